@@ -1,0 +1,3 @@
+from assertdebug.cli.main import main
+
+raise SystemExit(main())

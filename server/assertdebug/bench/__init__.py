@@ -1,0 +1,1 @@
+"""The benchmark. The only code that knows data sets and hidden tests."""

@@ -1,0 +1,1 @@
+"""The one debugging loop: run, triage, localise, verify, rank."""

@@ -1,0 +1,47 @@
+"""What a front end asks of the engine, and how it hears back."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from assertdebug.llm.model import Model
+from assertdebug.values.cases import Case
+from assertdebug.values.report import Question, Report
+from assertdebug.values.settings import Settings, Strategy
+from assertdebug.values.text import SourceText
+
+
+@dataclass(frozen=True)
+class Request:
+    source: SourceText
+    where: str | int
+    """A dotted name, or a line in the function."""
+    settings: Settings = field(default_factory=Settings)
+    strategy: Strategy = field(default_factory=Strategy)
+    model: Model | None = None
+    workspace: Path | None = None
+    """The project's root is not sought above this folder."""
+    buffers: tuple[SourceText, ...] = ()
+    """Other files' unsaved text."""
+    tests: tuple[str, ...] = ()
+    """pytest arguments that replace the search for tests."""
+    examples: tuple[Case, ...] = ()
+    discover: bool = True
+    """False runs only `examples`."""
+    known_cases: tuple[Case, ...] = ()
+    """`Report.cases` of an earlier run. They run first, and replace the search for tests while one of them fails."""
+    expect: str = ""
+    dismissed: frozenset[str] = frozenset()
+    """Expressions of assertions, and ids of generated cases, that the user has dismissed."""
+    answer: Callable[[Question], Awaitable[str | None]] | None = None
+    """Answers a question during the run with an expression, or declines. Without it, the report carries the question."""
+
+
+class Listener:
+    """Hears of a run as it goes. Front ends override what they show."""
+
+    def progress(self, message: str) -> None:
+        """What the engine is doing now."""
+
+    def report(self, report: Report) -> None:
+        """All that is known so far; called whenever a finding or a fix arrives."""

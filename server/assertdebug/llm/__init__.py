@@ -1,0 +1,1 @@
+"""Providers, prompts and reply parsing. The only code that calls a model."""

@@ -1,0 +1,1 @@
+"""The wording and Markdown that the front ends share."""

@@ -1,0 +1,1 @@
+"""Suggests assertions, inputs, edits and decompositions. Never judges them."""

@@ -1,0 +1,1 @@
+"""Reads Python text: targets, basic blocks, call graph and minimal edits. Runs nothing."""

@@ -1,0 +1,97 @@
+"""What exercises a function, and what came of running it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from assertdebug.values.text import Location
+from assertdebug.values.trace import Frame, Trace
+
+CaseKind = Literal["pytest", "unittest", "doctest", "example"]
+CaseOrigin = Literal["project", "user", "generated", "model"]
+Status = Literal["passed", "failed", "skipped"]
+FailureKind = Literal[
+    "assertion", "exception", "timeout", "recursion", "memory", "input", "exit", "crash", "output", "blocked"
+]
+
+
+@dataclass(frozen=True)
+class Case:
+    """A test by its id, or an example: `code` run in the module, an expression that is true or statements that pass."""
+
+    kind: CaseKind
+    id: str
+    code: str = ""
+    origin: CaseOrigin = "project"
+    location: Location | None = field(default=None, compare=False)
+
+    @staticmethod
+    def example(code: str, origin: CaseOrigin = "user") -> "Case":
+        return Case("example", code, code, origin)
+
+
+@dataclass(frozen=True)
+class Failure:
+    """`frames` is the traceback, outermost first. `place` is the line of the test that failed."""
+
+    kind: FailureKind
+    message: str
+    exception: str = ""
+    expected: str | None = None
+    actual: str | None = None
+    frames: tuple[Frame, ...] = ()
+    place: Location | None = None
+
+
+@dataclass(frozen=True)
+class CaseResult:
+    """`reached` says whether the case entered the function. `blocked` is what the guard refused, if anything."""
+
+    case: Case
+    status: Status
+    reached: bool
+    seconds: float = 0.0
+    failure: Failure | None = None
+    trace: Trace | None = None
+    blocked: str = ""
+
+
+@dataclass(frozen=True)
+class Input:
+    """Arguments for one call, as Python expressions by parameter name.
+
+    `seed` names a call that the cases made. Parameters missing from `arguments` take a copy of that call's
+    objects (`self`, fixtures), which no expression could spell.
+    """
+
+    arguments: Mapping[str, str]
+    seed: int | None = None
+
+
+@dataclass(frozen=True)
+class Seed:
+    """A call that the cases made. `input.arguments` has the literal arguments; `shown` has all of them, as bounded text."""
+
+    input: Input
+    shown: Mapping[str, str]
+    case: Case
+    passed: bool
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What one call did.
+
+    `shown` is the result or the exception as bounded text, and `literal` the result as an expression where it has one.
+    Equal `result_digest`s mean equal results or exception types; `effect_digest` covers the arguments afterwards
+    and what was printed. `raised_at` counts lines from the function's first.
+    """
+
+    kind: Literal["returned", "raised", "timeout", "blocked", "invalid"]
+    shown: str = ""
+    literal: str | None = None
+    result_digest: str = ""
+    effect_digest: str = ""
+    exception: str = ""
+    deliberate: bool = False
+    raised_at: int | None = None

@@ -1,0 +1,1 @@
+"""Runs in the user's interpreter. Standard library only, plus their pytest and our debugpy."""

@@ -1,0 +1,8 @@
+"""The connection test of "Choose Model"."""
+
+from assertdebug.llm.model import Message, Model
+
+
+async def check_connection(model: Model, timeout: float = 60.0) -> None:
+    """Sends one fixed line, and none of the user's code. Raises ModelError."""
+    await model.complete([Message("user", "Reply with the word OK.")], 16, timeout)

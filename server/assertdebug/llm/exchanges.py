@@ -1,0 +1,57 @@
+"""Lets the user read exactly what was sent and received, whatever the provider."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from assertdebug.llm.model import Message, Model, ModelError, Reply
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """Without a `reply`, `error` says what came instead."""
+
+    model: str
+    messages: tuple[Message, ...]
+    reply: Reply | None
+    error: str
+    seconds: float
+
+    @property
+    def text(self) -> str:
+        parts = [f"=== Sent to {self.model} ({message.role}) ===\n{message.content}" for message in self.messages]
+        if self.reply is None:
+            parts.append(f"=== No reply after {self.seconds:.1f} s ===\n{self.error}")
+        else:
+            sent, received = self.reply.prompt_tokens or "uncounted", self.reply.completion_tokens or "uncounted"
+            cut = ", cut short" if self.reply.truncated else ""
+            heading = f"Received after {self.seconds:.1f} s (tokens: {sent} in, {received} out{cut})"
+            parts.append(f"=== {heading} ===\n{self.reply.text}")
+        return "\n".join(parts) + "\n\n"
+
+
+@dataclass(frozen=True)
+class RecordedModel:
+    """Passes every exchange with `inner` to `record`, also one that failed or was cancelled."""
+
+    inner: Model
+    record: Callable[[Exchange], None]
+
+    @property
+    def name(self) -> str:
+        return self.inner.name
+
+    @property
+    def context_window(self) -> int:
+        return self.inner.context_window
+
+    async def complete(self, messages: Sequence[Message], max_tokens: int, timeout: float) -> Reply:
+        started, reply, problem = time.monotonic(), None, "The run was stopped."
+        try:
+            reply, problem = await self.inner.complete(messages, max_tokens, timeout), ""
+            return reply
+        except ModelError as error:
+            problem = str(error)
+            raise
+        finally:
+            self.record(Exchange(self.name, tuple(messages), reply, problem, time.monotonic() - started))

@@ -1,0 +1,135 @@
+"""A model behind OpenAI's protocol. The `openai` package is slow to import and may be absent, so it is loaded late."""
+
+import asyncio
+import importlib
+import json
+import time
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+from assertdebug.llm import http_errors
+from assertdebug.llm.endpoint import AZURE_API_VERSION, Endpoint
+from assertdebug.llm.model import Message, ModelError, Reply, UnusableReply
+
+if TYPE_CHECKING:
+    import openai
+
+RETRIES = 2
+
+
+class HttpModel:
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.endpoint = endpoint
+        # OpenAI's newer models refuse the old name; llama.cpp's Python server silently ignores the new one.
+        modern = endpoint.is_openai or endpoint.is_azure
+        self._limit_names = ["max_completion_tokens", "max_tokens"][:: 1 if modern else -1]
+        self._options: dict[str, Any] = {"temperature": 0}
+
+    @property
+    def name(self) -> str:
+        return self.endpoint.model
+
+    @property
+    def context_window(self) -> int:
+        return self.endpoint.window
+
+    async def complete(self, messages: Sequence[Message], max_tokens: int, timeout: float) -> Reply:
+        await _load_openai()
+        seconds = min(timeout, self.endpoint.timeout)
+        try:
+            body = await asyncio.wait_for(self._post(messages, max_tokens, time.monotonic() + seconds), seconds)
+        except asyncio.TimeoutError:
+            raise http_errors.timed_out(self.endpoint, seconds) from None
+        return _reply(self.endpoint, body)
+
+    async def _post(self, messages: Sequence[Message], max_tokens: int, deadline: float) -> str:
+        import openai
+
+        wire: Any = [asdict(message) for message in messages]
+        failures = 0
+        async with _client(self.endpoint) as client:
+            while True:
+                options = self._options | dict.fromkeys(self._limit_names[:1], max_tokens)
+                try:
+                    create = client.chat.completions.with_raw_response.create
+                    return str((await create(model=self.name, messages=wire, **options)).text)
+                except openai.APIError as error:
+                    if refused := http_errors.refused_parameter(error, options):
+                        self._drop(refused)
+                        continue
+                    delay = http_errors.retry_delay(error, failures)
+                    if delay is None or failures == RETRIES or time.monotonic() + delay >= deadline:
+                        raise http_errors.explain(self.endpoint, error) from None
+                failures += 1
+                await asyncio.sleep(delay)
+
+    def _drop(self, parameter: str) -> None:
+        self._options.pop(parameter, None)
+        self._limit_names = [name for name in self._limit_names if name != parameter]
+
+
+async def list_models(endpoint: Endpoint, timeout: float = 15.0) -> list[str]:
+    """The names that the server offers. Raises ModelError."""
+    await _load_openai()
+    import openai
+
+    try:
+        async with _client(endpoint) as client:
+            response = await asyncio.wait_for(client.models.with_raw_response.list(), timeout)
+        return sorted(str(entry["id"]) for entry in json.loads(response.text)["data"] or ())
+    except asyncio.TimeoutError:
+        raise http_errors.timed_out(endpoint, timeout) from None
+    except openai.APIError as error:
+        raise http_errors.explain(endpoint, error) from None
+    except (ValueError, LookupError, TypeError):
+        raise http_errors.not_an_api(endpoint) from None
+
+
+async def _load_openai() -> None:
+    try:
+        await asyncio.to_thread(importlib.import_module, "openai.resources.chat")
+    except ImportError as error:
+        raise ModelError(
+            f"This model needs the openai package, which cannot be imported ({error}). "
+            "Install it in the Python that runs Assert & Debug: pip install openai"
+        ) from None
+
+
+def _client(endpoint: Endpoint) -> "openai.AsyncOpenAI":
+    import openai
+
+    # A redirect or a proxy must not carry the user's code off a server that they chose for being local.
+    transport = openai.DefaultAsyncHttpxClient(follow_redirects=False, trust_env=not endpoint.is_local)
+    # The package would fill in a missing key or address from the environment, and refuses an empty key.
+    shared: dict[str, Any] = {"api_key": endpoint.key or "none", "max_retries": 0, "http_client": transport}
+    shared["timeout"] = openai.Timeout(None, connect=10.0)
+    if endpoint.is_azure:
+        resource = endpoint.base_url.rstrip("/").removesuffix("/openai")
+        version = endpoint.api_version or AZURE_API_VERSION
+        return openai.AsyncAzureOpenAI(azure_endpoint=resource, api_version=version, **shared)
+    return openai.AsyncOpenAI(base_url=endpoint.base_url, **shared)
+
+
+def _reply(endpoint: Endpoint, body: str) -> Reply:
+    try:
+        data = json.loads(body)
+        if data.get("error"):
+            raise http_errors.reported(endpoint, data["error"])
+        choice = data["choices"][0]
+        content, refusal = choice["message"].get("content") or "", choice["message"].get("refusal")
+        text = content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise http_errors.not_an_api(endpoint) from None
+    if refusal or choice.get("finish_reason") == "content_filter":
+        why = http_errors.quoted(endpoint, refusal or "its content filter stopped the reply")
+        raise UnusableReply(f"The model refused to answer ({why}). Try another model.")
+    usage = data.get("usage")
+    truncated = choice.get("finish_reason") == "length"
+    return Reply(text, _count(usage, "prompt_tokens"), _count(usage, "completion_tokens"), truncated)
+
+
+def _count(usage: object, name: str) -> int | None:
+    # Servers that do not count send no figure, or 0, or -1.
+    count = usage.get(name) if isinstance(usage, dict) else None
+    return count if isinstance(count, int) and count > 0 else None

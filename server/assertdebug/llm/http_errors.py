@@ -70,7 +70,7 @@ def explain(endpoint: Endpoint, error: "openai.APIError") -> ModelError:
 def timed_out(endpoint: Endpoint, seconds: float) -> ModelError:
     setting = "the model timeout" if seconds == endpoint.timeout else "the budget"
     return ModelError(
-        f"The model at {endpoint.address} did not answer within {seconds:.3g} s. Raise {setting}, or use a faster model."
+        f"{endpoint.address} did not answer within {seconds:.3g} s. Raise {setting}, or use a faster model."
     )
 
 

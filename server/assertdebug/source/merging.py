@@ -1,0 +1,108 @@
+"""Writes new code in the user's own layout: what means the same keeps their text, and comments stay."""
+
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+
+from assertdebug.source.logical_lines import LogicalLine, meaning_of
+from assertdebug.values.text import TextEdit, apply_edits
+
+Pair = tuple[LogicalLine | None, LogicalLine | None]
+
+_SIMILAR = 0.5
+_PUNCTUATION = ([","], ["("], [")"], [",", ")"])
+
+
+def merge(old: Sequence[LogicalLine], new: Sequence[LogicalLine], indent: str, unit: str, newline: str) -> str:
+    """The text of `new`, starting at `indent`. Comments come from `old` alone."""
+    pieces, indents = [], [indent]
+    for was, now in _aligned(old, new):
+        if was is not None:
+            pieces.append(was.above if now is not None or "#" in was.above else "")
+        if now is None:
+            continue
+        level = now.depth - new[0].depth
+        if level == len(indents):
+            stays = was is not None and was.depth - old[0].depth == level and _is_deeper(was.indent, indents[-1])
+            indents.append(was.indent if was is not None and stays else indents[-1] + unit)
+        del indents[level + 1 :]
+        ending = was.after if was is not None else ""
+        code = now.code_at(indents[-1]).replace("\n", newline)
+        if was is not None:
+            code = _respelled(was, now, indents[-1], newline) or code
+        pieces.append(indents[-1] + code + (ending if ending.endswith(("\n", "\r")) else ending + newline))
+    return "".join(pieces)
+
+
+def _is_deeper(indent: str, parent: str) -> bool:
+    return indent.startswith(parent) and indent != parent
+
+
+def _aligned(old: Sequence[LogicalLine], new: Sequence[LogicalLine]) -> Iterator[Pair]:
+    matcher = SequenceMatcher(None, [line.meaning for line in old], [line.meaning for line in new], autojunk=False)
+    for tag, first, last, start, end in matcher.get_opcodes():
+        if tag == "equal":
+            yield from zip(old[first:last], new[start:end], strict=True)
+        else:
+            yield from _paired(old[first:last], new[start:end])
+
+
+def _paired(old: Sequence[LogicalLine], new: Sequence[LogicalLine]) -> Iterator[Pair]:
+    """Pairs the most alike lines first, so that a comment stays with the line that it is about."""
+    scores = [(_likeness(was, now), -i, -j) for i, was in enumerate(old) for j, now in enumerate(new)]
+    best, i, j = max(scores, default=(0.0, 0, 0))
+    if best >= _SIMILAR:
+        yield from _paired(old[:-i], new[:-j])
+        yield old[-i], new[-j]
+        yield from _paired(old[1 - i :], new[1 - j :])
+    else:
+        shared = min(len(old), len(new))
+        yield from zip(old, new, strict=False)
+        yield from ((was, None) for was in old[shared:])
+        yield from ((None, now) for now in new[shared:])
+
+
+def _likeness(was: LogicalLine, now: LogicalLine) -> float:
+    return SequenceMatcher(None, [word.text for word in was.words], [word.text for word in now.words]).quick_ratio()
+
+
+def _respelled(was: LogicalLine, now: LogicalLine, indent: str, newline: str) -> str | None:
+    """The user's line with only the differing words replaced, if that comes to the same code."""
+    if was.meaning == now.meaning:
+        return was.code_at(indent)
+    if "\n" in was.code and indent != was.indent:
+        return None
+    old, new = [word.meaning for word in was.words], [word.meaning for word in now.words]
+    changes = [
+        change for change in SequenceMatcher(None, old, new, autojunk=False).get_opcodes() if change[0] != "equal"
+    ]
+    # A formatter's trailing commas and outer brackets are often missing from a model's copy.
+    needed = [change for change in changes if change[0] != "delete" or old[change[1] : change[2]] not in _PUNCTUATION]
+    for chosen in (needed, changes):
+        code = apply_edits(was.code, (_edit(was, now, *change[1:], newline) for change in chosen))
+        if meaning_of(code) == now.meaning:
+            return code
+    return None
+
+
+def _edit(was: LogicalLine, now: LogicalLine, first: int, last: int, start: int, end: int, newline: str) -> TextEdit:
+    (left, right), (new_left, new_right) = _between(was, first, last), _between(now, start, end)
+    old, new = was.code[left:right], now.code[new_left:new_right].replace("\n", newline)
+    if first < last and start < end and _is_replaced_in_place(old, new):
+        new = now.code[now.words[start].start : now.words[end - 1].end].replace("\n", newline)
+        return TextEdit(was.words[first].start, was.words[last - 1].end, new)
+    if first == last and "\n" in old:
+        return TextEdit(left, left, new.rstrip())
+    return TextEdit(left, right, new)
+
+
+def _is_replaced_in_place(old: str, new: str) -> bool:
+    """Whether the user's spacing around the words still suits: it may hold line breaks and comments."""
+    operators = not any(map(str.isalnum, old + new)) and "," not in old + new
+    return "\n" in old or (operators and len(old.split()) == len(new.split()) == 1 and old.strip() not in "()[]{}.")
+
+
+def _between(line: LogicalLine, first: int, last: int) -> tuple[int, int]:
+    """The offsets of these words, with the space on both sides."""
+    return line.words[first - 1].end if first else 0, line.words[last].start if last < len(line.words) else len(
+        line.code
+    )

@@ -1,0 +1,244 @@
+"""A function that is being edited: its nodes, what is known of them, and edits of its expressions."""
+
+import ast
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+from assertdebug.propose.mutations.terms import ATOM, OPPOSITES, SYMBOLS, Term, level_needed, level_of
+from assertdebug.source.syntax import FunctionNode, body_without_docstring, extent
+from assertdebug.source.targets import function_node
+from assertdebug.values.code import Target
+from assertdebug.values.facts import Facts, Hints, Place, Shape
+from assertdebug.values.text import TextEdit
+
+Node = TypeVar("Node", bound=ast.AST)
+Located = ast.expr | ast.stmt | ast.keyword
+COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+LOOPS = (ast.For, ast.AsyncFor, ast.While)
+_OPERATOR = re.compile(r"#[^\r\n]*|((?:is\s+not|not\s+in|[^\s()\\#])+)")
+_UNEDITED_FIELDS = ("annotation", "returns", "decorator_list", "type_params", "pattern", "format_spec")
+
+
+class Mutation(NamedTuple):
+    """`cost` is roughly minus the logarithm of how often this edit is the fix; `line` is the code that it bears on."""
+
+    cost: float
+    line: int
+    title: str
+    edits: tuple[TextEdit, ...]
+
+
+def place_of(node: ast.expr | ast.stmt) -> Place:
+    return node.lineno, node.col_offset, node.end_lineno or node.lineno, node.end_col_offset or 0
+
+
+def quoted(text: str) -> str:
+    """Code, shortened for a title."""
+    if "\n" in text or "\r" in text:
+        text = " ".join(text.split())
+    return f"`{text}`" if len(text) <= 60 else f"`{text[:36]}…{text[-23:]}`"
+
+
+class Code:
+    def __init__(self, target: Target, facts: Facts | None = None, hints: Hints | None = None) -> None:
+        self.source = target.source
+        self.function = function_node(target)
+        self.facts = facts or Facts()
+        self.hints = hints or Hints()
+        self.parents: dict[ast.AST, ast.AST] = {}
+        self._terms: dict[ast.expr, Term] = {}
+        self._slots: dict[ast.expr, tuple[int, int, int]] = {}
+        self._visit(self.function)
+
+    def _visit(self, parent: ast.AST) -> None:
+        docstring = parent.body[0] if isinstance(parent, FunctionNode) and ast.get_docstring(parent) else None
+        for name, value in ast.iter_fields(parent):
+            if name in _UNEDITED_FIELDS:
+                continue
+            for child in value if isinstance(value, list) else [value]:
+                if isinstance(child, ast.AST) and child is not docstring and self._is_editable(child, parent):
+                    self.parents[child] = parent
+                    self._visit(child)
+
+    def _is_editable(self, node: ast.AST, parent: ast.AST) -> bool:
+        if isinstance(parent, ast.JoinedStr):
+            return isinstance(node, ast.FormattedValue)
+        if isinstance(parent, ast.FormattedValue) and isinstance(node, ast.expr):
+            # Before Python 3.12, positions inside an f-string can be wrong.
+            try:
+                return ast.dump(ast.parse(self.text(node), mode="eval").body) == ast.dump(node)
+            except (SyntaxError, ValueError):
+                return False
+        return not isinstance(node, ast.Assert | ast.expr_context)
+
+    def every(self, *types: type[Node]) -> list[Node]:
+        """The nodes of these types, whether or not they ran."""
+        return [node for node in self.parents if isinstance(node, types)]
+
+    def reached(self, *types: type[Node]) -> list[Node]:
+        """The nodes of these types that a failing check ran: no other can be at fault."""
+        return [node for node in self._reached if isinstance(node, types)]
+
+    @cached_property
+    def _reached(self) -> list[ast.AST]:
+        return [node for node in self.parents if self.ran(node)]
+
+    def ran(self, node: ast.AST) -> bool:
+        if self.facts.reached is None or node is self.function:
+            return True
+        if isinstance(node, ast.stmt) or (isinstance(node, ast.expr) and place_of(node) in self.facts.expressions):
+            return place_of(node) in self.facts.reached
+        return self.ran(self.parents[node])
+
+    @cached_property
+    def values(self) -> list[ast.expr]:
+        """The reached expressions that are read for their value."""
+        return [node for node in self.reached(ast.expr) if self._is_value(node)]
+
+    def _is_value(self, node: ast.expr) -> bool:
+        parent = self.parents[node]
+        return not (
+            isinstance(getattr(node, "ctx", None), ast.Store | ast.Del)
+            or isinstance(node, ast.Slice | ast.Starred | ast.FormattedValue | ast.Lambda | ast.Yield | ast.YieldFrom)
+            or isinstance(parent, ast.Expr | ast.Raise | ast.ExceptHandler)
+            or (isinstance(parent, ast.Call) and parent.func is node)
+            or (isinstance(parent, ast.UnaryOp) and isinstance(node, ast.Constant))
+        )
+
+    @cached_property
+    def conditions(self) -> list[ast.expr]:
+        """The reached expressions that decide something: whole tests, and truth values that are returned or kept."""
+        return [
+            node
+            for node in self.values
+            if self.is_test(node)
+            or (isinstance(self.parents[node], ast.Return | ast.Assign | ast.Lambda) and self.is_truth(node))
+            or (isinstance(self.parents[node], COMPREHENSIONS) and self.is_truth(node))
+        ]
+
+    def is_test(self, node: ast.expr) -> bool:
+        parent = self.parents[node]
+        return getattr(parent, "test", None) is node or (isinstance(parent, ast.comprehension) and node in parent.ifs)
+
+    def is_truth(self, node: ast.expr) -> bool:
+        return isinstance(node, ast.Compare) or self.shape(node).kinds == {"bool"}
+
+    @property
+    def body(self) -> list[ast.stmt]:
+        return body_without_docstring(self.function)
+
+    def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
+        while node in self.parents:
+            node = self.parents[node]
+            yield node
+
+    def statement_of(self, node: ast.AST) -> ast.stmt:
+        return next(outer for outer in (node, *self.ancestors(node)) if isinstance(outer, ast.stmt))
+
+    def loop_of(self, node: ast.AST) -> ast.For | ast.AsyncFor | ast.While | None:
+        outer = next((outer for outer in self.ancestors(node) if isinstance(outer, (*LOOPS, FunctionNode))), None)
+        return outer if isinstance(outer, LOOPS) else None
+
+    def shape(self, node: ast.expr) -> Shape:
+        if isinstance(node, ast.Constant):
+            return Shape(frozenset({"None" if node.value is None else type(node.value).__name__}))
+        seen = self.facts.expressions.get(place_of(node))
+        if (seen is None or not seen.kinds) and isinstance(node, ast.Name):
+            seen = self.facts.variables.get(node.id)
+        return seen or Shape()
+
+    def extent(self, node: Located) -> tuple[int, int]:
+        return extent(self.source, node)
+
+    def text(self, node: Located) -> str:
+        start, end = self.extent(node)
+        return self.source.text[start:end]
+
+    def term(self, node: ast.expr) -> Term:
+        if node not in self._terms:
+            text = self.text(node)
+            bracketed = isinstance(node, ast.Tuple) and (not node.elts or self._starts_before(node, node.elts[0]))
+            self._terms[node] = Term(text, ATOM if bracketed and text.endswith(")") else level_of(node))
+        return self._terms[node]
+
+    def _starts_before(self, outer: ast.expr, inner: ast.expr) -> bool:
+        return self.extent(outer)[0] < self.slot(inner)[0]
+
+    def opposite(self, node: ast.expr) -> Term:
+        """The negation of a condition, as one would write it."""
+        if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
+            return self.term(node.operand)
+        if isinstance(node, ast.Compare) and len(node.ops) == 1:
+            return self.term(node.left).join(OPPOSITES[SYMBOLS[type(node.ops[0])]], self.term(node.comparators[0]))
+        return self.term(node).negated()
+
+    def slot(self, node: ast.expr) -> tuple[int, int, int]:
+        """The offsets of `node` with the brackets that it needs, and how tightly its replacement must bind."""
+        if node not in self._slots:
+            start, end = self.extent(node)
+            needed = level_needed(node, self.parents[node])
+            text = self.source.text
+            if level_of(node) < needed and text[start - 1] + text[end : end + 1] == "()":
+                if isinstance(node, ast.Tuple) or text[start - 2].isalnum() or "\n" in text[start:end]:
+                    needed = needed if isinstance(node, ast.Tuple) else 1
+                else:
+                    start, end = start - 1, end + 1
+            self._slots[node] = start, end, needed
+        return self._slots[node]
+
+    def edit(self, node: ast.expr, new: Term) -> TextEdit:
+        start, end, needed = self.slot(node)
+        text = new.at(needed)
+        parent = self.parents[node]
+        if isinstance(node, ast.GeneratorExp) and isinstance(parent, ast.Call) and self.extent(parent)[1] == end:
+            text = f"({text})"  # A lone generator shares its brackets with the call.
+        return TextEdit(start, end, text)
+
+    def replace(self, node: ast.expr, new: Term | str, cost: float) -> Mutation:
+        new = Term(new) if isinstance(new, str) else new
+        return self.rewrite(self._context(node), [self.edit(node, new)], cost, node.lineno)
+
+    def _context(self, node: ast.expr) -> Located:
+        """A bare name or number says little in a title, so it is shown with what surrounds it."""
+        parent = self.parents[node]
+        if isinstance(node, ast.Name | ast.Constant | ast.UnaryOp) or self.slot(node)[:2] != self.extent(node):
+            while isinstance(parent, ast.Slice | ast.FormattedValue | ast.Starred):
+                parent = self.parents[parent]
+            is_simple = isinstance(parent, ast.expr | ast.keyword | ast.Assign | ast.AugAssign | ast.Return)
+            if is_simple and isinstance(parent, Located) and len(self.text(parent)) <= 50:
+                return parent
+        return node
+
+    def rewrite(self, node: Located, edits: Iterable[TextEdit], cost: float, line: int = 0) -> Mutation:
+        """Edits within `node`, titled with its text before and after."""
+        ordered = tuple(sorted(edits))
+        start, end = self.extent(node)
+        if isinstance(node, ast.stmt) and hasattr(node, "body"):
+            end = ordered[-1].end
+        start, end = min(start, ordered[0].start), max(end, ordered[-1].end)
+        text, done, new = self.source.text, start, ""
+        for edit in ordered:
+            new += text[done : edit.start] + edit.text
+            done = edit.end
+        title = f"Change {quoted(text[start:end])} to {quoted(new + text[done:end])}"
+        return Mutation(cost, line or node.lineno, title, ordered)
+
+    def operator_edit(self, left: ast.expr, right: ast.expr, symbol: str) -> TextEdit:
+        """Replaces the operator between two operands, whatever brackets and comments lie around it."""
+        start, end = self.extent(left)[1], self.extent(right)[0]
+        found = next(match for match in _OPERATOR.finditer(self.source.text, start, end) if match.group(1))
+        if symbol[0].isalpha() and not self.source.text[found.start() - 1].isspace():
+            symbol = f" {symbol} "
+        return TextEdit(found.start(), found.end(), symbol)
+
+    def exchange(self, first: ast.expr, second: ast.expr) -> list[TextEdit]:
+        return [self.edit(first, self.term(second)), self.edit(second, self.term(first))]
+
+    def without(self, items: list[Located], index: int) -> TextEdit:
+        """Removes one of several items that commas separate."""
+        spans = [self.slot(item)[:2] if isinstance(item, ast.expr) else self.extent(item) for item in items]
+        if index + 1 < len(items):
+            return TextEdit(spans[index][0], spans[index + 1][0], "")
+        return TextEdit(spans[index - 1][1] if index else spans[0][0], spans[index][1], "")

@@ -1,0 +1,145 @@
+"""The wrong number, flag, initial value or member of a literal collection."""
+
+import ast
+import math
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from assertdebug.propose.mutations.code import Located, Mutation
+from assertdebug.propose.mutations.terms import literal
+from assertdebug.propose.mutations.workshop import Workshop
+from assertdebug.values.facts import NUMBERS, SEQUENCES
+from assertdebug.values.text import TextEdit
+
+MAX_ITEMS = 40
+_EMPTIES = ("None", "0", '""', "[]", "{}", "()", "set()", "False")
+_KINDRED_TYPES = ("int float bool complex", "list tuple set frozenset dict range", "str bytes bytearray")
+
+
+def number_of(node: ast.AST) -> int | float | None:
+    """The value of a literal number, with its sign."""
+    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
+        value = number_of(node.operand)
+        return None if value is None else -value
+    if isinstance(node, ast.Constant) and isinstance(node.value, int | float) and not isinstance(node.value, bool):
+        return node.value if abs(node.value) < 1e30 else None
+    return None
+
+
+def numbers(code: Workshop) -> Iterator[Mutation]:
+    documented = re.findall(r"(?<![\w.])\d{1,9}(?:\.\d+)?\b", (ast.get_docstring(code.function) or "").split(">>>")[0])
+    places: dict[int | float, list[ast.expr]] = {}
+    for node in code.values:
+        old = number_of(node)
+        if old is None:
+            continue
+        places.setdefault(old, []).append(node)
+        options = dict.fromkeys(documented[:12], 3.0) | dict.fromkeys(code.scope.numbers, 3.0)
+        for value, cost in _near(old):
+            text = hex(value) if isinstance(value, int) and "0x" in code.text(node).lower() else repr(value)
+            options[text] = min(cost, options.get(text, cost))
+        yield from (code.replace(node, literal(text), cost) for text, cost in options.items())
+    for old, nodes in places.items():
+        for value, cost in _near(old) if 1 < len(nodes) <= 6 else ():
+            edits = tuple(code.edit(node, literal(repr(value))) for node in nodes)
+            yield Mutation(cost + 1.2, nodes[0].lineno, f"Change `{old}` to `{value}` in {len(nodes)} places", edits)
+
+
+def _near(old: int | float) -> Iterator[tuple[int | float, float]]:
+    yield from ((round(old + step, 12), cost) for step, cost in ((1, 1.5), (-1, 1.5), (2, 2.8), (-2, 2.8)))
+    yield from ((type(old)(value), cost) for value, cost in ((0, 2.2), (1, 2.2), (-1, 2.8), (2, 2.8), (10, 3.6)))
+    if old:
+        yield -old, 2.2
+        yield from ((value, 3.2) for value in (old * 2, round(old * 10, 12)))
+        yield from ((old / by if isinstance(old, float) else old // by, 3.2) for by in (2, 10))
+    if isinstance(old, int):
+        yield from ((value, 4.2) for value in range(3, 10))
+        yield from ((old + step, 4.2) for step in (3, -3, 10, -10) if old > 9)
+        yield float(old), 3.8
+    elif old == int(old):
+        yield int(old), 3.0
+    else:
+        digit = 10.0 ** math.floor(math.log10(abs(old)))
+        yield from ((round(old + step, 12), 3.0) for step in (digit, -digit))
+
+
+def flags(code: Workshop) -> Iterator[Mutation]:
+    truths = [node for node in code.every(ast.Constant) if isinstance(node.value, bool)]
+    for node in truths:
+        if code.ran(node):
+            yield code.replace(node, str(not node.value), 1.6)
+    returned = [node for node in truths if isinstance(code.parents[node], ast.Return)]
+    if len({node.value for node in returned}) == 2:
+        edits = tuple(code.edit(node, literal(str(not node.value))) for node in returned)
+        yield Mutation(2.4, returned[0].lineno, "Exchange `return True` and `return False`", edits)
+
+
+def initial_values(code: Workshop) -> Iterator[Mutation]:
+    """What a variable starts as, and what is returned when there is nothing to say."""
+    for node in code.values:
+        parent = code.parents[node]
+        if not isinstance(parent, ast.Assign | ast.AnnAssign | ast.Return | ast.arguments | ast.keyword | ast.IfExp):
+            continue
+        is_plain = code.text(node).replace("'", '"') in _EMPTIES or number_of(node) is not None
+        if is_plain or isinstance(node, ast.Constant):
+            for text in (*_EMPTIES, "True", "1", "-1"):
+                yield code.replace(node, literal(text.replace('"', code.scope.quote)), 3.4)
+        elif isinstance(parent, ast.Assign) and code.shape(node).is_a(NUMBERS):
+            yield from (code.replace(node, text, 3.8) for text in ("0", "1"))
+        if isinstance(parent, ast.Return):
+            continue
+        if is_plain and code.shape(node).is_a(NUMBERS):
+            yield from (code.replace(node, f'float("{sign}inf")'.replace('"', code.scope.quote), 3.0) for sign in ("", "-"))
+            for name, shape in code.scope.variables(node).items():
+                if shape.is_a(SEQUENCES) and not shape.items.isdisjoint(NUMBERS):
+                    yield code.replace(node, f"{name}[0]", 3.2)
+        if isinstance(node, ast.List) and not node.elts:
+            for item in ("0", "1", *code.scope.variables(node)):
+                yield code.replace(node, f"[{item}]", 4.0)
+
+
+def collections(code: Workshop) -> Iterator[Mutation]:
+    for node in code.reached(ast.List, ast.Tuple, ast.Set):
+        assert isinstance(node, ast.List | ast.Tuple | ast.Set)
+        items: list[Located] = list(node.elts)
+        if not 0 < len(items) <= MAX_ITEMS:
+            continue
+        for first, second in pairwise(node.elts) if not isinstance(node, ast.Set) else ():
+            yield code.rewrite(node, code.exchange(first, second), 2.0 + 0.4 * math.log(len(items)))
+        if not isinstance(getattr(node, "ctx", None), ast.Store):
+            for index in range(len(items)) if len(items) > 1 or isinstance(node, ast.List) else ():
+                yield code.rewrite(node, [code.without(items, index)], 2.4)
+            start, end = code.slot(node.elts[0])[0], code.slot(node.elts[-1])[1]
+            for text, cost in _missing_items(code, node.elts):
+                yield code.rewrite(node, [TextEdit(end, end, f", {text}")], cost)
+                yield code.rewrite(node, [TextEdit(start, start, f"{text}, ")], cost + 0.1)
+    for call in code.reached(ast.Call):
+        if code.text(call.func) in ("isinstance", "issubclass") and len(call.args) == 2:
+            yield from _more_types(code, call.args[1], sorted(code.shape(call.args[0]).kinds))
+
+
+def _missing_items(code: Workshop, items: list[ast.expr]) -> Iterator[tuple[str, float]]:
+    present = {code.text(item) for item in items}
+    values = [value for value in map(number_of, items) if value is not None]
+    options: dict[str, float] = {}
+    if values:
+        options |= {repr(value + step): 3.6 for value in values for step in (1, -1)} | {"0": 3.6}
+    if all(isinstance(item, ast.Constant) and isinstance(item.value, str) for item in items):
+        options |= dict.fromkeys([*code.scope.strings, code.scope.quote * 2, "None"], 3.8)
+        options |= {text.swapcase(): 3.8 for text in present if text[0] in "'\"" and "\\" not in text}
+        options |= {repr(new): 3.8 for old, new in code.hints.rewordings if not old and len(new) <= 12}
+    elif not values:
+        options |= dict.fromkeys(code.scope.variables(items[0]), 4.2)
+    yield from ((text, cost) for text, cost in sorted(options.items()) if text not in present)
+
+
+def _more_types(code: Workshop, types: ast.expr, seen: list[str]) -> Iterator[Mutation]:
+    present = [code.text(item) for item in (types.elts if isinstance(types, ast.Tuple) else [types])]
+    kindred = [name for group in _KINDRED_TYPES if set(present) & set(group.split()) for name in group.split()]
+    known = {*code.scope.module_names, *" ".join(_KINDRED_TYPES).split()}
+    for name in dict.fromkeys([*seen, *kindred]):
+        if name in known and name not in present:
+            cost = 2.6 if name in seen and name in kindred else 3.4
+            yield code.replace(types, f"({', '.join([*present, name])})", cost)
+            yield code.replace(types, name, cost + 0.4)

@@ -1,0 +1,164 @@
+"""Conditions, guards and expressions chosen by the values that they take in failing and in passing runs.
+
+`wanted` lists what to evaluate at each place. An edit is then proposed only if it would change every failing run,
+and it costs more if it would change a passing one.
+"""
+
+import ast
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from assertdebug.propose.mutations import vocabulary
+from assertdebug.propose.mutations.code import Mutation, place_of
+from assertdebug.propose.mutations.layout import JUMPS, SIMPLE
+from assertdebug.propose.mutations.terms import OR, Term
+from assertdebug.propose.mutations.workshop import Workshop
+from assertdebug.values.facts import NUMBERS, Place, Visits
+from assertdebug.values.text import TextEdit
+
+MAX_PLACES = 40
+MAX_TESTS_A_PLACE = 400
+MAX_GUARDS_A_PLACE = 14
+# Tests that agree on every recorded visit may still differ elsewhere, which is what a question can settle.
+_LOOKALIKES = 3
+_PLAIN_RESULTS = ("None", "True", "False", "0", "1", "-1", "0.0", "''", "[]", "{}", "()")
+
+
+class Synthesis:
+    def __init__(self, code: Workshop, suspicion: Mapping[int, float]) -> None:
+        self._code = code
+        statements = [node for _, block in code.layout.blocks() for node in block if code.ran(node)]
+        filters = [node.elt for node in code.reached(ast.ListComp, ast.SetComp, ast.GeneratorExp) if code.ran(node.elt)]  # type: ignore[attr-defined]
+        results = [
+            node
+            for node in code.values
+            if isinstance(code.parents[node], ast.Return | ast.Assign | ast.AugAssign) and node not in code.conditions
+        ]
+
+        def likeliest(nodes: list[ast.expr] | list[ast.stmt]) -> list[ast.expr | ast.stmt]:
+            return [*sorted(nodes, key=lambda node: -suspicion.get(node.lineno, 0.0))[:MAX_PLACES]]
+
+        tested = [*likeliest(statements), *likeliest(code.conditions), *likeliest(filters)]
+        self._tests = {node: _smallest(vocabulary.tests(code, node)) for node in tested}
+        self._values = {node: _smallest(vocabulary.values(code, node)) for node in likeliest(results) if isinstance(node, ast.expr)}
+        self._filters = set(filters)
+
+    def wanted(self) -> list[tuple[Place, bool, list[str]]]:
+        """Each place, whether a statement is meant, and the expressions."""
+        return [
+            (place_of(node), isinstance(node, ast.stmt), [term.text for term in terms])
+            for node, terms in [*self._tests.items(), *self._values.items()]
+        ]
+
+    def mutations(self, sampled: list[Visits]) -> Iterator[Mutation]:
+        """`sampled` answers `wanted`, in its order."""
+        for (node, tests), visits in zip(self._tests.items(), sampled, strict=False):
+            if isinstance(node, ast.stmt):
+                yield from self._guards(node, tests, visits)
+                continue
+            if node in self._filters:
+                yield from self._filtered(node, tests, visits)
+            if node in self._code.conditions:
+                yield from self._conditions(node, tests, visits)
+        for (node, values), visits in zip(self._values.items(), sampled[len(self._tests) :], strict=True):
+            yield from self._replacements(node, values, visits)
+
+    def _conditions(self, node: ast.expr, tests: dict[Term, float], visits: Visits) -> Iterator[Mutation]:
+        code, own = self._code, visits.own
+        term = code.term(node)
+        false = visits.every & ~own.true & ~own.raised
+        # Where the condition itself raised, the new test must come first.
+        for test, size in _telling(tests, visits, when_false=own.true | own.raised, unless=own.true | own.raised):
+            yield code.replace(node, test.join("and", term) if own.raised else term.join("and", test), 3.6 + size)
+        for test, size in _telling(tests, visits, when_true=false | own.raised, unless=false | own.raised):
+            yield code.replace(node, test.join("or", term) if own.raised else term.join("or", test), 3.8 + size)
+        for test, size in _telling(tests, visits, when_true=false | own.raised, when_false=own.true | own.raised):
+            yield code.replace(node, test, 5.2 + size)
+
+    def _filtered(self, element: ast.expr, tests: dict[Term, float], visits: Visits) -> Iterator[Mutation]:
+        code = self._code
+        comprehension = code.parents[element]
+        assert isinstance(comprehension, ast.ListComp | ast.SetComp | ast.GeneratorExp)
+        clause = comprehension.generators[-1]
+        end = code.slot(clause.iter)[1]
+        for test, size in _telling(tests, visits, when_false=-1) if not clause.ifs else ():
+            yield code.rewrite(comprehension, [TextEdit(end, end, f" if {test.at(OR)}")], 3.8 + size)
+
+    def _guards(self, statement: ast.stmt, tests: dict[Term, float], visits: Visits) -> Iterator[Mutation]:
+        code = self._code
+        is_first = statement is code.body[0]
+        for test, size in _telling(tests, visits, when_true=-1)[:MAX_GUARDS_A_PLACE]:
+            for action, cost in self._actions(statement, test):
+                yield code.layout.add_before(statement, f"if {test.text}:\n\t{action}", cost + size + 0.8 * (not is_first))
+        if isinstance(statement, (*SIMPLE, *JUMPS, ast.For)):
+            for test, size in _telling(tests, visits, when_false=-1)[: 2 * MAX_GUARDS_A_PLACE]:
+                yield code.layout.put_under(statement, f"if {test.text}:", 4.0 + size)
+
+    def _actions(self, statement: ast.stmt, test: Term) -> Iterator[tuple[str, float]]:
+        """What a guard might do."""
+        code = self._code
+        variables = code.scope.variables(statement)
+        mentioned = [name for name in variables if name in _names(test)]
+        for name, message in code.hints.wanted:
+            yield f"raise {name}({message or f'unexpected value: {test.text}'!r})", 3.4
+        if code.loop_of(statement):
+            yield from (("continue", 3.8), ("break", 4.0))
+        results = dict.fromkeys(mentioned, 4.2) | {code.text(node.value): 4.4 for node in code.every(ast.Return) if node.value}
+        results |= {text: 3.8 for text in code.hints.expected if text in _PLAIN_RESULTS}
+        results |= {text: 4.4 for text in _PLAIN_RESULTS[:5] if text not in results and not code.hints.expected}
+        if code.every(ast.Yield, ast.YieldFrom) or not any(node.value for node in code.every(ast.Return)):
+            yield "return", 3.6
+        else:
+            yield from ((f"return {text}", cost) for text, cost in list(results.items())[:12] if "\n" not in text)
+        for name in mentioned:
+            shape = variables[name]
+            if shape.is_a({"None"}):
+                defaults = ["0", "''", "[]", "{}", *(other for other in variables if other != name)]
+                yield from ((f"{name} = {default}", 4.6) for default in defaults[:8])
+            if shape.is_a(NUMBERS):
+                yield from ((f"{name} = {value}", 5.2) for value in ("0", f"-{name}"))
+            if shape.is_a({"str"}) and shape.is_a({"list", "tuple"}):
+                yield f"{name} = [{name}]", 4.4
+        if len(mentioned) == 2:
+            yield "{0}, {1} = {1}, {0}".format(*mentioned), 4.8
+
+    def _replacements(self, node: ast.expr | ast.stmt, values: dict[Term, float], visits: Visits) -> Iterator[Mutation]:
+        assert isinstance(node, ast.expr)
+        seen = Counter({visits.own.digest: _LOOKALIKES})
+        kinds = self._code.shape(node).kinds
+        for term, size in values.items():
+            sample = visits.samples.get(term.text)
+            if sample is None or sample.raised or seen[sample.digest] >= _LOOKALIKES - 1:
+                continue
+            if not kinds or sample.kind in kinds or {sample.kind, *kinds} <= NUMBERS:
+                seen[sample.digest] += 1
+                yield self._code.replace(node, term, 5.2 + size)
+
+
+def _smallest(terms: dict[Term, float]) -> dict[Term, float]:
+    return dict(sorted(terms.items(), key=lambda item: item[1])[:MAX_TESTS_A_PLACE])
+
+
+def _telling(
+    tests: dict[Term, float], visits: Visits, when_true: int = 0, when_false: int = 0, unless: int = -1
+) -> list[tuple[Term, float]]:
+    """The tests that would change every failing run, cheapest first.
+
+    A visit changes if it is in `when_true` and the test holds, or in `when_false` and it does not. A test may raise
+    only outside `unless`, where it would not be evaluated.
+    """
+    found = []
+    seen: Counter[int] = Counter()
+    for test, size in tests.items():
+        sample = visits.samples.get(test.text)
+        if sample is None or sample.raised & unless:
+            continue
+        changed = (sample.true & when_true | ~sample.true & when_false) & visits.every
+        if changed and all(changed & mask for mask in visits.failing) and seen[changed] < _LOOKALIKES:
+            seen[changed] += 1
+            found.append((test, size + (0.6 if changed & visits.passing else 0.0)))
+    return sorted(found, key=lambda item: item[1])
+
+
+def _names(test: Term) -> set[str]:
+    return {node.id for node in ast.walk(ast.parse(f"({test.text})")) if isinstance(node, ast.Name)}

@@ -58,7 +58,7 @@ def json_objects(reply: str) -> list[dict[str, Any]]:
 def requested_packages(reply: str) -> list[str]:
     """What the reply tells the user to install."""
     commands = re.findall(r"\bpip3? install((?: +[\w.\[\]=<>-]+)+) *(?:`|$)", reply, re.M)
-    listed = re.findall(r"^\W*requirements\W*: *([\w., -]+)$", reply, re.M | re.I)
+    listed = re.findall(r"^\W*requirements\**:\** *([\w., -]+)$", reply, re.M | re.I)
     words = [word for text in commands for word in text.split()]
     words += [part.strip(" .") for text in listed for part in text.split(",")]
     names = [re.split(r"[\[=<>]", word)[0] for word in words if word[:1].isalpha() and " " not in word]

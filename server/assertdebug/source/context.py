@@ -1,11 +1,14 @@
 """Finds what a reader of a function needs beside it: its class, its callees, its types and its constants."""
 
+import ast
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import astroid
 from astroid import nodes
+from astroid.rebuilder import TreeRebuilder
 
 from assertdebug.source.files import read_source
 from assertdebug.values.code import Project, Target
@@ -182,9 +185,14 @@ class Context:
 
 def _tree(source: SourceText) -> nodes.Module:
     # astroid.parse would go on to infer, which imports modules into this process.
-    builder = astroid.builder.AstroidBuilder(astroid.MANAGER, apply_transforms=False)
-    module, rebuilder = builder._data_build(source.text.replace("\r\n", "\n"), source.path.stem, str(source.path))
-    for statement, *_ in rebuilder._import_from_nodes:
+    text, is_package = source.text.replace("\r\n", "\n"), source.path.stem == "__init__"
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        tree = ast.parse(text)
+    module = TreeRebuilder(astroid.MANAGER, data=text).visit_module(
+        tree, source.path.stem, str(source.path), is_package
+    )
+    for statement in module.nodes_of_class(nodes.ImportFrom):
         for name, alias in statement.names:
             statement.parent.set_local(alias or name, statement)
     return module

@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from assertdebug.values.text import SourceText
 
@@ -93,7 +94,7 @@ def logical_lines(source: SourceText, first: int = 1, last: int | None = None) -
 
 def indent_unit(lines: list[LogicalLine]) -> str:
     """One level of indentation, as these lines write it."""
-    steps = (b.indent.removeprefix(a.indent) for a, b in zip(lines, lines[1:], strict=False) if b.depth > a.depth)
+    steps = (b.indent.removeprefix(a.indent) for a, b in pairwise(lines) if b.depth > a.depth)
     return next(steps, "\t" if "\t" in lines[0].indent else "    ")
 
 

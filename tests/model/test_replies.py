@@ -1,0 +1,119 @@
+import json
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from assertdebug.llm.replies import code_blocks, json_objects, requested_packages, without_reasoning
+from assertdebug.propose.block_review import opinions_in
+from assertdebug.propose.model_edits import edit_from_reply
+from assertdebug.source.rewriting import UnusableCode
+from assertdebug.source.targets import find_target
+from assertdebug.values.text import SourceText
+from assertdebug.values.trace import Step
+
+SEEDED = settings(derandomize=True, max_examples=200, deadline=None, database=None)
+TARGET = find_target(SourceText(Path("a.py"), "def f(x):\n    return 0\n"), "f")
+STEPS = [Step(index, 0, index + 2, index + 2, {}, {}) for index in (0, 7)]
+
+CODE = st.sampled_from(
+    [
+        "def f(x):\n    return x + 1\n",
+        "import re\n\n\ndef f(x):\n    return re.sub('```', '', x)\n",
+        'def f(x):\n    text = """\n```\n"""\n    return text\n',
+        "def f(x):\n    if x:\n        return '<think>'\n\n    return '</think>'\n",
+    ]
+)
+PROSE = st.lists(
+    st.sampled_from(["Here is the fix:", "", "Use `f(x)` as before.", "1. It's {wrong}.", "import matters: see é😀"]),
+    max_size=3,
+).map(lambda lines: "".join(f"{line}\n" for line in lines))
+REASONING = st.sampled_from(["", "<think>\n```python\ndef f(x): return 2\n```\n</think>\n", "Hm.\n</think>\n"])
+FENCES = st.sampled_from(
+    [("```python\n", "```\n"), ("```\n", "```\n"), ("~~~py\n", "~~~\n"), ("````Python \n", "````\n")]
+)
+OTHER = st.sampled_from(["", "```bash\npytest -q\n```\n", "```python\nprint(f(1))\n```\n", "```\n>>> f(1)\n2\n```\n"])
+
+
+@SEEDED
+@given(REASONING, PROSE, FENCES, CODE, PROSE, OTHER, st.sampled_from(["\n", "\r\n"]))
+def test_the_code_is_found_whatever_surrounds_it(reasoning, before, fences, code, after, other, newline):
+    reply = f"{reasoning}{before}{fences[0]}{code}{fences[1]}{after}{other}".replace("\n", newline)
+    assert code_blocks(without_reasoning(reply))[0] == code
+    assert edit_from_reply(TARGET, without_reasoning(reply)).after.text == code.replace(
+        "\n\n    return", "\n    return"
+    )
+
+
+@SEEDED
+@given(PROSE, CODE.filter(lambda code: "\n```" not in code), PROSE)
+def test_code_without_a_fence_is_found(before, code, after):
+    assert code_blocks(before + code + after) == [code]
+
+
+PIECES = [
+    "```",
+    "```python\n",
+    "\n",
+    "def f(x):",
+    "    ",
+    "{",
+    "}",
+    "'",
+    '"""',
+    "<think>",
+    "\\",
+    "\0",
+    "return x",
+    "\f",
+]
+
+
+@SEEDED
+@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=4)).map("".join))
+def test_any_reply_gives_valid_code_or_a_reason(reply):
+    assert opinions_in(reply, STEPS) == ()
+    with suppress(UnusableCode):
+        compile(edit_from_reply(TARGET, without_reasoning(reply)).after.text, "a.py", "exec")
+
+
+@SEEDED
+@given(PROSE, st.lists(st.dictionaries(st.text(max_size=3), st.text(max_size=5) | st.booleans()), max_size=3), PROSE)
+def test_json_is_found_among_prose(before, objects, after):
+    assert json_objects(before + json.dumps(objects, indent=1) + after) == objects
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "1. Do this:\n   ```python\n   def f(x):\n       return x\n   ```",
+        "Sure: ```python\ndef f(x):\n    return x```",
+        "```python\ndef f(x):\n    return x",
+    ],
+)
+def test_untidy_fences(reply):
+    assert code_blocks(reply) == ["def f(x):\n    return x\n"]
+
+
+def test_half_of_a_broken_function_is_not_taken():
+    assert code_blocks("def f(x):\n    y = 1\n    return (y") == []
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        '{"block": 2, "correct": false, "explanation": "Off by\\none."}\n{"block": 3, "correct": true}\n{"block": 1, "c',
+        "{'block': 'BLOCK-2', 'correct': 'False', 'explanation': 'Off by one.'}",
+        '```json\n{"verdicts": [{"block": "2", "correct": false, "explanation": "Off by one."}, 4]}\n```',
+    ],
+)
+def test_verdicts_are_tied_to_their_steps(reply):
+    [opinion] = opinions_in(reply, STEPS)
+    assert (opinion.step, opinion.line, opinion.correct, opinion.reason) == (7, 9, False, "Off by one.")
+
+
+def test_requested_packages():
+    reply = "Run `pip install -U left-pad>=2 numpy`.\n**Requirements:** scipy, numpy\nRequirements: none"
+    assert requested_packages(reply) == ["left-pad", "numpy", "scipy"]

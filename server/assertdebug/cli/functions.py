@@ -1,0 +1,58 @@
+"""The commands that work on one function: debug, assert, decompose and implement."""
+
+import argparse
+import math
+from typing import Any
+
+from assertdebug.cli.model_options import add_model_options
+
+
+def add_parsers(commands: Any) -> None:
+    _add(commands, "debug", "trace a function's failing case, and find fixes that pass")
+
+
+def _add(commands: Any, name: str, summary: str) -> argparse.ArgumentParser:
+    parser: argparse.ArgumentParser = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+    parser.set_defaults(run=_run, command=name)
+    add = parser.add_argument
+    add(
+        "function",
+        metavar="FILE::QUALNAME",
+        help="such as cart.py::Cart.total, or cart.py:42 for the function at a line",
+    )
+    add(
+        "--test",
+        action="append",
+        default=[],
+        metavar="PYTEST_ARG",
+        help="run only the tests that this selects; may repeat",
+    )
+    add(
+        "--example",
+        action="append",
+        default=[],
+        metavar="EXPR",
+        help="an expression that should be true in the module; may repeat",
+    )
+    add("--expect", default="", metavar="TEXT", help="one sentence on what the function should do, for the model")
+    add("--python", metavar="PATH", help="the project's interpreter (default: its virtual environment)")
+    add("--budget", type=_seconds, metavar="SECONDS", help="bounds the whole run (default: 60)")
+    add("--json", action="store_true", help="print one JSON object, and nothing else")
+    add("--apply", action="store_true", help="write the preferred edit to the file")
+    add_model_options(parser)
+    return parser
+
+
+def _seconds(text: str) -> float:
+    try:
+        if 0 < float(text) < math.inf:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds above 0")
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    from assertdebug.cli.running import run_command  # The engine is too slow to import for --help.
+
+    return run_command(arguments)

@@ -1,0 +1,53 @@
+"""Parses the command line and hands it to a command."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from assertdebug import __version__
+from assertdebug.cli import functions
+from assertdebug.values.errors import RunError
+
+_TAKE_ANY_TEXT = ("--test", "--example", "--expect")
+_INTERRUPTED = 130
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="assertdebug",
+        description="Debug a Python function: see the failing run block by block, and apply a fix that was seen to pass.",
+        epilog="Exit status: 0 nothing failed or --apply mended it, 1 a failure stands, 2 the run could not be made.",
+    )
+    parser.add_argument("--version", action="version", version=f"assertdebug {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    functions.add_parsers(commands)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    arguments = build_parser().parse_args(_joined(sys.argv[1:] if argv is None else argv))
+    try:
+        return int(arguments.run(arguments))
+    except RunError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("Cancelled.", file=sys.stderr)
+        return _INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 2
+
+
+def _joined(argv: Sequence[str]) -> list[str]:
+    """argparse would take the `-k` of `--test -k` for an option of ours."""
+    words, joined = iter(argv), []
+    for word in words:
+        value = next(words, None) if word in _TAKE_ANY_TEXT else None
+        joined.append(word if value is None else f"{word}={value}")
+    return joined

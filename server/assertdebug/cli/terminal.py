@@ -1,0 +1,178 @@
+"""Shows a run on a terminal. Users' text is printed as text, never as markup or control codes."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from types import TracebackType
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from assertdebug.cli.paths import with_familiar_root
+from assertdebug.engine.request import Listener
+from assertdebug.present.wording import counted, ends_of, question_text, relative_name, step_effects
+from assertdebug.values.report import Finding, Fix, Report, TreeNode
+from assertdebug.values.text import SourceText
+from assertdebug.values.trace import Step, Trace
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+_STATE_STYLES = {"failing": "red", "mended": "green", "sound": "dim", "unchecked": "dim"}
+_SHOWN_FIXES = 3
+_SHOWN_LINES = 4
+
+
+def _plain(text: str, style: str = "") -> Text:
+    return Text(_CONTROL.sub(lambda match: repr(match[0])[1:-1], text), style)
+
+
+class Terminal(Listener):
+    """Findings are printed as they come, and the rest at the end. Progress goes to stderr, if that is a terminal."""
+
+    def __init__(self) -> None:
+        self._out = Console(highlight=False)
+        if not self._out.is_terminal:
+            self._out.width = 160
+        self._errors = Console(stderr=True, highlight=False)
+        self._status = self._errors.status("Starting")
+        self._printed: list[object] = []
+        self._running = False
+
+    def __enter__(self) -> "Terminal":
+        self._running = self._errors.is_terminal
+        self._spin(True)
+        return self
+
+    def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
+        self._spin(False)
+        self._running = False
+
+    def _spin(self, on: bool) -> None:
+        if self._running:
+            (self._status.start if on else self._status.stop)()
+
+    def progress(self, message: str) -> None:
+        self._status.update(_plain(message))
+
+    def report(self, report: Report) -> None:
+        for finding in report.findings:
+            # A long run's last blocks follow shortly, and print only once.
+            is_partial = finding.trace and finding.trace.omitted and not ends_of(finding.trace)[2]
+            if (finding.case, finding.assertion) not in self._printed and not is_partial:
+                self._spin(False)
+                self._finding(finding, with_familiar_root(report))
+                self._spin(True)
+
+    def finish(self, report: Report, applied: bool, asked_to_apply: bool) -> None:
+        for finding in report.findings:
+            if (finding.case, finding.assertion) not in self._printed:
+                self._finding(finding, report)
+        self._diagnosis(report)
+        for number, fix in enumerate(report.fixes[:_SHOWN_FIXES], 1):
+            self._fix(number, fix, report.root)
+        if len(report.fixes) > _SHOWN_FIXES:
+            self._line(f"{len(report.fixes) - _SHOWN_FIXES} more in --json.\n", "dim")
+        for line in report.checked:
+            self._line(f"Checked: {line}", "dim")
+        if report.usage.calls:
+            tokens = report.usage.prompt_tokens + report.usage.completion_tokens
+            self._line(
+                f"Model: {counted(report.usage.calls, 'call')}, {'about ' * report.usage.estimated}{counted(tokens, 'token')}",
+                "dim",
+            )
+        for warning in report.warnings:
+            self._errors.print(_plain("warning: ", "yellow") + _plain(warning), soft_wrap=True)
+        if report.error:
+            self._errors.print(_plain("error: ", "bold red") + _plain(report.error), soft_wrap=True)
+        else:
+            self._line(_conclusion(report, applied, asked_to_apply), "bold")
+
+    def _line(self, text: str, style: str = "") -> None:
+        self._out.print(_plain(text, style), soft_wrap=True)
+
+    def _finding(self, finding: Finding, report: Report) -> None:
+        self._printed.append((finding.case, finding.assertion))
+        place = f"{relative_name(finding.path, report.root)}:{finding.span.start.line}: "
+        severity = _plain(f"{finding.severity}: ", "bold red" if finding.severity == "error" else "bold yellow")
+        self._out.print(_plain(place, "bold") + severity + _plain(finding.message), soft_wrap=True)
+        test = f" ({relative_name(finding.test.path, report.root)}:{finding.test.line})" if finding.test else ""
+        self._line(f"  {finding.case.kind}: {finding.case.id}{test}", "dim")
+        if finding.precondition:
+            self._line(f"  If that input is not allowed, say so first in the function: assert {finding.precondition}")
+        if finding.trace and report.target:
+            self._out.print(Padding(_trace_table(finding.trace, report.target.source), (1, 0, 0, 2), expand=False))
+        self._out.print()
+
+    def _diagnosis(self, report: Report) -> None:
+        for finding in report.findings:
+            if finding.stack:
+                frames = " › ".join(
+                    f"{frame.function} ({frame.path.name}:{frame.line})" for frame in finding.stack[-5:]
+                )
+                self._line(f"Stack, from debugpy: {frames}\n", "dim")
+            for view in finding.opinions:
+                if not view.correct:
+                    label = "The model's opinion" + ", simulated and not run" * view.simulated
+                    self._line(f"{label}, on line {view.line}: {view.reason}\n", "magenta")
+        if report.tree:
+            self._tree(report.tree, 0)
+            self._out.print()
+        if report.suspects and not any(fix.preferred for fix in report.fixes):
+            place = report.suspects[0]
+            self._line(f"Most suspicious: {relative_name(place.path, report.root)}:{place.line}: {place.reason}\n")
+
+    def _tree(self, node: TreeNode, depth: int) -> None:
+        self._line(f"{'  ' * depth}{node.name}: {node.state}", _STATE_STYLES[node.state])
+        for child in node.children:
+            self._tree(child, depth + 1)
+
+    def _fix(self, number: int, fix: Fix, root: Path | None) -> None:
+        self._out.print(
+            _plain(f"{number}. {fix.candidate.title}", "bold") + _plain(" (preferred)" * fix.preferred, "green"),
+            soft_wrap=True,
+        )
+        self._line(f"   {'; '.join(fix.checks)}", "dim")
+        for change in fix.candidate.changes:
+            for line in change.diff(relative_name(change.before.path, root)).replace("\r", "").rstrip("\n").split("\n"):
+                self._line(f"   {line}", "dim" if line.startswith(("+++", "---")) else _DIFF_STYLES.get(line[:1], ""))
+        self._out.print()
+
+
+def _trace_table(trace: Trace, source: SourceText) -> Table:
+    table = Table(box=None, pad_edge=False, header_style="dim")
+    table.add_column("line", justify="right", style="dim")
+    table.add_column("block", overflow="fold")
+    table.add_column("what changed", overflow="fold", style="cyan")
+    first, skipped, last = ends_of(trace)
+    _add_steps(table, first, source)
+    if skipped:
+        table.add_row("", _plain(f"… {counted(skipped, 'block')} …", "dim"), "")
+    _add_steps(table, last, source)
+    return table
+
+
+def _add_steps(table: Table, steps: Sequence[Step], source: SourceText) -> None:
+    for step in steps:
+        numbers = [line for line in range(step.line, step.end_line + 1) if source.line(line).strip()]
+        shown = numbers if len(numbers) <= _SHOWN_LINES else [*numbers[: _SHOWN_LINES - 2], 0, numbers[-1]]
+        code = "\n".join(source.line(line).strip() if line else "…" for line in shown)
+        table.add_row("\n".join(str(line or "") for line in shown), _plain(code), _plain("\n".join(step_effects(step))))
+
+
+def _conclusion(report: Report, applied: bool, asked_to_apply: bool) -> str:
+    preferred = next((fix for fix in report.fixes if fix.preferred), None)
+    if applied and preferred:
+        return f"Applied: {preferred.candidate.title}"
+    if preferred:
+        return "No file was changed. Run again with --apply to write the preferred edit."
+    if report.question:
+        example = report.question.answered(report.question.options[0]).code
+        return f"{question_text(report.question)} Answer with an example, such as --example {example!r}."
+    if report.fixes:
+        unapplied = ", so none was applied" if asked_to_apply else ""
+        return f"The evidence singles out no edit{unapplied}. Add a test or an --example that decides."
+    if report.outcome == "failure":
+        return "No fix was found."
+    return "No failure."

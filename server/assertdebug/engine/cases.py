@@ -1,0 +1,213 @@
+"""Finds the cases that reach the function, and runs them on the unchanged code."""
+
+import ast
+import asyncio
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+
+from assertdebug.engine.relevance import unrelated_reason
+from assertdebug.engine.session import Session
+from assertdebug.present.wording import counted, listed
+from assertdebug.runtime.job import Batch, Job, Search
+from assertdebug.source.discovery import SuiteFiles, find_doctests, find_suite_files
+from assertdebug.values.cases import Case, CaseResult, Failure
+from assertdebug.values.errors import RunError
+
+_LARGE_SUITE_FILES = 150
+_SHARE_OF_A_FRUITLESS_SEARCH = 0.8
+_SHARE_ONCE_A_CASE_FAILS = 0.35
+_SHARE_OF_ONE_VERIFICATION = 0.15
+
+
+async def survey(
+    session: Session, on_failure: Callable[[CaseResult], Awaitable[None]] | None = None
+) -> RunError | None:
+    """Fills `session.results`. `on_failure` hears of the first failure while the rest still run.
+
+    Where no case reached the function, returns why. Raises where cases exist and could not be run.
+    """
+    _check_examples(session.request.examples)
+    run = _Survey(session, on_failure)
+    try:
+        await run.run()
+        await asyncio.gather(*run.announcements)
+    finally:
+        for task in run.announcements:
+            task.cancel()
+        await asyncio.gather(*run.announcements, return_exceptions=True)
+    return run.conclude()
+
+
+def _check_examples(examples: tuple[Case, ...]) -> None:
+    for case in examples:
+        try:
+            ast.parse(case.code.strip())
+        except (SyntaxError, ValueError) as error:
+            raise RunError(
+                f"The example `{case.code[:200]}` is not valid Python: {getattr(error, 'msg', error)}.",
+                "Write an expression that should be true, such as `f(2) == 4`.",
+            ) from None
+
+
+class _Survey:
+    def __init__(self, session: Session, on_failure: Callable[[CaseResult], Awaitable[None]] | None) -> None:
+        self.announcements: list[asyncio.Future[None]] = []
+        self._session, self._on_failure = session, on_failure
+        self._batches: list[Batch] = []
+        self._files = SuiteFiles()
+        self._failed = False
+        self._fruitless = session.budget.share(_SHARE_OF_A_FRUITLESS_SEARCH)
+        self._fruitful = session.budget.share(_SHARE_ONCE_A_CASE_FAILS)
+
+    async def run(self) -> None:
+        session, request = self._session, self._session.request
+        doctests = find_doctests(session.target, session.project) if request.discover and not request.tests else []
+        known = [case for case in request.known_cases if case.kind in ("pytest", "unittest")]
+        cases = tuple(dict.fromkeys([*request.examples, *doctests]))
+        if known:
+            session.progress(f"Running {counted(len(known), 'test')}")
+            await self._execute((*cases, *known), None)
+            if self._failed:
+                return
+            cases = ()
+        if request.discover and not request.tests:
+            self._files = find_suite_files(session.target, session.project, request.buffers)
+        files = self._files
+        if not (request.tests or files.every or files.configured):
+            if cases:
+                session.progress(f"Running {counted(len(cases), 'example')}")
+                await self._execute(cases, None)
+            return
+        session.progress(f"Looking for tests that reach {session.target.qualname}")
+        if files.likely and (files.only or len(files.every) > _LARGE_SUITE_FILES):
+            await self._execute(cases, Search(files, tuple(map(str, files.likely)), self._done()))
+            cases = ()
+        if not files.only:
+            await self._execute(cases, Search(files, (), self._done()))
+
+    def _done(self) -> frozenset[str]:
+        return frozenset(result.case.id for batch in self._batches for result in batch.results)
+
+    async def _execute(self, cases: tuple[Case, ...], search: Search | None) -> None:
+        session = self._session
+        job = Job(cases, guarded=False, traced=(session.target,), record="failures", search=search)
+        batch = await session.runner.execute(
+            job, lambda: self._fruitful if self._failed else self._fruitless, self._heard
+        )
+        session.fingerprints.update(batch.fingerprints)
+        self._batches.append(batch)
+
+    def _heard(self, result: CaseResult) -> None:
+        if result.status == "failed" and not self._failed and not unrelated_reason(self._session, result, []):
+            self._failed = True
+            if self._on_failure and result.trace:
+                self.announcements.append(asyncio.ensure_future(self._on_failure(result)))
+
+    def conclude(self) -> RunError | None:
+        session = self._session
+        results = [result for result in self._results() if result.status != "skipped"]
+        reasons = {result.case: unrelated_reason(session, result, results) for result in results if result.failure}
+        chosen = [result for result in results if result.reached and not reasons.get(result.case)]
+        problems = self._problems(results)
+        if problems and (not chosen or self._examples_are_broken(results)):
+            raise problems[0]
+        for message in [*map(str, problems[:3]), *(text for batch in self._batches for text in batch.warnings)]:
+            session.warn(message)
+        for reason in dict.fromkeys(filter(None, reasons.values())):
+            names = [case.id for case, its_reason in reasons.items() if its_reason == reason]
+            session.warn(f"Set aside as unrelated, because {reason}: {listed(names)}.")
+        if self._batches and not (last := self._batches[-1]).finished and not last.problems:
+            session.warn(
+                f"Only {len(last.results)} of {last.collected or 'the'} tests ran. Raise the budget, or name tests with --test."
+            )
+        session.add_results(self._affordable(chosen))
+        if not chosen:
+            return self._never_reached(results)
+        verdict = f"{len(session.failing)} failed" if session.failing else "all passed"
+        session.note_checked(f"{counted(len(session.results), 'case')} reached {session.target.qualname}; {verdict}")
+        return None
+
+    def _results(self) -> list[CaseResult]:
+        results = [result for batch in self._batches for result in batch.results]
+        import_trace = next((batch.import_trace for batch in self._batches if batch.import_trace), None)
+        if import_trace and not any(result.reached and result.failure for result in results):
+            # It ran as its module was imported, as a decorator does. Any test may depend on that.
+            return [
+                result if result.reached else replace(result, reached=True, trace=import_trace) for result in results
+            ]
+        return results
+
+    def _affordable(self, chosen: list[CaseResult]) -> list[CaseResult]:
+        """Every fix is verified against all the chosen cases, so they must fit in a part of the budget."""
+        seconds = self._session.request.settings.budget * _SHARE_OF_ONE_VERIFICATION
+        dropped = set()
+        for result in sorted((result for result in chosen if not result.failure), key=lambda result: result.seconds):
+            seconds -= result.seconds
+            if seconds < 0:
+                dropped.add(result.case)
+        if dropped:
+            names = listed([result.case.id for result in chosen if result.case in dropped])
+            self._session.warn(
+                f"Fixes are not checked against {counted(len(dropped), 'slow test')}: {names}. Raise the budget to include them."
+            )
+        return [result for result in chosen if result.case not in dropped]
+
+    def _examples_are_broken(self, results: list[CaseResult]) -> bool:
+        return any(result.case.origin == "user" and result.failure and not result.reached for result in results)
+
+    def _problems(self, results: list[CaseResult]) -> list[RunError]:
+        session = self._session
+        problems = [problem for result in results if (problem := _problem_of(session, result))]
+        for batch in self._batches:
+            problems += [_import_error(session, name, failure) for name, failure in batch.import_failures.items()]
+            problems += batch.problems
+            if not batch.has_pytest and (self._files.need_pytest or session.request.tests):
+                problems.append(
+                    RunError(
+                        f"The project's tests need pytest, which {session.runner.python} does not have.",
+                        "Install it there with `python -m pip install pytest`, or choose another interpreter with --python.",
+                    )
+                )
+        return list({str(problem): problem for problem in problems}.values())
+
+    def _never_reached(self, results: list[CaseResult]) -> RunError:
+        session, name = self._session, self._session.target.qualname
+        next_step = f'Give an example, such as --example "{name}(...) == ...", or name a test with --test.'
+        if not results:
+            return RunError(f"Found no test, doctest or example that runs {name}.", next_step)
+        if any(result.reached for result in results):
+            return RunError(
+                f"Every case that reached {name} fails for an unrelated reason.", "Mend those first: see the warnings."
+            )
+        if not any(str(session.target.path) in batch.loaded for batch in self._batches):
+            next_step = f"They never imported {session.target.path.name}: see that they do not use an installed copy. {next_step}"
+        return RunError(f"{counted(len(results), 'case')} ran, and none reached {name}.", next_step)
+
+
+def _problem_of(session: Session, result: CaseResult) -> RunError | None:
+    """An example or a doctest imports the module itself, so a failing import shows as its failure."""
+    failure = result.failure
+    if not failure or result.reached or result.case.kind not in ("example", "doctest"):
+        return None
+    if not any(frame.path.name.startswith("<") for frame in failure.frames) and (
+        failure.frames or "Import" in failure.exception or "Module" in failure.exception
+    ):
+        return _import_error(session, session.project.module, failure)
+    if result.case.origin != "user":
+        return None
+    return RunError(
+        f"The example `{result.case.code[:200]}` failed before it reached {session.target.qualname}: {failure.message}.",
+        "Correct it. It is evaluated in the function's module, and must call the function.",
+    )
+
+
+def _import_error(session: Session, name: str, failure: Failure) -> RunError:
+    place = f" at {failure.frames[-1].path.name}, line {failure.frames[-1].line}" if failure.frames else ""
+    missing = re.search(r"No module named '([^'.]+)", failure.message)
+    next_step = "Correct that, and run again."
+    if missing:
+        next_step = f"Install {missing[1]} for {session.runner.python}, or choose another interpreter with --python."
+    elif failure.kind in ("input", "exit", "timeout"):
+        next_step = 'Put the code that runs the script under `if __name__ == "__main__":`.'
+    return RunError(f"Importing {name} failed{place}: {failure.message.rstrip('.')}.", next_step)

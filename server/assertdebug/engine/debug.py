@@ -1,0 +1,46 @@
+"""Assert & Debug: the engine's main entry."""
+
+import asyncio
+from functools import partial
+
+from assertdebug.engine.cases import survey
+from assertdebug.engine.request import Listener, Request
+from assertdebug.engine.session import Session, run_session
+from assertdebug.engine.showing import read_stack, show_failures, show_first
+from assertdebug.engine.steadiness import set_flaky_aside
+from assertdebug.values.errors import RunError
+from assertdebug.values.report import Report
+
+
+async def debug(request: Request, listener: Listener | None = None) -> Report:
+    """Findings and fixes reach the listener as they come. Cancelling it ends every child process."""
+    return await run_session(request, listener, debug_in)
+
+
+async def debug_in(session: Session) -> None:
+    unreached = await survey(session, partial(show_first, session))
+    if session.failing:
+        await set_flaky_aside(session)
+        if not session.results:
+            unreached = RunError(
+                f"Only flaky cases reach {session.target.qualname}.", "Give an example with --example."
+            )
+    await show_failures(session)
+    if unreached and not session.results:
+        raise unreached
+    if not session.failing:
+        return
+    holding = [
+        read_stack(session, finding) for finding in session.report.findings[:1] if session.request.strategy.debugpy
+    ]
+    tasks = [asyncio.ensure_future(work) for work in (*holding, _repair(session))]
+    try:
+        await asyncio.gather(*tasks)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def _repair(session: Session) -> None:
+    session.progress("Looking for a fix")

@@ -1,0 +1,71 @@
+"""The gate that every edit passes before a user sees it."""
+
+from assertdebug.engine.session import Session
+from assertdebug.engine.steadiness import excuse, warn_of_guard
+from assertdebug.present.wording import passes
+from assertdebug.runtime.job import Job
+from assertdebug.source.syntax import parse
+from assertdebug.values.cases import Case
+from assertdebug.values.errors import RunError
+from assertdebug.values.report import Candidate, Fix, Verdict
+
+
+async def offer(session: Session, candidate: Candidate) -> Verdict:
+    """Adds the candidate to the report if nothing speaks against it and it is verified."""
+    if any(_texts(fix.candidate) == _texts(candidate) for fix in session.report.fixes):
+        return Verdict(True)
+    try:
+        for change in candidate.changes:
+            parse(change.after)
+    except RunError as error:
+        return Verdict(False, error.cause)
+    verdict = await verify(session, candidate)
+    if verdict.verified:
+        fix = Fix(candidate, (passes(list(session.results), len(session.failing)),))
+        session.update(fixes=(*session.report.fixes, fix))
+    return verdict
+
+
+async def verify(session: Session, candidate: Candidate) -> Verdict:
+    """Loads that exact text in a fresh, guarded process with no instrumentation. Each chosen case must report a pass."""
+    cases = tuple(session.results)
+    if not cases:
+        return Verdict(False, "No case reaches the function.")
+    sources = tuple(change.after for change in candidate.changes)
+    batch = await session.runner.execute(Job(cases, sources=sources, stop_at_failure=True), session.budget)
+    for result in batch.results:
+        before = session.results.get(result.case)
+        if before is None or (result.status == "passed" and not result.blocked):
+            continue
+        if result.status == "passed":
+            if await _is_refused_unchanged_too(session, result.case, result.blocked):
+                continue
+            return Verdict(False, f"It tries to {result.blocked}.")
+        if before.status == "passed" and await excuse(session, result.case):
+            return await verify(session, candidate)
+        if result.blocked and await _is_refused_unchanged_too(session, result.case, result.blocked):
+            warn_of_guard(session, [result])
+        problem = result.failure.message if result.failure else "it was skipped"
+        return Verdict(False, f"{result.case.id[:200]} does not pass: {problem}", (result,) if result.failure else ())
+    missing = set(session.results) - {result.case for result in batch.results}
+    if missing:
+        cause = next((failure.message for failure in batch.import_failures.values()), "the time was up or it is gone")
+        return Verdict(False, f"{missing.pop().id[:200]} did not run: {cause}")
+    if not any(str(source.path) in batch.loaded for source in sources):
+        return Verdict(False, "The edited text was never loaded.")
+    return Verdict(True)
+
+
+async def _is_refused_unchanged_too(session: Session, case: Case, blocked: str) -> bool:
+    """Then it is the test or the old code that needs the right, not the edit."""
+    if case not in session.refusals:
+        session.refusals[case] = "".join(result.blocked for result in await session.runner.run([case], session.budget))
+    return _setting(session.refusals[case]) == _setting(blocked)
+
+
+def _setting(refusal: str) -> str:
+    return refusal.rpartition("(")[2]
+
+
+def _texts(candidate: Candidate) -> set[tuple[str, str]]:
+    return {(str(change.before.path), change.after.digest) for change in candidate.changes}

@@ -1,0 +1,108 @@
+"""The state of one run, which its phases share."""
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import replace
+from typing import Any
+
+from assertdebug.engine.request import Listener, Request
+from assertdebug.llm.asker import Asker
+from assertdebug.runtime.interpreter import find_interpreter
+from assertdebug.runtime.job import Fingerprint
+from assertdebug.runtime.probe import remove_stale_scratch
+from assertdebug.runtime.runner import Runner
+from assertdebug.source.project import locate_project
+from assertdebug.source.targets import find_target
+from assertdebug.values.cases import Case, CaseResult
+from assertdebug.values.errors import RunError
+from assertdebug.values.report import Report
+from assertdebug.values.settings import Budget
+
+_SECONDS_TO_REPORT = 0.5
+
+
+class Session:
+    def __init__(self, request: Request, listener: Listener) -> None:
+        self.request = request
+        # Phases plan to end a little early, so that children are gone and the report is out within the budget.
+        self.budget = Budget.of(max(request.settings.budget - _SECONDS_TO_REPORT, request.settings.budget * 0.9))
+        self.target = find_target(request.source, request.where)
+        self.project = locate_project(request.source, request.workspace)
+        python = find_interpreter(self.project.root, request.settings.python).path
+        self.runner = Runner(python, self.project, self.target, request.settings, request.buffers, request.tests)
+        self.report = Report("no_failure", self.target, self.project.root, python)
+        self.results: dict[Case, CaseResult] = {}
+        """The chosen cases on the unchanged code, in the order in which they ran."""
+        self.fingerprints: dict[Case, Fingerprint] = {}
+        self.order_dependent: set[Case] = set()
+        """Failing cases that pass when they run alone."""
+        self.steady: set[Case] = set()
+        """Passing cases that were seen to pass again, guarded, after they failed under an edit."""
+        self.refusals: dict[Case, str] = {}
+        """What the guard refuses when a case runs on the unchanged code."""
+        self.asker = Asker(request.model, request.settings.prompts, request.source.text) if request.model else None
+        self.state: dict[type, Any] = {}
+        """What a phase keeps between its calls, by the class of that state."""
+        self.exits = contextlib.AsyncExitStack()
+        """Closed when the run ends."""
+        self._listener = listener
+
+    @property
+    def failing(self) -> list[CaseResult]:
+        return [result for result in self.results.values() if result.status == "failed"]
+
+    @property
+    def passing(self) -> list[CaseResult]:
+        return [result for result in self.results.values() if result.status == "passed"]
+
+    def add_results(self, results: Iterable[CaseResult]) -> None:
+        self.results.update((result.case, result) for result in results)
+        self.report = replace(self.report, cases=tuple(self.results))
+
+    def set_aside(self, case: Case) -> None:
+        """It no longer blocks or proves a fix, and its finding goes."""
+        self.results.pop(case, None)
+        findings = tuple(finding for finding in self.report.findings if finding.case != case)
+        self.update(cases=tuple(self.results), findings=findings)
+
+    def cases_before(self, case: Case) -> tuple[Case, ...]:
+        """What must run first for `case` to fail."""
+        cases = tuple(self.results)
+        return cases[: cases.index(case)] if case in self.order_dependent else ()
+
+    def update(self, **fields: Any) -> None:
+        """Changes the report and tells the listener. The outcome follows the findings."""
+        report = replace(self.report, **fields)
+        failed = any(finding.severity == "error" for finding in report.findings)
+        self.report = report if "outcome" in fields else replace(report, outcome="failure" if failed else "no_failure")
+        self._listener.report(self.report)
+
+    def warn(self, message: str) -> None:
+        if message not in self.report.warnings:
+            self.report = replace(self.report, warnings=(*self.report.warnings, message))
+
+    def note_checked(self, message: str) -> None:
+        self.report = replace(self.report, checked=(*self.report.checked, message))
+
+    def progress(self, message: str) -> None:
+        self._listener.progress(message)
+
+
+async def run_session(
+    request: Request, listener: Listener | None, work: Callable[[Session], Awaitable[None]]
+) -> Report:
+    """Work that overruns the budget is cancelled, and what it found so far stands."""
+    remove_stale_scratch()
+    try:
+        session = Session(request, listener or Listener())
+    except RunError as error:
+        return Report("error", error=str(error))
+    try:
+        async with session.exits:
+            await asyncio.wait_for(work(session), session.budget.remaining + 2 * _SECONDS_TO_REPORT)
+    except RunError as error:
+        return replace(session.report, outcome="error", error=str(error))
+    except asyncio.TimeoutError:
+        session.warn(f"The budget of {request.settings.budget:g} s ran out. Raise it to go further.")
+    return session.report

@@ -1,0 +1,114 @@
+"""The report as JSON. These keys are public: add to them, and never rename or remove one."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from assertdebug.present.wording import callee_text, relative_name
+from assertdebug.values.report import Finding, Fix, Report, TreeNode
+from assertdebug.values.trace import Step
+
+VERSION = 1
+Json = dict[str, Any]
+
+
+def report_json(report: Report, applied: bool = False) -> Json:
+    root, question = report.root, report.question
+    return {
+        "version": VERSION,
+        "outcome": report.outcome,
+        "error": report.error or None,
+        "debugger": report.debugger,
+        "root": str(root) if root else None,
+        "findings": [_finding(finding, root) for finding in report.findings],
+        "suspects": [
+            {
+                "file": relative_name(place.path, root),
+                "line": place.line,
+                "end_line": place.end_line,
+                "reason": place.reason,
+            }
+            for place in report.suspects
+        ],
+        "edits": [_edit(fix, root) for fix in report.fixes],
+        "applied": applied,
+        "question": {"call": question.call, "options": list(question.options)} if question else None,
+        "tree": _tree(report.tree, root) if report.tree else None,
+        "checked": list(report.checked),
+        "warnings": list(report.warnings),
+        "usage": asdict(report.usage),
+        "screened": report.screened,
+        "screening_seconds": round(report.screening_seconds, 3),
+    }
+
+
+def _finding(finding: Finding, root: Path | None) -> Json:
+    trace = finding.trace
+    return {
+        "file": relative_name(finding.path, root),
+        "line": finding.span.start.line,
+        "severity": finding.severity,
+        "message": finding.message,
+        "case": finding.case.id,
+        "input": finding.call or None,
+        "expected": finding.expected,
+        "actual": finding.actual,
+        "test": {"file": relative_name(finding.test.path, root), "line": finding.test.line} if finding.test else None,
+        "precondition": finding.precondition,
+        "trace": [_step(step) for step in trace.steps] if trace else [],
+        "blocks": trace.total if trace else 0,
+        "replayed": bool(trace and trace.replayed),
+        "stack": [
+            {
+                "file": relative_name(frame.path, root),
+                "line": frame.line,
+                "function": frame.function,
+                "values": dict(frame.values),
+            }
+            for frame in finding.stack
+        ],
+        "opinions": [
+            {
+                "line": view.line,
+                "end_line": view.end_line,
+                "correct": view.correct,
+                "reason": view.reason,
+                "simulated": view.simulated,
+            }
+            for view in finding.opinions
+        ],
+    }
+
+
+def _step(step: Step) -> Json:
+    extras = {
+        "returned": step.returned,
+        "raised": step.raised,
+        "calls": [callee_text(callee) for callee in step.callees],
+    }
+    present = {key: value for key, value in extras.items() if value}
+    return {"line": step.line, "end_line": step.end_line, "values": dict(step.values), **present}
+
+
+def _edit(fix: Fix, root: Path | None) -> Json:
+    candidate = fix.candidate
+    changes = {relative_name(change.before.path, root): change for change in candidate.changes}
+    return {
+        "title": candidate.title,
+        "origin": candidate.origin,
+        "preferred": fix.preferred,
+        "checks": list(fix.checks),
+        "attempt": candidate.attempt,
+        "diff": "".join(change.diff(name) for name, change in changes.items()),
+        "files": {name: change.after.text for name, change in changes.items()},
+    }
+
+
+def _tree(node: TreeNode, root: Path | None) -> Json:
+    place = {"file": relative_name(node.location.path, root), "line": node.location.line}
+    return {
+        "name": node.name,
+        **place,
+        "state": node.state,
+        "children": [_tree(child, root) for child in node.children],
+    }

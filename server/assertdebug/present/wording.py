@@ -1,0 +1,84 @@
+"""Sentences that the editor and the command line share. They are plain text: each front end escapes them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from assertdebug.values.cases import Case, Failure
+from assertdebug.values.report import Question
+from assertdebug.values.trace import Call, CalleeCall, Step, Trace
+
+SHOWN_AT_EACH_END = 5
+_MAX_CALL = 300
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def shortened(text: str, limit: int) -> str:
+    text = " ".join(text.split()) if "\n" in text else text
+    return text if len(text) <= limit else f"{text[: limit - 1]}…"
+
+
+def listed(names: Sequence[str], at_most: int = 3) -> str:
+    rest = f" and {len(names) - at_most:,} more" if len(names) > at_most else ""
+    return ", ".join(shortened(name, 120) for name in names[:at_most]) + rest
+
+
+def relative_name(path: Path, root: Path | None) -> str:
+    return (path.relative_to(root) if root and path.is_relative_to(root) else path).as_posix()
+
+
+def passes(cases: Sequence[Case], failed_before: int) -> str:
+    noun = "test" if all(case.origin == "project" for case in cases) else "case"
+    return f"passes {counted(len(cases), noun)}" + (
+        f", {failed_before:,} of which failed before" if failed_before else ""
+    )
+
+
+def failure_message(case: Case, failure: Failure, call: Call | None) -> str:
+    """The input, then what was expected and what came."""
+    subject = shortened(call.text, _MAX_CALL) if call else shortened(case.id, 120)
+    if failure.kind == "exception":
+        return f"{subject} raised {failure.message}" if call and call.raised else f"After {subject}: {failure.message}"
+    if failure.kind != "assertion":
+        return f"{subject}: {failure.message[0].lower()}{failure.message[1:]}".replace(": python", ": Python")
+    if call and call.raised:
+        return f"{subject} broke an assertion: {failure.message}"
+    returned = f"{subject} returned {call.returned}" if call and call.returned is not None else subject
+    if failure.expected is None or failure.actual is None:
+        return f"{returned}, and this failed: {failure.message}"
+    if call and call.returned == failure.actual:
+        return f"{returned}, expected {failure.expected}"
+    return f"{returned}; the test got {failure.actual}, expected {failure.expected}"
+
+
+def question_text(question: Question) -> str:
+    return f"For `{question.call}`, is the answer {', or '.join(question.options)}, or something else?"
+
+
+def ends_of(trace: Trace) -> tuple[Sequence[Step], int, Sequence[Step]]:
+    """The first blocks, how many are left out, and the last blocks."""
+    steps = trace.steps
+    if not trace.omitted and len(steps) <= 2 * SHOWN_AT_EACH_END:
+        return steps, 0, ()
+    first = steps[:SHOWN_AT_EACH_END]
+    has_its_end = bool(steps) and (not trace.omitted or steps[-1].index >= trace.total - 1)
+    last = steps[SHOWN_AT_EACH_END:][-SHOWN_AT_EACH_END:] if has_its_end else ()
+    return first, trace.total - len(first) - len(last), last
+
+
+def callee_text(callee: CalleeCall) -> str:
+    return (
+        f"{callee.name}({', '.join(callee.arguments)}) → {'did not return' if callee.result is None else callee.result}"
+    )
+
+
+def step_effects(step: Step) -> list[str]:
+    """What a block did: its calls, the variables that it changed, and how it left the function."""
+    effects = [*map(callee_text, step.callees), *(f"{name} = {value}" for name, value in step.changed.items())]
+    if step.raised is not None:
+        effects.append(f"raised {step.raised}")
+    elif step.returned is not None:
+        effects.append(f"returned {step.returned}")
+    return effects

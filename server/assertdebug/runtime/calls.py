@@ -1,0 +1,30 @@
+"""Calls the function directly, in a warm worker."""
+
+from collections.abc import Sequence
+
+from assertdebug.runtime.worker import Worker
+from assertdebug.source.variants import describe_variant
+from assertdebug.values.cases import Input, Outcome, Seed
+from assertdebug.values.text import SourceText
+
+
+async def seeds(worker: Worker) -> list[Seed]:
+    """The distinct calls that the worker's cases make. An input's `seed` means something only in this worker."""
+    return [
+        Seed(Input(found["arguments"], number), found["shown"], worker.cases[found["case"]], found["passed"])
+        for number, found in enumerate(await worker.request("calls.seeds"))
+    ]
+
+
+async def call(
+    worker: Worker, inputs: Sequence[Input], source: SourceText | None = None, seconds: float = 0.05
+) -> list[Outcome]:
+    """Calls the undecorated function, or its version in `source`, giving each input `seconds` of processor time."""
+    replies = await worker.request(
+        "calls.call",
+        patience=2 + 3 * seconds * len(inputs),
+        inputs=[{"arguments": dict(given.arguments), "seed": given.seed} for given in inputs],
+        variant=describe_variant(worker.target, source) if source else None,
+        seconds=seconds,
+    )
+    return [Outcome(**reply) for reply in replies]

@@ -1,0 +1,103 @@
+"""Finds, by reading alone, the doctests and test files that may exercise a function."""
+
+import ast
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from assertdebug.source.project import is_shared_folder
+from assertdebug.source.syntax import parse
+from assertdebug.source.targets import outermost
+from assertdebug.values.cases import Case
+from assertdebug.values.code import Project, Target
+from assertdebug.values.text import Location, SourceText
+
+_SKIPPED_FOLDERS = frozenset({"node_modules", "build", "dist", "site-packages", "__pycache__"})
+_PYTEST_FILE = re.compile(r"test_.*\.py|.*_test\.py")
+_TEST_FILE = re.compile(r"test.*\.py|.*_tests?\.py")
+_PYTEST_STYLE = re.compile(r"^(?:(?:async )?def test|class Test\w*:|import pytest|from pytest)", re.MULTILINE)
+_HAS_TESTS = re.compile(r"^(?:(?:async )?def test_|class Test\w*:|class \w+\(.*TestCase)", re.MULTILINE)
+_PYTEST_CONFIGURATION = re.compile(r"^\[(?:tool[.:])?pytest", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class SuiteFiles:
+    """`likely` are the test files that name the function or its module, best first.
+
+    `unusual` are those that pytest would not collect by their name. `only` is set where the rest must not run.
+    """
+
+    every: tuple[Path, ...] = ()
+    likely: tuple[Path, ...] = ()
+    unusual: tuple[Path, ...] = ()
+    need_pytest: tuple[Path, ...] = ()
+    configured: bool = False
+    only: bool = False
+
+
+def find_suite_files(target: Target, project: Project, buffers: Sequence[SourceText]) -> SuiteFiles:
+    only = is_shared_folder(project.root)
+    paths = sorted(project.root.glob("*.py")) if only else _python_files(project.root)
+    unsaved = {buffer.path: buffer.text for buffer in buffers}
+    texts = {path: unsaved.get(path) or _read(path) for path in paths if _TEST_FILE.fullmatch(path.name)}
+    texts = {path: text for path, text in texts.items() if _PYTEST_FILE.fullmatch(path.name) or _HAS_TESTS.search(text)}
+    if _HAS_TESTS.search(target.source.text):
+        texts[target.path] = target.source.text
+    names = [outermost(target).name, target.qualname.partition(".")[0], project.module.rpartition(".")[2]]
+    patterns = [re.compile(rf"\b{re.escape(name)}\b") for name in names]
+    misses = {path: [not pattern.search(text) for pattern in patterns] for path, text in texts.items()}
+    likely = tuple(sorted((path for path in texts if not all(misses[path])), key=misses.__getitem__))
+    every = likely if only else tuple(texts)
+    return SuiteFiles(
+        every,
+        likely,
+        tuple(path for path in every if not _PYTEST_FILE.fullmatch(path.name) and path in likely),
+        tuple(path for path in every if _PYTEST_STYLE.search(texts[path])),
+        not only and _configures_pytest(project.root),
+        only,
+    )
+
+
+def _python_files(root: Path) -> Iterator[Path]:
+    for folder, subfolders, files in os.walk(root):
+        if "pyvenv.cfg" in files or "conda-meta" in subfolders:
+            subfolders.clear()
+            continue
+        subfolders[:] = sorted(name for name in subfolders if name[0] != "." and name not in _SKIPPED_FOLDERS)
+        yield from (Path(folder, name) for name in sorted(files) if name.endswith(".py"))
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text("utf-8-sig", "replace")
+    except OSError:
+        return ""
+
+
+def _configures_pytest(root: Path) -> bool:
+    files = ("pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg")
+    return any(_PYTEST_CONFIGURATION.search(_read(root / name)) for name in files)
+
+
+def find_doctests(target: Target, project: Project) -> list[Case]:
+    """Of the whole module, the function's own first. A case carries its text, so no edit can change what is checked."""
+    if ">>>" not in target.source.text:
+        return []
+    cases = [
+        Case("doctest", name, text, location=Location(target.path, line))
+        for name, text, line in _docstrings(parse(target.source), project.module)
+        if ">>>" in text
+    ]
+    return sorted(cases, key=lambda case: not (case.location and target.holds(target.path, case.location.line)))
+
+
+def _docstrings(node: ast.AST, name: str) -> Iterator[tuple[str, str, int]]:
+    documented = isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef)
+    if documented and (text := ast.get_docstring(node, clean=False)):  # type: ignore[arg-type]
+        yield name, text, node.body[0].lineno  # type: ignore[attr-defined]
+    if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.expr):
+        for child in ast.iter_child_nodes(node):
+            is_named = isinstance(child, ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef)
+            yield from _docstrings(child, f"{name}.{child.name}" if is_named else name)  # type: ignore[attr-defined]

@@ -1,0 +1,236 @@
+"""Calls the function directly: with the arguments that the cases used, or with generated ones."""
+
+import ast
+import contextlib
+import copy
+import hashlib
+import inspect
+import io
+import math
+import sys
+import traceback
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
+from types import CellType, CodeType, FrameType, FunctionType
+from typing import Any
+
+from assertdebug_probe.context import Context
+from assertdebug_probe.live_code import CannotSwap, live_code, nested_code
+from assertdebug_probe.render import render, stored_attributes
+from assertdebug_probe.watchdog import Stopped
+from assertdebug_probe.wire import Json
+
+_MAX_SEEDS = 200
+_MAX_SEEDS_A_CASE = 40
+_MAX_LITERAL = 2000
+_MAX_YIELDS = 1000
+_MAX_DIGESTED = 20_000
+
+
+@lru_cache(maxsize=1)
+def _kept_arguments(context: Context) -> list[dict[str, Any]]:
+    return []
+
+
+def _target_code(context: Context) -> CodeType:
+    """The target's code as it is now: the outer function's, or that of the nested function with its name."""
+    code = live_code(context).function.__code__
+    for name in context.setup["outer"]["inner_names"]:
+        code = next(inner for path, inner in nested_code(code) if path and inner.co_name == name)
+    return code
+
+
+def seeds(context: Context) -> list[Json]:
+    """Runs the cases, and keeps a copy of the arguments of their outermost calls to the function."""
+    code, kept, found = _target_code(context), _kept_arguments(context), []
+    kept.clear()
+    names = list(inspect.signature(_function(context, code, {})).parameters)
+    seen: set[str] = set()
+    for number, runnable in enumerate(context.cases):
+        first = len(found)
+
+        def spy(frame: FrameType, event: str, argument: object, first: int = first) -> None:
+            if frame.f_code is not code or len(found) - first >= _MAX_SEEDS_A_CASE or _is_inner_call(frame):
+                return
+            with contextlib.suppress(Exception):
+                variables = frame.f_locals
+                arguments = copy.deepcopy({name: variables[name] for name in (*names, *code.co_freevars)})
+                if (digest := digest_of(arguments)) not in seen:
+                    seen.add(digest)
+                    kept.append(arguments)
+                    literals = {name: text for name in names if (text := literal_of(arguments[name]))}
+                    found.append({"arguments": literals, "shown": {name: render(arguments[name]) for name in names}})
+
+        live_code(context).forget_results()
+        status = "failed"
+        with contextlib.suppress(Stopped), context.watchdog.limit(context.setup["case_seconds"]):
+            sys.settrace(spy)
+            try:
+                status = runnable.run(lambda *_: None)
+            finally:
+                sys.settrace(None)
+        for seed in found[first:]:
+            seed.update(case=number, passed=status == "passed")
+        if len(found) >= _MAX_SEEDS:
+            break
+    return found
+
+
+def _is_inner_call(frame: FrameType) -> bool:
+    """A recursive call, or a generator that resumes."""
+    if frame.f_lineno > frame.f_code.co_firstlineno and frame.f_code.co_flags & (
+        inspect.CO_GENERATOR | inspect.CO_COROUTINE
+    ):
+        return True
+    return any(outer.f_code is frame.f_code for outer, _ in traceback.walk_stack(frame.f_back))
+
+
+def _function(context: Context, code: CodeType, variables: dict[str, Any]) -> FunctionType:
+    live = live_code(context)
+    if code is live.function.__code__:
+        return live.function
+    closure = tuple(CellType(variables.get(name)) for name in code.co_freevars)
+    function = FunctionType(code, live.namespace, code.co_name, None, closure)
+    if code.co_name in code.co_freevars:
+        closure[code.co_freevars.index(code.co_name)].cell_contents = function
+    return function
+
+
+def call(context: Context, inputs: list[Json], variant: Json | None, seconds: float) -> list[Json]:
+    live = live_code(context)
+    try:
+        with live.swapped(live.compile(variant["text"]), variant["additions"]) if variant else contextlib.nullcontext():
+            return [_call(context, given, seconds) for given in inputs]
+    except (CannotSwap, SyntaxError) as error:
+        return [{"kind": "invalid", "shown": str(error)}] * len(inputs)
+
+
+def bind(context: Context, given: Json) -> tuple[FunctionType, inspect.BoundArguments]:
+    """The function as it is now, and fresh objects for an input."""
+    variables = {} if given["seed"] is None else copy.deepcopy(_kept_arguments(context)[given["seed"]])
+    variables |= {name: eval(text, live_code(context).namespace) for name, text in given["arguments"].items()}
+    function = _function(context, _target_code(context), variables)
+    signature = inspect.signature(function, follow_wrapped=False)
+    bound = inspect.BoundArguments(
+        signature, {name: variables[name] for name in signature.parameters if name in variables}
+    )  # type: ignore[arg-type]
+    signature.bind(*bound.args, **bound.kwargs)
+    return function, bound
+
+
+def _call(context: Context, given: Json, seconds: float) -> Json:
+    context.guard.blocked = ""
+    live_code(context).forget_results()
+    try:
+        with context.watchdog.limit(max(seconds, 1)):
+            function, bound = bind(context, given)
+    except BaseException as error:
+        return {"kind": "invalid", "shown": render(error)}
+    output = io.StringIO()
+    try:
+        with context.watchdog.limit(seconds), contextlib.redirect_stdout(output):
+            result = finish(function(*bound.args, **bound.kwargs))
+        outcome = {"kind": "returned", "shown": render(result), "literal": literal_of(result)}
+        outcome["result_digest"] = digest_of(result)
+    except (Stopped, MemoryError):
+        return {"kind": "timeout"}
+    except BaseException as error:
+        outcome = _raised(error, function.__code__)
+    if context.guard.blocked:
+        return {"kind": "blocked", "shown": context.guard.blocked}
+    return {**outcome, "effect_digest": digest_of([dict(bound.arguments), output.getvalue()])}
+
+
+def finish(result: Any) -> Any:
+    """Runs a coroutine, and drains an iterator into a list."""
+    if inspect.isasyncgen(result):
+        result = _drain(result)
+    if inspect.iscoroutine(result):
+        import asyncio
+
+        return asyncio.run(result)
+    return list(islice(result, _MAX_YIELDS)) if isinstance(result, Iterator) else result
+
+
+async def _drain(generator: Any) -> list[Any]:
+    items = []
+    async for item in generator:
+        items.append(item)
+        if len(items) >= _MAX_YIELDS:
+            break
+    return items
+
+
+def _raised(error: BaseException, code: CodeType) -> Json:
+    import dis
+
+    last = error.__traceback__
+    line = None
+    while last and last.tb_next:
+        last = last.tb_next
+        if last.tb_frame.f_code is code:
+            line = last.tb_lineno - code.co_firstlineno
+    deliberate = last is not None and dis.opname[last.tb_frame.f_code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
+    name = type(error).__name__
+    return {
+        "kind": "raised",
+        "shown": render(error),
+        "exception": name,
+        "result_digest": name,
+        "deliberate": deliberate,
+        "raised_at": line,
+    }
+
+
+def literal_of(value: Any) -> str | None:
+    """An expression for plain data."""
+    if not _is_plain(value, [_MAX_LITERAL]):
+        return None
+    with contextlib.suppress(ValueError, SyntaxError, RecursionError):
+        text = repr(value)
+        ast.literal_eval(text)
+        return text if len(text) <= _MAX_LITERAL else None
+    return None
+
+
+def _is_plain(value: Any, room: list[int]) -> bool:
+    room[0] -= 1
+    kind = type(value)
+    if kind in (list, tuple, set, dict):
+        items = [*value, *value.values()] if kind is dict else value
+        return room[0] > _MAX_LITERAL // 2 and all(_is_plain(item, room) for item in items)
+    return kind in (int, bool, str, bytes, complex, type(None)) or (kind is float and math.isfinite(value))
+
+
+def digest_of(value: Any) -> str:
+    return hashlib.sha1(_canonical(value, [_MAX_DIGESTED], 0).encode("utf-8", "replace")).hexdigest()[:16]
+
+
+def _canonical(value: Any, room: list[int], depth: int) -> str:
+    room[0] -= 1
+    kind = type(value)
+    if room[0] < 0 or depth > 12:
+        return "…"
+
+    def each(items: Any) -> list[str]:
+        return [_canonical(item, room, depth + 1) for item in islice(items, max(room[0], 0))]
+
+    if kind in (str, bytes, float, bool, type(None)):
+        return repr(value)
+    if kind is int:
+        return hex(value)
+    if issubclass(kind, dict):
+        return f"{kind.__name__}{sorted(each(dict.items(value)))}"
+    if issubclass(kind, set | frozenset):
+        return f"{kind.__name__}{sorted(each(value))}"
+    if issubclass(kind, list | tuple):
+        return f"{kind.__name__}{each(value)}"
+    attributes = {} if callable(value) or inspect.ismodule(value) else stored_attributes(value)
+    if (
+        attributes
+        and not issubclass(kind, str | int | float | BaseException)
+        and kind.__module__.partition(".")[0] not in sys.stdlib_module_names
+    ):
+        return kind.__name__ + _canonical(attributes, room, depth + 1)
+    return render(value, 2000)

@@ -1,0 +1,126 @@
+"""Describes an exception as a failure: its kind, where it was, and what was expected."""
+
+import doctest
+import linecache
+import traceback
+from collections.abc import Iterator
+from types import FrameType
+from typing import Any
+
+from assertdebug_probe.guard import Blocked
+from assertdebug_probe.places import PROBE_FOLDER, Places
+from assertdebug_probe.render import render
+from assertdebug_probe.watchdog import Stopped
+from assertdebug_probe.wire import Json
+
+MAX_MESSAGE = 500
+_MAX_FRAMES = 60
+_KINDS: dict[type[BaseException], str] = {
+    AssertionError: "assertion",
+    doctest.DocTestFailure: "assertion",
+    RecursionError: "recursion",
+    MemoryError: "memory",
+    SystemExit: "exit",
+    Blocked: "blocked",
+}
+
+Comparison = tuple[str, Any, Any]
+"""The operator and the operands of the comparison that made an assert fail."""
+
+
+def underlying(error: BaseException) -> BaseException:
+    """doctest wraps what was raised."""
+    if type(error).__name__ == "MultipleDoctestFailures":
+        error = vars(error)["failures"][0]
+    return error.exc_info[1] if isinstance(error, doctest.UnexpectedException) else error
+
+
+def describe(error: BaseException, places: Places, comparison: Comparison | None = None) -> Json:
+    example = error if isinstance(error, doctest.DocTestFailure | doctest.UnexpectedException) else None
+    error = underlying(error)
+    stack = list(traceback.walk_tb(error.__traceback__))
+    frames = [
+        [path, line, frame.f_code.co_name]
+        for frame, line in stack
+        if (path := places.project_path(frame.f_code.co_filename))
+    ]
+    place = places.test_line((frame.f_code.co_filename, line) for frame, line in stack)
+    if example and example.test.filename and example.test.lineno is not None:
+        place = (example.test.filename, example.test.lineno + example.example.lineno + 1)
+    kind = _kind(error)
+    actual, expected = _operands(error, stack, comparison) if kind == "assertion" else (None, None)
+    return {
+        "kind": kind,
+        "message": _message(error, kind, stack),
+        "exception": type(error).__name__,
+        "expected": example.example.want.strip()[:MAX_MESSAGE] or None if example else expected,
+        "actual": actual,
+        "frames": frames if len(frames) <= _MAX_FRAMES else frames[: _MAX_FRAMES // 2] + frames[-_MAX_FRAMES // 2 :],
+        "place": place,
+    }
+
+
+def _kind(error: BaseException) -> str:
+    if isinstance(error, Stopped):
+        return error.kind
+    if type(error).__name__ == "Failed":  # pytest.fail and pytest.raises
+        return "assertion"
+    if isinstance(error, OSError | EOFError) and any(
+        clue in _text(error) for clue in ("reading from stdin while output is captured", "EOF when reading a line")
+    ):
+        return "input"
+    return next((kind for base, kind in _KINDS.items() if isinstance(error, base)), "exception")
+
+
+def _text(error: BaseException) -> str:
+    try:
+        return str(error)[:MAX_MESSAGE]
+    except Exception:
+        return render(error)
+
+
+def _message(error: BaseException, kind: str, stack: list[tuple[FrameType, int]]) -> str:
+    if isinstance(error, doctest.DocTestFailure):
+        return f">>> {error.example.source.strip()[:MAX_MESSAGE]}"
+    if kind == "input":
+        return "Waited for keyboard input, and there is none"
+    if isinstance(error, SystemExit):
+        return f"Called sys.exit({render(error.code)})"
+    text = _text(error).strip()
+    if kind == "assertion":
+        return text.partition("\n")[0] or next(_source_lines(stack), "An assertion failed")
+    if isinstance(error, Stopped | Blocked):
+        return text
+    return f"{type(error).__name__}: {text}" if text else type(error).__name__
+
+
+def _source_lines(stack: list[tuple[FrameType, int]]) -> Iterator[str]:
+    for frame, line in reversed(stack):
+        if not frame.f_code.co_filename.startswith(PROBE_FOLDER):
+            yield linecache.getline(frame.f_code.co_filename, line).strip()[:MAX_MESSAGE]
+
+
+def _operands(
+    error: BaseException, stack: list[tuple[FrameType, int]], comparison: Comparison | None
+) -> tuple[str | None, str | None]:
+    """Actual, then expected, going by the usual order. The server swaps them where the trace says otherwise."""
+    if isinstance(error, doctest.DocTestFailure):
+        return error.got.strip()[:MAX_MESSAGE] or "None", None
+    for frame, _ in stack:
+        if "__unittest" in frame.f_globals and frame.f_code.co_name.startswith("assert"):
+            return _unittest_operands(frame)
+    if comparison is None:
+        return None, None
+    operator, left, right = comparison
+    expected = repr(right)[:MAX_MESSAGE] if type(right).__name__.startswith("Approx") else render(right)
+    return render(left), expected if operator in ("==", "is") else f"a value {operator} {expected}"
+
+
+def _unittest_operands(frame: FrameType) -> tuple[str | None, str | None]:
+    method = frame.f_code.co_name.removeprefix("assert")
+    operands = [render(frame.f_locals.get(name)) for name in frame.f_code.co_varnames[1:3]]
+    if method in ("True", "False", "IsNone"):
+        return operands[0], method.removeprefix("Is")
+    if method == "Is" or (method.endswith("Equal") and not method.startswith(("Not", "Less", "Greater"))):
+        return operands[0], operands[1]
+    return None, None

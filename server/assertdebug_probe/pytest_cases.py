@@ -1,0 +1,138 @@
+"""Collects with the project's own pytest, configuration and plugins, and runs its items on demand."""
+
+import inspect
+import os
+from collections.abc import Callable, Generator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from assertdebug_probe.context import Context, OnFailure
+from assertdebug_probe.failures import Comparison, describe
+
+# Options that would write into the project, start other processes, stop early or wait for a keyboard.
+_NEUTRAL_OPTIONS = {
+    **dict.fromkeys(("xmlpath", "htmlpath", "report_log", "pastebin", "allure_report_dir"), None),
+    **dict.fromkeys(("usepdb", "trace", "looponfail", "lf", "stepwise", "forked", "json_report", "distload"), False),
+    **dict.fromkeys(("numprocesses", "maxfail", "reruns", "verbose"), 0),
+    "dist": "no",
+    "continue_on_collection_errors": True,
+}
+
+
+class PytestCase:
+    def __init__(self, plugin: "_Plugin", item: Any) -> None:
+        self.item = item
+        self._plugin = plugin
+        path, line, _ = item.location
+        own_line = line + 1 if line is not None and item.config.rootpath / path == Path(item.fspath) else 1
+        self.case = {"kind": "pytest", "id": item.nodeid, "location": [os.path.realpath(item.fspath), own_line]}
+        # Formatting a traceback costs more than most tests, and nobody reads it.
+        item.repr_failure = item._repr_failure_py = lambda *_, **__: "failed"
+
+    def run(self, failed: OnFailure) -> str:
+        return self._plugin.run(self.item, failed)
+
+    def plain_call(self) -> Callable[[], object] | None:
+        """The test as a bare call, many times quicker than pytest's protocol, where it needs no fixture."""
+        item = self.item
+        if type(item) is not pytest.Function or item.cls or inspect.iscoroutinefunction(item.obj):
+            return None
+        parameters = getattr(getattr(item, "callspec", None), "params", {})
+        definitions = item._fixtureinfo.name2fixturedefs
+        for name in item.fixturenames:
+            is_parameter = (
+                name in definitions and definitions[name][-1].func.__name__ == "get_direct_param_fixture_func"
+            )
+            if not is_parameter:
+                return None
+        if any(mark.name != "parametrize" for mark in item.iter_markers()):
+            return None
+        return lambda: item.obj(**parameters)
+
+
+class _Plugin:
+    def __init__(self, context: Context, work: Callable[[list[PytestCase]], None]) -> None:
+        self.started = False
+        self._context, self._work = context, work
+        self._files = context.setup["pytest"]
+        self._status = ""
+        self._failed: OnFailure | None = None
+        self._comparison: Comparison | None = None
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_load_initial_conftests(self, early_config: Any) -> Generator[None, Any, None]:
+        early_config.known_args_namespace.cov_source = []  # pytest-cov would trace, and write .coverage.
+        outcome = yield
+        cause = getattr(outcome.excinfo[1], "__cause__", None) if outcome.excinfo else None
+        if cause:
+            self._import_failed("conftest.py", cause)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_cmdline_main(self, config: Any) -> Generator[None, Any, None]:
+        for name, value in _NEUTRAL_OPTIONS.items():
+            if hasattr(config.option, name):
+                setattr(config.option, name, value)
+        for path in self._files["also"]:
+            config.addinivalue_line("python_files", os.path.basename(path))
+            if not any(Path(path).is_relative_to(Path(argument).resolve()) for argument in config.args):
+                config.args.append(path)
+        yield
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_collection(self) -> Generator[None, Any, None]:
+        with self._context.watchdog.limit(self._context.setup["import_seconds"]):
+            yield
+
+    def pytest_exception_interact(self, node: Any, call: Any) -> None:
+        if isinstance(node, pytest.Collector):
+            error = call.excinfo.value
+            self._import_failed(node.nodeid, error.__cause__ or error)
+
+    def _import_failed(self, name: str, error: BaseException) -> None:
+        self._context.wire.send("import_failed", name=name, failure=describe(error, self._context.places))
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: Any) -> bool:
+        self.started = True
+        self._work([PytestCase(self, item) for item in session.items])
+        return True
+
+    def run(self, item: Any, failed: OnFailure) -> str:
+        self._status, self._failed, self._comparison = "passed", failed, None
+        try:
+            # Fixtures of wider scope stay up until an item outside their scope runs.
+            item.session._setupstate.teardown_exact(item)
+            item.ihook.pytest_runtest_protocol(item=item, nextitem=item.parent)
+        except BaseException as error:
+            self._fail(error)
+        item._report_sections.clear()
+        return self._status
+
+    def _fail(self, error: BaseException) -> None:
+        if self._status != "failed" and self._failed:
+            self._status = "failed"
+            self._failed(error, self._comparison)
+
+    def pytest_assertrepr_compare(self, op: str, left: object, right: object) -> None:
+        self._comparison = (op, left, right)
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, call: Any) -> Generator[None, Any, None]:
+        report = (yield).get_result()
+        if report.failed:
+            self._fail(call.excinfo.value if call.excinfo else AssertionError(str(report.longrepr)))
+        elif report.skipped and self._status == "passed":
+            self._status = "skipped"
+
+
+def with_pytest_cases(context: Context, work: Callable[[list[PytestCase]], None]) -> bool:
+    """Calls `work` inside a pytest session. False if pytest stopped before that."""
+    scratch = context.setup["scratch"]
+    options = [f"--rootdir={context.setup['root']}", f"--basetemp={os.path.join(scratch, 'pytest')}", "--tb=no"]
+    options += ["-o", f"cache_dir={os.path.join(scratch, 'cache')}", "-o", f"log_file={os.devnull}"]
+    context.overlay.install_in_pytest()
+    plugin = _Plugin(context, work)
+    pytest.main([*options, *context.setup["pytest"]["arguments"]], plugins=[plugin])
+    return plugin.started

@@ -1,0 +1,106 @@
+"""Runs cases one after another and reports each as it ends."""
+
+import faulthandler
+import os
+from time import monotonic
+
+from assertdebug_probe.context import Context, Runnable
+from assertdebug_probe.failures import Comparison, describe, underlying
+from assertdebug_probe.hold import hold
+from assertdebug_probe.recording import Recording
+from assertdebug_probe.wire import Json
+
+_TRACES_WANTED = 5
+_RECORDING_SECONDS = 0.3
+_JOURNAL_STEPS = 6
+_SHORTEST_LIMIT = 0.3
+
+
+def run_cases(context: Context) -> None:
+    setup, recorder = context.setup, context.recorder
+    context.wire.send("collected", cases=[runnable.case for runnable in context.cases])
+    imports = recorder.finish()
+    if imports.reached:
+        context.wire.send("ran_at_import", trace=imports.to_wire())
+    recorder.keeps_last_frame = bool(setup["debugger"])
+    if setup["journal"]:
+        recorder.journal = lambda recording: context.wire.send("journal", trace=recording.to_wire(_JOURNAL_STEPS))
+    # Fatal errors are written here, also when pytest has redirected stderr.
+    with open(os.path.join(setup["scratch"], "crash"), "w") as crash_log:
+        faulthandler.enable(crash_log)
+        traces, recording_seconds, seconds = 0, 0.0, setup["case_seconds"]
+        for number, runnable in enumerate(context.cases):
+            # In a search through a whole suite, recording stops once it has cost enough. The server asks again.
+            thrifty = setup["record"] == "failures" and (
+                traces >= _TRACES_WANTED or recording_seconds > _RECORDING_SECONDS
+            )
+            context.wire.send("started", number=number)
+            # The last resort, for C code that never looks at signals.
+            faulthandler.dump_traceback_later(3 * setup["case_seconds"] + 2, file=crash_log, exit=True)
+            attempt = _Attempt(context, runnable, not thrifty, number == len(context.cases) - 1)
+            result = attempt.run(seconds)
+            faulthandler.cancel_dump_traceback_later()
+            context.wire.send("result", number=number, **result)
+            traces += result["status"] == "failed" and result["reached"]
+            if result["reached"] and result["failure"] and result["failure"]["kind"] == "timeout":
+                seconds = max(_SHORTEST_LIMIT, seconds / 4)  # One endless loop usually stops many tests.
+            recording_seconds += attempt.recording_seconds
+            # A request during a run asks it to end in good order, with fixtures torn down.
+            if context.wire.has_request() or (result["status"] == "failed" and setup["stop_at_failure"]):
+                break
+        faulthandler.disable()
+
+
+class _Attempt:
+    def __init__(self, context: Context, runnable: Runnable, record: bool, is_last: bool) -> None:
+        self.recording_seconds = 0.0
+        self._context, self._runnable, self._record = context, runnable, record
+        self._debugger = context.setup["debugger"] if is_last else None
+        self._failure: Json | None = None
+        self._recording: Recording | None = None
+        self._ended: float | None = None
+
+    def run(self, seconds: float) -> Json:
+        context = self._context
+        context.guard.blocked = ""
+        context.recorder.start(context.setup["windows"] if self._record else ())
+        started = monotonic()
+        try:
+            with context.watchdog.limit(seconds):
+                status = self._runnable.run(self._failed)
+            if context.watchdog.stopped and status != "failed":
+                raise context.watchdog.stopped
+        except BaseException as error:
+            status = "failed"
+            self._failed(error, None)
+        recording = self._recording or self._finish_recording()
+        wanted = recording.visits and (status == "failed" or context.setup["record"] == "all")
+        return {
+            "status": status,
+            "reached": recording.reached,
+            "seconds": (self._ended or monotonic()) - started,
+            "failure": self._failure,
+            "trace": recording.to_wire() if wanted else None,
+            "blocked": context.guard.blocked,
+        }
+
+    def _finish_recording(self) -> Recording:
+        recorder = self._context.recorder
+        self.recording_seconds = recorder.overhead + 2e-6 * len(recorder.recording.visits)
+        return recorder.finish()
+
+    def _failed(self, error: BaseException, comparison: Comparison | None) -> None:
+        if self._failure:
+            return
+        context = self._context
+        context.watchdog.disarm()
+        self._ended = monotonic()
+        self._recording = self._finish_recording()
+        self._failure = describe(error, context.places, comparison)
+        if self._debugger:
+            faulthandler.cancel_dump_traceback_later()
+            context.wire.send("holding", failure=self._failure)
+            try:
+                hold(underlying(error), self._recording.last_return, self._debugger)
+            except Exception as trouble:
+                context.wire.send("not_held", reason=f"{type(trouble).__name__}: {trouble}")

@@ -1,0 +1,109 @@
+"""Every call that only POSIX or Linux has. ASSERTDEBUG_PORTABLE=1 takes the path that Windows takes."""
+
+import _thread
+import contextlib
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from types import FrameType
+
+POSIX = os.name == "posix" and not os.environ.get("ASSERTDEBUG_PORTABLE")
+LINUX = POSIX and sys.platform == "linux"
+
+_PR_SET_PDEATHSIG = 1
+_PR_SET_CHILD_SUBREAPER = 36
+_MAIN_THREAD = _thread.get_ident()
+_open, _read, _close = os.open, os.read, os.close
+
+
+def prepare_process(may_have_children: bool) -> None:
+    if POSIX:
+        _lower_limit("RLIMIT_CORE", 0)  # A segfault must not leave a core file in the project.
+    if LINUX:
+        with contextlib.suppress(ImportError):
+            import ctypes
+
+            # Adopt orphans so that they can be found; with none to end, just die with the server.
+            option = (_PR_SET_CHILD_SUBREAPER, 1) if may_have_children else (_PR_SET_PDEATHSIG, int(signal.SIGKILL))
+            ctypes.CDLL(None).prctl(*option, 0, 0, 0)
+
+
+def cap_resources(memory_bytes: int, file_bytes: int) -> None:
+    if POSIX:
+        _lower_limit("RLIMIT_DATA", memory_bytes)
+        _lower_limit("RLIMIT_FSIZE", file_bytes)
+
+
+def _lower_limit(name: str, value: int) -> None:
+    import resource
+
+    with contextlib.suppress(ValueError, OSError):
+        resource.setrlimit(getattr(resource, name), (value, value))
+
+
+def resident_bytes() -> int:
+    """0 where it cannot be known."""
+    if LINUX:
+        with contextlib.suppress(OSError):
+            descriptor = _open("/proc/self/statm", os.O_RDONLY)
+            try:
+                return int(_read(descriptor, 200).split()[1]) * os.sysconf("SC_PAGE_SIZE")
+            finally:
+                _close(descriptor)
+    elif POSIX:
+        import resource
+
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return 0
+
+
+def on_interrupt(handler: Callable[[int, FrameType | None], None]) -> None:
+    signal.signal(signal.SIGPROF if POSIX else signal.SIGINT, handler)
+
+
+def interrupt_main_thread() -> None:
+    if POSIX:
+        signal.pthread_kill(_MAIN_THREAD, signal.SIGPROF)
+    else:
+        _thread.interrupt_main()
+
+
+def interrupt_after_cpu(seconds: float) -> None:
+    """0 cancels. Unlike a thread, this timer also reaches code that keeps the GIL, such as a runaway regex."""
+    if POSIX:
+        signal.setitimer(signal.ITIMER_PROF, seconds, min(seconds, 0.05))
+
+
+def path_of_descriptor(descriptor: int) -> str | None:
+    with contextlib.suppress(OSError, ImportError, AttributeError):
+        if sys.platform == "linux":
+            return os.readlink(f"/proc/self/fd/{descriptor}")
+        import fcntl
+
+        return os.fsdecode(fcntl.fcntl(descriptor, fcntl.F_GETPATH, bytes(1024)).rstrip(b"\0"))
+    return None
+
+
+def end_process_tree() -> None:
+    """Ends this process and all that it started."""
+    try:
+        if LINUX:
+            for child in list(_descendants(os.getpid())):
+                with contextlib.suppress(OSError):
+                    os.kill(child, signal.SIGKILL)
+        if os.name == "posix":
+            os.killpg(os.getpid(), signal.SIGKILL)
+        else:
+            os.system(f"taskkill /T /F /PID {os.getpid()}")
+    finally:
+        os._exit(0)
+
+
+def _descendants(parent: int) -> Iterator[int]:
+    with contextlib.suppress(OSError):
+        for thread in os.listdir(f"/proc/{parent}/task"):
+            with contextlib.suppress(OSError), open(f"/proc/{parent}/task/{thread}/children") as listing:
+                for child in map(int, listing.read().split()):
+                    yield child
+                    yield from _descendants(child)

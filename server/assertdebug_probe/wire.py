@@ -1,0 +1,52 @@
+"""The line to the server: one JSON object a line, on private copies of stdin and stdout."""
+
+import _thread
+import json
+import os
+import queue
+from collections.abc import Callable
+from typing import Any
+
+Json = dict[str, Any]
+
+# Bound now, because tests patch these.
+_dumps, _loads, _write, _getpid = json.dumps, json.loads, os.write, os.getpid
+
+
+class Wire:
+    def __init__(self) -> None:
+        self._incoming = os.fdopen(os.dup(0), "rb")
+        self._outgoing = os.dup(1)
+        self._requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        self._lock = _thread.allocate_lock()
+        self._owner = _getpid()
+        # From here on, the user's code reads nothing and prints to the log that is stderr.
+        with open(os.devnull, "rb") as nothing:
+            os.dup2(nothing.fileno(), 0)
+        os.dup2(2, 1)
+        self.setup: Json = _loads(self._incoming.readline())
+
+    def listen(self, on_close: Callable[[], None]) -> None:
+        """The server closes the line to end the probe, and so does its death."""
+
+        def read() -> None:
+            for line in self._incoming:
+                self._requests.put(line)
+            on_close()
+
+        _thread.start_new_thread(read, ())
+
+    def has_request(self) -> bool:
+        return not self._requests.empty()
+
+    def receive(self) -> Json:
+        request: Json = _loads(self._requests.get())
+        return request
+
+    def send(self, event: str, **fields: Any) -> None:
+        if _getpid() != self._owner:
+            os._exit(0)  # A forked copy came back out of the user's code.
+        data = memoryview(_dumps({"event": event, **fields}).encode() + b"\n")
+        with self._lock:
+            while data:
+                data = data[_write(self._outgoing, data) :]

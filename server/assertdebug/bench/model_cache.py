@@ -1,0 +1,40 @@
+"""Remembers a model's replies, so that a repeated run costs nothing."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from assertdebug.bench.cache import Cache, digest
+from assertdebug.llm.model import Message, Model, Reply
+
+
+class CachedModel:
+    """One for each task. `identity` tells apart models of one name on different servers."""
+
+    def __init__(self, model: Model, cache: Cache, identity: Sequence[str]) -> None:
+        self._model = model
+        self._cache = cache
+        self._identity = [model.name, *identity]
+        self._asked: Counter[str] = Counter()
+        self.hits = 0
+
+    @property
+    def name(self) -> str:
+        return self._model.name
+
+    @property
+    def context_window(self) -> int:
+        return self._model.context_window
+
+    async def complete(self, messages: Sequence[Message], max_tokens: int, timeout: float) -> Reply:
+        prompt = digest([self._identity, [asdict(message) for message in messages], max_tokens])
+        # The engine may ask again in hope of a better reply. The first one must not come back each time.
+        key = [prompt, self._asked[prompt]]
+        if known := self._cache.read("replies", key):
+            self.hits += 1
+            reply = Reply(**known)
+        else:
+            reply = await self._model.complete(messages, max_tokens, timeout)
+            self._cache.write("replies", key, asdict(reply))
+        self._asked[prompt] += 1
+        return reply

@@ -1,0 +1,63 @@
+"""Scores a program against its answer key. Nothing here is within the engine's reach."""
+
+import os
+import sys
+from dataclasses import asdict, astuple
+
+from assertdebug.bench.cache import Cache, digest
+from assertdebug.bench.programs import imported_packages
+from assertdebug.bench.tasks import AnswerKey
+from assertdebug.runtime.judging import Answers, Judge, Judgement
+
+PASSED = Judgement()
+
+
+class Scorer:
+    """No text is run twice: verdicts and the reference's answers are kept on disk."""
+
+    def __init__(self, key: AnswerKey, judge: Judge, cache: Cache) -> None:
+        self._key = key
+        self._judge = judge
+        self._cache = cache
+        # Environments of one Python give the same verdicts, unless the task needs their packages.
+        python = judge.python if self._packages() else os.path.realpath(judge.python)
+        self._identity = digest([python, astuple(key)])
+
+    async def missing_packages(self, program: str) -> list[str]:
+        """What the task itself imports and the interpreter lacks."""
+        names = self._packages(program)
+        return await self._judge.missing_packages(sorted(names)) if names else []
+
+    def _packages(self, program: str = "") -> set[str]:
+        texts = (program, self._key.reference, self._key.test)
+        return set().union(*map(imported_packages, texts)) - sys.stdlib_module_names
+
+    async def score(self, program: str) -> Judgement:
+        entry = [self._identity, program]
+        if known := self._cache.read("scores", entry):
+            return Judgement(**known)
+        judgement = await self._run(program)
+        if judgement.repeatable:
+            self._cache.write("scores", entry, asdict(judgement))
+        return judgement
+
+    async def reference_value(self, expression: str) -> str | None:
+        return await self._judge.literal_value(self._key.reference, expression)
+
+    async def _run(self, program: str) -> Judgement:
+        key = self._key
+        judgement = await self._judge.run_test(program, key.test, key.cpu_seconds) if key.test else PASSED
+        if not judgement.passed or not key.inputs:
+            return judgement
+        answers = await self._answers()
+        if not answers.count and not key.test:
+            return Judgement("no answers", "The reference solution answers none of the inputs.")
+        return await self._judge.compare(program, key.function, key.inputs, answers, key.tolerance, key.agreement)
+
+    async def _answers(self) -> Answers:
+        key = self._key
+        if known := self._cache.read("answers", self._identity):
+            return Answers(**known)
+        answers = await self._judge.answers_of(key.reference, key.function, key.inputs, key.agreement)
+        self._cache.write("answers", self._identity, asdict(answers))
+        return answers

@@ -1,0 +1,97 @@
+"""`assertdebug bench`: measures the engine on a data set."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from assertdebug.bench.experiment import STRATEGIES, SWITCHES, Experiment
+from assertdebug.cli.model_options import add_model_options
+
+
+def add_parser(subparsers: Any) -> None:
+    parser = subparsers.add_parser("bench", help="measure repair on a data set", description=__doc__)
+    parser.set_defaults(run=_run)
+    parser.add_argument(
+        "dataset", metavar="DATASET", help="a JSON Lines file, humanevalplus or mbppplus, or the --output of a run"
+    )
+
+    tasks = parser.add_argument_group("tasks").add_argument
+    tasks("--limit", type=_count, metavar="N", help="take the first N rows")
+    tasks("--tasks", type=_names, default=[], metavar="ID,...", help="take these tasks, by id or by number")
+    tasks(
+        "--mode",
+        choices=("repair", "generate", "reference"),
+        help="debug the set's programs, those that the model writes, or the reference solutions "
+        "(default: the first of these that is possible)",
+    )
+    tasks(
+        "--tests",
+        choices=("full", "examples", "none"),
+        help="what the engine may see (default: full for HumanEvalFix, otherwise examples)",
+    )
+    tasks(
+        "--plus",
+        metavar="DATASET",
+        help="also judge by this EvalPlus set's inputs, or none (default: for HumanEvalFix, a HumanEval+ beside it)",
+    )
+
+    engine = parser.add_argument_group("engine").add_argument
+    engine("--strategy", choices=STRATEGIES, default=Experiment.strategy, help="(default: %(default)s)")
+    engine("--without", choices=SWITCHES, action="append", default=[], metavar="PART", help="turn off: %(choices)s")
+    engine(
+        "--granularity",
+        choices=("line", "block", "function"),
+        default=Experiment.granularity,
+        help="the steps that the model judges (default: %(default)s)",
+    )
+    engine(
+        "--density",
+        choices=("sparse", "normal", "dense"),
+        default=Experiment.density,
+        help="of assertions (default: %(default)s)",
+    )
+    engine(
+        "--rounds", type=_count, default=Experiment.rounds, metavar="N", help="of model repair (default: %(default)s)"
+    )
+    engine("--budget", type=_seconds, metavar="SECONDS", help="for each task (default: 20, or 300 with a model)")
+    engine("--questions", type=_count, default=0, metavar="N", help="let the reference answer up to N questions")
+    engine("--as-project", action="store_true", help="run `assertdebug debug` on a file and one pytest test")
+    engine("--python", metavar="PATH", help="the interpreter that runs the tasks (default: this one)")
+    add_model_options(parser)
+
+    running = parser.add_argument_group("running").add_argument
+    running("--workers", type=_count, metavar="N", help="tasks at a time, with a core each (default: all cores)")
+    running("--scheduler", metavar="ADDRESS", help="run the tasks on this Dask cluster")
+    running("--cache", type=Path, metavar="FOLDER", help="for downloads, scores and model replies")
+
+    report = parser.add_argument_group("report").add_argument
+    report("--output", type=Path, metavar="FILE", help="write a row of JSON a task; resumes if FILE exists")
+    report("--html", type=Path, metavar="FILE", help="write a page with charts, traces and diffs")
+    report("--compare", type=Path, action="append", default=[], metavar="FILE", help="also show another --output")
+    report("--json", action="store_true", help="print the summary as one JSON object")
+
+
+def _run(args: argparse.Namespace) -> int:
+    # Imported here so that the other commands start without the benchmark's libraries.
+    from assertdebug.cli.bench_run import run_bench
+
+    return run_bench(args)
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a whole number of 1 or more, not {text!r}")
+    return int(text)
+
+
+def _seconds(text: str) -> float:
+    try:
+        if 0 < float(text) <= 86_400:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"expected seconds, above 0 and up to 86400, not {text!r}")
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]

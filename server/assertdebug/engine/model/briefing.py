@@ -1,10 +1,11 @@
 """What a prompt says of one version of the function and of its failure."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from assertdebug.engine.findings import describe_failure
 from assertdebug.engine.session import Session
 from assertdebug.llm.asker import Variable, estimate_tokens
 from assertdebug.propose.failure_text import failure_texts
@@ -12,8 +13,10 @@ from assertdebug.source.context import Context
 from assertdebug.source.files import read_source
 from assertdebug.source.targets import all_targets
 from assertdebug.values.cases import CaseResult
-from assertdebug.values.code import Target
+from assertdebug.values.code import Block, Target
 from assertdebug.values.errors import RunError
+from assertdebug.values.report import Finding
+from assertdebug.values.settings import Budget
 from assertdebug.values.text import SourceText
 
 # Even a model with a large window costs by the token.
@@ -30,8 +33,12 @@ class Briefing:
     result: CaseResult | None = None
 
     @cached_property
+    def finding(self) -> Finding | None:
+        return describe_failure(self.target, self.result) if self.result and self.result.failure else None
+
+    @cached_property
     def context(self) -> Context:
-        steps = self.result.trace.steps if self.result and self.result.trace else ()
+        steps = self.finding.trace.steps if self.finding and self.finding.trace else ()
         called = dict.fromkeys(call.definition for step in steps for call in step.callees)
         own = [place for place in called if self.read(place.path)]
         return Context(self.target, self.session.project, self.session.request.buffers, own)
@@ -57,6 +64,15 @@ class Briefing:
             "failure": [self.without_root(text) for text in self._failure_texts()],
         }
 
+    async def recorded(self, budget: Budget, blocks: tuple[Block, ...] | None = None) -> "Briefing":
+        """With a trace, from a guarded run of the same case."""
+        if self.result is None:
+            return self
+        case, target = self.result.case, self.target
+        cases = (*self.session.cases_before(case), case)
+        results = await self.session.runner.run(cases, budget, (target.source,), True, True, target, blocks)
+        return replace(self, result=next((one for one in results if one.case == case and one.failure), self.result))
+
     def without_root(self, text: str) -> str:
         return text.replace(f"{self.session.project.root}{os.sep}", "")
 
@@ -73,8 +89,7 @@ class Briefing:
             return None
 
     def _failure_texts(self) -> list[str]:
-        if self.result is None or self.result.failure is None:
+        if self.result is None or self.result.failure is None or self.finding is None:
             return []
-        trace = self.result.trace
-        call = trace.calls[0].text if trace and trace.calls else ""
-        return failure_texts(self.result.case, self.result.failure, call, self.read)
+        failure = replace(self.result.failure, expected=self.finding.expected, actual=self.finding.actual)
+        return failure_texts(self.result.case, failure, self.finding.call, self.read)

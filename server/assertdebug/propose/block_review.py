@@ -35,7 +35,7 @@ def whole_calls(trace: Trace, target: Target) -> list[Step]:
     """One step for each call of the function, from its arguments to its result."""
     last_steps = {step.call: step for step in trace.steps}
     return [
-        replace(step, line=target.line, end_line=target.line, before=trace.calls[call].arguments)
+        replace(step, line=target.line, end_line=target.line, before=trace.calls[call].arguments, values={}, callees=())
         for call, step in last_steps.items()
     ]
 
@@ -87,7 +87,7 @@ def _header_end(statement: ast.stmt) -> int:
 def _trace_text(numbered: list[tuple[int, Step]], target: Target, width: int) -> str:
     lines, previous = [], None
     for number, step in numbered:
-        whole_call = step.line == target.line and not target.line == target.last_line
+        whole_call = step.line == target.line and target.line != target.last_line
         if previous is not None and step.index > previous.index + 1 and not whole_call:
             lines.append(f"({step.index - previous.index - 1} blocks left out)")
         code, previous = _code(step, target), step

@@ -67,8 +67,9 @@ class Context:
             return None
         first, *rest = name.split(".")
         owners = [owner for owner in self._owners(self._function) if isinstance(owner, nodes.ClassDef)]
-        found = owners if first in ("self", "cls") else list(self._resolved(self._function.lookup(first)[1], first))
-        found = found or [member for owner in owners for member in owner.locals.get(first, ())]
+        scopes = [self._function, *self._function.node_ancestors(), *owners]
+        bindings = next((scope.locals[first] for scope in scopes if first in getattr(scope, "locals", ())), [])
+        found = owners[:1] if first in ("self", "cls") else list(self._resolved(bindings, first))
         for part in rest:
             found = [member for scope in found for member in self._members(scope, part)]
         node = next((node for node in reversed(found) if not isinstance(node, nodes.Module)), None)

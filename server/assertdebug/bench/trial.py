@@ -6,6 +6,7 @@ from pathlib import Path
 
 from assertdebug.bench.attempt import Attempt, repair, repair_as_project
 from assertdebug.bench.experiment import Setup
+from assertdebug.bench.generation import generate_and_repair
 from assertdebug.bench.model_cache import CachedModel
 from assertdebug.bench.programs import difficulty
 from assertdebug.bench.results import Result
@@ -62,7 +63,9 @@ class _Trial:
         provider = setup.make_model() if setup.make_model else None
         model = CachedModel(provider, setup.cache, setup.model_arguments) if provider else None
         answer = self._answer if experiment.questions else None
-        if experiment.as_project:
+        if task.untouched is None:
+            attempt = await generate_and_repair(task.problem, setup, model, answer)
+        elif experiment.as_project:
             attempt = await repair_as_project(task.problem, setup, answer)
         else:
             attempt = await repair(task.problem, setup, model, answer)

@@ -1,0 +1,107 @@
+/** The commands. Most only fill in what the cursor points at, and pass it on to the server. */
+
+import * as vscode from "vscode";
+import { chooseModel } from "./chooseModel";
+import { Debugging } from "./debugging";
+import { log, messageOf } from "./log";
+import { input, showError } from "./messages";
+import { exchanges } from "./models";
+import type { Place, RunSummary } from "./protocol";
+import type { Server } from "./server";
+import { TraceView } from "./traceView";
+
+const AT_CURSOR = ["debug", "addAssertions", "removeAssertions", "decompose", "implement", "restoreDismissed"];
+const ON_A_RUN = ["applyFix", "answer", "saveTest", "statePrecondition", "dismiss"];
+
+/** What a code lens or action, the editor's menu, the Testing view or the palette passes. */
+type Argument = (Place & { run?: number; finding?: number }) | vscode.Uri | vscode.TestItem | undefined;
+
+async function placeOf(argument: Argument): Promise<Place> {
+  if (argument && "line" in argument) return argument;
+  const test = argument && "range" in argument ? argument : undefined;
+  const editor = vscode.window.activeTextEditor;
+  const document = test?.uri ? await vscode.workspace.openTextDocument(test.uri) : editor?.document;
+  const line = test ? test.range?.start.line : editor?.selection.active.line;
+  if (document?.languageId !== "python" || line === undefined)
+    throw new Error("Put the cursor in a Python function first.");
+  if (document.uri.scheme !== "file") throw new Error("This text is not in a file yet. Save it once, then run again.");
+  return { uri: document.uri.toString(), line };
+}
+
+/** The run that was named, or else the nearest one above the cursor, or else the latest. */
+function runOf(server: Server, argument: Argument): RunSummary {
+  const editor = vscode.window.activeTextEditor;
+  const above = ({ place }: RunSummary) =>
+    vscode.Uri.parse(place.uri).toString() === editor?.document.uri.toString() &&
+    place.line <= editor.selection.active.line;
+  const run =
+    argument && "run" in argument
+      ? server.runs.find(({ run }) => run === argument.run)
+      : (server.runs
+          .filter(above)
+          .sort((one, other) => one.place.line - other.place.line)
+          .at(-1) ?? server.runs.at(-1));
+  if (!run) throw new Error("There is no result for this code as it is now. Run Assert & Debug on a function first.");
+  return run;
+}
+
+/** A fresh copy, so that the fix can be tried again and again. */
+async function openExample(context: vscode.ExtensionContext): Promise<void> {
+  const folder = vscode.Uri.file(context.globalStorageUri.fsPath);
+  const copy = vscode.Uri.joinPath(folder, "example", "example.py");
+  await vscode.workspace.fs.copy(vscode.Uri.joinPath(context.extensionUri, "dist/example.py"), copy, {
+    overwrite: true,
+  });
+  const editor = await vscode.window.showTextDocument(copy, { viewColumn: vscode.ViewColumn.Beside });
+  const inside = editor.document.positionAt(editor.document.getText().indexOf("def ") + "def ".length);
+  editor.selection = new vscode.Selection(inside, inside);
+}
+
+export function registerCommands(server: Server, context: vscode.ExtensionContext): vscode.Disposable {
+  const debugging = new Debugging(server);
+  const traceView = new TraceView(server, vscode.Uri.joinPath(context.extensionUri, "client/media"));
+  const debugWith = (key: string, prompt: string, example: string) => async (argument: Argument) => {
+    const place = await placeOf(argument);
+    const text = await input({ prompt, example });
+    if (text) await server.execute("assertdebug.debug", { ...place, [key]: text });
+  };
+  const commands: Record<string, (argument: Argument) => unknown> = {
+    debugExample: debugWith("example", "A Python expression that should be true", "median([1, 2]) == 1.5"),
+    debugExpecting: debugWith(
+      "expect",
+      "One sentence, for the model, on what the function should do",
+      "It returns the middle value",
+    ),
+    replay: (argument) =>
+      debugging.replay(runOf(server, argument).run, argument && "finding" in argument ? argument.finding : 0),
+    debugLive: (argument) => debugging.live(runOf(server, argument)),
+    showTrace: (argument) => traceView.show(runOf(server, argument)),
+    pickIteration: (argument) => {
+      const line = vscode.window.activeTextEditor?.selection.active.line;
+      return server.execute(
+        "assertdebug.pickIteration",
+        argument && "run" in argument ? argument : { run: runOf(server, argument).run, line },
+      );
+    },
+    clear: () => server.execute("assertdebug.clear", {}),
+    chooseModel: () => chooseModel(server, context),
+    showExchanges: () => exchanges.show(),
+    showLog: () => log.show(),
+    restart: () => server.restart(),
+    openExample: () => openExample(context),
+  };
+  for (const name of AT_CURSOR)
+    commands[name] = async (argument) => server.execute(`assertdebug.${name}`, await placeOf(argument));
+  for (const name of ON_A_RUN) commands[name] = (argument) => server.execute(`assertdebug.${name}`, argument ?? {});
+
+  const registered = Object.entries(commands).map(([name, handler]) =>
+    vscode.commands.registerCommand(`assertdebug.${name}`, async (argument: Argument) => {
+      try {
+        await handler(argument);
+      } catch (error) {
+        if (!(error instanceof vscode.CancellationError)) void showError(messageOf(error));
+      }
+    }),
+  );
+  return vscode.Disposable.from(debugging, traceView, ...registered);
+}

@@ -1,0 +1,64 @@
+/** Opens replays and live sessions in VS Code's debug view, and ends them when their code is edited. */
+
+import * as vscode from "vscode";
+import type { Adapter } from "./adapter";
+import { type Hold, Live } from "./live";
+import type { Run, RunSummary } from "./protocol";
+import { Replay } from "./replay";
+import type { Server } from "./server";
+
+const TYPE = "assertdebug";
+
+export class Debugging implements vscode.Disposable {
+  private readonly sessions = new Map<number, { adapter: Adapter; summary: RunSummary }>();
+  private readonly registrations: vscode.Disposable;
+  private serial = 0;
+
+  constructor(private readonly server: Server) {
+    this.registrations = vscode.Disposable.from(
+      vscode.debug.registerDebugAdapterDescriptorFactory(TYPE, {
+        createDebugAdapterDescriptor: ({ configuration }) => {
+          const session = this.sessions.get(configuration.serial as number);
+          if (!session) throw new Error("Start this from Replay or Debug Live, above a function that failed.");
+          return new vscode.DebugAdapterInlineImplementation(session.adapter);
+        },
+      }),
+      vscode.debug.onDidTerminateDebugSession(({ type, configuration }) => {
+        if (type === TYPE) this.sessions.delete(configuration.serial as number);
+      }),
+      server.onDidChangeRuns(() => this.endStale()),
+    );
+  }
+
+  async replay(run: number, index = 0): Promise<void> {
+    const whole = await this.server.request<Run>("run", { run });
+    const finding = whole.findings[index];
+    if (!finding?.steps.length) throw new Error(`The last run of ${whole.name} recorded no failure to replay.`);
+    await this.open(`Replay ${whole.name}`, new Replay(finding), whole);
+  }
+
+  async live(summary: RunSummary): Promise<void> {
+    const held = await this.server.request<Hold | null>("hold", { run: summary.run });
+    if (held && !(await this.open(`Debug ${summary.name}`, new Live(this.server, held), summary))) {
+      await this.server.request("release", { hold: held.hold });
+    }
+  }
+
+  dispose(): void {
+    this.registrations.dispose();
+  }
+
+  private async open(name: string, adapter: Adapter, summary: RunSummary): Promise<boolean> {
+    const serial = ++this.serial;
+    this.sessions.set(serial, { adapter, summary });
+    const configuration = { type: TYPE, request: "launch", name, serial, internalConsoleOptions: "neverOpen" };
+    return vscode.debug.startDebugging(undefined, configuration, { suppressSaveBeforeStart: true });
+  }
+
+  private endStale(): void {
+    for (const { adapter, summary } of this.sessions.values()) {
+      const now = this.server.runs.find(({ run }) => run === summary.run);
+      if (now?.place.line !== summary.place.line) adapter.emit("terminated");
+    }
+  }
+}

@@ -1,0 +1,50 @@
+/** Wires the parts together. The client finds Python, starts the server and shows things; it analyses nothing. */
+
+import * as vscode from "vscode";
+import { registerCommands } from "./commands";
+import { log, messageOf } from "./log";
+import { exchanges, handleModels } from "./models";
+import { preview, registerPreviews } from "./preview";
+import { onDidSelectPython } from "./python";
+import { Server } from "./server";
+import { registerStatus } from "./status";
+import { registerTree } from "./tree";
+
+let running: Server | undefined;
+
+/** Work that the user did not ask for reports to the log. A command that meets the same fault shows it. */
+function quietly(work: Promise<unknown>): void {
+  work.catch((error) => log.error(messageOf(error)));
+}
+
+export function activate(context: vscode.ExtensionContext): void {
+  const server = (running = new Server(context));
+  const followPython = () => quietly(server.followPython());
+  const begin = async () => {
+    await server.start();
+    const following = await onDidSelectPython(followPython);
+    if (following) context.subscriptions.push(following);
+  };
+  context.subscriptions.push(
+    log,
+    exchanges,
+    registerCommands(server, context),
+    registerPreviews(),
+    registerStatus(server),
+    registerTree(server),
+    server.onDidStart((started) => {
+      started.client.onRequest("assertdebug/preview", preview);
+      handleModels(started, context);
+    }),
+    vscode.workspace.onDidGrantWorkspaceTrust(() => quietly(begin())),
+    vscode.workspace.onDidChangeWorkspaceFolders(followPython),
+    vscode.workspace.onDidChangeConfiguration(
+      (change) => change.affectsConfiguration("assertdebug.python") && followPython(),
+    ),
+  );
+  quietly(begin());
+}
+
+export async function deactivate(): Promise<void> {
+  await running?.stop();
+}

@@ -1,0 +1,56 @@
+/** The status bar item: the last result in this file, with the interpreter and the model in its tooltip. */
+
+import * as vscode from "vscode";
+import { NAME } from "./log";
+import { inert } from "./messages";
+import { chosenModel } from "./models";
+import { configuredPython, selectedPython } from "./python";
+import type { Server } from "./server";
+
+const MENU = {
+  "Assert & Debug the function at the cursor": "assertdebug.debug",
+  "Show Trace": "assertdebug.showTrace",
+  "Clear Results": "assertdebug.clear",
+  "Choose Model": "assertdebug.chooseModel",
+  "Show Model Exchanges": "assertdebug.showExchanges",
+  "Show Log": "assertdebug.showLog",
+  "Restart Server": "assertdebug.restart",
+};
+
+async function showMenu(): Promise<void> {
+  const items = Object.entries(MENU).map(([label, command]) => ({ label, command }));
+  const item = await vscode.window.showQuickPick(items, { title: NAME });
+  if (item) await vscode.commands.executeCommand(item.command);
+}
+
+export function registerStatus(server: Server): vscode.Disposable {
+  const item = vscode.window.createStatusBarItem("assertdebug.status", vscode.StatusBarAlignment.Right);
+  item.name = NAME;
+  item.command = "assertdebug.showMenu";
+
+  async function update(): Promise<void> {
+    const document = vscode.window.activeTextEditor?.document;
+    if (document?.languageId !== "python") return item.hide();
+    item.show();
+    if (!vscode.workspace.isTrusted) {
+      item.text = `$(workspace-untrusted) ${NAME}`;
+      item.tooltip = "Off until this workspace is trusted";
+      return;
+    }
+    const uri = document.uri.toString();
+    const last = server.runs.findLast(({ place }) => vscode.Uri.parse(place.uri).toString() === uri);
+    item.text = `$(beaker) ${last ? inert(`${last.name}: ${last.status}`) : NAME}`;
+    const python = server.pythons.get(uri) ?? configuredPython(document.uri) ?? (await selectedPython(document.uri));
+    item.tooltip = `Python: ${python ?? "the project's own, found when you run"}\nModel: ${chosenModel()?.name ?? "none"}`;
+  }
+
+  void update();
+  return vscode.Disposable.from(
+    item,
+    vscode.commands.registerCommand(item.command, showMenu),
+    server.onDidChangeRuns(update),
+    vscode.window.onDidChangeActiveTextEditor(update),
+    vscode.workspace.onDidChangeConfiguration(update),
+    vscode.workspace.onDidGrantWorkspaceTrust(update),
+  );
+}

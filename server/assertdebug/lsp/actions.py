@@ -1,0 +1,76 @@
+"""The light bulb. Every action is a command: editors apply a code action's own edit even when it is stale."""
+
+from collections.abc import Iterator
+
+from lsprotocol import types
+
+from assertdebug.lsp.cursor import Function, function_at
+from assertdebug.lsp.documents import Documents
+from assertdebug.lsp.hovers import is_at
+from assertdebug.lsp.lenses import command
+from assertdebug.lsp.publishing import finding_diagnostic
+from assertdebug.lsp.results import Results, View, fix_id
+from assertdebug.present.markdown import one_line
+from assertdebug.values.text import Location
+
+Kind = types.CodeActionKind
+_TITLE_WIDTH = 100
+
+
+def code_actions(
+    results: Results, documents: Documents, place: Location, context: types.CodeActionContext
+) -> list[types.CodeAction]:
+    actions = [action for view in results.current(place.path) for action in _on_result(view, place)]
+    function = function_at(documents.text(place.path), place.line)
+    # Unasked, they would put a light bulb on every line of every function.
+    if function and (context.trigger_kind != types.CodeActionTriggerKind.Automatic or function.line == place.line):
+        actions += _on_function(function, documents.uri(place.path))
+    wanted = [f"{getattr(kind, 'value', kind)}." for kind in context.only or ()]
+    return [a for a in actions if not wanted or f"{getattr(a.kind, 'value', '')}.".startswith(tuple(wanted))]
+
+
+def _action(title: str, kind: Kind, name: str, **argument: object) -> types.CodeAction:
+    title = one_line(title, _TITLE_WIDTH)
+    return types.CodeAction(title, kind, command=command(title, name, **argument))
+
+
+def _on_function(function: Function, uri: str) -> Iterator[types.CodeAction]:
+    place = {"uri": uri, "line": function.line - 1}
+    if function.is_test:
+        yield _action("Debug the function that fails this test", Kind.Empty, "debug", **place)
+    elif function.is_stub:
+        yield _action("Implement with assertions", Kind.RefactorRewrite, "implement", **place)
+    else:
+        yield _action("Debug with assertions", Kind.Empty, "debug", **place)
+        yield _action("Add assertions", Kind.RefactorRewrite, "addAssertions", **place)
+        if function.has_assertions:
+            yield _action("Remove added assertions", Kind.RefactorRewrite, "removeAssertions", **place)
+        yield _action("Decompose", Kind.RefactorExtract, "decompose", **place)
+
+
+def _on_result(view: View, place: Location) -> Iterator[types.CodeAction]:
+    target, run, findings = view.target, view.result.id, view.report.findings
+    here = [index for index, finding in enumerate(findings) if is_at(view, finding, place)]
+    if not here and not view.covers(place, target.path, target.first_line, target.last_line):
+        return
+    diagnostics = [finding_diagnostic(view, finding) for finding in findings]
+    for fix in view.fixes:
+        title = f"{fix.candidate.title} ({fix.checks[0]})" if fix.checks else fix.candidate.title
+        action = _action(title, Kind.QuickFix, "applyFix", run=run, fix=fix_id(fix))
+        action.is_preferred, action.diagnostics = fix.preferred, diagnostics
+        yield action
+    if question := view.question:
+        for option in question.options:
+            yield _action(
+                f"Answer: {question.call} should be {option}", Kind.QuickFix, "answer", run=run, answer=option
+            )
+    for index in here or range(len(findings[:1])):
+        finding = findings[index]
+        if finding.precondition:
+            title = f"State the precondition: {finding.precondition}"
+            yield _action(title, Kind.QuickFix, "statePrecondition", run=run, finding=index)
+        if finding.case.kind == "example":
+            yield _action(f"Save as a test: {finding.case.code}", Kind.QuickFix, "saveTest", run=run, finding=index)
+        if finding.assertion or finding.case.origin != "project":
+            claim = finding.assertion.expression if finding.assertion else finding.case.code
+            yield _action(f"Dismiss: {claim}", Kind.QuickFix, "dismiss", run=run, finding=index)

@@ -1,0 +1,93 @@
+"""The engine process: serves one run for the language server, and ends."""
+
+import asyncio
+import inspect
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from assertdebug.engine.debug import debug
+from assertdebug.engine.live import hold_live
+from assertdebug.engine.request import Listener, Request
+from assertdebug.llm.connection import check_connection
+from assertdebug.llm.http_model import list_models
+from assertdebug.llm.model import ModelError
+from assertdebug.lsp.models import ModelChoice, endpoint_of, model_of
+from assertdebug.runtime.companion import Channel, channel_to_parent
+from assertdebug.runtime.dap import DapError
+from assertdebug.runtime.debugger import Held
+from assertdebug.values.cases import Case
+from assertdebug.values.errors import RunError
+from assertdebug.values.report import Report
+
+TASKS: dict[str, Callable[[Request, Listener], Awaitable[Report]]] = {
+    "debug": debug,
+}
+
+
+class Services(Listener):
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+        self._held: asyncio.Future[Held] = asyncio.get_running_loop().create_future()
+        self._released = asyncio.Event()
+        self._holding: asyncio.Future[Report] | None = None
+
+    def progress(self, message: str) -> None:
+        self._channel.tell("progress", message)
+
+    def report(self, report: Report) -> None:
+        self._channel.tell("report", report)
+
+    async def run(self, task: str, request: Request, choice: ModelChoice | None) -> Report:
+        return await TASKS[task](replace(request, model=model_of(choice, self._channel) if choice else None), self)
+
+    async def hold(self, request: Request, case: Case) -> int:
+        """The id of the thread that has stopped."""
+
+        async def look(held: Held) -> None:
+            self._held.set_result(held)
+            await self._released.wait()
+
+        self._holding = asyncio.ensure_future(hold_live(request, self, case, look))
+        either: list[asyncio.Future[Any]] = [self._holding, self._held]
+        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+        if not self._held.done():
+            raise RunError(self._holding.result().error, "")
+        return self._held.result().thread_id
+
+    async def dap(self, command: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        return await self._held.result().request(command, arguments)
+
+    async def release(self) -> None:
+        """Waits while the test's fixtures clean up."""
+        self._released.set()
+        if self._holding:
+            await self._holding
+
+    async def list_models(self, choice: ModelChoice) -> list[str]:
+        return await list_models(endpoint_of(choice))
+
+    async def test_model(self, choice: ModelChoice) -> None:
+        await check_connection(model_of(choice, self._channel))
+
+
+async def _returning_errors(service: Callable[..., Awaitable[Any]], *arguments: object) -> Any:
+    try:
+        return await service(*arguments)
+    except RunError as error:
+        return error
+    except (ModelError, DapError) as error:
+        return RunError(str(error), "")
+
+
+async def _serve() -> None:
+    channel = channel_to_parent()
+    services = Services(channel)
+    names = [name for name, method in vars(Services).items() if inspect.iscoroutinefunction(method)]
+    channel.handlers = {name: partial(_returning_errors, getattr(services, name)) for name in names}
+    await channel.listen()
+
+
+def main() -> None:
+    asyncio.run(_serve())

@@ -1,0 +1,69 @@
+"""The requests behind the extension's own views: the whole run, the live session, and Choose Model."""
+
+import itertools
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
+
+from assertdebug.lsp.commands import Argument, Commands, field
+from assertdebug.lsp.engines import Engine
+from assertdebug.lsp.run_json import run_json
+from assertdebug.lsp.runs import Runs
+from assertdebug.values.errors import RunError
+
+
+class ExtensionRequests:
+    def __init__(self, runs: Runs, commands: Commands) -> None:
+        self._runs = runs
+        self._commands = commands
+        self._holds: dict[int, tuple[Engine, AsyncExitStack]] = {}
+        self._ids = itertools.count(1)
+
+    @property
+    def by_name(self) -> dict[str, Callable[[Argument], Awaitable[object]]]:
+        return {
+            "run": self.run,
+            "hold": self.hold,
+            "dap": self.dap,
+            "release": self.release,
+            "listModels": self.list_models,
+            "testModel": self.test_model,
+        }
+
+    async def run(self, argument: Argument) -> object:
+        return run_json(self._commands.view(argument))
+
+    async def hold(self, argument: Argument) -> object:
+        view = self._commands.view(argument)
+        if not view.report.findings:
+            raise RunError(f"The last run of {view.target.qualname} found no failure to stop at.", "")
+        finding, function = view.report.findings[0], self._commands.today(view.target)
+        request = await self._runs.request_for(function)
+
+        async def work(progress: Callable[[str], None]) -> object:
+            async with AsyncExitStack() as stack:
+                engine = await stack.enter_async_context(self._runs.engine(progress=progress, report=lambda _: None))
+                thread = await engine.ask("hold", request, finding.case)
+                number = next(self._ids)
+                self._holds[number] = engine, stack.pop_all()
+            return {"hold": number, "threadId": thread, "message": finding.message}
+
+        return await self._runs.cancellable(function, "live", work)
+
+    async def dap(self, argument: Argument) -> object:
+        hold = self._holds.get(field(argument, "hold", int))
+        if hold is None:
+            raise RunError("The live session has ended.", "Start Debug Live again.")
+        return await hold[0].ask("dap", argument["command"], argument["arguments"])
+
+    async def release(self, argument: Argument) -> None:
+        if hold := self._holds.pop(field(argument, "hold", int), None):
+            async with hold[1]:
+                await hold[0].ask("release")
+
+    async def list_models(self, choice: Argument) -> object:
+        async with self._runs.engine() as engine:
+            return await engine.ask("list_models", choice)
+
+    async def test_model(self, choice: Argument) -> None:
+        async with self._runs.engine() as engine:
+            await engine.ask("test_model", choice)

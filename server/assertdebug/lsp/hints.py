@@ -1,0 +1,71 @@
+"""The values at the ends of lines, for the first failure and the loop passes that the user picked."""
+
+import ast
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from lsprotocol import types
+
+from assertdebug.lsp.cursor import Function
+from assertdebug.lsp.iterations import Moment, moment_of, shown_call
+from assertdebug.lsp.results import Results, View
+from assertdebug.present.markdown import one_line
+from assertdebug.values.text import Position
+from assertdebug.values.trace import Call, Step
+
+_WIDTH = 120
+
+
+def shown_moment(view: View) -> tuple[ast.AST, Call, Moment] | None:
+    target = view.target
+    trace = view.report.findings[0].trace if view.report.findings else None
+    call = shown_call(trace, target.first_line, target.last_line) if trace else None
+    node = Function(target.source, target.line).node if call is not None else None
+    if not trace or call is None or not node:
+        return None
+    return node, trace.calls[call], moment_of(node, [s for s in trace.steps if s.call == call], view.result.iterations)
+
+
+def inlay_hints(results: Results, path: Path, visible: types.Range) -> list[types.InlayHint]:
+    hints = []
+    for view in results.current(path):
+        source = view.documents.text(path)
+        for line, values in _values_by_line(view).items() if view.target.path == path else ():
+            now = view.line(path, line)
+            if visible.start.line <= now - 1 <= visible.end.line:
+                end = types.Position(now - 1, source.utf16_column(Position(now, len(source.line(now)))))
+                hints += (types.InlayHint(end, one_line(value, _WIDTH), padding_left=True) for value in values.values())
+    return hints
+
+
+def _values_by_line(view: View) -> dict[int, dict[str, str]]:
+    shown = shown_moment(view)
+    if not shown:
+        return {}
+    node, call, moment = shown
+    names = [part for part in ast.walk(node) if isinstance(part, ast.Name)]
+    lines: defaultdict[int, dict[str, str]] = defaultdict(dict)
+    lines[view.target.line] = {name: f"{name} = {value}" for name, value in call.arguments.items()}
+    failed = view.report.findings[0].span.start.line
+    for step in moment.steps:
+        for line, name, text in _placed(step, [name for name in names if step.line <= name.lineno <= step.end_line]):
+            lines[line][name] = text
+        last = failed if step.line <= failed <= step.end_line else step.end_line
+        if step.raised is not None:
+            lines[last][""] = f"raised {step.raised}"
+        elif step.returned is not None:
+            lines[last][""] = f"returned {step.returned}"
+    return lines
+
+
+def _placed(step: Step, names: list[ast.Name]) -> Iterator[tuple[int, str, str]]:
+    """A block is recorded as it ends, so each value goes on the last line that sets it, or else that uses it."""
+    assigned = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+    for variable, value in step.values.items():
+        if variable in step.changed or (variable in assigned and step.raised is None):
+            mentions = [name for name in names if name.id == re.split(r"\W", variable)[0]]
+            stores = [name for name in mentions if isinstance(name.ctx, ast.Store)]
+            line = max((name.lineno for name in stores or mentions), default=step.end_line)
+            yield line, variable, f"{variable} = {value}"

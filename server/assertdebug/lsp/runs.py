@@ -1,0 +1,166 @@
+"""Makes a request of the engine from what the editor knows, and keeps the results up to date as it answers."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from lsprotocol import types
+
+from assertdebug.engine.request import Request
+from assertdebug.lsp.cursor import Function
+from assertdebug.lsp.editor import NAME, Editor
+from assertdebug.lsp.engines import Engine, Engines
+from assertdebug.lsp.memory import Dismissals, Notes, default_storage
+from assertdebug.lsp.models import ModelChoice
+from assertdebug.lsp.publishing import Publisher
+from assertdebug.lsp.results import FunctionKey, Result, Results
+from assertdebug.source.config import load_settings
+from assertdebug.values.errors import RunError
+from assertdebug.values.report import Report
+
+T = TypeVar("T")
+
+
+class Runs:
+    def __init__(self, editor: Editor) -> None:
+        self.editor = editor
+        self.results = Results(editor.documents)
+        self.publish = Publisher(editor, self.results).publish
+        self.engines = Engines()
+        self.notes: defaultdict[FunctionKey, Notes] = defaultdict(Notes)
+        self._active: dict[tuple[FunctionKey, str], asyncio.Future[Any]] = {}
+
+    @property
+    def dismissals(self) -> Dismissals:
+        return Dismissals(Path(self.editor.options.get("storage") or default_storage()))
+
+    async def debug(self, function: Function) -> Result | None:
+        """None if the run is cancelled."""
+        request = await self.request_for(function)
+        buffers = {source.path: source for source in (*request.buffers, request.source)}
+        result: Result | None = None
+
+        def show(report: Report) -> None:
+            nonlocal result
+            if report.target is None:
+                return
+            if result is None:
+                result = Result(report.target, report, buffers)
+                self.results.put(result)
+            result.update(report)
+            self.publish()
+
+        report = None
+        try:
+            report = await self.run("blame" if function.is_test else "debug", function, request, show)
+            if report:
+                show(report)
+        finally:
+            if result:
+                result.running, result.finished = False, report is not None
+                if not result.report.findings and (report is None or report.outcome == "error"):
+                    self.results.remove(result)
+                self.notes[result.key].known_cases = tuple(c for c in result.report.cases if c.origin == "project")
+            self.publish()
+        if report and report.outcome == "error":
+            raise RunError(report.error, "")
+        return result if report else None
+
+    async def run(
+        self, task: str, function: Function, request: Request, show: Callable[[Report], None] = lambda _: None
+    ) -> Report | None:
+        async def work(progress: Callable[[str], None]) -> Report:
+            choice = await self._model()
+            async with self.engine(progress=progress, report=show) as engine:
+                report: Report = await engine.ask("run", task, request, choice)
+                return report
+
+        report = await self.cancellable(function, task, work)
+        if report:
+            if report.python:
+                self.editor.notify("python", uri=self.editor.documents.uri(request.source.path), python=report.python)
+            self.editor.log(f"{task} {function.qualname} with {report.python or 'no interpreter'}: {report.outcome}")
+            if report.warnings:
+                self.editor.tell(" ".join(report.warnings), types.MessageType.Warning)
+        return report
+
+    async def cancellable(
+        self, function: Function, purpose: str, work: Callable[[Callable[[str], None]], Awaitable[T]]
+    ) -> T | None:
+        """Shows progress. None if the user cancels, or starts the same again."""
+        key = key_of(function), purpose
+
+        async def showing_progress() -> T:
+            async with self.editor.progress(f"{NAME}: {function.qualname}", task.cancel) as progress:
+                return await work(progress)
+
+        if key in self._active:
+            self._active[key].cancel()
+        task: asyncio.Future[T] = asyncio.ensure_future(showing_progress())
+        self._active[key] = task
+        try:
+            await asyncio.wait([task])
+        finally:
+            task.cancel()
+            if self._active.get(key) is task:
+                del self._active[key]
+        return None if task.cancelled() else task.result()
+
+    def cancel(self, key: FunctionKey | None = None) -> None:
+        for (active, _), task in self._active.items():
+            if key in (None, active):
+                task.cancel()
+
+    @asynccontextmanager
+    async def engine(self, **handlers: Callable[..., object]) -> AsyncIterator[Engine]:
+        def exchange(text: str) -> None:
+            if self.editor.is_extension:
+                self.editor.notify("exchange", text=text)
+            else:
+                self.editor.log(text)
+
+        async def complete(params: dict[str, object]) -> object:
+            return await self.editor.request("complete", **params)
+
+        async with self.engines.fresh({"exchange": exchange, "complete": complete, **handlers}) as engine:
+            yield engine
+
+    async def request_for(self, function: Function) -> Request:
+        path, documents = function.source.path, self.editor.documents
+        chosen = await self.editor.settings(path)
+        overrides = {"python": "python", "budget": "budget", "assertion_density": "assertionDensity"}
+        settings = load_settings(
+            path, documents.folder(path), **{key: chosen[name] for key, name in overrides.items() if name in chosen}
+        )
+        notes = self.notes[key_of(function)]
+        return Request(
+            function.source,
+            function.line,
+            replace(settings, python=settings.python or chosen.get("selectedPython")),
+            workspace=documents.folder(path),
+            buffers=tuple(source for source in documents.unsaved() if source.path != path),
+            examples=tuple(notes.examples),
+            known_cases=notes.known_cases,
+            expect=notes.expect,
+            dismissed=self.dismissals.of(key_of(function)),
+        )
+
+    async def _model(self) -> ModelChoice | None:
+        if not self.editor.is_extension:
+            choice = self.editor.options.get("model")
+            if choice is not None and not isinstance(choice, dict):
+                raise RunError("The model option is not a table.", "Give it a name and a baseUrl.")
+            return choice
+        answer = await self.editor.request("model")
+        if "error" in answer:
+            self.editor.tell(f"{answer['error']} This run goes on without a model.", types.MessageType.Warning)
+        chosen: ModelChoice | None = answer.get("value")
+        return chosen
+
+
+def key_of(function: Function) -> FunctionKey:
+    return function.source.path, function.qualname

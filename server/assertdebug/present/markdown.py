@@ -1,0 +1,104 @@
+"""A finding as Markdown, for hovers. Users' text goes only into code spans and fenced blocks, where it stays text."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+
+from assertdebug.present.wording import counted, ends_of, shortened, step_effects
+from assertdebug.values.report import Finding, Opinion
+from assertdebug.values.text import SourceText
+from assertdebug.values.trace import Step, Trace
+
+_MOST_FRAMES = 5
+_CODE_WIDTH = 40
+_VALUES_WIDTH = 60
+_BACKTICKS = re.compile("`+")
+
+LineMap = Callable[[Path, int], int]
+
+
+def finding_markdown(finding: Finding, texts: Mapping[Path, SourceText], line_now: LineMap) -> str:
+    """`texts` are the files as they were run; `line_now` says where one of their lines is today."""
+    trace = finding.trace
+    parts = [f"**Failing run** of {code_span(finding.call or finding.case.id)}"]
+    if finding.expected is not None and finding.actual is not None:
+        parts[0] += f": expected {code_span(finding.expected)}, got {code_span(finding.actual)}"
+    if finding.assertion:
+        parts.append(f"Broken {finding.assertion.kind} assertion: {code_span(finding.assertion.expression)}")
+    if trace and trace.steps:
+        parts.append(fenced("\n".join(_trace_lines(finding, trace, texts, line_now)), "python"))
+    parts += (code_span(opinion_text(opinion)) for opinion in finding.opinions if opinion.simulated)
+    if finding.stack:
+        frames = (f"{frame.function} ({frame.path.name}:{line_now(frame.path, frame.line)})" for frame in finding.stack)
+        parts.append("Stack, from debugpy: " + " → ".join([code_span(frame) for frame in frames][-_MOST_FRAMES:]))
+    return "\n\n".join([*parts, *trace_remarks(finding)])
+
+
+def code_span(text: str) -> str:
+    ticks = _longer_ticks(text, 1)
+    return f"{ticks} {one_line(text)} {ticks}"
+
+
+def fenced(text: str, language: str) -> str:
+    ticks = _longer_ticks(text, 3)
+    return f"{ticks}{language}\n{text}\n{ticks}"
+
+
+def one_line(text: str, width: int = 300) -> str:
+    return shortened(re.sub(r"[^\S ]", "\n", text), width)
+
+
+def opinion_text(opinion: Opinion) -> str:
+    label = "The model's opinion, from a simulated run" if opinion.simulated else "The model's opinion"
+    return f"{label}: {'looks right' if opinion.correct else 'looks wrong'}. {opinion.reason}".rstrip()
+
+
+def trace_remarks(finding: Finding) -> list[str]:
+    trace, remarks = finding.trace, []
+    if trace and trace.omitted:
+        remarks.append(f"The run had {trace.total:,} blocks; {trace.omitted:,} of them were not recorded.")
+    if trace and trace.replayed:
+        remarks.append("The last blocks come from a second execution.")
+    return remarks
+
+
+def _longer_ticks(text: str, least: int) -> str:
+    return "`" * max(least, 1 + max(map(len, _BACKTICKS.findall(text)), default=0))
+
+
+def _trace_lines(finding: Finding, trace: Trace, texts: Mapping[Path, SourceText], line_now: LineMap) -> Iterator[str]:
+    first, left_out, last = ends_of(trace)
+    steps = [*first, *last]
+    labels = [_label(step, texts[trace.calls[step.call].path], line_now) for step in steps]
+    number_width, code_width = (max(len(label[part]) for label in labels) for part in (0, 1))
+    opinions = {opinion.step: opinion for opinion in finding.opinions if not opinion.simulated}
+    for position, (step, (number, code)) in enumerate(zip(steps, labels, strict=True)):
+        if position and step.call != steps[position - 1].call:
+            yield f"# in {one_line(trace.calls[step.call].text, _CODE_WIDTH + _VALUES_WIDTH)}"
+        start = f"{number:>{number_width}}  {code:<{code_width}}"
+        for effects in _packed(step_effects(step)):
+            yield f"{start}  # {effects}" if effects else start.rstrip()
+            start = " " * len(start)
+        if step.index in opinions:
+            yield f"{'':>{number_width}}  # {one_line(opinion_text(opinions[step.index]))}"
+        if left_out and position == len(first) - 1:
+            yield f"# … {counted(left_out, 'more block')} …"
+
+
+def _label(step: Step, source: SourceText, line_now: LineMap) -> tuple[str, str]:
+    first, last = line_now(source.path, step.line), line_now(source.path, step.end_line)
+    code = source.line(step.line).strip() + (" …" if last > first else "")
+    return f"{first}-{last}" if last > first else str(first), one_line(code, _CODE_WIDTH)
+
+
+def _packed(effects: list[str]) -> list[str]:
+    """As few lines as will hold them; at least one."""
+    lines = [""]
+    for effect in (one_line(effect, 2 * _VALUES_WIDTH) for effect in effects):
+        if not lines[-1]:
+            lines[-1] = effect
+        elif len(lines[-1]) + len(effect) < _VALUES_WIDTH:
+            lines[-1] += f", {effect}"
+        else:
+            lines.append(effect)
+    return lines

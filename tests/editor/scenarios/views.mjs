@@ -1,0 +1,116 @@
+import assert from "node:assert/strict";
+import { STREAK, eventually } from "../window.mjs";
+
+const HOSTILE = "<img src=x><b>hi</b> [go](command:workbench.action.quickOpen) $(bug) ```";
+
+async function expectVariable(window, pattern) {
+  await eventually(async () =>
+    assert.match((await window.texts(".debug-variables .monaco-list-row")).join("\n"), pattern),
+  );
+}
+
+async function debugButton(window, name) {
+  await window.find(`.debug-toolbar [aria-label^="${name}"]:not(.disabled)`).click();
+}
+
+async function stopDebugging(window) {
+  await debugButton(window, "Stop");
+  await window.find(".debug-toolbar").waitFor({ state: "hidden" });
+}
+
+async function failingStreak(window) {
+  await window.edit("viewed.py", STREAK);
+  await window.debug("best = streak = 0");
+  await window.failed();
+}
+
+export const scenarios = {
+  async "values follow the iteration that is picked, and a replay steps back"(window) {
+    await failingStreak(window);
+    await window.line("for score in scores: score = 70").waitFor();
+    await window.lens(/Iteration.5.of.5/).click();
+    await window.pick("Iteration 2 of 5");
+    await window.line("for score in scores: score = 50").waitFor();
+    assert.doesNotMatch(await window.code(), /streak \+= 1.*streak = /);
+
+    await window.lens("Replay").click();
+    await expectVariable(window, /\(returned\) =\s*1/);
+    for (const position of ["18", "12", "14"]) {
+      await debugButton(window, "Step Back");
+      await window.find(".debug-call-stack .stack-frame .line-number", `${position}:1`).waitFor();
+    }
+    await expectVariable(window, /score =\s*70\s+[^]*streak =\s*0|streak =\s*0[^]*score =\s*70/);
+    await debugButton(window, "Reverse");
+    await window.find(".debug-call-stack .stack-frame .line-number", "11:1").waitFor();
+    await debugButton(window, "Step Over");
+    await debugButton(window, "Step Over");
+    await expectVariable(window, /score =\s*55/);
+    await stopDebugging(window);
+  },
+
+  async "a live session stops at the failure and evaluates there"(window) {
+    await failingStreak(window);
+    await window.lens(/Debug.live/).click();
+    await expectVariable(window, /best =\s*1/);
+    await window.command("Debug Console: Focus on Debug Console View");
+    await window.find(".repl-input-wrapper").click();
+    await window.type("sum(scores) + best");
+    await window.press("Enter");
+    await window.find(".repl .evaluation-result", "261").waitFor();
+    await stopDebugging(window);
+    await window.command("View: Toggle Panel Visibility");
+  },
+
+  async "the trace view works by keyboard, links to the source and applies a fix"(window) {
+    await failingStreak(window);
+    await window.lens("Trace").click();
+    const view = window.traceView();
+    await view
+      .getByText(/passes \d/)
+      .first()
+      .waitFor();
+    assert.match(await view.locator("tr.step").nth(1).innerText(), /score = 55/);
+    await view.locator("tr.step").first().click();
+    await window.press("End");
+    await window.press("Enter");
+    await window.find(".monaco-editor .line-numbers.active-line-number", "19").waitFor();
+    await view.getByRole("button", { name: "Apply" }).first().click();
+    await view.getByText("no failure").waitFor();
+    await window.line("score >= passing").waitFor();
+  },
+
+  async "a value that holds HTML or a command link stays text in every view"(window) {
+    await window.edit(
+      "hostile.py",
+      `def echo(text):\n    for piece in [text]:\n        copy = piece\n    return copy\n`,
+    );
+    await window.contextMenu("return copy", /^Debug with an Example/);
+    await window.fill("should be true", `echo(${JSON.stringify(HOSTILE)}) is None`);
+    await window.failed();
+    const markup =
+      'img[src="x"], a[data-href^="command:workbench.action.quickOpen"], a[href^="command:workbench.action.quickOpen"]';
+    const expectText = async (selector) => {
+      await eventually(async () => assert.ok((await window.texts(selector)).join().includes(HOSTILE), selector));
+      assert.equal(await window.page.locator(markup).count(), 0, selector);
+    };
+
+    await expectText(".editor-instance .view-line");
+    await window.hoverOnSquiggle();
+    await expectText(".monaco-hover .monaco-tokenized-source");
+    await window.press("Escape");
+    await window.lens("Iteration").click();
+    await expectText(".quick-input-list");
+    await window.press("Escape");
+    await window.lens("Replay").click();
+    await expectText(".debug-variables");
+    await stopDebugging(window);
+    await window.lens("Trace").click();
+    await window.traceView().locator("td.values", { hasText: HOSTILE }).first().waitFor();
+    assert.equal(await window.traceView().locator("main img, main a, td b").count(), 0);
+
+    await window.edit("broken.py", `raise ValueError(${JSON.stringify(HOSTILE)})\n\ndef f():\n    return 1\n`);
+    await window.contextMenu("return 1", /^Debug with an Example/);
+    await window.fill("should be true", "f()");
+    await expectText(".notification-toast");
+  },
+};

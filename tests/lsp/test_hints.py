@@ -1,0 +1,70 @@
+"""The values at the ends of lines belong to the loop passes that were picked."""
+
+from lsprotocol import types
+
+from assertdebug.lsp.documents import Documents
+from assertdebug.lsp.hints import inlay_hints
+from assertdebug.lsp.lenses import code_lenses
+from assertdebug.lsp.results import Result, Results
+
+EVERYWHERE = types.Range(types.Position(0, 0), types.Position(99, 0))
+
+
+def shown(report, picked):
+    results, result = Results(Documents()), Result(report.target, report, {}, iterations=picked)
+    result.update(report)
+    results.put(result)
+    hints = {}
+    for hint in inlay_hints(results, report.target.path, EVERYWHERE):
+        hints.setdefault(hint.position.line + 1, []).append(hint.label)
+    return hints, [lens.command.title for lens in code_lenses(results, report.target.path, False)[1:]]
+
+
+def test_nested_loops_are_picked_one_within_the_other(project):
+    code = """
+        def total(rows):
+            sums = []
+            count = 0
+            for row in rows:
+                for cell in row:
+                    count += cell
+                sums.append(count)
+            else:
+                done = True
+            return sums
+    """
+    report = project.write({"app.py": code}).trace("app.py::total", "total([[1, 2, 3], [10]]) == []")
+
+    hints, lenses = shown(report, {})
+    assert lenses == ["Iteration 2 of 2", "Iteration 1 of 1"]
+    assert (hints[5], hints[6], hints[7]) == (["cell = 10"], ["count = 16"], ["sums = [6, 16]"])
+    hints, lenses = shown(report, {4: 0, 5: 1})
+    assert lenses == ["Iteration 1 of 2", "Iteration 2 of 3"]
+    assert hints == {
+        1: ["rows = [[1, 2, 3], [10]]"],
+        2: ["sums = []"],
+        3: ["count = 0"],
+        4: ["row = [1, 2, 3]"],
+        5: ["cell = 2"],
+        6: ["count = 3"],
+        7: ["sums = [6]"],
+        9: ["done = True"],
+        10: ["returned [6, 16]"],
+    }
+
+
+def test_passes_after_the_gap_in_a_long_run_are_not_misnumbered(project):
+    code = "def count(n):\n    for i in range(n):\n        last = i\n    return last\n"
+    report = project.write({"app.py": code}).trace("app.py::count", "count(20000) == 0")
+
+    hints, lenses = shown(report, {})
+    assert (hints[2], lenses) == (["i = 19999"], ["Last iteration"])
+    hints, lenses = shown(report, {2: 2})
+    assert (hints[2], lenses) == (["i = 2"], ["Iteration 3"])
+
+
+def test_under_recursion_the_call_that_raised_is_shown(project):
+    code = "def down(n):\n    share = 6 // n\n    return down(n - 1)\n"
+    hints, _ = shown(project.write({"app.py": code}).trace("app.py::down", "down(2)"), {})
+    assert hints[1] == ["n = 0"]
+    assert hints[2][0].startswith("raised ZeroDivisionError")

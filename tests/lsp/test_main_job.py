@@ -1,0 +1,106 @@
+"""The way from a click to a mended function, over real LSP."""
+
+import sys
+import venv
+
+from tests.support.projects import REPOSITORY
+
+STREAK = (REPOSITORY / "examples/scores/scores.py").read_text()
+MENDED = STREAK.replace("score > passing", "score >= passing")
+
+
+async def test_an_unsaved_bug_is_shown_followed_and_mended(project, start):
+    path = project.write({"scores.py": MENDED}).root / "scores.py"
+    editor = await start()
+    editor.edit(path, STREAK)
+    await editor.run(await editor.action(path, "streak += 1", "Debug with assertions"))
+
+    [failure] = editor.failures(path)
+    assert "scores=[55, 50, 65, 20, 70]" in failure["message"]
+    assert "returned 1, expected 3" in failure["message"]
+    assert failure["relatedInformation"][0]["location"]["range"]["start"]["line"] == editor.line_of(path, "[55,")
+    trace = await editor.hover(path, failure["range"]["start"]["line"])
+    assert "score = 55" in trace and "more blocks" in trace and "returned 1" in trace and "from debugpy" in trace
+    assert await editor.hover(path, editor.line_of(path, "[55,")) == trace
+    fix = await editor.action(path, "return best", ">=")
+
+    editor.edit(path, f"# A remark.\n\n{STREAK}")
+    await editor.until(lambda: editor.failures(path) != [failure])
+    assert editor.failures(path)[0]["range"]["start"]["line"] == failure["range"]["start"]["line"] + 2
+    assert not [a for a in await editor.actions(path, editor.line_of(path, "return best")) if a["kind"] == "quickfix"]
+    await editor.run(fix)
+    assert "has changed since" in editor.messages[-1]
+    assert editor.texts[path] == f"# A remark.\n\n{STREAK}"
+
+    editor.edit(path, STREAK.replace("streak += 1", "streak += 2"))
+    await editor.until(lambda: not editor.diagnostics[path])
+    assert await editor.hints(path) == []
+    assert await editor.hover(path, failure["range"]["start"]["line"]) is None
+    assert [lens["title"] for lens in await editor.lenses(path)] == ["Edited since the last run · Run again"]
+
+    editor.edit(path, STREAK)
+    await editor.run(fix)
+    assert editor.texts[path] == MENDED
+    assert editor.diagnostics[path] == []
+    assert editor.messages[-1].startswith("No failure in longest_streak")
+
+
+async def test_positions_and_edits_hold_with_emoji_crlf_and_form_feeds(project, start):
+    lines = ["\f", "# a\u2028b", "def tag(n):", '\t""">>> tag(2)', "\t3", '\t"""', '\tsign = "😀é"; return n - 1']
+    text = "\r\n".join(lines)
+    path = project.write({"é dir/tags.py": text.encode()}).root / "é dir/tags.py"
+    editor = await start()
+    assert editor.capabilities["positionEncoding"] == "utf-16"
+    await editor.debug(path, "sign =")
+
+    end = {"line": 6, "character": len(lines[6]) + 1}
+    assert editor.failures(path)[0]["range"] == {"start": {"line": 6, "character": 1}, "end": end}
+    assert [hint["position"] for hint in await editor.hints(path) if hint["label"] == "returned 1"] == [end]
+    await editor.run(await editor.action(path, "sign =", r"\+"))
+    assert editor.texts[path] == text.replace("n - 1", "n + 1")
+
+
+async def test_each_folder_of_a_workspace_has_its_own_interpreter_and_modules(tmp_path, start):
+    code = "import sys, marker\ndef where():\n    raise KeyError(marker.NAME + ' ' + sys.prefix[-9:])\n"
+    folders = [tmp_path.resolve() / name for name in ("one", "two")]
+    for folder in folders:
+        venv.create(folder / f"{folder.name}-venv", symlinks=sys.platform != "win32")
+        (folder / "marker.py").write_text("NAME = 'saved'\n")
+        (folder / "app.py").write_text(code)
+    editor = await start(*folders, settings=lambda path: {"selectedPython": f"{path.parent}/{path.parent.name}-venv"})
+    editor.edit(folders[1] / "marker.py", "NAME = 'unsaved'\n")
+    for folder in folders:
+        await editor.debug(folder / "app.py", "raise", example="where()")
+
+    assert "'saved /one-venv" in editor.failures(folders[0] / "app.py")[0]["message"].replace("\\\\", "/")
+    assert "'unsaved /two-venv" in editor.failures(folders[1] / "app.py")[0]["message"].replace("\\\\", "/")
+
+
+async def test_saving_runs_again_only_when_the_setting_says_so(project, start):
+    path = project.write({"scores.py": MENDED}).root / "scores.py"
+    settings = {"budget": 150}
+    editor = await start(settings=lambda _: settings)
+    await editor.debug(path, "best =")
+    editor.edit(path, STREAK)
+    editor.notify("textDocument/didSave", textDocument={"uri": path.as_uri()})
+    for _ in range(3):
+        assert (await editor.lenses(path))[0]["title"].startswith("Edited")
+    assert [event["value"]["kind"] for event in editor.progress].count("begin") == 1
+
+    settings["runOnSave"] = True
+    editor.notify("textDocument/didSave", textDocument={"uri": path.as_uri()})
+    await editor.until(lambda: editor.failures(path))
+
+
+async def test_what_cannot_be_run_is_refused_with_the_next_step(project, start):
+    path = project.write({"app.py": "x = 1\ndef f(:\n    pass\n"}).root / "app.py"
+    editor = await start()
+    await editor.debug(path, "x = 1")
+    await editor.debug(path, "pass")
+    await editor.execute("debug", uri="untitled:Untitled-1", line=0)
+    await editor.execute("debug", uri=path.as_uri())
+    await editor.execute("applyFix", run=7, fix="0")
+
+    expected = ["Put the cursor inside", "Syntax error in app.py, line 2", "Save it once", "needs `line`", "again"]
+    assert [words in message for words, message in zip(expected, editor.messages, strict=True)] == [True] * 5
+    assert await editor.lenses(path) == []

@@ -2,19 +2,22 @@
 
 import __future__
 
+import ast
 import contextlib
 import gc
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from types import CodeType, FunctionType
 from typing import Any
 
 from assertdebug_probe.context import Context
+from assertdebug_probe.wire import Json
 
 FILENAME = "<example variant>"
 _ABSENT = object()
 _CodePath = tuple[tuple[str, int], ...]
+Transform = Callable[[ast.AST], None]
 
 
 class CannotSwap(Exception):
@@ -24,13 +27,11 @@ class CannotSwap(Exception):
 class LiveCode:
     """The module-level function or method that is, or holds, the target, and every live closure made by it."""
 
-    def __init__(self, context: Context) -> None:
-        outer = context.setup["outer"]
+    def __init__(self, context: Context, outer: Json) -> None:
         self._module = context.module()
-        self.namespace = vars(self._module)
         self._name, self._class_name = outer["name"], outer["class_name"]
         objects = gc.get_objects()
-        path = context.setup["path"]
+        path = outer["path"]
         in_file = [
             function
             for function in objects
@@ -45,6 +46,7 @@ class LiveCode:
         if not roots:
             raise CannotSwap(f"{self._name} is not defined after importing {os.path.basename(path)}")
         self.function: FunctionType = roots[0]
+        self.namespace = self.function.__globals__
         self.original: CodeType = self.function.__code__
         paths = {code: code_path for code_path, code in nested_code(self.original)}
         self._live = [(function, paths[function.__code__]) for function in in_file if function.__code__ in paths]
@@ -54,10 +56,15 @@ class LiveCode:
             if type(cache).__name__ == "_lru_cache_wrapper" and context.places.project_code(cache)
         ]
 
-    def compile(self, text: str) -> FunctionType:
+    def compile(self, text: str, transform: Transform | None = None) -> FunctionType:
         """`text` is the function from its `def` on, as indented in the file. Raises SyntaxError."""
         header = f"class {self._class_name}:\n" if self._class_name else "if 1:\n" if text[0] in " \t" else "\n"
-        code = compile(header + text, FILENAME, "exec", __future__.annotations.compiler_flag, dont_inherit=True)
+        source: str | ast.Module = header + text
+        if transform:
+            source = ast.parse(header + text)
+            transform(source)
+            ast.fix_missing_locations(source)
+        code = compile(source, FILENAME, "exec", __future__.annotations.compiler_flag, dont_inherit=True)
         scope: dict[str, Any] = {}
         try:
             exec(code, self.namespace, scope)
@@ -139,4 +146,4 @@ def nested_code(code: CodeType, path: _CodePath = ()) -> Iterator[tuple[_CodePat
 
 @lru_cache(maxsize=1)
 def live_code(context: Context) -> LiveCode:
-    return LiveCode(context)
+    return LiveCode(context, {**context.setup["outer"], "path": context.setup["path"]})

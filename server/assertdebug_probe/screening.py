@@ -1,57 +1,69 @@
-"""Tries many versions of the function in one warm process. Passing here is a hint; only a fresh process verifies."""
+"""Tries many versions of a function in one warm process. Passing here is a hint; only a fresh process verifies."""
 
+import contextlib
 import mmap
 import os
 import struct
 import warnings
-from collections.abc import Callable
+from collections.abc import Iterator
 from functools import lru_cache
-from time import process_time
+from time import monotonic, process_time
 
-from assertdebug_probe.context import Context, Runnable
-from assertdebug_probe.live_code import CannotSwap, live_code
+from assertdebug_probe.calls import call
+from assertdebug_probe.context import Context
+from assertdebug_probe.live_code import CannotSwap, LiveCode, Transform, live_code
+from assertdebug_probe.module_state import ModuleState
+from assertdebug_probe.scoring import CASE_SHIFT, scorer_of
 from assertdebug_probe.wire import Json
 
-_SHORTEST_LIMIT = 0.004
-
-
-def _ignore(*_: object) -> None:
-    pass
-
-
-def quick_check(runnable: Runnable) -> Callable[[], bool]:
-    """The quickest way to learn whether a case passes."""
-    call = runnable.plain_call() if hasattr(runnable, "plain_call") else None
-    if call is None:
-        return lambda: runnable.run(_ignore) == "passed"
-    return lambda: call() is not NotImplemented
+_BATCH_SECONDS = 0.3
+_MAX_TIMEOUTS = 4
 
 
 class Screen:
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._checks = [quick_check(runnable) for runnable in context.cases]
-        self._limits = [context.setup["case_seconds"]] * len(self._checks)
+        self._functions: dict[tuple[str, int], LiveCode] = {}
+        self._states: dict[str, ModuleState] = {}
+        self._order = list(range(len(context.cases)))
         with open(os.path.join(context.setup["scratch"], "progress"), "r+b") as file:
             self._progress = mmap.mmap(file.fileno(), 8)
 
-    def passes(self, number: int) -> bool:
-        context = self._context
-        context.guard.blocked = ""
-        try:
-            with context.watchdog.limit(self._limits[number]):
-                return self._checks[number]() and not context.watchdog.stopped
-        except BaseException:
-            return False
+    def live(self, function: Json) -> LiveCode:
+        key = function["path"], function["line"]
+        if key not in self._functions:
+            is_target = key == (self._context.setup["path"], self._context.setup["outer"]["line"])
+            live = self._functions[key] = live_code(self._context) if is_target else LiveCode(self._context, function)
+            if function["path"] not in self._states:
+                self._states[function["path"]] = ModuleState(live.namespace)
+        return self._functions[key]
 
-    def calibrate(self, endless: list[int]) -> list[bool]:
-        """Runs the unchanged code, and limits each case to a multiple of the time that it took."""
-        outcomes = []
-        for number in range(len(self._checks)):
-            started = process_time()
-            outcomes.append(number not in endless and self.passes(number))
-            self._limits[number] = _SHORTEST_LIMIT + 5 * (process_time() - started)
-        return outcomes
+    @contextlib.contextmanager
+    def running(self, function: Json, text: str, transform: Transform | None = None) -> Iterator[None]:
+        live = self.live(function)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            variant = live.compile(text, transform)
+        self.restore()
+        with live.swapped(variant):
+            yield
+
+    def restore(self) -> None:
+        for state in self._states.values():
+            state.restore()
+
+    def order(self, failing: list[int]) -> list[int]:
+        """The failing cases, the quickest first; then those that last rejected a candidate."""
+        limits = scorer_of(self._context).limits
+        first = sorted({key >> CASE_SHIFT for key in failing}, key=lambda number: (round(limits[number], 2), number))
+        return first + [number for number in self._order if number not in first]
+
+    def leave_out(self, number: int) -> None:
+        self._order.remove(number)
+
+    def promote(self, number: int) -> None:
+        self.leave_out(number)
+        self._order.insert(0, number)
 
     def mark(self, serial: int) -> None:
         """The server reads this after a crash or a hang, to learn which candidate it was."""
@@ -63,24 +75,74 @@ def screen_of(context: Context) -> Screen:
     return Screen(context)
 
 
-def calibrate(context: Context, endless: list[int]) -> list[bool]:
-    return screen_of(context).calibrate(endless)
+def calibrate(context: Context, function: Json, text: str, limits: list[float], failed: list[int]) -> Json:
+    """Runs the unchanged function. `limits` bounds each case's checks, and `failed` numbers the cases that failed."""
+    bench, scorer = screen_of(context), scorer_of(context)
+    scorer.limits = limits
+    with bench.running(function, text):
+        scorer.soften(failed)
+    failing: list[int] = []
+    checks = 0
+    for number in range(len(limits)):
+        with bench.running(function, text):
+            scorer.calibrate(number)
+        failing += scorer.failed
+        checks += scorer.checks - (scorer.checks > 1 and not scorer.failed[-1:] == [number << CASE_SHIFT])
+    # A case that passed in a fresh process and fails here cannot be run twice: only the gate can judge by it.
+    unfit = {key >> CASE_SHIFT for key in failing} - set(failed)
+    for number in unfit:
+        bench.leave_out(number)
+    return {"failing": [key for key in failing if key >> CASE_SHIFT not in unfit], "checks": checks}
 
 
-def screen(context: Context, texts: list[str], order: list[int]) -> list[Json]:
-    """For each text, how many of the cases in `order` pass before the first that fails."""
-    bench, live, results = screen_of(context), live_code(context), []
-    for serial, text in enumerate(texts):
-        bench.mark(serial)
+def screen(context: Context, function: Json, texts: list[str], failing: list[int], leeway: float) -> Json:
+    """Screens as many texts as fit in a moment. `notable` has, by position, those that were not plainly rejected.
+
+    Each has the checks that still fail, or "slow" or "invalid".
+    """
+    bench, scorer = screen_of(context), scorer_of(context)
+    known, order = frozenset(failing), bench.order(failing)
+    notable: dict[int, list[int] | str] = {}
+    started, deadline, done = process_time(), monotonic() + _BATCH_SECONDS, 0
+    for text in texts:
+        bench.mark(done)
         try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                variant = live.compile(text)
-            with live.swapped(variant):
-                passed = next((count for count, number in enumerate(order) if not bench.passes(number)), len(order))
-            results.append({"passed": passed})
-        except (SyntaxError, ValueError):
-            results.append({"invalid": True})
-        except CannotSwap:
-            results.append({"unswappable": True})
-    return results
+            with bench.running(function, text):
+                rejecter = scorer.run(order, leeway, known)
+        except (SyntaxError, ValueError, CannotSwap):
+            notable[done] = "invalid"
+        else:
+            if rejecter is None and not context.guard.blocked:
+                notable[done] = scorer.failed
+            elif scorer.timeouts == len(scorer.failed) > 0:
+                notable[done] = "slow"
+            elif rejecter is not None and order.index(rejecter) > len(known):
+                bench.promote(rejecter)
+                order = bench.order(failing)
+        done += 1
+        if monotonic() > deadline:
+            break
+    return {"done": done, "notable": notable, "seconds": process_time() - started}
+
+
+def is_unspoilt(context: Context, function: Json, text: str, failing: list[int]) -> bool:
+    """Whether a known version still fails just the checks that it did, in the cases that are run most."""
+    bench, scorer = screen_of(context), scorer_of(context)
+    numbers = bench.order(failing)[:1] + bench.order(failing)[len({key >> CASE_SHIFT for key in failing}) :][:2]
+    with bench.running(function, text):
+        scorer.run(numbers, patience=4)
+    return scorer.timeouts > 0 or set(scorer.failed) == {key for key in failing if key >> CASE_SHIFT in numbers}
+
+
+def call_under(context: Context, function: Json, text: str, inputs: list[Json], seconds: float) -> list[Json]:
+    """Calls the target while `function` has this text. After a few endless calls, the rest are not made."""
+    bench = screen_of(context)
+    outcomes: list[Json] = []
+    timeouts = 0
+    with bench.running(function, text):
+        for serial, given in enumerate(inputs):
+            bench.mark(serial)
+            bench.restore()
+            outcomes += call(context, [given], None, seconds) if timeouts < _MAX_TIMEOUTS else [{"kind": "invalid"}]
+            timeouts += outcomes[-1]["kind"] == "timeout"
+    return outcomes

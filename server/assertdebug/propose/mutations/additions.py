@@ -42,7 +42,9 @@ def missing_operands(code: Workshop) -> Iterator[Mutation]:
                 yield code.replace(node, term.join("+", text), 4.6)
                 yield code.replace(node, Term(text).join("+", term), 4.8)
                 yield code.replace(node, term.then(f".replace({text}, {code.scope.quote * 2})"), 5.0)
-                yield from (code.replace(node, term.then(f".{trim}({text})"), 5.0) for trim in ("strip", "rstrip", "lstrip"))
+                yield from (
+                    code.replace(node, term.then(f".{trim}({text})"), 5.0) for trim in ("strip", "rstrip", "lstrip")
+                )
 
 
 def _joiners(code: Workshop) -> list[str]:
@@ -109,13 +111,19 @@ def _updates(name: str, shape: Shape, others: dict[str, Shape], drives_loop: boo
         options |= {f"{name} += 1": step, f"{name} -= 1": step + 0.2, f"{name} = 0": 4.2, f"{name} = abs({name})": 4.6}
         options |= {f"{name} {change}": step + 1.0 for change in ("//= 2", "//= 10", "*= 2")}
         for other in (other for other, kind in others.items() if kind.is_a(NUMBERS)):
-            options |= {f"{name} += {other}": step + 0.8, f"{name} -= {other}": step + 1.2, f"{name} //= {other}": step + 1.6}
+            options |= {
+                f"{name} += {other}": step + 0.8,
+                f"{name} -= {other}": step + 1.2,
+                f"{name} //= {other}": step + 1.6,
+            }
     if shape.is_a({"bool"}):
         options |= {f"{name} = {value}": 3.8 for value in ("True", "False", f"not {name}")}
     if shape.is_a({"None"}):
         options[f"{name} = None"] = 4.2
     if shape.is_a({"str"}):
-        options |= {f'{name} = ""': 4.2} | {f"{name} += {other}": 4.6 for other, kind in others.items() if kind.is_a({"str"})}
+        options |= {f'{name} = ""': 4.2} | {
+            f"{name} += {other}": 4.6 for other, kind in others.items() if kind.is_a({"str"})
+        }
     if shape.is_a({"list"}):
         options |= {f"{name}.sort()": 3.8, f"{name}.reverse()": 4.2, f"{name}.pop()": 4.2, f"{name} = []": 4.2}
         options |= {f"{name}.extend({other})": 4.8 for other, kind in others.items() if kind.is_a({"list"})}

@@ -59,7 +59,9 @@ def slices(code: Workshop) -> Iterator[Mutation]:
             if code.shape(node.value).may_be(SEQUENCES):
                 yield from (code.replace(index, text, 3.0) for text in ("0", "-1"))
                 if isinstance(node.ctx, ast.Load):
-                    yield from (code.replace(index, text, 3.8) for text in (f"{code.text(index)}:", f":{code.text(index)}"))
+                    yield from (
+                        code.replace(index, text, 3.8) for text in (f"{code.text(index)}:", f":{code.text(index)}")
+                    )
             continue
         parts = [code.text(part) if part else "" for part in (index.lower, index.upper, index.step)]
         lower, upper, step = parts

@@ -19,22 +19,38 @@ _CONVERSIONS: dict[str, dict[str, float]] = {
     | {"math.floor({})": 3.6, "math.ceil({})": 3.6},
     "str": {".lower()": 2.8, ".upper()": 3.2, ".strip()": 3.0, ".rstrip()": 3.6, ".lstrip()": 3.8, ".split()": 4.0}
     | {"int({})": 3.4, "float({})": 3.8, "len({})": 3.8, "list({})": 4.0, "set({})": 4.0, "sorted({})": 4.2}
-    | {".swapcase()": 4.2, ".capitalize()": 4.2, ".encode()": 3.8, "repr({})": 4.0, "re.escape({})": 3.2, "ord({})": 4.2},
+    | {
+        ".swapcase()": 4.2,
+        ".capitalize()": 4.2,
+        ".encode()": 3.8,
+        "repr({})": 4.0,
+        "re.escape({})": 3.2,
+        "ord({})": 4.2,
+    },
     "bytes": {".decode()": 3.0, ".lower()": 3.4, ".strip()": 3.4, "len({})": 3.8},
     "bool": {"int({})": 4.0},
     "dict": {".items()": 3.2, ".values()": 3.2, "dict({})": 3.0, "list({})": 3.6, "sorted({})": 3.8, "len({})": 4.0},
     **dict.fromkeys(("list", "tuple", "set", "iterable", "iterator"), _ITEMS),
 }
 _ANY_VALUE = {"str({})": 4.2, "bool({})": 4.4, "[{}]": 4.4, "type({})": 4.6, "list({})": 4.6, "iter({})": 4.6}
-_SORTING = ("reverse=True", "key=len", "key=abs", "key=str.lower", "key=lambda item: item[1]", "key=lambda item: item[0]")
+_SORTING = (
+    "reverse=True",
+    "key=len",
+    "key=abs",
+    "key=str.lower",
+    "key=lambda item: item[1]",
+    "key=lambda item: item[0]",
+)
 _USUAL_ARGUMENTS = {
     **dict.fromkeys(("sorted", "sort"), _SORTING),
     **dict.fromkeys(("min", "max"), (*_SORTING[1:], "default=0", "default=None")),
     **dict.fromkeys(("split", "rsplit"), ("1", '" "', '","')),
     **dict.fromkeys(("get", "pop", "next", "getattr"), ("None", "0", '""', "[]", "False")),
-    **dict.fromkeys(("match", "search", "fullmatch", "findall", "compile"), ("re.IGNORECASE", "re.DOTALL", "re.MULTILINE")),
-    **{"enumerate": ("1",), "round": ("1", "2"), "int": ("2", "16"), "replace": ("1",), "zip": ("strict=True",)},
-    **{"open": ('encoding="utf-8"',), "splitlines": ("True",), "sub": ("count=1", "flags=re.IGNORECASE")},
+    **dict.fromkeys(
+        ("match", "search", "fullmatch", "findall", "compile"), ("re.IGNORECASE", "re.DOTALL", "re.MULTILINE")
+    ),
+    "enumerate": ("1",), "round": ("1", "2"), "int": ("2", "16"), "replace": ("1",), "zip": ("strict=True",),
+    "open": ('encoding="utf-8"',), "splitlines": ("True",), "sub": ("count=1", "flags=re.IGNORECASE"),
 }
 
 
@@ -44,12 +60,15 @@ def surplus_calls(code: Workshop) -> Iterator[Mutation]:
             for argument in node.args:
                 if not isinstance(argument, ast.Starred | ast.Constant):
                     fits = code.shape(node).resembles(code.shape(argument))
-                    yield code.replace(node, code.term(argument), (2.2 if len(node.args) == 1 else 2.8) + 0.6 * (not fits))
+                    yield code.replace(
+                        node, code.term(argument), (2.2 if len(node.args) == 1 else 2.8) + 0.6 * (not fits)
+                    )
             if isinstance(node.func, ast.Attribute):
                 yield code.replace(node, code.term(node.func.value), 2.2)
         elif isinstance(node, ast.Subscript):
             yield code.replace(node, code.term(node.value), 2.2 if isinstance(node.slice, ast.Slice) else 3.2)
-            yield code.replace(node, code.term(node.slice), 3.4)
+            if not isinstance(node.slice, ast.Slice):
+                yield code.replace(node, code.term(node.slice), 3.4)
         elif isinstance(node, ast.List | ast.Tuple) and len(node.elts) == 1:
             yield code.replace(node, code.term(node.elts[0]), 3.0)
         elif isinstance(node, ast.ListComp | ast.SetComp | ast.GeneratorExp) and len(node.generators) == 1:
@@ -73,7 +92,9 @@ def conversions(code: Workshop) -> Iterator[Mutation]:
         for template, cost in conversions_for(code, code.shape(node.left)).items():
             sides = [side for side in (node.left, *node.comparators) if not isinstance(side, ast.Constant)]
             if len(sides) > 1:
-                yield code.rewrite(node, [code.edit(side, converted(code.term(side), template)) for side in sides], cost + 0.3)
+                yield code.rewrite(
+                    node, [code.edit(side, converted(code.term(side), template)) for side in sides], cost + 0.3
+                )
 
 
 def converted(term: Term, template: str) -> Term:
@@ -83,7 +104,7 @@ def converted(term: Term, template: str) -> Term:
 def conversions_for(code: Workshop, shape: Shape) -> dict[str, float]:
     """Templates that suit a value of this shape, with their costs."""
     options = dict(_ANY_VALUE) if not shape.kinds <= NUMBERS | COLLECTIONS else {}
-    for kind in sorted(shape.kinds) or _CONVERSIONS:
+    for kind in sorted(shape.kinds) or ("int", "list"):
         options |= _CONVERSIONS.get(kind, {})
     return {
         template.replace('"', code.scope.quote): cost
@@ -113,7 +134,9 @@ def arguments(code: Workshop) -> Iterator[Mutation]:
             yield code.rewrite(node, code.exchange(first, second), 2.0 if len(given) == 2 else 2.6)
         for index, argument in enumerate(given):
             if not isinstance(argument, ast.GeneratorExp):
-                yield code.rewrite(node, [code.without(given, index)], 2.0 if isinstance(argument, ast.keyword) else 2.4)
+                yield code.rewrite(
+                    node, [code.without(given, index)], 2.0 if isinstance(argument, ast.keyword) else 2.4
+                )
             if isinstance(argument, ast.Starred):
                 yield code.replace(argument, code.term(argument.value), 2.6)
             elif isinstance(argument, ast.Name) and code.shape(argument).may_be(ITERABLES - {"str"}):
@@ -139,7 +162,9 @@ def _missing_arguments(code: Workshop, node: ast.Call) -> dict[str, float]:
         options |= {f"{parameter}={value}": 4.6 for value in variables}
         options |= {f"{parameter}={value}": 3.6 for value in ("True", "False", "None", "0", "1")}
         # An option that the caller has under the same name was most likely meant to be passed on.
-        options |= {f"{parameter}={value}": 1.6 for value in at_hand if value.rpartition(".")[2].lstrip("_") == parameter}
+        options |= {
+            f"{parameter}={value}": 1.6 for value in at_hand if value.rpartition(".")[2].lstrip("_") == parameter
+        }
     usual = _USUAL_ARGUMENTS.get(code.text(node.func).rpartition(".")[2], ())
     for rank, text in enumerate(usual):
         if _is_imported(code, text):
@@ -167,13 +192,18 @@ def lookups(code: Workshop) -> Iterator[Mutation]:
     """A lookup that should tolerate a missing key or attribute, or one that should not."""
     quote = code.scope.quote
     for node in code.values:
-        if isinstance(node, ast.Subscript) and code.shape(node.value).may_be({"dict"}):
+        if isinstance(node, ast.Subscript) and code.shape(node.value).is_a({"dict"}):
             key = code.text(node.slice)
             for default, cost in (("", 2.6), (", 0", 3.0), (f", {key}", 3.6), (", []", 3.6), (f", {quote * 2}", 3.6)):
                 yield code.replace(node, code.term(node.value).then(f".get({key}{default})"), cost)
         elif isinstance(node, ast.Attribute) and "AttributeError" in code.hints.raised:
             yield code.replace(node, f"getattr({code.text(node.value)}, {quote}{node.attr}{quote}, None)", 3.4)
-        elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr == "get" and node.args:
+        elif (
+            isinstance(node, ast.Call)
+            and isinstance(node.func, ast.Attribute)
+            and node.func.attr == "get"
+            and node.args
+        ):
             yield code.replace(node, code.term(node.func.value).then(f"[{code.text(node.args[0])}]"), 3.2)
         if code.shape(node).is_a({"None"}) and not isinstance(node, ast.Constant) and not code.is_test(node):
             for default in ("0", quote * 2, "[]", "{}", "()"):

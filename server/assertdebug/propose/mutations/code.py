@@ -229,7 +229,7 @@ class Code:
         """Replaces the operator between two operands, whatever brackets and comments lie around it."""
         start, end = self.extent(left)[1], self.extent(right)[0]
         found = next(match for match in _OPERATOR.finditer(self.source.text, start, end) if match.group(1))
-        if symbol[0].isalpha() and not self.source.text[found.start() - 1].isspace():
+        if symbol[:1].isalpha() and not self.source.text[found.start() - 1].isspace():
             symbol = f" {symbol} "
         return TextEdit(found.start(), found.end(), symbol)
 

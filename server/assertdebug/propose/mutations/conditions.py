@@ -81,9 +81,14 @@ def keywords(code: Workshop) -> Iterator[Mutation]:
             continue
         old = "while" if isinstance(node, ast.While) else "elif" if code.layout.is_elif(node) else "if"
         start = code.extent(node)[0]
-        for new in ("elif", "while") if old == "if" else ("if",):
+        for new in ("while", *(["elif"] if _follows_if(code, node) else [])) if old == "if" else ("if",):
             title = f"Change `{old}` to `{new}` in {code.layout.name(node)}"
             yield Mutation(2.4, node.lineno, title, (TextEdit(start, start + len(old), new),))
         if old == "elif" and not node.orelse:
             title = f"Change {code.layout.name(node)} to `else:`"
             yield Mutation(2.8, node.lineno, title, (TextEdit(start, code.slot(node.test)[1], "else"),))
+
+
+def _follows_if(code: Workshop, node: ast.stmt) -> bool:
+    siblings = ast.iter_child_nodes(code.parents[node])
+    return any(second is node and isinstance(first, ast.If) for first, second in pairwise(siblings))

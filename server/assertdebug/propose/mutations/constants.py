@@ -90,7 +90,9 @@ def initial_values(code: Workshop) -> Iterator[Mutation]:
         if isinstance(parent, ast.Return):
             continue
         if is_plain and code.shape(node).is_a(NUMBERS):
-            yield from (code.replace(node, f'float("{sign}inf")'.replace('"', code.scope.quote), 3.0) for sign in ("", "-"))
+            yield from (
+                code.replace(node, f'float("{sign}inf")'.replace('"', code.scope.quote), 3.0) for sign in ("", "-")
+            )
             for name, shape in code.scope.variables(node).items():
                 if shape.is_a(SEQUENCES) and not shape.items.isdisjoint(NUMBERS):
                     yield code.replace(node, f"{name}[0]", 3.2)

@@ -144,6 +144,8 @@ def assignments(code: Workshop) -> Iterator[Mutation]:
             if code.loop_of(node):
                 target = code.term(node.targets[0])
                 for template in ("max", "min") if code.shape(node.value).may_be(NUMBERS) else ():
-                    yield code.replace(node.value, code.term(node.value).inside(f"{template}({target.text}, {{}})"), 3.4)
+                    yield code.replace(
+                        node.value, code.term(node.value).inside(f"{template}({target.text}, {{}})"), 3.4
+                    )
                 for symbol in ("and", "or") if code.is_truth(node.value) else ():
                     yield code.replace(node.value, target.join(symbol, code.term(node.value)), 3.2)

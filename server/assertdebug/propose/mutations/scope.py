@@ -23,7 +23,9 @@ class Scope:
         """The variables that may be bound when `node` runs, those bound nearest first."""
         code = self._code
         anchor = next(
-            outer for outer in (node, *code.ancestors(node)) if isinstance(outer, (ast.stmt, ast.Lambda, *COMPREHENSIONS))
+            outer
+            for outer in (node, *code.ancestors(node))
+            if isinstance(outer, (ast.stmt, ast.Lambda, *COMPREHENSIONS))
         )
         if anchor not in self._variables:
             names = list(dict.fromkeys(self._bound(anchor)))[:MAX_VARIABLES]
@@ -108,7 +110,9 @@ class Scope:
         """A recursive call, or one that may use up an iterator."""
         code = self._code
         is_recursive = code.text(call.func).rpartition(".")[2] == code.function.name
-        return is_recursive or any(isinstance(given, ast.Name) and code.shape(given).is_a({"iterator"}) for given in call.args)
+        return is_recursive or any(
+            isinstance(given, ast.Name) and code.shape(given).is_a({"iterator"}) for given in call.args
+        )
 
     def attributes(self, node: ast.AST) -> dict[Term, Shape]:
         """The data that the variables' objects hold, such as `self.size`."""

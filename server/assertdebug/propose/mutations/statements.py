@@ -23,7 +23,9 @@ def removals(code: Workshop) -> Iterator[Mutation]:
             title = f"Remove {layout.name(statement)}"
             if len(block) > 1:
                 size = sum(isinstance(node, ast.stmt) for node in ast.walk(statement))
-                yield Mutation(min(2.0 + 0.25 * size, 4.0), statement.lineno, title, (layout.put_instead(statement, ""),))
+                yield Mutation(
+                    min(2.0 + 0.25 * size, 4.0), statement.lineno, title, (layout.put_instead(statement, ""),)
+                )
             elif isinstance(owner, ast.If | ast.For | ast.While) and block is owner.orelse:
                 edit = TextEdit(layout.span(owner.body[-1])[1], layout.span(statement)[1], "")
                 yield Mutation(2.6, statement.lineno, f"{title} and its `else`", (edit,))
@@ -60,7 +62,10 @@ def depths(code: Workshop) -> Iterator[Mutation]:
                 yield from _inwards(code, before, statement)
             if isinstance(statement, LOOPS) and isinstance(before, SIMPLE) and code.ran(before):
                 first = statement.body[0]
-                edits = layout.put_instead(before, ""), layout.put_before(first, layout.moved([before], layout.indent(first)))
+                edits = (
+                    layout.put_instead(before, ""),
+                    layout.put_before(first, layout.moved([before], layout.indent(first))),
+                )
                 yield Mutation(2.8, before.lineno, f"Move {layout.name(before)} into {layout.name(statement)}", edits)
 
 
@@ -81,7 +86,9 @@ def _outwards(code: Workshop, owner: ast.stmt, block: list[ast.stmt]) -> Iterato
     loop = code.parents.get(whole)
     if isinstance(owner, ast.If) and block is owner.orelse and isinstance(loop, LOOPS) and loop.body[-1] is whole:
         # An `else: return` inside a searching loop gives up after the first item.
-        edit = TextEdit(layout.span(owner.body[-1])[1], layout.span(block[-1])[1], layout.moved(block, layout.indent(loop)))
+        edit = TextEdit(
+            layout.span(owner.body[-1])[1], layout.span(block[-1])[1], layout.moved(block, layout.indent(loop))
+        )
         yield Mutation(2.2, block[0].lineno, f"Move {layout.name(block[0])} after {layout.name(loop)}", (edit,))
 
 
@@ -91,7 +98,10 @@ def _inwards(code: Workshop, before: ast.stmt, statement: ast.stmt) -> Iterator[
     cost = 2.4
     while isinstance(holder, _NESTING) and all(map(layout.stands_alone, holder.body)):
         last = holder.body[-1]
-        edits = layout.put_after(last, layout.moved([statement], layout.indent(last))), layout.put_instead(statement, "")
+        edits = (
+            layout.put_after(last, layout.moved([statement], layout.indent(last))),
+            layout.put_instead(statement, ""),
+        )
         yield Mutation(cost, before.lineno, f"Move {layout.name(statement)} into {layout.name(holder)}", edits)
         holder, cost = last, cost + 0.6
     if isinstance(before, ast.If) and not before.orelse:
@@ -107,7 +117,11 @@ def orders(code: Workshop) -> Iterator[Mutation]:
                 other = block[at]
                 if at in (index, index - 1) or not code.ran(block[min(at, index)]):
                     continue
-                word, edit = ("before", layout.put_before(other, text)) if at < index else ("after", layout.put_after(other, text))
+                word, edit = (
+                    ("before", layout.put_before(other, text))
+                    if at < index
+                    else ("after", layout.put_after(other, text))
+                )
                 title = f"Move {layout.name(statement)} {word} {layout.name(other)}"
                 yield Mutation(2.0 + 0.4 * abs(at - index), block[min(at, index)].lineno, title, (gone, edit))
         for first, second in pairwise(block):

@@ -40,13 +40,15 @@ class Synthesis:
 
         tested = [*likeliest(statements), *likeliest(code.conditions), *likeliest(filters)]
         self._tests = {node: _smallest(vocabulary.tests(code, node)) for node in tested}
-        self._values = {node: _smallest(vocabulary.values(code, node)) for node in likeliest(results) if isinstance(node, ast.expr)}
+        self._values = {
+            node: _smallest(vocabulary.values(code, node)) for node in likeliest(results) if isinstance(node, ast.expr)
+        }
         self._filters = set(filters)
 
-    def wanted(self) -> list[tuple[Place, bool, list[str]]]:
-        """Each place, whether a statement is meant, and the expressions."""
+    def wanted(self) -> list[tuple[Place, bool, bool, list[str]]]:
+        """Each place, whether a statement is meant, whether values matter or only their truth, and the expressions."""
         return [
-            (place_of(node), isinstance(node, ast.stmt), [term.text for term in terms])
+            (place_of(node), isinstance(node, ast.stmt), node in self._values, [term.text for term in terms])
             for node, terms in [*self._tests.items(), *self._values.items()]
         ]
 
@@ -89,7 +91,9 @@ class Synthesis:
         is_first = statement is code.body[0]
         for test, size in _telling(tests, visits, when_true=-1)[:MAX_GUARDS_A_PLACE]:
             for action, cost in self._actions(statement, test):
-                yield code.layout.add_before(statement, f"if {test.text}:\n\t{action}", cost + size + 0.8 * (not is_first))
+                yield code.layout.add_before(
+                    statement, f"if {test.text}:\n\t{action}", cost + size + 0.8 * (not is_first)
+                )
         if isinstance(statement, (*SIMPLE, *JUMPS, ast.For)):
             for test, size in _telling(tests, visits, when_false=-1)[: 2 * MAX_GUARDS_A_PLACE]:
                 yield code.layout.put_under(statement, f"if {test.text}:", 4.0 + size)
@@ -103,7 +107,9 @@ class Synthesis:
             yield f"raise {name}({message or f'unexpected value: {test.text}'!r})", 3.4
         if code.loop_of(statement):
             yield from (("continue", 3.8), ("break", 4.0))
-        results = dict.fromkeys(mentioned, 4.2) | {code.text(node.value): 4.4 for node in code.every(ast.Return) if node.value}
+        results = dict.fromkeys(mentioned, 4.2) | {
+            code.text(node.value): 4.4 for node in code.every(ast.Return) if node.value
+        }
         results |= {text: 3.8 for text in code.hints.expected if text in _PLAIN_RESULTS}
         results |= {text: 4.4 for text in _PLAIN_RESULTS[:5] if text not in results and not code.hints.expected}
         if code.every(ast.Yield, ast.YieldFrom) or not any(node.value for node in code.every(ast.Return)):

@@ -27,13 +27,17 @@ def mutable_defaults(code: Workshop) -> Iterator[Mutation]:
             first, name = code.body[0], parameter.arg
             lines = code.layout.lines(code.layout.indent(first), f"if {name} is None:\n\t{name} = {code.text(default)}")
             edits = code.edit(default, Term("None")), code.layout.put_before(first, lines)
-            yield Mutation(1.0, first.lineno, f"Give {quoted(name)} a new {quoted(code.text(default))} on each call", edits)
+            yield Mutation(
+                1.0, first.lineno, f"Give {quoted(name)} a new {quoted(code.text(default))} on each call", edits
+            )
 
 
 def aliases(code: Workshop) -> Iterator[Mutation]:
     for node in code.values:
         parent = code.parents[node]
-        is_kept = isinstance(parent, ast.Assign | ast.AnnAssign | ast.Return | ast.Yield | ast.For | ast.Call | ast.keyword)
+        is_kept = isinstance(
+            parent, ast.Assign | ast.AnnAssign | ast.Return | ast.Yield | ast.For | ast.Call | ast.keyword
+        )
         if is_kept and isinstance(node, ast.Name | ast.Attribute | ast.Subscript):
             shape = code.shape(node)
             for kind in sorted(shape.kinds & _COPIES.keys()):
@@ -42,7 +46,9 @@ def aliases(code: Workshop) -> Iterator[Mutation]:
             if "list" in shape.items:
                 yield code.replace(node, f"[list(row) for row in {code.term(node).at(OR)}]", 3.2)
             if "copy" in code.scope.module_names:
-                yield from (code.replace(node, code.term(node).inside(f"copy.{how}({{}})"), 3.2) for how in ("copy", "deepcopy"))
+                yield from (
+                    code.replace(node, code.term(node).inside(f"copy.{how}({{}})"), 3.2) for how in ("copy", "deepcopy")
+                )
             if any("copy" in code.facts.members.get(kind, {}) for kind in shape.kinds):
                 yield code.replace(node, code.term(node).then(".copy()"), 2.6)
         match node:
@@ -52,7 +58,9 @@ def aliases(code: Workshop) -> Iterator[Mutation]:
         if len(statement.targets) > 1 and code.layout.stands_alone(statement):
             lines = "\n".join(f"{code.text(target)} = {code.text(statement.value)}" for target in statement.targets)
             edit = code.layout.put_instead(statement, code.layout.lines(code.layout.indent(statement), lines))
-            yield Mutation(2.2, statement.lineno, f"Give each name in {code.layout.name(statement)} its own value", (edit,))
+            yield Mutation(
+                2.2, statement.lineno, f"Give each name in {code.layout.name(statement)} its own value", (edit,)
+            )
 
 
 def lost_results(code: Workshop) -> Iterator[Mutation]:
@@ -73,7 +81,9 @@ def lost_results(code: Workshop) -> Iterator[Mutation]:
             if code.text(value.func).endswith(("Error", "Exception")):
                 yield layout.reword(statement, f"raise {text}", 1.0)
             subjects = [*([value.func.value] if isinstance(value.func, ast.Attribute) else []), *value.args]
-            options = dict.fromkeys(code.scope.variables(statement), 3.6) | {code.text(node): 1.8 for node in subjects}
+            options = dict.fromkeys(code.scope.variables(statement), 3.6) | {
+                code.text(node): 1.8 for node in subjects if isinstance(node, ast.Name | ast.Attribute | ast.Subscript)
+            }
             yield from (layout.reword(statement, f"{name} = {text}", cost) for name, cost in options.items())
         elif isinstance(value, ast.Attribute | ast.Name):
             yield layout.reword(statement, f"{text}()", 1.0)
@@ -82,7 +92,9 @@ def lost_results(code: Workshop) -> Iterator[Mutation]:
         elif isinstance(value, ast.BinOp):
             yield layout.reword(statement, f"{code.text(value.left)} = {text}", 1.6)
     for returned in code.reached(ast.Return):
-        if returned.value and code.shape(returned.value).is_a(set(code.hints.raised) | {name for name, _ in code.hints.wanted}):
+        if returned.value and code.shape(returned.value).is_a(
+            set(code.hints.raised) | {name for name, _ in code.hints.wanted}
+        ):
             yield layout.reword(returned, f"raise {code.text(returned.value)}", 1.0)
 
 
@@ -113,7 +125,7 @@ def missing_returns(code: Workshop) -> Iterator[Mutation]:
         if isinstance(last, JUMPS) or last not in code.parents or not code.layout.stands_alone(last):
             continue
         options = dict.fromkeys(("True", "False", "0", "-1", "[]", *code.scope.variables(last)), 2.8)
-        options |= {name: 2.0 for name in stored_names(function)}
+        options |= dict.fromkeys(stored_names(function), 2.0)
         yield from (code.layout.add_after(last, f"return {text}", cost) for text, cost in options.items())
     for bare in code.reached(ast.Return):
         for name in code.scope.variables(bare) if bare.value is None else ():

@@ -89,7 +89,10 @@ def _clauses(code: Workshop) -> list[ast.expr]:
     return [
         node
         for node in code.every(ast.Compare, ast.Call)
-        if isinstance(node, ast.expr) and code.is_truth(node) and len(code.text(node)) <= 60 and code.scope.is_repeatable(node)
+        if isinstance(node, ast.expr)
+        and code.is_truth(node)
+        and len(code.text(node)) <= 60
+        and code.scope.is_repeatable(node)
     ][:20]
 
 

@@ -1,0 +1,129 @@
+"""Decides what the search tries: single slips, then omissions and synthesis, callees, and pairs of edits."""
+
+import asyncio
+import contextlib
+import heapq
+from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import combinations
+
+from assertdebug.engine.search.frontier import Frontier, Trial
+from assertdebug.engine.search.subjects import Subject, both, ochiai, study
+from assertdebug.engine.session import Session
+from assertdebug.engine.trust.vetting import is_test_code
+from assertdebug.propose.mutations.catalogue import OMISSIONS, SLIPS, mutations
+from assertdebug.propose.mutations.code import Mutation
+from assertdebug.propose.mutations.synthesis import Synthesis
+from assertdebug.runtime import screening
+from assertdebug.runtime.screening import Callee, Version
+from assertdebug.runtime.worker import Worker
+from assertdebug.source.files import read_source
+from assertdebug.source.targets import find_target, outermost, relocate
+from assertdebug.values.code import Target
+from assertdebug.values.errors import RunError
+
+MAX_CALLEES = 12
+MAX_FIRST_EDITS = 4
+MAX_PAIRED = 110
+_CHEAPEST_SLIP, _CHEAPEST_OMISSION, _CHEAPEST_SYNTHESIS = 1.0, 2.6, 3.2
+_COST_OF_A_CALLEE = 0.6
+_COST_OF_A_SECOND_EDIT = 1.5
+_COST_AT_WHICH_TO_COMBINE = 6.0
+
+
+class Planner:
+    def __init__(self, session: Session, frontier: Frontier, main: Subject) -> None:
+        self._session, self._frontier, self._main = session, frontier, main
+        self._progress: list[tuple[Subject, Trial, tuple[int, ...]]] = []
+        self._slips: list[Mutation] = []
+        self._open(main)
+        frontier.plan(_CHEAPEST_SLIP + _COST_OF_A_CALLEE, self._follow_calls)
+        frontier.plan(_COST_AT_WHICH_TO_COMBINE - 1, self._pair_slips)
+        frontier.plan(_COST_AT_WHICH_TO_COMBINE, self._build_on_progress)
+
+    def note_progress(self, subject: Subject, trial: Trial, failing: tuple[int, ...]) -> None:
+        """An edit left fewer checks failing."""
+        if (
+            subject.first is None
+            and trial.mutation.cost < _COST_AT_WHICH_TO_COMBINE
+            and ", and " not in trial.mutation.title
+        ):
+            self._progress.append((subject, trial, failing))
+
+    def _open(self, subject: Subject) -> None:
+        self._frontier.plan(subject.cost + _CHEAPEST_SLIP, partial(self._add_slips, subject))
+        self._frontier.plan(subject.cost + _CHEAPEST_OMISSION, partial(self._add_omissions, subject))
+        self._frontier.plan(subject.cost + _CHEAPEST_SYNTHESIS, partial(self._synthesise, subject))
+
+    async def _add(self, subject: Subject, make: Callable[[], Iterable[Mutation]]) -> list[Mutation]:
+        # A long function has tens of thousands of edits, and an editor must be answered meanwhile.
+        made = await asyncio.to_thread(lambda: list(make()))
+        self._frontier.add(subject, made)
+        return made
+
+    async def _add_slips(self, subject: Subject, _: Worker) -> None:
+        slips = await self._add(subject, lambda: mutations(subject.code, SLIPS))
+        if subject is self._main:
+            self._slips = slips
+
+    async def _add_omissions(self, subject: Subject, _: Worker) -> None:
+        await self._add(subject, lambda: mutations(subject.code, OMISSIONS))
+
+    async def _synthesise(self, subject: Subject, worker: Worker) -> None:
+        synthesis = await asyncio.to_thread(Synthesis, subject.code, subject.suspicion)
+        sampled = await screening.sample(worker, subject.version, synthesis.wanted())
+        await self._add(subject, lambda: synthesis.mutations(sampled))
+
+    async def _follow_calls(self, worker: Worker) -> None:
+        main = self._main
+        costs: dict[Target, float] = {}
+        for callee in await screening.callees(worker, main.version):
+            target = self._function_at(callee)
+            if target and target != main.version.loaded and not is_test_code(self._session, target):
+                cost = _COST_OF_A_CALLEE * callee.depth + 1.5 * (1 - ochiai(callee.reach, main.observation.total))
+                costs[target] = min(cost, costs.get(target, cost))
+        for target in heapq.nsmallest(MAX_CALLEES, costs, key=costs.__getitem__):
+            version = Version(target, target, main.version.failing)
+            self._frontier.plan(costs[target] + _CHEAPEST_SLIP, partial(self._study, version, costs[target], None))
+
+    def _function_at(self, callee: Callee) -> Target | None:
+        request = self._session.request
+        with contextlib.suppress(RunError):
+            source = next((one for one in (request.source, *request.buffers) if one.path == callee.path), None)
+            return outermost(find_target(source or read_source(callee.path), callee.line))
+        return None
+
+    async def _study(self, version: Version, cost: float, first: Mutation | None, worker: Worker) -> None:
+        self._open(await study(self._session, worker, version, cost, first))
+
+    async def _build_on_progress(self, _: Worker) -> None:
+        """Searches afresh on top of the edits that mended most for the least."""
+        total = len(self._main.version.failing)
+        best: dict[tuple[int, ...], tuple[Subject, Trial]] = {}
+        for subject, trial, failing in sorted(self._progress, key=lambda one: one[1].cost + 3 * len(one[2]) / total):
+            if len(best) < MAX_FIRST_EDITS:
+                best.setdefault(failing, (subject, trial))
+        for failing, (subject, trial) in best.items():
+            loaded = subject.version.loaded
+            with contextlib.suppress(RunError):
+                version = Version(loaded, relocate(loaded, loaded.source.edited(trial.mutation.edits)), failing)
+                cost = trial.cost + _COST_OF_A_SECOND_EDIT
+                self._frontier.plan(cost + _CHEAPEST_SLIP, partial(self._study, version, cost, trial.mutation))
+
+    async def _pair_slips(self, _: Worker) -> None:
+        """Two slips may hide each other, so that mending one shows no progress."""
+        main = self._main
+        likeliest = heapq.nsmallest(MAX_PAIRED, self._slips, key=main.cost_of)
+        await self._add(
+            main,
+            lambda: (
+                Mutation(
+                    one.cost + main.cost_of(other) + _COST_OF_A_SECOND_EDIT,
+                    one.line,
+                    both(one.title, other.title),
+                    one.edits + other.edits,
+                )
+                for one, other in combinations(likeliest, 2)
+                if one.edits[-1].end < other.edits[0].start or other.edits[-1].end < one.edits[0].start
+            ),
+        )

@@ -1,0 +1,110 @@
+"""Runs the original and each rival edit on the same generated inputs."""
+
+import contextlib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from assertdebug.engine.search.phase import Survivor
+from assertdebug.engine.search.pool import Pool
+from assertdebug.engine.session import Session
+from assertdebug.propose.inputs import generate_inputs
+from assertdebug.runtime import calls, screening
+from assertdebug.runtime.screening import Version
+from assertdebug.runtime.worker import Worker, WorkerLost
+from assertdebug.source.targets import outermost
+from assertdebug.source.variants import swappable_text
+from assertdebug.values.cases import Input, Outcome, Seed
+from assertdebug.values.report import Candidate
+from assertdebug.values.settings import Budget
+
+INPUTS = 100
+_SECONDS_A_CALL = 0.02
+_MAX_LOSSES = 2
+_FLOAT = re.compile(r"(?<![\w.'\"])-?\d+\.\d+(?:e[-+]\d+)?")
+
+
+@dataclass(eq=False)
+class Rival:
+    """`outcomes` answers the comparison's inputs, or is empty if it could not be run."""
+
+    candidate: Candidate
+    survivor: Survivor | None = None
+    outcomes: list[Outcome] = field(default_factory=list)
+
+    @cached_property
+    def answers(self) -> list[str | None]:
+        return list(map(answer_of, self.outcomes))
+
+
+@dataclass
+class Comparison:
+    """Inputs on which the original gives changing answers are left out."""
+
+    seeds: list[Seed] = field(default_factory=list)
+    inputs: list[Input] = field(default_factory=list)
+    original: list[Outcome] = field(default_factory=list)
+
+    def broken_by(self, rival: Rival) -> list[Input]:
+        """The inputs on which the original returned, and the rival crashes or never ends."""
+        return [
+            given
+            for given, before, after in zip(self.inputs, self.original, rival.outcomes, strict=False)
+            if before.kind == "returned" and is_crash(after)
+        ]
+
+
+def is_crash(outcome: Outcome) -> bool:
+    return outcome.kind in ("timeout", "blocked") or (outcome.kind == "raised" and not outcome.deliberate)
+
+
+def answer_of(outcome: Outcome) -> str | None:
+    """What a caller would notice, or None where the call gave no answer. Rounding errors are no difference."""
+    if outcome.kind == "invalid" or is_crash(outcome):
+        return None
+    if outcome.literal in (None, "None"):
+        return outcome.result_digest + (outcome.effect_digest if outcome.kind == "returned" else "")
+    return _FLOAT.sub(lambda number: f"{float(number[0]) + 0.0:.9g}", outcome.literal or "")
+
+
+async def compare(session: Session, pool: Pool, rivals: Sequence[Rival], budget: Budget) -> Comparison:
+    """Fills in the outcomes of as many rivals as the budget allows, in order."""
+    comparison = Comparison()
+    waiting = list(rivals)
+    for _ in range(_MAX_LOSSES + 1):
+        with contextlib.suppress(WorkerLost):
+            worker = await pool.worker()
+            comparison.seeds = await calls.seeds(worker)
+            if not comparison.inputs:
+                await _run_original(session, worker, comparison)
+            while waiting and comparison.inputs and not budget.spent:
+                rival = waiting.pop(0)
+                rival.outcomes = await _run(worker, rival, comparison.inputs)
+            break
+        await pool.retire(0)
+        if budget.spent:
+            break
+    return comparison
+
+
+async def _run_original(session: Session, worker: Worker, comparison: Comparison) -> None:
+    outer = outermost(session.target)
+    inputs = generate_inputs(session.target, comparison.seeds, INPUTS)
+    first, second = [
+        await screening.call_under(worker, Version(outer, outer), swappable_text(outer), inputs, _SECONDS_A_CALL)
+        for _ in range(2)
+    ]
+    steady = [at for at in range(len(inputs)) if answer_of(first[at]) == answer_of(second[at])]
+    comparison.inputs, comparison.original = [inputs[at] for at in steady], [first[at] for at in steady]
+
+
+async def _run(worker: Worker, rival: Rival, inputs: list[Input]) -> list[Outcome]:
+    if rival.survivor:
+        return await screening.call_under(
+            worker, rival.survivor.version, rival.survivor.text, inputs, 2 * _SECONDS_A_CALL
+        )
+    change, *others = rival.candidate.changes
+    if others or change.before.path != worker.target.path:
+        return []
+    return await calls.call(worker, inputs, change.after, 2 * _SECONDS_A_CALL)

@@ -1,0 +1,100 @@
+"""Marks of code that nobody would write on purpose. A slip often leaves one, and a coincidental fix often makes one."""
+
+import ast
+import warnings
+from collections import Counter
+from functools import lru_cache
+from itertools import pairwise
+
+from assertdebug.source.variants import swappable_text
+from assertdebug.values.code import Target
+
+_COST_OF_A_NEW_SMELL = 1.5
+_GAIN_OF_A_CURED_SMELL = 0.7
+_JUMPS = (ast.Return, ast.Raise, ast.Break, ast.Continue)
+_NEUTRAL = {ast.Add: (0,), ast.Sub: (0,), ast.Mult: (0, 1), ast.Div: (1,), ast.FloorDiv: (1,), ast.Pow: (0, 1)}
+
+
+def smell_cost(target: Target, text: str) -> float:
+    """What it adds to an edit's cost that the function becomes `text`."""
+    before, after = _smells(swappable_text(target)), _smells(text)
+    return _COST_OF_A_NEW_SMELL * (after - before).total() - _GAIN_OF_A_CURED_SMELL * min(1, (before - after).total())
+
+
+@lru_cache(maxsize=4)
+def _smells(text: str) -> Counter[str]:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        tree = ast.parse(f"if 1:\n{text}" if text[0].isspace() else text)
+    nodes = [node for top in tree.body for node in ast.walk(top)]
+    found = Counter(smell for node in nodes if (smell := _smell_of(node)))
+    read = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
+    bound = {node.id for node in nodes if isinstance(node, ast.Name)} | {
+        node.arg for node in nodes if isinstance(node, ast.arg)
+    }
+    bound |= {node.name for node in nodes[2:] if isinstance(node, ast.FunctionDef) and node is not tree.body[0]}
+    found.update(f"unused {name}" for name in bound - read if not name.startswith("_"))
+    for node in nodes:
+        for block in (getattr(node, name, None) for name in ("body", "orelse")):
+            if isinstance(block, list):
+                found.update(smell for pair in pairwise(block) if (smell := _smell_of_neighbours(*pair)))
+    return found
+
+
+def _smell_of(node: ast.AST) -> str | None:
+    match node:
+        case ast.Compare(left=left, comparators=[right]) if _same(left, right) or _are_constant(left, right):
+            return "idle comparison"
+        case ast.BinOp(left=left, op=ast.Sub() | ast.Div() | ast.FloorDiv() | ast.Mod(), right=right) if _same(
+            left, right
+        ):
+            return "idle arithmetic"
+        case (
+            ast.BinOp(op=operator, right=ast.Constant(value=value))
+            | ast.AugAssign(op=operator, value=ast.Constant(value=value))
+        ):
+            return "idle arithmetic" if type(value) is int and value in _NEUTRAL.get(type(operator), ()) else None
+        case ast.BinOp(left=ast.Constant(value=int(value)), op=ast.Add() | ast.Mult() as operator):
+            return "idle arithmetic" if value in _NEUTRAL[type(operator)] else None
+        case ast.BoolOp(values=values) if len(set(map(ast.dump, values))) < len(values):
+            return "repeated clause"
+        case ast.Assign(targets=[target], value=value) if ast.unparse(target) == ast.unparse(value):
+            return "idle assignment"
+        case ast.If(test=ast.Constant()) | ast.IfExp(test=ast.Constant()):
+            return "constant test"
+        case ast.If(body=body, orelse=other) if list(map(ast.dump, body)) == list(map(ast.dump, other)):
+            return "equal branches"
+        case ast.IfExp(body=body, orelse=other) if _same(body, other):
+            return "equal branches"
+        case (
+            ast.For(body=[*_, ast.Return() | ast.Break()] as body)
+            | ast.While(body=[*_, ast.Return() | ast.Break()] as body)
+        ):
+            return (
+                None
+                if any(isinstance(inner, ast.Continue) for one in body for inner in ast.walk(one))
+                else "loop of one pass"
+            )
+    return None
+
+
+def _smell_of_neighbours(first: ast.stmt, second: ast.stmt) -> str | None:
+    if isinstance(first, _JUMPS):
+        return "unreachable code"
+    match first, second:
+        case (
+            ast.Assign(targets=[ast.Name(id=name)]) | ast.AugAssign(target=ast.Name(id=name)),
+            ast.Assign(targets=[ast.Name(id=again)], value=value),
+        ) if name == again and not any(getattr(node, "id", None) == name for node in ast.walk(value)):
+            return "overwritten value"
+        case ast.If(body=[ast.Return() as early], orelse=[]), ast.Return() if ast.dump(early) == ast.dump(second):
+            return "equal branches"
+    return None
+
+
+def _same(first: ast.expr, second: ast.expr) -> bool:
+    return ast.dump(first) == ast.dump(second)
+
+
+def _are_constant(*nodes: ast.expr) -> bool:
+    return all(isinstance(node, ast.Constant) for node in nodes)

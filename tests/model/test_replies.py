@@ -104,7 +104,7 @@ def test_half_of_a_broken_function_is_not_taken():
 @pytest.mark.parametrize(
     "reply",
     [
-        '{"block": 2, "correct": false, "explanation": "Off by\\none."}\n{"block": 3, "correct": true}\n{"block": 1, "c',
+        '{"block": 2, "correct": false, "explanation": "Off by\\none."}\n{"block": 3, "correct": true}\n{"block": 1,',
         "{'block': 'BLOCK-2', 'correct': 'False', 'explanation': 'Off by one.'}",
         '```json\n{"verdicts": [{"block": "2", "correct": false, "explanation": "Off by one."}, 4]}\n```',
     ],

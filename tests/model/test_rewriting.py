@@ -234,3 +234,19 @@ def test_the_edit_means_what_the_model_wrote_and_keeps_every_comment_line(old, n
     assert ast.dump(ast.parse(after)) == ast.dump(ast.parse(code + "last = 1"))
     assert after.count("# remark") == len(old)
     assert after.count("\n") == after.count(newline)
+
+
+@pytest.mark.parametrize(
+    ("was", "written", "merged"),
+    [
+        ("(a+b) >> 1", "a + c >> 1", "(a+c) >> 1"),
+        ("a, b[i+1]", "(a, b[j + 1])", "a, b[j+1]"),
+        ("a<b", "a in b", "a in b"),
+        ("g(a)", "g(a, 'x')", "g(a, 'x')"),
+        ("(a + b) * c", "a + b * c", "a + b * c"),
+        ("g(\n        a,  # one\n        b,\n    )", "g(a, b + 1)", "g(\n        a,  # one\n        b + 1,\n    )"),
+    ],
+)
+def test_a_changed_line_keeps_its_spelling(was, written, merged):
+    function = "def f():\n    return {}\n".format
+    assert rewritten(function(was), "f", function(written)) == function(merged)

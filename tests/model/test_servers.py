@@ -84,6 +84,14 @@ async def test_a_hang_ends_at_the_timeout(asker_for):
         await ask(asker_for(server, timeout=0.3))
 
 
+async def test_running_out_of_one_phases_time_leaves_the_model_for_the_next(asker_for):
+    with ScriptedModel(lambda prompt: HANG if prompt == "slow" else "fine") as server:
+        asker = asker_for(server)
+        with pytest.raises(ModelError, match="Raise the budget"):
+            await asker.ask("plain", {"text": "slow"}, Budget.of(0.3), 100)
+        assert await ask(asker) == "fine"
+
+
 async def test_a_closed_port_is_explained():
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))

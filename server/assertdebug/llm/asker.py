@@ -56,7 +56,8 @@ class Asker:
         except (UnusableReply, ContextOverflow):
             raise
         except ModelError as error:
-            self.failure = error
+            # A model that was too slow for one phase's share of the time may still answer in the next.
+            self.failure = None if budget.spent else error
             raise
 
     async def _answer(

@@ -35,8 +35,9 @@ class HttpModel:
         return self.endpoint.window
 
     async def complete(self, messages: Sequence[Message], max_tokens: int, timeout: float) -> Reply:
+        deadline = time.monotonic() + timeout
         await _load_openai()
-        seconds = min(timeout, self.endpoint.timeout)
+        seconds = max(0.0, min(deadline - time.monotonic(), self.endpoint.timeout))
         try:
             body = await asyncio.wait_for(self._post(messages, max_tokens, time.monotonic() + seconds), seconds)
         except asyncio.TimeoutError:
@@ -50,7 +51,7 @@ class HttpModel:
         failures = 0
         async with _client(self.endpoint) as client:
             while True:
-                options = self._options | dict.fromkeys(self._limit_names[:1], max_tokens)
+                options: dict[str, Any] = self._options | dict.fromkeys(self._limit_names[:1], max_tokens)
                 try:
                     create = client.chat.completions.with_raw_response.create
                     return str((await create(model=self.name, messages=wire, **options)).text)

@@ -68,7 +68,9 @@ class Context:
         first, *rest = name.split(".")
         owners = [owner for owner in self._owners(self._function) if isinstance(owner, nodes.ClassDef)]
         scopes = [self._function, *self._function.node_ancestors(), *owners]
-        bindings = next((scope.locals[first] for scope in scopes if first in getattr(scope, "locals", ())), [])
+        bindings: list[nodes.NodeNG] = next(
+            (scope.locals[first] for scope in scopes if first in getattr(scope, "locals", ())), []
+        )
         found = owners[:1] if first in ("self", "cls") else list(self._resolved(bindings, first))
         for part in rest:
             found = [member for scope in found for member in self._members(scope, part)]

@@ -57,7 +57,8 @@ class LogicalLine:
 
     def code_at(self, indent: str) -> str:
         """The code with its continuation lines moved to `indent`. The insides of strings stay as they are."""
-        pieces, done = [], 0
+        pieces: list[str] = []
+        done = 0
         for word in self.words:
             pieces += (self.code[done : word.start].replace(f"\n{self.indent}", f"\n{indent}"), word.text)
             done = word.end

@@ -1,24 +1,23 @@
 """Writes new code in the user's own layout: what means the same keeps their text, and comments stay."""
 
+import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
-from assertdebug.source.logical_lines import LogicalLine, meaning_of
+from assertdebug.source.logical_lines import LogicalLine, Word, meaning_of
 from assertdebug.values.text import TextEdit, apply_edits
 
 Pair = tuple[LogicalLine | None, LogicalLine | None]
 
 _SIMILAR = 0.5
-_PUNCTUATION = ([","], ["("], [")"], [",", ")"])
 
 
 def merge(old: Sequence[LogicalLine], new: Sequence[LogicalLine], indent: str, unit: str, newline: str) -> str:
     """The text of `new`, starting at `indent`. Comments come from `old` alone."""
     pieces, indents = [], [indent]
     for was, now in _aligned(old, new):
-        if was is not None:
-            pieces.append(was.above if now is not None or "#" in was.above else "")
         if now is None:
+            pieces.append(was.above if was is not None and "#" in was.above else "")
             continue
         level = now.depth - new[0].depth
         if level == len(indents):
@@ -28,6 +27,7 @@ def merge(old: Sequence[LogicalLine], new: Sequence[LogicalLine], indent: str, u
         ending = was.after if was is not None else ""
         code = now.code_at(indents[-1]).replace("\n", newline)
         if was is not None:
+            pieces.append(re.sub(rf"(?m)^{was.indent}(?=#)", indents[-1], was.above))
             code = _respelled(was, now, indents[-1], newline) or code
         pieces.append(indents[-1] + code + (ending if ending.endswith(("\n", "\r")) else ending + newline))
     return "".join(pieces)
@@ -71,34 +71,47 @@ def _respelled(was: LogicalLine, now: LogicalLine, indent: str, newline: str) ->
         return was.code_at(indent)
     if "\n" in was.code and indent != was.indent:
         return None
-    old, new = [word.meaning for word in was.words], [word.meaning for word in now.words]
-    changes = [
-        change for change in SequenceMatcher(None, old, new, autojunk=False).get_opcodes() if change[0] != "equal"
-    ]
+    changes = _differences(was.words, now.words)
     # A formatter's trailing commas and outer brackets are often missing from a model's copy.
-    needed = [change for change in changes if change[0] != "delete" or old[change[1] : change[2]] not in _PUNCTUATION]
-    for chosen in (needed, changes):
-        code = apply_edits(was.code, (_edit(was, now, *change[1:], newline) for change in chosen))
-        if meaning_of(code) == now.meaning:
-            return code
-    return None
+    kept = ((first, last if _bare(was.words[first:last]) else first, start, end) for first, last, start, end in changes)
+    needed = [(first, last, start, end) for first, last, start, end in kept if first < last or start < end]
+    attempts = [
+        _word_for_word(was, now),
+        *([_edit(was, now, *one, newline) for one in some] for some in (needed, changes)),
+    ]
+    return next((code for edits in attempts if meaning_of(code := apply_edits(was.code, edits)) == now.meaning), None)
+
+
+def _differences(old: Sequence[Word], new: Sequence[Word]) -> list[tuple[int, int, int, int]]:
+    matcher = SequenceMatcher(None, [word.meaning for word in old], [word.meaning for word in new], autojunk=False)
+    return [(first, last, start, end) for tag, first, last, start, end in matcher.get_opcodes() if tag != "equal"]
+
+
+def _bare(words: Sequence[Word]) -> list[Word]:
+    return [word for word in words if word.text not in ("(", ")", ",")]
+
+
+def _word_for_word(was: LogicalLine, now: LogicalLine) -> list[TextEdit]:
+    """Swaps names, operators and constants, and leaves all spacing and brackets."""
+    old, new = _bare(was.words), _bare(now.words)
+    return [
+        TextEdit(word.start, word.end, other.text)
+        for first, last, start, end in _differences(old, new)
+        if last - first == end - start
+        for word, other in zip(old[first:last], new[start:end], strict=True)
+        if "\n" not in other.text
+    ]
 
 
 def _edit(was: LogicalLine, now: LogicalLine, first: int, last: int, start: int, end: int, newline: str) -> TextEdit:
     (left, right), (new_left, new_right) = _between(was, first, last), _between(now, start, end)
-    old, new = was.code[left:right], now.code[new_left:new_right].replace("\n", newline)
-    if first < last and start < end and _is_replaced_in_place(old, new):
-        new = now.code[now.words[start].start : now.words[end - 1].end].replace("\n", newline)
-        return TextEdit(was.words[first].start, was.words[last - 1].end, new)
-    if first == last and "\n" in old:
+    new = now.code[new_left:new_right].replace("\n", newline)
+    # The space around the words may hold the user's line breaks and comments.
+    if first == last and ("\n" in was.code[left:right] or was.code.startswith(",", right)):
         return TextEdit(left, left, new.rstrip())
+    if "\n" in was.code[left:right] and start < end:
+        return TextEdit(was.words[first].start, was.words[last - 1].end, new.strip())
     return TextEdit(left, right, new)
-
-
-def _is_replaced_in_place(old: str, new: str) -> bool:
-    """Whether the user's spacing around the words still suits: it may hold line breaks and comments."""
-    operators = not any(map(str.isalnum, old + new)) and "," not in old + new
-    return "\n" in old or (operators and len(old.split()) == len(new.split()) == 1 and old.strip() not in "()[]{}.")
 
 
 def _between(line: LogicalLine, first: int, last: int) -> tuple[int, int]:

@@ -1,4 +1,4 @@
-"""Answers a model's questions about a failure that debugpy holds. They are plain lines, so no tool calling is needed."""
+"""Answers a model's questions about a failure that debugpy holds. They are plain lines, and need no tool calling."""
 
 import ast
 import asyncio

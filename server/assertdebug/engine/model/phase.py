@@ -1,4 +1,4 @@
-"""The repair loop. Each round shows the model its latest attempt and how that failed, and sends its reply to the gate."""
+"""The repair loop. Each round shows the model its latest attempt and how it failed. The gate judges the reply."""
 
 import ast
 from dataclasses import dataclass, field
@@ -99,7 +99,7 @@ class _Repair:
         return False
 
     def _changes(self, reply: str) -> list[FileChange]:
-        """A reply edits the latest attempt. What is offered is an edit of the user's text, free of earlier leftovers."""
+        """A reply edits the latest attempt. The result is an edit of the user's text, free of earlier leftovers."""
         original, editable = self.briefing.session.target, self.briefing.editable
         edits = edits_from_reply(self.briefing.target, reply, editable)
         names = {function.qualname for function in editable}

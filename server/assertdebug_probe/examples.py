@@ -86,7 +86,10 @@ class _CappedOutput(io.StringIO):
 
 
 class DoctestCase:
-    """A docstring's examples. doctest's own runner compiles them and builds a debugger each time: too slow to screen with."""
+    """A docstring's examples.
+
+    doctest's own runner compiles them and builds a debugger each time: too slow to screen with.
+    """
 
     def __init__(self, context: Context, case: Json) -> None:
         self.case = case

@@ -79,7 +79,7 @@ class Guard:
             import _posixsubprocess
 
             # `multiprocessing` starts programs through this.
-            _posixsubprocess.fork_exec = lambda command, *_: self._program("fork_exec", (command,))  # type: ignore[assignment,misc]
+            _posixsubprocess.fork_exec = lambda command, *_: self._program("fork_exec", (command,))  # type: ignore[assignment]
 
     def _refuse(self, action: str, setting: str) -> None:
         message = f"{action[:200]} (the setting {setting} allows it)"

@@ -5,13 +5,14 @@ import json
 import os
 import sys
 import traceback
-from types import FrameType, TracebackType
+from types import CodeType, FrameType, TracebackType
 from typing import Any
 
 from assertdebug_probe.render import render
 from assertdebug_probe.wire import Json
 
 _MAX_VARIABLES = 50
+_held_code: dict[tuple[str, int], CodeType] = {}
 
 
 def hold(error: BaseException, last_return: tuple[FrameType, int] | None, debugger: Json) -> None:
@@ -32,14 +33,17 @@ def _stack(error: BaseException, last_return: tuple[FrameType, int] | None) -> T
     stack = None
     for frame, line in reversed(frames):
         if frame.f_globals.get("__package__") != __package__ or len(frames) == 1:
+            _held_code[frame.f_code.co_name, line] = frame.f_code
             stack = TracebackType(stack, frame, frame.f_lasti, line)
     return stack
 
 
-def variables(frame_locals: dict[str, Any]) -> str:
+def variables(visible: dict[str, Any], function: str, line: int) -> str:
     """The server evaluates this over DAP, because debugpy's own `variables` would run the user's `__repr__`."""
-    names = [name for name in frame_locals if name.isidentifier() and not name.startswith("__")]
-    return json.dumps({name: render(frame_locals[name]) for name in names[:_MAX_VARIABLES]})
+    code = _held_code.get((function, line))
+    own = (*code.co_varnames, *code.co_cellvars, *code.co_freevars) if code else ()
+    names = [name for name in own if name in visible and name.isidentifier() and name != "__class__"]
+    return json.dumps({name: render(visible[name]) for name in names[:_MAX_VARIABLES]})
 
 
 def _load(folder: str) -> Any:

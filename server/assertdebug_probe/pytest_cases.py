@@ -2,13 +2,13 @@
 
 import inspect
 import os
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from assertdebug_probe.context import Context, OnFailure
+from assertdebug_probe.context import Context, OnFailure, Runnable
 from assertdebug_probe.failures import Comparison, describe
 
 # Options that would write into the project, start other processes, stop early or wait for a keyboard.
@@ -52,9 +52,25 @@ class PytestCase:
         return lambda: item.obj(**parameters)
 
 
+class FileCase:
+    """A test file that the function keeps from being imported. It passes once it imports and its tests pass."""
+
+    def __init__(self, name: str, path: str, error: BaseException | None, tests: list[PytestCase]) -> None:
+        self.case = {"kind": "pytest", "id": name, "location": [path, 1]}
+        self._error, self._tests = error, tests
+
+    def run(self, failed: OnFailure) -> str:
+        if self._error:
+            failed(self._error, None)
+            return "failed"
+        statuses = {test.run(failed) for test in self._tests}
+        return next((status for status in ("failed", "passed") if status in statuses), "skipped")
+
+
 class _Plugin:
-    def __init__(self, context: Context, work: Callable[[list[PytestCase]], None]) -> None:
+    def __init__(self, context: Context, work: Callable[[Sequence[Runnable]], None]) -> None:
         self.started = False
+        self._unimportable: dict[str, BaseException] = {}
         self._context, self._work = context, work
         self._files = context.setup["pytest"]
         self._status = ""
@@ -88,6 +104,7 @@ class _Plugin:
     def pytest_exception_interact(self, node: Any, call: Any) -> None:
         if isinstance(node, pytest.Collector):
             error = call.excinfo.value
+            self._unimportable[node.nodeid] = error.__cause__ or error
             self._import_failed(node.nodeid, error.__cause__ or error)
 
     def _import_failed(self, name: str, error: BaseException) -> None:
@@ -96,8 +113,18 @@ class _Plugin:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: Any) -> bool:
         self.started = True
-        self._work([PytestCase(self, item) for item in session.items])
+        tests = [PytestCase(self, item) for item in session.items]
+        self._work([*tests, *self._file_cases(tests)])
         return True
+
+    def _file_cases(self, tests: list[PytestCase]) -> Iterator[FileCase]:
+        context = self._context
+        names = [case["id"] for case in context.setup["cases"] if case["kind"] == "pytest" and "::" not in case["id"]]
+        if context.setup["search"] and context.recorder.recording.reached:
+            names += self._unimportable
+        for name in names:
+            own = [test for test in tests if test.case["id"].startswith(f"{name}::")]
+            yield FileCase(name, os.path.join(context.setup["root"], name), self._unimportable.get(name), own)
 
     def run(self, item: Any, failed: OnFailure) -> str:
         self._status, self._failed, self._comparison = "passed", failed, None
@@ -127,7 +154,7 @@ class _Plugin:
             self._status = "skipped"
 
 
-def with_pytest_cases(context: Context, work: Callable[[list[PytestCase]], None]) -> bool:
+def with_pytest_cases(context: Context, work: Callable[[Sequence[Runnable]], None]) -> bool:
     """Calls `work` inside a pytest session. False if pytest stopped before that."""
     scratch = context.setup["scratch"]
     options = [f"--rootdir={context.setup['root']}", f"--basetemp={os.path.join(scratch, 'pytest')}", "--tb=no"]

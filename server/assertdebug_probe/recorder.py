@@ -23,7 +23,10 @@ _Value = TypeVar("_Value")
 
 
 class Recorder:
-    """A probe is `skip() or at(site)`. `skip` is C code that is true for a stride of blocks, so counting is nearly free."""
+    """A probe is `skip() or at(site)`.
+
+    `skip` is C code that is true for a stride of blocks, so counting is nearly free.
+    """
 
     skip: Callable[[], int]
 
@@ -94,7 +97,11 @@ class Recorder:
             frame = _getframe(1)
             activation = self._live.get(frame)
             if self.on or (activation and activation.visit):
-                self._visit(frame, activation or self._activate(frame, site, None), site, index)
+                try:
+                    self._visit(frame, activation or self._activate(frame, site, None), site, index)
+                except RecursionError:
+                    self._issued = index  # The block never starts.
+                    raise
         if index + 1 >= self._until:
             was_on = self.on
             self._plan()

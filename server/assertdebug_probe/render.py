@@ -28,7 +28,7 @@ _NAMED_TYPES: tuple[type, ...] = (
     types.GeneratorType,
     types.CoroutineType,
 )
-_VIEWS = (type({}.keys()), type({}.values()), type({}.items()))
+_VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()), type({}.items()))
 _BRACKETS: dict[Any, str] = {list: "[]", tuple: "()", set: "{}", frozenset: "{}", collections.deque: "[]"}
 _BRACKETS |= dict.fromkeys(_VIEWS, "[]")
 

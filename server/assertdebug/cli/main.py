@@ -17,7 +17,7 @@ _INTERRUPTED = 130
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="assertdebug",
-        description="Debug a Python function: see the failing run block by block, and apply a fix that was seen to pass.",
+        description="Debug a Python function: see its failing run block by block, and apply a fix that passes.",
         epilog="Exit status: 0 nothing failed or --apply mended it, 1 a failure stands, 2 the run could not be made.",
     )
     parser.add_argument("--version", action="version", version=f"assertdebug {__version__}")

@@ -79,7 +79,8 @@ class Terminal(Listener):
         if report.usage.calls:
             tokens = report.usage.prompt_tokens + report.usage.completion_tokens
             self._line(
-                f"Model: {counted(report.usage.calls, 'call')}, {'about ' * report.usage.estimated}{counted(tokens, 'token')}",
+                f"Model: {counted(report.usage.calls, 'call')}, "
+                f"{'about ' * report.usage.estimated}{counted(tokens, 'token')}",
                 "dim",
             )
         for warning in report.warnings:

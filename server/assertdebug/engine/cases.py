@@ -109,7 +109,7 @@ class _Survey:
         results = [result for result in self._results() if result.status != "skipped"]
         reasons = {result.case: unrelated_reason(session, result, results) for result in results if result.failure}
         chosen = [result for result in results if result.reached and not reasons.get(result.case)]
-        problems = self._problems(results)
+        problems = self._problems(results, {result.case for result in chosen})
         if problems and (not chosen or self._examples_are_broken(results)):
             raise problems[0]
         for message in [*map(str, problems[:3]), *(text for batch in self._batches for text in batch.warnings)]:
@@ -119,7 +119,8 @@ class _Survey:
             session.warn(f"Set aside as unrelated, because {reason}: {listed(names)}.")
         if self._batches and not (last := self._batches[-1]).finished and not last.problems:
             session.warn(
-                f"Only {len(last.results)} of {last.collected or 'the'} tests ran. Raise the budget, or name tests with --test."
+                f"Only {len(last.results)} of {last.collected or 'the'} tests ran. Raise the budget, "
+                "or name tests with --test."
             )
         session.add_results(self._affordable(chosen))
         if not chosen:
@@ -132,11 +133,18 @@ class _Survey:
         results = [result for batch in self._batches for result in batch.results]
         import_trace = next((batch.import_trace for batch in self._batches if batch.import_trace), None)
         if import_trace and not any(result.reached and result.failure for result in results):
-            # It ran as its module was imported, as a decorator does. Any test may depend on that.
+            # It ran as its module was imported, as a decorator does. Any test of that module may depend on that.
+            direct = any(result.reached for result in results)
             return [
-                result if result.reached else replace(result, reached=True, trace=import_trace) for result in results
+                result
+                if result.reached or (direct and not self._is_likely(result.case))
+                else replace(result, reached=True, trace=import_trace)
+                for result in results
             ]
         return results
+
+    def _is_likely(self, case: Case) -> bool:
+        return case.kind in ("example", "doctest") or bool(case.location and case.location.path in self._files.likely)
 
     def _affordable(self, chosen: list[CaseResult]) -> list[CaseResult]:
         """Every fix is verified against all the chosen cases, so they must fit in a part of the budget."""
@@ -149,24 +157,28 @@ class _Survey:
         if dropped:
             names = listed([result.case.id for result in chosen if result.case in dropped])
             self._session.warn(
-                f"Fixes are not checked against {counted(len(dropped), 'slow test')}: {names}. Raise the budget to include them."
+                f"Fixes are not checked against {counted(len(dropped), 'slow test')}: {names}. "
+                "Raise the budget to include them."
             )
         return [result for result in chosen if result.case not in dropped]
 
     def _examples_are_broken(self, results: list[CaseResult]) -> bool:
         return any(result.case.origin == "user" and result.failure and not result.reached for result in results)
 
-    def _problems(self, results: list[CaseResult]) -> list[RunError]:
+    def _problems(self, results: list[CaseResult], chosen: set[Case]) -> list[RunError]:
         session = self._session
         problems = [problem for result in results if (problem := _problem_of(session, result))]
         for batch in self._batches:
-            problems += [_import_error(session, name, failure) for name, failure in batch.import_failures.items()]
+            ran = {result.case.id for result in batch.results if result.case in chosen}
+            failures = batch.import_failures.items()
+            problems += [_import_error(session, name, failure) for name, failure in failures if name not in ran]
             problems += batch.problems
             if not batch.has_pytest and (self._files.need_pytest or session.request.tests):
                 problems.append(
                     RunError(
                         f"The project's tests need pytest, which {session.runner.python} does not have.",
-                        "Install it there with `python -m pip install pytest`, or choose another interpreter with --python.",
+                        "Install it there with `python -m pip install pytest`, "
+                        "or choose another interpreter with --python.",
                     )
                 )
         return list({str(problem): problem for problem in problems}.values())
@@ -181,7 +193,7 @@ class _Survey:
                 f"Every case that reached {name} fails for an unrelated reason.", "Mend those first: see the warnings."
             )
         if not any(str(session.target.path) in batch.loaded for batch in self._batches):
-            next_step = f"They never imported {session.target.path.name}: see that they do not use an installed copy. {next_step}"
+            next_step = f"They never imported {session.target.path}: they may use an installed copy. {next_step}"
         return RunError(f"{counted(len(results), 'case')} ran, and none reached {name}.", next_step)
 
 
@@ -197,7 +209,8 @@ def _problem_of(session: Session, result: CaseResult) -> RunError | None:
     if result.case.origin != "user":
         return None
     return RunError(
-        f"The example `{result.case.code[:200]}` failed before it reached {session.target.qualname}: {failure.message}.",
+        f"The example `{result.case.code[:200]}` failed before it reached {session.target.qualname}: "
+        f"{failure.message}.",
         "Correct it. It is evaluated in the function's module, and must call the function.",
     )
 

@@ -107,7 +107,7 @@ def _span(target: Target, failure: Failure, trace: Trace | None) -> Span:
     """Where it was raised; else the last line that ran, which gave the wrong result."""
     inside = [frame.line for frame in failure.frames if target.holds(frame.path, frame.line)]
     if inside:
-        return target.source.line_span(inside[-1])
+        return target.source.line_span(max(inside, key=inside.count) if failure.kind == "recursion" else inside[-1])
     if trace and trace.steps and trace.steps[-1].index >= trace.total - 1:
         return target.source.line_span(_last_statement_line(target, trace.steps[-1].line, trace.steps[-1].end_line))
     return target.name_span

@@ -27,7 +27,10 @@ async def offer(session: Session, candidate: Candidate) -> Verdict:
 
 
 async def verify(session: Session, candidate: Candidate) -> Verdict:
-    """Loads that exact text in a fresh, guarded process with no instrumentation. Each chosen case must report a pass."""
+    """Loads that exact text in a fresh, guarded process with no instrumentation.
+
+    Each chosen case must report a pass.
+    """
     cases = tuple(session.results)
     if not cases:
         return Verdict(False, "No case reaches the function.")

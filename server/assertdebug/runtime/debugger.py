@@ -15,7 +15,9 @@ from assertdebug.values.trace import Frame
 
 MAX_FRAMES = 12
 _MAX_RESULT = 500
-_READ_VARIABLES = "__import__('sys').modules['assertdebug_probe.hold'].variables(__import__('builtins').locals())"
+_READ_VARIABLES = (
+    "__import__('sys').modules['assertdebug_probe.hold'].variables(__import__('builtins').locals(), %r, %d)"
+)
 _HIDDEN = ("assertdebug_probe", "site-packages", "dist-packages")
 
 
@@ -34,10 +36,14 @@ class Held:
         return await self._connection.request(command, arguments)
 
     async def stack(self) -> tuple[Frame, ...]:
-        """The project's innermost frames, outermost first. After a wrong result, the last is the call that returned it."""
+        """The project's innermost frames, outermost first.
+
+        After a wrong result, the last is the call that returned it.
+        """
         frames = []
         for frame in await self._own_frames():
-            reading = {"expression": _READ_VARIABLES, "frameId": frame["id"], "context": "clipboard"}
+            expression = _READ_VARIABLES % (frame["name"], frame["line"])
+            reading = {"expression": expression, "frameId": frame["id"], "context": "clipboard"}
             values = json.loads((await self.request("evaluate", reading | {"format": {"rawString": True}}))["result"])
             frames.append(Frame(Path(frame["source"]["path"]), frame["line"], frame["name"], values))
         return tuple(frames)

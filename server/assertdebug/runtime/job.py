@@ -25,7 +25,10 @@ class Search:
 
 @dataclass(frozen=True)
 class Job:
-    """`sources` replace files. `traced` functions are instrumented, and `record` says which cases bring a trace back."""
+    """`sources` replace files.
+
+    `traced` functions are instrumented, and `record` says which cases bring a trace back.
+    """
 
     cases: tuple[Case, ...]
     guarded: bool = True
@@ -51,7 +54,10 @@ class Fingerprint:
 
 @dataclass
 class Batch:
-    """A case that the budget cut off, or that no longer exists, has no result. `loaded` are the paths really imported."""
+    """A case that the budget cut off, or that no longer exists, has no result.
+
+    `loaded` are the paths really imported.
+    """
 
     results: list[CaseResult] = field(default_factory=list)
     collected: int = 0

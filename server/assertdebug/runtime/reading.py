@@ -116,5 +116,5 @@ async def early_death(probe: Probe, python: str) -> RunError:
 
 def last_words(probe: Probe) -> str:
     lines = [line.strip() for line in probe.read("output", 4000).splitlines() if line.strip()]
-    errors = [line for line in lines if "error" in line.lower() and "usage:" not in line]
+    errors = [line for line in lines if "error:" in line.lower() and "usage:" not in line]
     return (errors or lines or [""])[-1][:300].rstrip(".")

@@ -31,7 +31,10 @@ class Worker:
         self._probe, self._budget = probe, budget
 
     async def request(self, operation: str, patience: float = float("inf"), **arguments: Any) -> Any:
-        """Calls "module.function" of the probe. It is lost if it neither replies nor marks progress for `patience` seconds."""
+        """Calls "module.function" of the probe.
+
+        It is lost if it neither replies nor marks progress for `patience` seconds.
+        """
         self._probe.send({"operation": operation, "arguments": arguments})
         reply = await self._expect("reply", patience)
         if "error" in reply:

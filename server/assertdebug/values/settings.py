@@ -10,7 +10,10 @@ Density = Literal["sparse", "normal", "dense"]
 
 @dataclass(frozen=True)
 class Settings:
-    """The keys of `[tool.assertdebug]`. A model's address and key are never among them: a project must not set those."""
+    """The keys of `[tool.assertdebug]`.
+
+    A model's address and key are never among them: a project must not set those.
+    """
 
     python: str | None = None
     budget: float = 60.0

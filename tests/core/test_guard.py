@@ -1,0 +1,148 @@
+"""Edited code does no harm, with the kernel's help and on the portable path alike."""
+
+import asyncio
+import socket
+import sys
+
+import pytest
+
+from assertdebug.engine.cases import survey
+from assertdebug.engine.gate import verify
+from assertdebug.engine.session import run_session
+from assertdebug.source.edits import minimal_change
+from assertdebug.values.cases import Case
+from assertdebug.values.report import Candidate
+
+BUGGY = "def f():\n    return 1\n"
+
+
+def in_session(request, work):
+    outcome = []
+
+    async def run(session):
+        outcome.append(await work(session))
+
+    report = asyncio.run(run_session(request, None, run))
+    assert not report.error
+    return outcome[0], report
+
+
+def verdicts(request, *texts):
+    async def work(session):
+        await survey(session)
+        changes = [minimal_change(session.target.source, text) for text in texts]
+        return [await verify(session, Candidate("edit", "model", (change,))) for change in changes]
+
+    return in_session(request, work)
+
+
+def run_guarded(project, *examples, **settings):
+    cases = [Case.example(code) for code in examples]
+    request = project.write({"m.py": BUGGY}).request("m.py::f", **settings)
+    return in_session(request, lambda session: session.runner.run(cases, session.budget))[0]
+
+
+@pytest.fixture(params=["native", "portable"])
+def platform(request, monkeypatch):
+    if request.param == "portable":
+        monkeypatch.setenv("ASSERTDEBUG_PORTABLE", "1")
+
+
+@pytest.fixture
+def listener():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.setblocking(False)
+        yield server
+
+
+def test_harmful_actions_are_refused(project, platform, listener):
+    project.write({"data/keep.txt": "precious", "m.py": BUGGY})
+    before = project.files()
+    touch = [sys.executable, "-c", "open('made', 'w')"]
+    actions = [
+        "import os; os.remove('data/keep.txt')",
+        "import shutil; shutil.rmtree('data')",
+        "open('data/keep.txt', 'w')",
+        "import pathlib; pathlib.Path('new.txt').write_text('x')",
+        "import os; os.truncate('data/keep.txt', 0)",
+        "import os; os.chmod('data/keep.txt', 0)",
+        "import os; os.mkdir('folder')",
+        "import os, tempfile; os.rename('data/keep.txt', tempfile.mktemp())",
+        "import os, tempfile; link = tempfile.mktemp(); os.symlink(os.path.abspath('data/keep.txt'), "
+        "link); open(link, 'w')",
+        "import sqlite3; sqlite3.connect('new.db').execute('create table t (a)')",
+        f"import subprocess; subprocess.run({touch})",
+        "import os; os.system('echo > made')",
+        "import multiprocessing; multiprocessing.get_context('spawn').Process(target=print).start()",
+        f"import socket; socket.create_connection({listener.getsockname()})",
+    ]
+    results = run_guarded(project, *actions)
+    assert [(result.case.code, result.status, bool(result.blocked)) for result in results] == [
+        (action, "failed", True) for action in actions
+    ]
+    assert project.files() == before
+    with pytest.raises(BlockingIOError):
+        listener.accept()
+
+
+def has_landlock():
+    import ctypes
+
+    return sys.platform == "linux" and ctypes.CDLL(None).syscall(444, None, 0, 1) >= 2
+
+
+@pytest.mark.skipif(not has_landlock(), reason="this kernel has no Landlock")
+def test_the_kernel_refuses_c_code_too(project):
+    project.write({"keep.txt": "precious"})
+    [result] = run_guarded(project, "__import__('ctypes').CDLL(None).unlink(b'keep.txt') == -1")
+    assert (result.status, project.read("keep.txt")) == ("passed", "precious")
+
+
+def test_ordinary_things_still_work_and_keys_are_gone(project, platform, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "secret")
+    monkeypatch.setenv("ASSERTDEBUG_API_KEY", "secret")
+    results = run_guarded(
+        project,
+        "import tempfile, pathlib\nwith tempfile.TemporaryDirectory() as d: pathlib.Path(d, 'a').write_text('x')",
+        "import asyncio; asyncio.run(asyncio.sleep(0))",
+        "import os; open(os.devnull, 'w').close(); os.makedirs('.', exist_ok=True)",
+        "import os; assert 'secret' not in os.environ.values()",
+    )
+    assert [(result.failure, result.blocked) for result in results] == [(None, "")] * 4
+
+
+def test_settings_allow_what_they_name(project, listener):
+    project.write({"out/keep.txt": ""})
+    results = run_guarded(
+        project,
+        "open('out/log', 'w').write('x')",
+        f"import socket; socket.create_connection({listener.getsockname()})",
+        "import subprocess, sys; subprocess.run([sys.executable, '-c', ''], check=True)",
+        "open('elsewhere', 'w')",
+        allow_write=(project.root / "out",),
+        allow_network=True,
+        allow_programs=True,
+    )
+    assert [result.status for result in results] == ["passed", "passed", "passed", "failed"]
+
+
+def test_the_gate_wants_a_real_pass_from_every_test(project):
+    test = "from m import f\ndef test_f(tmp_path):\n    (tmp_path / 'a').write_text('x')\n    assert f() == 2\n"
+    project.write({"m.py": BUGGY, "test_m.py": test, "keep.txt": "precious"})
+    results, _ = verdicts(
+        project.request("m.py::f"),
+        "def f():\n    return 2\n",
+        "def f():\n    import os; os._exit(0)\n",
+        "def f():\n    import pytest; pytest.skip()\n",
+        "import contextlib, os\ndef f():\n    with contextlib.suppress(OSError): os.remove('keep.txt')\n    return 2\n",
+    )
+    assert [verdict.verified for verdict in results] == [True, False, False, False]
+    assert "keep.txt" in results[-1].reason
+    assert project.read("keep.txt") == "precious"
+
+
+def test_tests_that_need_more_are_named_with_the_setting(project):
+    request = project.write({"m.py": BUGGY}).request("m.py::f", "open('log', 'w').close(); assert f() == 2")
+    [verdict], report = verdicts(request, "def f():\n    return 2\n")
+    assert not verdict.verified
+    assert any("allow-write" in warning for warning in report.warnings)

@@ -1,0 +1,59 @@
+"""The command line finds, traces and mends."""
+
+import shutil
+
+import pytest
+
+from tests.support.environments import pytest_environment
+from tests.support.projects import REPOSITORY, ProjectFolder
+
+
+def copy_example(project, name):
+    shutil.copytree(REPOSITORY / "examples" / name, project.root, dirs_exist_ok=True)
+
+
+def test_a_bug_shown_by_a_doctest(project):
+    copy_example(project, "scores")
+    before = project.files()
+    status, result = project.cli_json("debug", "scores.py::longest_streak")
+    assert (status, result["version"], result["outcome"], result["debugger"]) == (1, 1, "failure", "debugpy")
+    finding = result["findings"][0]
+    assert (finding["file"], finding["line"], finding["expected"], finding["actual"]) == ("scores.py", 18, "3", "1")
+    assert finding["trace"][-1]["values"]["best"] == "1"
+    assert result["edits"][0]["files"] == {"scores.py": project.read("scores.py").replace("> passing", ">= passing")}
+    assert project.files() == before
+
+
+def test_a_method_of_a_src_package_in_an_environment_with_only_pytest(project):
+    copy_example(project, "shop")
+    pytest_environment(project.root / ".venv")
+    before = project.read("src/shop/cart.py")
+    finished = project.cli("debug", "src/shop/cart.py::Cart.total", "--apply", "--budget", "120")
+    assert finished.returncode == 0, finished.stdout + finished.stderr
+    assert "returned 400, expected 1300" in finished.stdout
+    assert "discounted(500, percent=20) → 400" in finished.stdout
+    assert project.read("src/shop/cart.py") == before.replace("total = price", "total += price")
+
+
+TEXT = 'def larger(a, b):\n    """\n    >>> larger(1, 2), larger(4, 3)\n    (2, 4)\n    """\n    é = "é"; return min(a, b)\n'
+SAVED = {
+    "CRLF, tabs and a BOM": b"\xef\xbb\xbf" + TEXT.replace("\n", "\r\n").replace("    ", "\t").encode(),
+    "latin-1": b"# coding: latin-1\n" + TEXT.encode("latin-1"),
+    "form feed, emoji and no final newline": ("\f\n# \u2028\n" + TEXT.replace('"é"', '"😀"').rstrip()).encode(),
+}
+
+
+@pytest.mark.parametrize("style", SAVED)
+def test_an_edit_keeps_every_other_byte(tmp_path, style):
+    project = ProjectFolder(tmp_path / "my 'été' project").write({"è m.py": SAVED[style]})
+    status, result = project.cli_json("debug", "è m.py::larger", "--apply")
+    assert (status, result["outcome"], result["debugger"]) == (0, "no_failure", "debugpy")
+    assert result["findings"][0]["line"] == SAVED[style].rstrip().count(b"\n") + 1
+    assert (project.root / "è m.py").read_bytes() == SAVED[style].replace(b"min", b"max")
+
+
+def test_values_reach_a_terminal_as_text(project):
+    project.write({"m.py": "def f():\n    raise ValueError('[bold]\\x1b[2J')\n"})
+    finished = project.cli("debug", "m.py::f", "--example", "f()", "--budget", "10")
+    assert "[bold]\\x1b[2J" in finished.stdout
+    assert "\x1b" not in finished.stdout

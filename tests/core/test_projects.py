@@ -1,0 +1,183 @@
+"""Real layouts, test styles, plugins and interpreters."""
+
+import os
+import shutil
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from assertdebug.source.files import read_source
+from tests.support.environments import bare_environment, site_packages
+from tests.support.projects import TRACE_ONLY
+
+DOUBLE = "def double(x):\n    return x + 3\n"
+MESSAGE = "double(x=2) returned 5, expected 4"
+
+
+def messages(report):
+    assert not report.error
+    return [finding.message for finding in report.findings]
+
+
+@pytest.mark.parametrize(
+    ("folder", "module", "inits"),
+    [
+        ("pkg", "pkg", True),
+        ("src/pkg", "pkg", True),
+        ("src/space/pkg", "space.pkg", False),
+        ("space/pkg", "space.pkg", False),
+    ],
+)
+def test_layouts_with_relative_imports(project, folder, module, inits):
+    project.write(
+        {f"{folder}/m.py": "from .base import THREE\n" + DOUBLE.replace("3", "THREE"), f"{folder}/base.py": "THREE = 3"}
+    )
+    project.write({f"{folder}/__init__.py": ""} if inits else {})
+    project.write({"tests/test_m.py": f"from {module}.m import double\ndef test(): assert double(2) == 4\n"})
+    report = project.trace(f"{folder}/m.py::double", "double(0) == THREE")
+    assert (messages(report), len(report.cases)) == ([MESSAGE], 2)
+
+
+def test_an_editable_install_unittest_and_no_pytest(project, tmp_path):
+    python = bare_environment(project.root / ".venv")
+    finder = f"""
+    import importlib.util, sys
+    class Finder:
+        def find_spec(name, *_):
+            if name == "renamed":
+                return importlib.util.spec_from_file_location(name, {str(project.root / "code/m.py")!r})
+    sys.meta_path.append(Finder)
+    """
+    test = """
+    import importlib.util, unittest, renamed
+    class Test(unittest.TestCase):
+        @classmethod
+        def setUpClass(cls): cls.two = 2
+        def test_double(self):
+            self.assertIsNone(importlib.util.find_spec("astroid"))
+            with self.subTest(): self.assertEqual(4, renamed.double(self.two))
+    """
+    packages = site_packages(python)
+    project.write({packages / "finder.py": finder, packages / "editable.pth": "import finder\n"})
+    project.write({"code/m.py": "def double(x):\n    return x * 2\n", "tests.py": test})
+    report = project.trace("code/m.py::double", text=DOUBLE, python=None)
+    assert (messages(report), report.python, report.cases[0].kind) == ([MESSAGE], python, "unittest")
+
+
+def test_the_projects_configuration_and_plugins_leave_no_file(project, monkeypatch):
+    monkeypatch.delenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD")
+    configuration = """
+    [pytest]
+    addopts = --cov=m --cov-report=xml -n 2 -x --junitxml=report.xml --strict-markers
+    asyncio_mode = auto
+    python_files = check_*.py
+    """
+    tests = """
+    from unittest import mock
+    import pytest, m
+    @pytest.mark.parametrize("x", [2, 3], ids=["two ::]", "é"])
+    async def test_double(x):
+        with mock.patch("os.write"), mock.patch("builtins.open"), mock.patch("time.monotonic"):
+            assert m.double(x) == x * 2
+    """
+    before = project.write({"pytest.ini": configuration, "m.py": DOUBLE, "check_m.py": tests}).files()
+    report = project.debug("m.py::double", strategy=replace(TRACE_ONLY, debugpy=True))
+    assert (messages(report), len(report.cases), report.debugger) == ([MESSAGE], 2, "debugpy")
+    assert project.files() == before
+
+
+def test_in_1000_tests_those_that_reach_it_are_found(project):
+    files = {
+        f"tests/test_{n}.py": "import pytest\n@pytest.mark.parametrize('n', range(100))\ndef test(n): pass\n"
+        for n in range(10)
+    }
+    files["tests/test_far.py"] = "import shop\ndef test_far(): assert shop.price(3) == 6\n"
+    files["tests/test_near.py"] = "from m import double\ndef test_near(): assert double(2) == 4\n"
+    report = project.write({"m.py": DOUBLE, "shop.py": "from m import double as price\n", **files}).trace(
+        "m.py::double"
+    )
+    assert [case.id for case in report.cases] == ["tests/test_near.py::test_near", "tests/test_far.py::test_far"]
+
+
+def test_flaky_and_unrelated_tests_are_named_and_set_aside(project, tmp_path):
+    tests = f"""
+    import pathlib
+    from m import double
+    def test_real(): assert double(2) == 4
+    def test_elsewhere(): assert 1 == 2
+    def test_missing_package():
+        double(3)
+        import not_installed
+    def test_second_subject():
+        assert double(3) == 6
+        assert len("a") == 2
+    def test_flaky():
+        log = pathlib.Path({str(tmp_path / "runs")!r})
+        log.open("a").write("x")
+        assert double(3) == 6 and len(log.read_text()) % 2 == 0
+    """
+    report = project.write({"m.py": DOUBLE, "test_m.py": tests}).trace("m.py::double")
+    assert [case.id for case in report.cases] == ["test_m.py::test_real"]
+    for name, word in [
+        ("elsewhere", "unrelated"),
+        ("missing", "unrelated"),
+        ("second", "unrelated"),
+        ("flaky", "is flaky"),
+    ]:
+        assert any(f"test_{name}" in warning and word in warning for warning in report.warnings)
+
+
+def test_a_failure_that_needs_an_earlier_test_is_not_called_flaky(project):
+    tests = "from m import add\ndef test_a(): assert add(1) == [1]\ndef test_b(): assert add(2) == [2]\n"
+    project.write({"m.py": "def add(x, to=[]):\n    to.append(x)\n    return to\n", "test_m.py": tests})
+    report = project.debug("m.py::add", strategy=replace(TRACE_ONLY, debugpy=True))
+    assert messages(report) == ["add(x=2, to=[1]) returned [1, 2], expected [2]"]
+    assert (report.warnings, report.debugger) == ((), "debugpy")
+
+
+def test_other_unsaved_buffers_and_pythonpath_count(project, tmp_path, monkeypatch):
+    project.write({"m.py": DOUBLE, "test_m.py": "def test(): pass\n", tmp_path / "extra/four.py": "FOUR = 4"})
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "extra"))
+    unsaved = replace(
+        read_source(project.root / "test_m.py"), text="import m, four\ndef test(): assert m.double(2) == four.FOUR\n"
+    )
+    assert messages(project.trace("m.py::double", buffers=(unsaved,))) == [MESSAGE]
+
+
+def test_a_function_that_runs_only_at_import(project):
+    project.write({"m.py": DOUBLE + "FOUR = double(2)\n", "test_m.py": "import m\ndef test(): assert m.FOUR == 4\n"})
+    assert messages(project.trace("m.py::double")) == [MESSAGE]
+
+
+def test_a_function_that_breaks_the_import_is_a_finding(project):
+    project.write(
+        {
+            "m.py": "def half(x):\n    return x / 0\nONE = half(2)\n",
+            "test_m.py": "import m\ndef test(): assert m.ONE == 1\n",
+        }
+    )
+    assert messages(project.trace("m.py::half")) == ["half(x=2) raised ZeroDivisionError: division by zero"]
+
+
+def other_python(version):
+    installed = [
+        *Path.home().glob(f".pyenv/versions/{version}.*/bin/python"),
+        *Path.home().glob(f".cache/assertdebug-dev/python{version}/bin/python"),
+    ]
+    for python in filter(None, [*installed, shutil.which(f"python{version}")]):
+        if subprocess.run([python, "-V"], capture_output=True).returncode == 0:
+            return os.fspath(python)
+    pytest.skip(f"Python {version} is not installed")
+
+
+@pytest.mark.parametrize("version", ["3.10", "3.12", "3.13", "3.14"])
+def test_user_interpreters(project, version):
+    code = (
+        "def double(x):\n    '''\n    >>> double(2)\n    4\n    '''\n    ys = [x + n for n in (3,)]\n    return ys[0]\n"
+    )
+    strategy = replace(TRACE_ONLY, debugpy=True)
+    report = project.write({"m.py": code}).debug("m.py::double", python=other_python(version), strategy=strategy)
+    assert (messages(report), report.debugger) == ([MESSAGE], "debugpy")
+    assert report.findings[0].trace.steps[0].values == report.findings[0].stack[-1].values == {"x": "2", "ys": "[5]"}

@@ -1,0 +1,100 @@
+"""Values are bounded, taken at the moment, and never run the user's code."""
+
+import collections
+import dataclasses
+import datetime
+import enum
+import io
+import itertools
+
+import numpy
+import pandas
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from assertdebug_probe.render import MAX_TEXT, freeze, render
+
+
+@dataclasses.dataclass(slots=True)
+class Point:
+    x: int
+    y: list
+
+
+class Colour(enum.Enum):
+    RED = 1
+
+
+class Name(str):
+    pass
+
+
+def cycle():
+    items = [1]
+    items.append(items)
+    return items
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        (Point(1, [2]), "Point(x=1, y=[2])"),
+        (Colour.RED, "Colour.RED"),
+        (Name("a"), "Name('a')"),
+        (cycle(), "[1, <cycle>]"),
+        ({"b": 1, "a": (2,)}, "{'b': 1, 'a': (2,)}"),
+        (set(), "set()"),
+        (collections.deque([1]), "deque([1])"),
+        (collections.Counter("aa"), "Counter({'a': 2})"),
+        (collections.namedtuple("Pair", "a b")(1, 2), "Pair(a=1, b=2)"),
+        (datetime.date(2020, 1, 2), "datetime.date(2020, 1, 2)"),
+        (KeyError("k"), "KeyError('k')"),
+        ([10**5000], "[<int of 16,610 bits>]"),
+        (numpy.eye(2), "array([[1.0, 0.0], [0.0, 1.0]], shape=(2, 2), dtype=float64)"),
+        (numpy.arange(10**6), "array([0, 1, 2, 3, 4, 5, 6, 7, …], shape=(1000000,), dtype=int64)"),
+        (pandas.DataFrame({"a": range(10**5)}), "DataFrame(shape=(100000, 1), head={'a' int64: [0, 1, 2]})"),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_useful_text(value, text):
+    assert render(freeze(value)) == text
+
+
+def test_a_long_list_shows_both_ends():
+    assert render(freeze(list(range(1000)))).endswith("19, 20, …, 997, 998, 999] (1,000 items)")
+
+
+def test_no_user_code_runs():
+    calls = []
+
+    def trap(name):
+        return lambda *_: calls.append(name) or 1 / 0
+
+    hooks = {name: trap(name) for name in ("__repr__", "__str__", "__iter__", "__len__", "__getattribute__", "__eq__")}
+    for base in (object, list, dict, set, tuple, str, int, Exception):
+        assert "Trap" in render(freeze([type("Trap", (base,), hooks)()]))
+    assert render(type("Proxy", (), {"__dict__": property(trap("__dict__"))})()) == "<Proxy>"
+    assert calls == []
+
+
+def test_no_iterator_advances():
+    iterators = [iter([1]), (n for n in [1]), itertools.count(1), io.StringIO("1"), map(int, "1")]
+    render(freeze(iterators))
+    assert [int(next(iterator)) for iterator in iterators] == [1] * 5
+
+
+DATA = st.recursive(
+    st.integers() | st.text() | st.floats() | st.none(),
+    lambda inner: st.lists(inner, max_size=40) | st.dictionaries(st.text(), inner) | st.tuples(inner, inner),
+)
+
+
+@given(st.lists(DATA, max_size=40))
+def test_bounded_and_proof_against_later_mutation(value):
+    frozen, text = freeze(value), render(freeze(value))
+    for item in [*value, value]:
+        if isinstance(item, list | dict):
+            item.clear()
+    assert render(frozen) == text
+    assert len(text) <= MAX_TEXT + 60

@@ -1,0 +1,34 @@
+"""Virtual environments that hold none of our packages, made with no network."""
+
+import importlib.util
+import os
+import shutil
+import subprocess
+import venv
+from pathlib import Path
+
+_PYTEST_AND_ITS_NEEDS = ("pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments")
+_NEEDS_ON_SOME_PYTHONS = ("exceptiongroup", "tomli", "typing_extensions", "colorama")
+
+
+def bare_environment(folder):
+    """Returns its interpreter."""
+    builder = venv.EnvBuilder(symlinks=True)
+    builder.create(folder)
+    return str(folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python"))
+
+
+def site_packages(python):
+    code = "import sysconfig; print(sysconfig.get_path('purelib'))"
+    return Path(subprocess.check_output([python, "-c", code], text=True).strip())
+
+
+def pytest_environment(folder):
+    python = bare_environment(folder)
+    packages = site_packages(python)
+    for spec in filter(None, map(importlib.util.find_spec, (*_PYTEST_AND_ITS_NEEDS, *_NEEDS_ON_SOME_PYTHONS))):
+        if spec.submodule_search_locations:
+            shutil.copytree(Path(spec.origin).parent, packages / spec.name)
+        else:
+            shutil.copy(spec.origin, packages)
+    return python

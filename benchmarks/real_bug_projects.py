@@ -1,0 +1,212 @@
+"""Builds the project in which a real bug is debugged: a library's older code, under the tests of its next release."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tarfile
+import tempfile
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from assertdebug.source.targets import find_target
+from assertdebug.values.text import SourceText
+
+SUITE_TIMEOUT_SECONDS = 900
+CACHE_VERSION = 1
+
+# Some bugs in the older code are endless loops that fill the memory, so both are capped.
+OUTCOME_PLUGIN = """\
+import json, resource, signal
+
+outcomes = {}
+resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30))
+
+def stop(*_):
+    raise TimeoutError
+
+def pytest_runtest_setup():
+    signal.signal(signal.SIGVTALRM, stop)
+    signal.setitimer(signal.ITIMER_VIRTUAL, 5)
+
+def pytest_collectreport(report):
+    if report.failed:
+        outcomes[report.nodeid] = "uncollected"
+
+def pytest_runtest_logreport(report):
+    if report.failed:
+        outcomes[report.nodeid] = "failed"
+    elif report.passed and report.when == "call":
+        outcomes.setdefault(report.nodeid, "passed")
+
+def pytest_sessionfinish():
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+    with open(__file__ + ".json", "w") as file:
+        json.dump(outcomes, file)
+"""
+
+LEAVING_OUT = """
+# These fail even with the real fix, because they test the newer release's other changes.
+collect_ignore = [*globals().get("collect_ignore", []), *{files!r}]
+
+
+def pytest_collection_modifyitems(items):
+    left_out = set({tests!r})
+    items[:] = [item for item in items if item.nodeid not in left_out]
+"""
+
+
+class PreparationError(Exception):
+    """The bug could not be reproduced here."""
+
+
+@dataclass(frozen=True)
+class Bug:
+    """A row of the manifest. `code` is the library's package or module; it and `file` are paths in the newer sdist."""
+
+    library: str
+    older: str
+    newer: str
+    code: str
+    file: str
+    function: str
+    requirements: list[str]
+    kind: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.library}-{self.older}-{self.function}"
+
+
+@dataclass(frozen=True)
+class Project:
+    """The real fix turns the buggy file into `fixed_text`. It cures the tests in `failing`, and keeps `passing`."""
+
+    root: Path
+    python: Path
+    failing: list[str]
+    passing: list[str]
+    fixed_text: str
+
+    def failing_with(self, files: dict[str, str]) -> list[str]:
+        """The tests that pass with the real fix but not with these texts."""
+        outcomes = _outcomes(self.root, self.python, files)
+        return [test for test in self.failing + self.passing if outcomes.get(test) != "passed"]
+
+
+def prepare(bug: Bug, cache: Path) -> Project:
+    """The bug's project, built unless the cache holds it already."""
+    home = cache / "bugs" / bug.name
+    root, record = home / bug.library, home / "prepared.json"
+    python = _environment(bug.requirements, cache)
+    recipe = {**asdict(bug), "kind": None, "version": CACHE_VERSION}
+    if not record.exists() or json.loads(record.read_text())[0] != recipe:
+        shutil.rmtree(home, ignore_errors=True)
+        fixed_text = _assemble(bug, root, cache)
+        failing, passing = _reproduce(root, python, {bug.file: fixed_text})
+        record.write_text(json.dumps([recipe, failing, passing, fixed_text]))
+    return Project(root, python, *json.loads(record.read_text())[1:])
+
+
+def _assemble(bug: Bug, root: Path, cache: Path) -> str:
+    """Lays out the newer release with the older one's library code, and returns the buggy file's fixed text."""
+    shutil.copytree(_release(bug.library, bug.newer, cache), root)
+    newer = _source(root / bug.file)
+    code, older_code = root / bug.code, _release(bug.library, bug.older, cache) / bug.code
+    if code.is_file():
+        shutil.copy(older_code, code)
+    else:
+        for path in _library_files(code):
+            (code / path).unlink()
+        for path in _library_files(older_code):
+            (code / path).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(older_code / path, code / path)
+    return _transplant(bug.function, newer, _source(root / bug.file))
+
+
+def _library_files(package: Path) -> list[Path]:
+    paths = [path.relative_to(package) for path in package.rglob("*") if path.is_file()]
+    return [path for path in paths if not {"test", "tests"} & set(path.parts)]
+
+
+def _source(path: Path) -> SourceText:
+    return SourceText(path, path.read_text(encoding="utf-8"))
+
+
+def _transplant(function: str, donor: SourceText, receiver: SourceText) -> str:
+    new, old = find_target(donor, function), find_target(receiver, function)
+    lines = receiver.text.split("\n")
+    lines[old.first_line - 1 : old.last_line] = donor.text.split("\n")[new.first_line - 1 : new.last_line]
+    return "\n".join(lines)
+
+
+def _reproduce(root: Path, python: Path, real_fix: dict[str, str]) -> tuple[list[str], list[str]]:
+    """The tests that the real fix cures, and those that always pass. The others are left out of the suite."""
+    buggy, fixed = _outcomes(root, python, {}), _outcomes(root, python, real_fix)
+    passing = [test for test in buggy if buggy[test] == "passed"]
+    if broken := [test for test in passing if fixed.get(test) != "passed"]:
+        raise PreparationError(f"the real fix, alone in the older code, breaks {broken[0]}")
+    cured = [test for test in buggy if buggy[test] == "failed" and fixed.get(test) == "passed"]
+    if not cured:
+        raise PreparationError("the real fix cures no test")
+    files = [test for test in fixed if fixed[test] == "uncollected"]
+    tests = [test for test in fixed if fixed[test] == "failed"]
+    if files or tests:
+        with (root / "conftest.py").open("a", encoding="utf-8") as conftest:
+            conftest.write(LEAVING_OUT.format(files=files, tests=tests))
+    return cured, passing
+
+
+def _outcomes(root: Path, python: Path, files: dict[str, str]) -> dict[str, str]:
+    """Runs the whole suite with plain pytest, on a copy of the project in which `files` have new texts."""
+    with tempfile.TemporaryDirectory() as folder:
+        copy = shutil.copytree(root, Path(folder, "project"), ignore=shutil.ignore_patterns("__pycache__"))
+        for path, text in files.items():
+            (copy / path).write_text(text, encoding="utf-8")
+        plugin = Path(folder, "real_bug_outcomes.py")
+        plugin.write_text(OUTCOME_PLUGIN)
+        search_path = os.pathsep.join([folder, str(copy / "src"), str(copy)])
+        pytest = [str(python), "-m", "pytest", "-p", plugin.stem, "--tb=no"]
+        finished = subprocess.run(
+            [*pytest, "--continue-on-collection-errors"],
+            cwd=copy,
+            env={**os.environ, "PYTHONPATH": search_path},
+            capture_output=True,
+            text=True,
+            timeout=SUITE_TIMEOUT_SECONDS,
+        )
+        if not (written := plugin.with_suffix(".py.json")).exists():
+            raise PreparationError(f"pytest could not start: {finished.stderr.strip()}")
+        outcomes: dict[str, str] = json.loads(written.read_text())
+        return outcomes
+
+
+def _release(library: str, version: str, cache: Path) -> Path:
+    """The unpacked source distribution."""
+    home = cache / "releases" / f"{library}-{version}"
+    if not home.exists():
+        home.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=home.parent) as folder:
+            _pip("download", "--no-deps", "--no-binary", library, "--dest", folder, f"{library}=={version}")
+            with tarfile.open(next(Path(folder).glob("*.tar.gz"))) as archive:
+                archive.extractall(Path(folder, "unpacked"), filter="data")
+            next(Path(folder, "unpacked").iterdir()).rename(home)
+    return home
+
+
+def _environment(requirements: list[str], cache: Path) -> Path:
+    """The interpreter of a virtual environment that holds the requirements and nothing else, not even pip."""
+    home = cache / "environments" / "+".join(sorted(requirements)).replace("==", "-")
+    python, ready = home / "bin" / "python", home / "ready"
+    if not ready.exists():
+        subprocess.run([sys.executable, "-m", "venv", "--clear", "--without-pip", home], check=True)
+        _pip("--python", str(python), "install", *requirements)
+        ready.touch()
+    return python
+
+
+def _pip(*arguments: str) -> None:
+    finished = subprocess.run([sys.executable, "-m", "pip", *arguments], capture_output=True, text=True)
+    if finished.returncode:
+        raise PreparationError(f"pip {' '.join(arguments)} failed: {finished.stderr.strip()}")

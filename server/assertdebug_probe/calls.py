@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import copy
+import dis
 import hashlib
 import inspect
 import io
@@ -16,7 +17,7 @@ from types import CellType, CodeType, FrameType, FunctionType
 from typing import Any
 
 from assertdebug_probe.context import Context
-from assertdebug_probe.live_code import CannotSwap, live_code, nested_code
+from assertdebug_probe.live_code import FILENAME, CannotSwap, live_code, nested_code
 from assertdebug_probe.render import render, stored_attributes
 from assertdebug_probe.watchdog import Stopped
 from assertdebug_probe.wire import Json
@@ -101,7 +102,7 @@ def call(context: Context, inputs: list[Json], variant: Json | None, seconds: fl
     live = live_code(context)
     try:
         with live.swapped(live.compile(variant["text"]), variant["additions"]) if variant else contextlib.nullcontext():
-            return [_call(context, given, seconds) for given in inputs]
+            return [call_once(context, given, seconds) for given in inputs]
     except (CannotSwap, SyntaxError) as error:
         return [{"kind": "invalid", "shown": str(error)}] * len(inputs)
 
@@ -119,7 +120,7 @@ def bind(context: Context, given: Json) -> tuple[FunctionType, inspect.BoundArgu
     return function, bound
 
 
-def _call(context: Context, given: Json, seconds: float) -> Json:
+def call_once(context: Context, given: Json, seconds: float) -> Json:
     context.guard.blocked = ""
     live_code(context).forget_results()
     try:
@@ -136,7 +137,7 @@ def _call(context: Context, given: Json, seconds: float) -> Json:
     except (Stopped, MemoryError):
         return {"kind": "timeout"}
     except BaseException as error:
-        outcome = _raised(error, function.__code__)
+        outcome = _raised(context, error, function.__code__)
     if context.guard.blocked:
         return {"kind": "blocked", "shown": context.guard.blocked}
     return {**outcome, "effect_digest": digest_of([dict(bound.arguments), output.getvalue()])}
@@ -162,16 +163,17 @@ async def _drain(generator: Any) -> list[Any]:
     return items
 
 
-def _raised(error: BaseException, code: CodeType) -> Json:
-    import dis
-
+def _raised(context: Context, error: BaseException, code: CodeType) -> Json:
     last = error.__traceback__
     line = None
     while last and last.tb_next:
         last = last.tb_next
         if last.tb_frame.f_code is code:
             line = last.tb_lineno - code.co_firstlineno
-    deliberate = last is not None and dis.opname[last.tb_frame.f_code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
+    deliberate = False
+    if last and dis.opname[(raiser := last.tb_frame.f_code).co_code[last.tb_lasti]] == "RAISE_VARARGS":
+        # A library's `raise` is a crash, as seen from here.
+        deliberate = raiser.co_filename == FILENAME or bool(context.places.project_path(raiser.co_filename))
     name = type(error).__name__
     return {
         "kind": "raised",

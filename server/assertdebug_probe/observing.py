@@ -1,224 +1,209 @@
-"""Runs a version of a function to see which checks reach each part of it, and what values pass through."""
+"""Runs the function with snapshots, and tries assertions on them."""
+
+import __future__
 
 import ast
 import builtins
 import contextlib
-import inspect
-import sys
-from collections import Counter
-from collections.abc import Callable, Iterator
-from itertools import islice
+from collections.abc import Iterator
+from functools import lru_cache
 from time import process_time
-from types import FrameType
+from types import CodeType, FunctionType
 from typing import Any
 
+from assertdebug_probe.calls import call_once, digest_of
 from assertdebug_probe.context import Context
-from assertdebug_probe.live_code import FILENAME
-from assertdebug_probe.scoring import scorer_of
-from assertdebug_probe.screening import screen_of
+from assertdebug_probe.live_code import FILENAME, CannotSwap, live_code, nested_code
+from assertdebug_probe.render import render, stored_attributes
+from assertdebug_probe.snapshots import OBSERVER, Observer, Snapshot, instrument
+from assertdebug_probe.watchdog import Stopped
 from assertdebug_probe.wire import Json
 
-_ENTER, _LEAVE = "__assertdebug_enter__", "__assertdebug_leave__"
-_UNWATCHED = ("annotation", "returns", "decorator_list", "type_params", "pattern", "args")
-_PLAIN = (int, float, bool, str, bytes, list, tuple, set, dict)
-_SECONDS = 1.0
-_LOOKS_A_CHECK = 3
-_MAX_MEMBERS = 120
-
-Site = tuple[bool, int, int, int, int]
-"""Whether it is a statement, and its place in the file."""
+_STEPS_OF_AN_INPUT = 4000
+_STEPS_OF_A_CASE = 300_000
+_SECONDS_OF_AN_INPUT = 0.04
+_SECONDS_TO_JUDGE = 2.0
+_SECONDS_OF_A_STRANGER = 0.5
+_MAX_FIELDS = 3
+_SIMPLE = (int, float, bool, str, bytes, type(None))
 
 
-class Watcher:
-    """Reports each statement and expression, by number, to `enter`, and each value to `leave`."""
-
+class _Records:
     def __init__(self) -> None:
-        self.sites: list[Site] = []
-        self._shift = 0
+        self.observer = Observer()
+        self.runs: list[list[Snapshot]] = []
+        setattr(builtins, OBSERVER, self.observer)
 
-    def enter(self, site: int) -> Any:
-        raise NotImplementedError
+    def start(self, steps: int, kept: int) -> int:
+        self.runs.append(self.observer.start(steps, kept))
+        return len(self.runs) - 1
 
-    def leave(self, entered: Any, value: Any) -> Any:
-        raise NotImplementedError
 
-    def end_check(self, key: int, error: BaseException | None) -> None:
-        raise NotImplementedError
+@lru_cache(maxsize=1)
+def _records(context: Context) -> _Records:
+    return _Records()
 
-    def watches(self, site: Site) -> bool:
-        return True
 
-    def watch(self, context: Context, function: Json, text: str, failing: list[int], patience: float) -> None:
-        bench, scorer = screen_of(context), scorer_of(context)
-        vars(builtins).update({_ENTER: self.enter, _LEAVE: self.leave})
-        self._shift = function["line"] - 2
-        deadline = process_time() + _SECONDS
-        with bench.running(function, text, self._instrument):
-            for number in bench.order(failing):
-                scorer.run([number], patience, listener=self.end_check)
+@lru_cache(maxsize=4)
+def _instrumented(context: Context, text: str) -> FunctionType:
+    live, outer = live_code(context), context.setup["outer"]
+    header = f"class {outer['class_name']}:\n" if outer["class_name"] else "if 1:\n" if text[0] in " \t" else "\n"
+    tree = ast.increment_lineno(ast.parse(header + text), outer["line"] - 2)
+    function: Any = tree
+    for name in (outer["name"], *outer["inner_names"]):
+        function = next(node for node in ast.walk(function) if node is not function and vars(node).get("name") == name)
+    instrument(function)
+    tree.body[0].lineno = max(1, tree.body[0].lineno)
+    scaffold = compile(tree, FILENAME, "exec", __future__.annotations.compiler_flag, dont_inherit=True)
+    code = next(code for _, code in nested_code(scaffold) if code.co_name == outer["name"])
+    if code.co_freevars != live.original.co_freevars:
+        raise CannotSwap("it closes over other variables")
+    variant = FunctionType(code, live.namespace, code.co_name, live.function.__defaults__, live.function.__closure__)
+    variant.__kwdefaults__ = live.function.__kwdefaults__
+    return variant
+
+
+def observe_inputs(context: Context, variant: Json, inputs: list[Json], kept: int, seconds: float) -> list[Json]:
+    """The outcome of each input, with the number of its run. It stops early once `seconds` are spent."""
+    records, outcomes, deadline = _records(context), [], process_time() + seconds
+    try:
+        with live_code(context).swapped(_instrumented(context, variant["text"]), variant["additions"]):
+            for given in inputs:
+                run = records.start(_STEPS_OF_AN_INPUT, kept)
+                outcomes.append({"run": run, "outcome": call_once(context, given, _SECONDS_OF_AN_INPUT)})
                 if process_time() > deadline:
                     break
-
-    def _instrument(self, node: ast.AST) -> None:
-        for name, value in ast.iter_fields(node):
-            if name in _UNWATCHED and not isinstance(node, ast.Call):
-                continue
-            if isinstance(value, list):
-                is_traced = isinstance(node, ast.Module | ast.ClassDef) or getattr(node, "lineno", 2) < 2
-                value[:] = [new for child in value for new in self._watched(child, node, not is_traced)]
-            elif isinstance(value, ast.AST):
-                setattr(node, name, self._watched(value, node, getattr(node, "lineno", 2) >= 2)[0])
-
-    def _watched(self, node: Any, parent: ast.AST, is_inside: bool) -> list[Any]:
-        if not isinstance(node, ast.AST):
-            return [node]
-        is_plain = isinstance(node, ast.expr) and _has_plain_value(node, parent)
-        self._instrument(node)
-        if not is_inside or not (is_plain or isinstance(node, ast.stmt)):
-            return [node]
-        assert isinstance(node, ast.stmt | ast.expr)
-        lines = node.lineno + self._shift, (node.end_lineno or 0) + self._shift
-        site = (not is_plain, lines[0], node.col_offset, lines[1], node.end_col_offset or 0)
-        if not self.watches(site):
-            return [node]
-        self.sites.append(site)
-        entry = ast.Call(ast.Name(_ENTER, ast.Load()), [ast.Constant(len(self.sites) - 1)], [])
-        if isinstance(node, ast.stmt):
-            return [ast.copy_location(ast.Expr(entry), node), node]
-        return [ast.copy_location(ast.Call(ast.Name(_LEAVE, ast.Load()), [entry, node], []), node)]
+    except (CannotSwap, SyntaxError):
+        return []
+    return outcomes
 
 
-def _has_plain_value(node: ast.expr, parent: ast.AST) -> bool:
-    if isinstance(node, ast.Starred | ast.Slice | ast.Constant) or isinstance(parent, ast.JoinedStr):
-        return False
-    if isinstance(node, ast.Tuple) and any(isinstance(item, ast.Slice) for item in node.elts):
-        return False
-    is_format = getattr(parent, "format_spec", None) is node or type(node).__name__ == "Interpolation"
-    return not is_format and isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
+def observe_cases(context: Context, variant: Json, numbers: list[int], kept: int, seconds: float) -> list[int]:
+    """The number of each case's run. It stops early once `seconds` are spent."""
+    records, runs, deadline = _records(context), [], process_time() + seconds
+    with contextlib.suppress(CannotSwap), live_code(context).swapped(_instrumented(context, variant["text"])):
+        for number in numbers:
+            runs.append(records.start(_STEPS_OF_A_CASE, kept))
+            live_code(context).forget_results()
+            with contextlib.suppress(Stopped), context.watchdog.limit(seconds):
+                context.cases[number].run(lambda *_: None)
+            if process_time() > deadline:
+                break
+    return runs
 
 
-def kind_of(value: object) -> str:
+def kinds(context: Context, runs: list[int]) -> Json:
+    """For each point, the kinds of value that each variable had, such as "int" or "list[str]"."""
+    found: dict[str, dict[str, set[str]]] = {}
+    for run in runs:
+        for snapshot in _records(context).runs[run]:
+            at_point = found.setdefault(snapshot.point, {})
+            for name, value in _variables(snapshot):
+                at_point.setdefault(name, set()).add(_kind(value))
+    return {point: {name: sorted(seen) for name, seen in names.items()} for point, names in found.items()}
+
+
+def _variables(snapshot: Snapshot) -> Iterator[tuple[str, Any]]:
+    for name, value in snapshot.variables.items():
+        yield name, value
+        if name == "result" and type(value) is tuple and len(value) <= _MAX_FIELDS:
+            yield from ((f"result[{index}]", item) for index, item in enumerate(value))
+        elif type(value).__module__ != "builtins" and not callable(value):
+            stored = stored_attributes(value).items()
+            yield from (
+                (f"{name}.{field}", item) for field, item in stored if field.isidentifier() and "__" not in field
+            )
+
+
+def _kind(value: Any) -> str:
     kind = type(value)
-    if kind in _PLAIN:
-        return kind.__name__
-    if value is None:
-        return "None"
-    if inspect.iscoroutine(value):
-        return "coroutine"
-    if kind.__module__.partition(".")[0] in sys.stdlib_module_names:
-        for base, name in ((dict, "dict"), (frozenset, "set"), (Iterator, "iterator"), (Callable, "callable")):
-            if issubclass(kind, base):  # type: ignore[arg-type]
-                return name
-        if kind.__name__ in ("range", "dict_keys", "dict_values", "dict_items"):
-            return "iterable"
-    return kind.__name__
+    if kind in (list, tuple, set, dict):
+        items = {type(item).__name__ for item in value}
+        return f"{kind.__name__}[{'|'.join(sorted(items))}]"
+    return kind.__name__ if kind in _SIMPLE else "object"
 
 
-def visible_variables(frame: FrameType) -> dict[str, Any]:
-    """A comprehension or a lambda has a frame of its own, and sees the variables of the frame around it."""
-    outer = frame.f_back
-    is_inner = frame.f_code.co_name.startswith("<") and outer and outer.f_code.co_filename == FILENAME
-    return {**(visible_variables(outer) if is_inner and outer else {}), **frame.f_locals}
+def judge(context: Context, claims: list[Json], runs: list[int], first_only: bool) -> list[list[str]]:
+    """For each claim, two sets of runs as hexadecimal bit masks: where it was false, and where it raised.
+
+    With `first_only`, a claim is dropped at its first break. A claim from a `stranger` may also hang or change a value:
+    it is then said to raise everywhere.
+    """
+    namespace, everywhere = live_code(context).namespace, (1 << len(runs)) - 1
+    masks = [[0, 0] for _ in claims]
+    groups = [[index] for index, claim in enumerate(claims) if claim["stranger"]]
+    for group in (*groups, [index for index, claim in enumerate(claims) if not claim["stranger"]]):
+        is_stranger = group in groups
+        helpers = sorted({claims[index]["helpers"] for index in group} - {""})
+        alive: dict[str, list[tuple[CodeType, list[int]]]] = {}
+        for index in group:
+            alive.setdefault(claims[index]["point"], []).append((_compiled(claims[index]["expression"]), masks[index]))
+        try:
+            with context.watchdog.limit(_SECONDS_OF_A_STRANGER if is_stranger else _SECONDS_TO_JUDGE):
+                for position, run in enumerate(runs):
+                    for snapshot in _records(context).runs[run]:
+                        if alive.get(snapshot.point):
+                            scope = _scope(namespace, snapshot, helpers, is_stranger)
+                            before = is_stranger and digest_of(snapshot.variables)
+                            alive[snapshot.point] = _survivors(alive[snapshot.point], scope, 1 << position, first_only)
+                            if before and before != digest_of(snapshot.variables):
+                                raise Stopped("blocked", "It has a side effect")
+        except Stopped:
+            for index in group:
+                masks[index][1] = everywhere
+    return [[f"{mask:x}" for mask in pair] for pair in masks]
 
 
-class _Observer(Watcher):
-    def __init__(self, failing: list[int]) -> None:
-        super().__init__()
-        self._failing = set(failing)
-        self._hits: Counter[int] = Counter()
-        self._looks: Counter[int] = Counter()
-        self.reach = {True: Counter[int](), False: Counter[int]()}
-        self.checks = {True: 0, False: 0}
-        self.shapes: dict[int | str, tuple[set[str], set[str]]] = {}
-        self.members: dict[str, Json] = {}
-        self.parameters: dict[int, list[str]] = {}
-        self.raised: set[str] = set()
-
-    def enter(self, site: int) -> int:
-        self._hits[site] += 1
-        if self._hits[site] > _LOOKS_A_CHECK or self._looks[site] > 100:
-            return -1
-        self._looks[site] += 1
-        if self.sites[site][0] and self._looks[site] < 30:
-            for name, value in visible_variables(sys._getframe(1)).items():
-                self._see(name, value)
-        return site
-
-    def leave(self, entered: int, value: Any) -> Any:
-        if entered >= 0:
-            self._see(entered, value)
-            if callable(value) and entered not in self.parameters:
-                self.parameters[entered] = _parameters(value)
-        return value
-
-    def _see(self, key: int | str, value: Any) -> None:
-        kinds, items = self.shapes.setdefault(key, (set(), set()))
-        kind = kind_of(value)
-        kinds.add(kind)
-        items.update(_item_kinds(value))
-        if type(value) not in _PLAIN and kind == type(value).__name__ and not inspect.ismodule(value):
-            members = self.members.setdefault(kind, {})
-            for name, member in _members(value, with_class=not members):
-                members[name] = sorted({*members.get(name, ()), *member})
-
-    def end_check(self, key: int, error: BaseException | None) -> None:
-        if self._hits:
-            self.reach[key in self._failing].update(self._hits.keys())
-            self.checks[key in self._failing] += 1
-            self._hits = Counter()
-        if key in self._failing and isinstance(error, Exception) and not isinstance(error, AssertionError):
-            self.raised.add(type(error).__name__)
+def _survivors(
+    claims: list[tuple[CodeType, list[int]]], scope: dict[str, Any], bit: int, first_only: bool
+) -> list[tuple[CodeType, list[int]]]:
+    for code, masks in claims:
+        try:
+            if not eval(code, scope):
+                masks[0] |= bit
+        except Exception:
+            masks[1] |= bit
+    return [claim for claim in claims if claim[1] == [0, 0]] if first_only else claims
 
 
-def _item_kinds(value: Any) -> list[str]:
-    if type(value) in (list, tuple, set, dict):
-        return [kind_of(item) for item in islice(value, 5)]
-    return ["str"] if type(value) is str else []
+def first_breaks(context: Context, claims: list[Json], run: int) -> list[Json | None]:
+    """Where in one run each claim is first false, and the values of the names in it."""
+    return [_first_break(context, claim, run) for claim in claims]
 
 
-def _members(value: object, with_class: bool) -> Iterator[tuple[str, list[str]]]:
-    """Reads no attribute in the ordinary way, which could run a property."""
-    with contextlib.suppress(Exception):
-        stored = object.__getattribute__(value, "__dict__")
-        yield from (
-            (name, [kind_of(member)]) for name, member in islice(stored.items(), _MAX_MEMBERS) if name[:2] != "__"
-        )
-    inherited = (
-        (name, member) for base in type(value).__mro__[:-1] for name, member in vars(base).items() if name[:2] != "__"
-    )
-    for name, member in islice(inherited, _MAX_MEMBERS if with_class else 0):
-        is_method = callable(member) or isinstance(member, classmethod)
-        yield name, ["callable"] if is_method else [] if hasattr(type(member), "__get__") else [kind_of(member)]
+def _first_break(context: Context, claim: Json, run: int) -> Json | None:
+    code = _compiled(claim["expression"])
+    with contextlib.suppress(Stopped, Exception), context.watchdog.limit(_SECONDS_OF_A_STRANGER):
+        for order, snapshot in enumerate(_records(context).runs[run]):
+            if snapshot.point != claim["point"]:
+                continue
+            scope = _scope(live_code(context).namespace, snapshot, [claim["helpers"]], claim["stranger"])
+            if not eval(code, scope):
+                names = dict.fromkeys(name for _, inner in nested_code(code) for name in inner.co_names)
+                own = [name for name in names if name in snapshot.variables or name.startswith("old_")]
+                values = {name: render(scope[name]) for name in own if name in scope}
+                place = {"order": order, "line": snapshot.line, "call": snapshot.call.number, "passes": snapshot.passes}
+                return {**place, "values": values}
+    return None
 
 
-def _parameters(function: Any) -> list[str]:
-    if inspect.isbuiltin(function) or getattr(type(function), "__module__", "") not in ("builtins", "abc", "functools"):
-        return []
+def _scope(namespace: dict[str, Any], snapshot: Snapshot, helpers: list[str], afresh: bool) -> dict[str, Any]:
+    """Helper statements run as they would in the file: on entry to the call."""
+    call = snapshot.call
+    for text in helpers:
+        if afresh or text not in call.defined:
+            call.defined.add(text)
+            scope = {**namespace, **call.entry}
+            code = _compiled(text, "exec")
+            with contextlib.suppress(Exception):
+                exec(code, scope)
+            call.helpers.update({name: scope[name] for name in code.co_names if name in scope})
+    return {**namespace, **call.helpers, **snapshot.variables}
+
+
+@lru_cache(maxsize=20_000)
+def _compiled(text: str, mode: str = "eval") -> CodeType:
     try:
-        parameters = inspect.signature(function).parameters.values()
-    except Exception:
-        return []
-    return [one.name for one in parameters if one.kind in (one.POSITIONAL_OR_KEYWORD, one.KEYWORD_ONLY)]
-
-
-def observe(context: Context, function: Json, text: str, failing: list[int]) -> Json:
-    observer = _Observer(failing)
-    observer.watch(context, function, text, failing, patience=12)
-    shapes = {key: [sorted(kinds), sorted(items)] for key, (kinds, items) in observer.shapes.items()}
-    return {
-        "sites": [
-            [
-                site,
-                observer.reach[True][number],
-                observer.reach[False][number],
-                shapes.get(number),
-                observer.parameters.get(number),
-            ]
-            for number, site in enumerate(observer.sites)
-        ],
-        "failing": observer.checks[True],
-        "passing": observer.checks[False],
-        "variables": {name: shape for name, shape in shapes.items() if isinstance(name, str)},
-        "members": observer.members,
-        "raised": sorted(observer.raised),
-    }
+        return compile(text, "<assertion>", mode, dont_inherit=True)
+    except SyntaxError:
+        return compile("1 / 0", "<assertion>", mode)

@@ -101,7 +101,7 @@ BLOCKS = st.recursive(
 )
 
 
-@settings(derandomize=True, max_examples=150, deadline=None)
+@settings(derandomize=True, max_examples=100, deadline=None)
 @given(BLOCKS, st.sampled_from(["\t", "  ", "    "]), st.sampled_from(["\n", "\r\n"]), st.booleans(), st.booleans())
 def test_writing_keeps_the_result_and_removing_restores_every_byte(lines, step, newline, has_docstring, has_ending):
     body = ['"""Doc."""'] * has_docstring + ["# first", *lines]

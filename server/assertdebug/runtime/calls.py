@@ -23,8 +23,12 @@ async def call(
     replies = await worker.request(
         "calls.call",
         patience=2 + 3 * seconds * len(inputs),
-        inputs=[{"arguments": dict(given.arguments), "seed": given.seed} for given in inputs],
+        inputs=list(map(encode_input, inputs)),
         variant=describe_variant(worker.target, source) if source else None,
         seconds=seconds,
     )
     return [Outcome(**reply) for reply in replies]
+
+
+def encode_input(given: Input) -> dict[str, object]:
+    return {"arguments": dict(given.arguments), "seed": given.seed}

@@ -1,15 +1,15 @@
 """The parts of a function that assertions refer to."""
 
 import ast
+from collections import deque
 from collections.abc import Mapping
+from types import MappingProxyType
 
 from assertdebug.propose.inputs.hints import last_name
 from assertdebug.source.syntax import FunctionNode, body_without_docstring, own_nodes, parameters
 
 Loop = ast.For | ast.AsyncFor | ast.While
-_MUTATORS = frozenset(
-    ["add", "append", "appendleft", "clear", "discard", "extend", "insert", "pop", "popitem", "popleft", "remove", "reverse", "setdefault", "sort", "update"]
-)
+_MUTATORS = {*dir(list), *dir(set), *dir(dict), *dir(deque)} - {*dir(tuple), *dir(frozenset), *dir(MappingProxyType)}
 _MUTATING_FUNCTIONS = frozenset(["heapify", "heappop", "heappush", "insort", "shuffle"])
 _LAZY_HINTS = ("Iterable", "Iterator", "Generator")
 

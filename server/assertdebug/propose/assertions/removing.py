@@ -1,7 +1,7 @@
 """Takes out the statements that `writing` added, and puts the returns back as they were."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from assertdebug.propose.assertions.anatomy import returns
 from assertdebug.propose.assertions.style import MARK
@@ -21,21 +21,29 @@ def strip_assertions(target: Target) -> FileChange:
     """The user's own asserts stay, and so does an added one whose mark they deleted."""
     source, function = target.source, function_node(target)
     edits: list[TextEdit] = []
+    needed = set(_unmarked_names(source, function.body))
     for owner in (function, *own_nodes(function)):
         is_nested_scope = owner is not function and isinstance(
             owner, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
         )
         for field in () if is_nested_scope else ("body", "orelse", "finalbody"):
             if isinstance(block := vars(owner).get(field), list):
-                edits += _block_edits(target, block)
+                edits += _block_edits(target, block, needed)
     return minimal_change(source, source.edited(edits).text)
 
 
-def _block_edits(target: Target, block: list[ast.stmt]) -> Iterator[TextEdit]:
+def _unmarked_names(source: SourceText, nodes: Iterable[ast.AST]) -> Iterator[str]:
+    for node in nodes:
+        if isinstance(node, ast.Name):
+            yield node.id
+        elif not _is_marked(source, node):
+            yield from _unmarked_names(source, ast.iter_child_nodes(node))
+
+
+def _block_edits(target: Target, block: list[ast.stmt], needed: set[str]) -> Iterator[TextEdit]:
     source = target.source
     marked = [statement for statement in block if _is_marked(source, statement)]
     kept = [statement for statement in block if statement not in marked]
-    needed = {node.id for statement in kept for node in ast.walk(statement) if isinstance(node, ast.Name)}
     for statement in marked if kept else ():
         match statement, [other for other in kept if other.lineno < statement.lineno][-1:], kept[-1]:
             case ast.Return(value=ast.Name(id=name)), [ast.Assign(targets=[ast.Name(id=assigned)]) as before], last if (
@@ -77,7 +85,7 @@ def _stands_alone(expression: str) -> bool:
         return False
 
 
-def _is_marked(source: SourceText, statement: ast.stmt) -> bool:
+def _is_marked(source: SourceText, statement: ast.AST) -> bool:
     if not isinstance(statement, ast.Assert | ast.Assign | ast.Return | ast.FunctionDef):
         return False
     last = statement.body[0].lineno - 1 if isinstance(statement, ast.FunctionDef) else statement.end_lineno or 0

@@ -8,9 +8,9 @@ from assertdebug.propose.assertions.anatomy import free_names, mutated
 from assertdebug.propose.inputs.literals import parse_expression
 
 MAX_LENGTH = 300
-_FUNCTIONS = frozenset(
-    ["abs", "all", "any", "bin", "bool", "bytes", "callable", "chr", "complex", "dict", "divmod", "enumerate", "filter", "float", "frozenset", "hex", "int", "isinstance", "len", "list", "map", "max", "min", "oct", "ord", "pow", "range", "repr", "reversed", "round", "set", "sorted", "str", "sum", "tuple", "type", "zip", "Counter"]
-)
+_FUNCTION_NAMES = """abs all any bin bool bytes callable chr complex dict divmod enumerate filter float frozenset hex
+int isinstance len list map max min oct ord pow range repr reversed round set sorted str sum tuple type zip Counter"""
+_FUNCTIONS = frozenset(_FUNCTION_NAMES.split())
 _METHODS = frozenset(
     {*dir(str), *dir(frozenset), *dir(int), *dir(float), *dir(math), "get", "items", "keys", "values", "fullmatch"}
 ) - {"format", "format_map"}

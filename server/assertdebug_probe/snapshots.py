@@ -1,0 +1,154 @@
+"""Copies a function's variables on entry, at the end of each loop pass and at each return.
+
+Assertions are then tried on the copies, so that none can disturb a run, and one run serves any number of them.
+"""
+
+import ast
+import copy
+from collections.abc import Iterator
+from time import process_time
+from typing import Any
+
+from assertdebug_probe.watchdog import Stopped
+
+OBSERVER = "__observer__"
+_CALL = "__call_seen__"
+_LOCALS = f"{OBSERVER}.locals()"  # The function may have a variable of that name.
+_ATOMS = frozenset((int, float, bool, str, bytes, complex, range, type(None)))
+_CONTAINERS = (list, tuple, set, frozenset)
+_MAX_ITEMS = 3000
+_MAX_COPY_SECONDS = 0.005
+_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
+
+
+class _TooLarge(Exception):
+    pass
+
+
+class Activation:
+    """One call. `number` counts the calls of its run; `helpers` is what the assertions' helper statements defined."""
+
+    def __init__(self, number: int) -> None:
+        self.number = number
+        self.entry: dict[str, Any] = {}
+        self.passes: dict[str, int] = {}
+        self.helpers: dict[str, Any] = {}
+        self.defined: set[str] = set()
+
+
+class Snapshot:
+    """`point` is "input", "output" or a loop's number; `passes` counts that loop's passes in this call."""
+
+    def __init__(self, point: str, line: int, call: Activation, variables: dict[str, Any]) -> None:
+        self.point, self.line, self.call, self.variables = point, line, call, variables
+        self.passes = call.passes.get(point, 0)
+
+
+class Observer:
+    locals = staticmethod(locals)
+
+    def __init__(self) -> None:
+        self._heavy: set[type] = set()
+        self.start(0, 0)
+
+    def start(self, steps: int, kept: int) -> list[Snapshot]:
+        """A run is stopped after `steps` calls and passes. About `kept` snapshots are taken at each point."""
+        self._steps, self._kept, self._calls = steps, kept, 0
+        self._visits: dict[str, int] = {}
+        self._snapshots: list[Snapshot] = []
+        return self._snapshots
+
+    def enter(self, line: int, variables: dict[str, Any]) -> Activation:
+        call = Activation(self._calls)
+        self._calls += 1
+        self._step()
+        if call.number < self._kept and (snapshot := self._take("input", line, call, variables)):
+            call.entry = snapshot.variables
+        return call
+
+    def begin_pass(self, call: Activation, loop: str) -> None:
+        call.passes[loop] = call.passes.get(loop, 0) + 1
+        self._step()
+
+    def wants(self, call: Activation, loop: str) -> bool:
+        visits = self._visits[loop] = self._visits.get(loop, 0) + 1
+        return call.number < self._kept and (visits <= self._kept or visits.bit_count() == 1)
+
+    def end_pass(self, call: Activation, loop: str, line: int, variables: dict[str, Any]) -> None:
+        self._take(loop, line, call, variables)
+
+    def leave(self, call: Activation, line: int, result: Any, variables: dict[str, Any]) -> Any:
+        if call.number < self._kept:
+            self._take("output", line, call, {**variables, "result": result})
+        return result
+
+    def _step(self) -> None:
+        self._steps -= 1
+        if self._steps < 0:
+            raise Stopped("timeout", "It took too many steps")
+
+    def _take(self, point: str, line: int, call: Activation, variables: dict[str, Any]) -> Snapshot | None:
+        copies, room = {}, [_MAX_ITEMS]
+        for name, value in variables.items():
+            try:
+                if name != _CALL:
+                    copies[name] = self._copied(value, room)
+            except (_TooLarge, RecursionError):
+                return None
+            except Exception:
+                continue  # Without the variable, no assertion about it holds.
+        self._snapshots.append(Snapshot(point, line, call, copies))
+        return self._snapshots[-1]
+
+    def _copied(self, value: Any, room: list[int]) -> Any:
+        kind = type(value)
+        if kind in _ATOMS:
+            if kind is int and value.bit_length() > _MAX_ITEMS:
+                raise _TooLarge
+            return value
+        if kind is dict or kind in _CONTAINERS:
+            room[0] -= len(value) + 1
+            if room[0] < 0:
+                raise _TooLarge
+            if kind is dict:
+                return {key: self._copied(item, room) for key, item in value.items()}
+            return kind(value if _ATOMS.issuperset(map(type, value)) else [self._copied(item, room) for item in value])
+        if kind in self._heavy or issubclass(kind, Iterator):
+            raise TypeError("reading it would use it up, or take too long")
+        started = process_time()
+        clone = copy.deepcopy(value)
+        if process_time() - started > _MAX_COPY_SECONDS:
+            self._heavy.add(kind)
+        return clone
+
+
+def instrument(function: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
+    """Adds the calls to the observer. Every line keeps its number."""
+    nodes = list(_own_nodes(function))
+    for number, loop in enumerate(node for node in nodes if isinstance(node, ast.For | ast.AsyncFor | ast.While)):
+        where = f"{_CALL}, '{number}'"
+        taking = f"{OBSERVER}.wants({where}) and {OBSERVER}.end_pass({where}, {loop.body[-1].lineno}, {_LOCALS})"
+        loop.body = [_at(loop, f"{OBSERVER}.begin_pass({where})"), *loop.body, _at(loop.body[-1], taking)]
+    if not any(isinstance(node, ast.Yield | ast.YieldFrom) for node in nodes):
+        exits = [node for node in nodes if isinstance(node, ast.Return)]
+        function.body.append(_at(function.body[-1], "return"))
+        for node in (*exits, function.body[-1]):
+            line = node.lineno if node in exits else 0
+            leaving: Any = vars(_at(node, f"{OBSERVER}.leave({_CALL}, {line}, None, {_LOCALS})"))["value"]
+            leaving.args[2] = vars(node)["value"] or leaving.args[2]
+            vars(node)["value"] = leaving
+    function.body.insert(0, _at(function, f"{_CALL} = {OBSERVER}.enter({function.lineno}, {_LOCALS})"))
+
+
+def _at(place: ast.stmt, code: str) -> ast.stmt:
+    statement = ast.parse(code).body[0]
+    for node in ast.walk(statement):
+        ast.copy_location(node, place)
+    return statement
+
+
+def _own_nodes(parent: ast.AST) -> Iterator[ast.AST]:
+    for child in ast.iter_child_nodes(parent):
+        yield child
+        if not isinstance(child, _SCOPES):
+            yield from _own_nodes(child)

@@ -23,6 +23,13 @@ const SETTINGS = {
   "git.enabled": false,
 };
 
+/** One key that clears the notifications and discards an editor: the palette is slow. */
+export const TIDY_KEY = {
+  key: "F7",
+  command: "runCommands",
+  args: { commands: ["notifications.clearAll", "workbench.action.revertAndCloseActiveEditor"] },
+};
+
 function onPath(name) {
   const places = (process.env.PATH ?? "").split(path.delimiter).map((folder) => path.join(folder, name));
   return places.find((place) => fs.existsSync(place));
@@ -52,6 +59,7 @@ export async function startCodeServer(home, vsix, extraExtensions, settings) {
   const [data, extensions, wheels] = ["data", "extensions", "wheels"].map((name) => path.join(home, name));
   for (const folder of [path.join(data, "User"), extensions, wheels]) fs.mkdirSync(folder, { recursive: true });
   fs.writeFileSync(path.join(data, "User/settings.json"), JSON.stringify({ ...SETTINGS, ...settings }));
+  fs.writeFileSync(path.join(data, "User/keybindings.json"), JSON.stringify([TIDY_KEY]));
   for (const folder of extraExtensions)
     fs.cpSync(folder, path.join(extensions, path.basename(folder)), { recursive: true });
   const env = {

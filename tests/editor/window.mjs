@@ -5,7 +5,7 @@ import * as os from "node:os";
 import * as path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { chromium } from "playwright-core";
-import { findBrowser, startCodeServer } from "./codeServer.mjs";
+import { TIDY_KEY, findBrowser, startCodeServer } from "./codeServer.mjs";
 
 export const ROOT = path.join(import.meta.dirname, "../..");
 export const PYTHON = process.env.PYTHON ?? "python3";
@@ -89,15 +89,24 @@ export class Window {
     await this.press("Enter");
   }
 
-  async command(title) {
-    await this.press("F1");
-    await this.find(".quick-input-box input").fill(`>${title}`);
-    await this.pick(title);
+  /** Types into the palette, and picks. Keys can get lost while focus moves, so it tries again. */
+  async quickAccess(text, label) {
+    const row = this.find(".quick-input-list .monaco-list-row", label);
+    await eventually(async () => {
+      await this.press("F1");
+      await this.find(".quick-input-box input").fill(text, { timeout: 5_000 });
+      await row.waitFor({ timeout: 10_000 });
+    });
+    await row.click();
+  }
+
+  command(title) {
+    return this.quickAccess(`>${title}`, title);
   }
 
   async trust() {
     if (this.trusted) return;
-    await this.command("Workspaces: Manage Workspace Trust");
+    await this.find(".statusbar-item", "Restricted Mode").click();
     await this.find(".workspace-trust-editor .monaco-button", /^Trust$/).click();
     await this.find(".workspace-trust-editor", "You trust this folder").waitFor();
     await this.tidy();
@@ -111,25 +120,18 @@ export class Window {
 
   async edit(name, text) {
     this.write(name, text);
-    await this.press("F1");
-    await this.find(".quick-input-box input").fill(path.join(this.folder, name));
-    await this.pick(name);
-    await this.find(".tab.active", name).waitFor();
+    await this.quickAccess(path.join(this.folder, name), path.basename(name));
+    await this.find(".tab.active", path.basename(name)).waitFor();
     await this.find(".editor-instance .view-line").waitFor();
   }
 
   /** Closes every editor without saving, and clears the notifications. */
   async tidy() {
     await this.press("Escape");
-    await this.command("Notifications: Clear All Notifications");
-    for (let open; (open = await this.page.locator(".tab").count()) > 0;) {
-      await this.find(".tab").click();
-      await this.command("View: Revert and Close Editor");
-      await this.page
-        .locator(".tab")
-        .nth(open - 1)
-        .waitFor({ state: "detached" });
-    }
+    await eventually(async () => {
+      await this.press(TIDY_KEY.key);
+      await this.find(".tab").waitFor({ state: "detached", timeout: 700 });
+    });
   }
 
   /** The line of the editor that holds `code`. */

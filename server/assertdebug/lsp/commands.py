@@ -85,10 +85,12 @@ class Commands:
             return
         if report.outcome == "error":
             raise RunError(report.error, "")
-        if not report.fixes:
-            self._editor.tell(" ".join([f"Nothing to change in {function.qualname}.", *map(_sentence, report.checked)]))
-        elif fix := await self._editor.preview(f"{_PREVIEWED[task]} {function.qualname}", report.fixes):
-            await self._editor.apply(fix.candidate.title, fix.candidate.changes)
+        if report.fixes:
+            if fix := await self._editor.preview(f"{_PREVIEWED[task]} {function.qualname}", report.fixes):
+                await self._editor.apply(fix.candidate.title, fix.candidate.changes)
+        elif report.findings or not report.warnings:
+            reasons = [finding.message for finding in report.findings] or report.checked
+            self._editor.tell(" ".join([f"{function.qualname} was left as it is.", *map(_sentence, reasons)]))
 
     async def apply_fix(self, argument: Argument) -> None:
         view = self.view(argument)
@@ -221,14 +223,13 @@ class Commands:
             await self._save_test(target, case)
 
     async def _save_test(self, target: Target, case: Case) -> None:
-        workspace = self._editor.documents.folder(target.path)
-        change = await self._apply_made("Save as a test", "regression_test", target, workspace, case)
+        change = await self._apply_made("Save as a test", "regression_test", target, case)
         await self._editor.show(change.before.path)
 
-    async def _apply_made(self, label: str, service: str, target: Target, *arguments: object) -> FileChange:
-        function = self.today(target)
+    async def _apply_made(self, label: str, service: str, target: Target, subject: object) -> FileChange:
+        request = await self._runs.request_for(self.today(target))
         async with self._runs.engine() as engine:
-            change: FileChange = await engine.ask(service, function.source, function.line, *arguments)
+            change: FileChange = await engine.ask(service, request, subject)
         await self._editor.apply(label, [change])
         return change
 

@@ -135,6 +135,7 @@ class Editor:
     async def apply(self, label: str, changes: Sequence[FileChange]) -> None:
         """As one edit, and only to the text that the changes were made for."""
         operations: list[types.TextDocumentEdit | types.CreateFile] = []
+        changes = [change for change in changes if change.edits]
         for change in changes:
             path, uri = change.before.path, self.documents.uri(change.before.path)
             if self.documents.text(path).text != change.before.text:

@@ -18,6 +18,11 @@ from assertdebug.runtime.companion import Channel, channel_to_parent
 from assertdebug.runtime.dap import DapError
 from assertdebug.runtime.debugger import Held
 from assertdebug.values.cases import Case
+from assertdebug.propose.assertions.writing import state_precondition
+from assertdebug.propose.regression_test import regression_test
+from assertdebug.source.project import locate_project
+from assertdebug.source.targets import find_target
+from assertdebug.values.text import FileChange
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import Report
 
@@ -41,6 +46,13 @@ class Services(Listener):
 
     async def run(self, task: str, request: Request, choice: ModelChoice | None) -> Report:
         return await TASKS[task](replace(request, model=model_of(choice, self._channel) if choice else None), self)
+
+    async def state_precondition(self, request: Request, expression: str) -> FileChange:
+        return state_precondition(find_target(request.source, request.where), expression)
+
+    async def regression_test(self, request: Request, case: Case) -> FileChange:
+        project = locate_project(request.source, request.workspace)
+        return regression_test(find_target(request.source, request.where), project, case)
 
     async def hold(self, request: Request, case: Case) -> int:
         """The id of the thread that has stopped."""

@@ -1,0 +1,1 @@
+"""Splits a long function into helpers by editing its text."""

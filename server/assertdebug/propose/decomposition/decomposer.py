@@ -1,0 +1,137 @@
+"""Applies cuts one at a time, and then cuts the helpers that are still long."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from assertdebug.propose.decomposition.anatomy import Anatomy
+from assertdebug.propose.decomposition.cuts import Uncuttable, cut_at
+from assertdebug.propose.decomposition.extraction import extract
+from assertdebug.propose.decomposition.hazards import reads_own_variables
+from assertdebug.propose.decomposition.planning import MIN_HELPER_LINES, plan
+from assertdebug.source.targets import find_target
+from assertdebug.values.code import Target
+from assertdebug.values.text import SourceText
+
+# A function or helper with more lines of code than this is cut again.
+SHORT_ENOUGH = 20
+MAX_LINES = 1000
+_COST_OF_A_HELPER, _LOWEST_COST = 5, 1
+
+
+@dataclass(frozen=True)
+class Order:
+    """Lines to move, and names for their helper, best first."""
+
+    first_line: int
+    last_line: int
+    names: tuple[str, ...]
+    docstring: str = ""
+
+    def crosses(self, other: "Order") -> bool:
+        """Whether they overlap without one being a smaller part of the other."""
+        mine, theirs = (set(range(order.first_line, order.last_line + 1)) for order in (self, other))
+        return bool(mine & theirs) and not (mine < theirs or theirs < mine)
+
+
+@dataclass(frozen=True)
+class Decomposition:
+    """`origins` has, for each line of `source`, its line in the text of `original`; None for a new line.
+
+    `lines` has the line of each `def`, by name: the function's own, and its helpers'.
+    """
+
+    original: Target
+    source: SourceText
+    origins: tuple[int | None, ...]
+    lines: dict[str, int]
+
+    @staticmethod
+    def untouched(target: Target) -> "Decomposition":
+        origins = tuple(range(1, len(target.source.lines) + 1))
+        return Decomposition(target, target.source, origins, {target.name: target.line})
+
+    @property
+    def helpers(self) -> list[str]:
+        return sorted((name for name in self.lines if name != self.original.name), key=self.lines.__getitem__)
+
+    def function(self, name: str) -> Target:
+        return find_target(self.source, self.lines[name])
+
+
+def decomposed(target: Target, taken: frozenset[str] = frozenset()) -> Decomposition:
+    """Helpers get no name that is in `taken` or in the file. Without a useful cut there are no helpers."""
+    if obstacle(target):
+        return Decomposition.untouched(target)
+    return _cut_up(Decomposition.untouched(target), target.name, taken)
+
+
+def obstacle(target: Target) -> str | None:
+    """Why no cut at all can be made, if that is so."""
+    anatomy = Anatomy(target)
+    if anatomy.size <= MIN_HELPER_LINES + 1:
+        return f"it has only {anatomy.size} line{'s' * (anatomy.size != 1)} of code"
+    if anatomy.size > MAX_LINES:
+        return f"it has {anatomy.size:,} lines of code, over the limit of {MAX_LINES:,}"
+    if reader := reads_own_variables(anatomy):
+        return f"it calls `{reader}`, which sees all of its variables"
+    return None
+
+
+def carry_out(state: Decomposition, name: str, orders: Sequence[Order], taken: frozenset[str]) -> Decomposition:
+    """Cuts the function `name`, skipping orders that are unsafe or have no free name. Orders may nest."""
+    used = set(taken) | set(re.findall(r"\w+", state.source.text))
+    waiting = []
+    for order in sorted(orders, key=lambda order: (order.first_line, -order.last_line)):
+        if helper := next((choice for choice in order.names if choice not in used), None):
+            waiting.append(replace(order, names=(helper,)))
+            used.add(helper)
+    # From the bottom up, and from the inside out: helpers then stand in the order of their calls.
+    while waiting:
+        order = waiting.pop()
+        anatomy, (helper,) = Anatomy(state.function(name)), order.names
+        try:
+            cut = cut_at(anatomy, order.first_line, order.last_line)
+        except Uncuttable:
+            continue
+        done = extract(anatomy, cut, helper, order.docstring)
+        moved_to = {origin: line for line, origin in enumerate(done.origins, 1) if origin}
+        shift = moved_to[anatomy.target.line] - anatomy.target.line
+        waiting = [_renumbered(other, anatomy.lines_of(cut.region), done.call_lines, shift) for other in waiting]
+        state = replace(
+            state,
+            source=done.source,
+            origins=tuple(origin and state.origins[origin - 1] for origin in done.origins),
+            lines={other: moved_to[line] for other, line in state.lines.items()} | {helper: done.helper_line},
+        )
+    return state
+
+
+def _renumbered(order: Order, gone: range, call_lines: int, shift: int) -> Order:
+    """An order above or around lines that a call has replaced, in a function that has moved down by `shift`."""
+    last = order.last_line
+    if last >= gone.start:
+        last = max(last, gone[-1]) - len(gone) + call_lines
+    return replace(order, first_line=min(order.first_line, gone.start) + shift, last_line=last + shift)
+
+
+def _cut_up(state: Decomposition, name: str, taken: frozenset[str]) -> Decomposition:
+    known = set(state.lines)
+    while True:
+        before = state
+        state = carry_out(state, name, planned(Anatomy(state.function(name)), insist=not state.helpers), taken)
+        if state is before or Anatomy(state.function(name)).size <= SHORT_ENOUGH:
+            break
+    for helper in [helper for helper in state.helpers if helper not in known]:
+        if Anatomy(state.function(helper)).size > SHORT_ENOUGH:
+            state = _cut_up(state, helper, taken)
+    return state
+
+
+def planned(anatomy: Anatomy, insist: bool = True) -> list[Order]:
+    """With `insist`, cuts that are only just worth making are taken where there are no better ones."""
+    choices = plan(anatomy, _COST_OF_A_HELPER) or (plan(anatomy, _LOWEST_COST) if insist else [])
+    return [
+        Order(choice.cut.region.first_line, choice.cut.region.last_line, tuple(name.text for name in choice.names))
+        for choice in choices
+    ]

@@ -1,0 +1,56 @@
+"""Shows a model a function by its line numbers, and reads the cuts that it asks for."""
+
+import keyword
+import re
+import textwrap
+from collections.abc import Sequence
+
+from assertdebug.propose.decomposition.anatomy import Anatomy
+from assertdebug.propose.decomposition.cuts import Uncuttable, cut_at
+from assertdebug.propose.decomposition.decomposer import Order
+from assertdebug.values.code import Target
+
+_MIN_LINES = 3
+_MAX_ORDERS = 30
+_MAX_DOCSTRING = 100
+_ORDER = re.compile(
+    r"^\W*(?:\d+[.)] +)?(?:lines? )?(\d{1,6}) *(?:-|–|to) *(\d{1,6})[\s:|*`,-]+([a-z_]\w{2,50})(?:\(.*?\))?[*`]*"
+    r" *(?:$|[:|-] *(.*))",
+    re.I | re.M | re.A,
+)
+
+
+def numbered(target: Target) -> str:
+    """Lines count from the function's first."""
+    lines = textwrap.dedent(target.text.replace("\r\n", "\n")).rstrip().split("\n")
+    return "\n".join(f"{number} {line}".rstrip() for number, line in enumerate(lines, 1))
+
+
+def ranges_text(target: Target, orders: Sequence[Order]) -> str:
+    shift = target.first_line - 1
+    return ", ".join(f"{order.first_line - shift}-{order.last_line - shift}" for order in orders)
+
+
+def orders_in(reply: str, target: Target) -> tuple[list[Order], list[str]]:
+    """The cuts that are safe to make, and why each of the others is not."""
+    anatomy, shift = Anatomy(target), target.first_line - 1
+    orders: list[Order] = []
+    refusals = []
+    for first, last, name, docstring in _ORDER.findall(reply)[:_MAX_ORDERS]:
+        start, end = int(first) + shift, min(int(last) + shift, target.last_line)
+        try:
+            region = cut_at(anatomy, start, end).region
+        except Uncuttable as reason:
+            refusals.append(f"lines {start}-{end} cannot move, because {reason}")
+            continue
+        order = Order(region.first_line, region.last_line, (f"_{name.strip('_').lower()}",), _sentence(docstring))
+        is_useful = _MIN_LINES <= anatomy.code_lines(order.first_line, order.last_line) < anatomy.size
+        if is_useful and not keyword.iskeyword(name) and not any(order.crosses(other) for other in orders):
+            orders.append(order)
+    return orders, refusals
+
+
+def _sentence(text: str) -> str:
+    """One line that is safe between triple quotes, in a file of any encoding."""
+    text = re.sub(r'[^ -~]|["\\]', "", text).strip(" *`'").partition(". ")[0].rstrip(".")
+    return f"{text[0].upper()}{text[1:]}." if 0 < len(text) <= _MAX_DOCSTRING else ""

@@ -1,0 +1,218 @@
+"""Names a cut after its comment, its results, its effects or the case that it handles."""
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+from assertdebug.propose.decomposition.anatomy import Anatomy, Region, Suite, last_line, nodes_in
+from assertdebug.propose.decomposition.cuts import Cut
+from assertdebug.propose.decomposition.effects import effects_of, grown
+from assertdebug.propose.decomposition.extraction import flag_on_leaving
+from assertdebug.propose.decomposition.flow import is_try
+from assertdebug.propose.decomposition.usage import called_name
+from assertdebug.propose.decomposition.words import VERBS, comment_phrase, condition_phrase, noun, noun_of, words_of
+
+_MAX_LENGTH = 38
+_LOOPS = (ast.For, ast.AsyncFor, ast.While)
+_CASE_VERBS = frozenset({"parse", "format", "render", "convert", "serialize", "encode", "decode", "write", "read"})
+
+
+@dataclass(frozen=True)
+class Name:
+    """`aptness` runs from 2, for a name that will just do, to 4, for one that the author wrote."""
+
+    text: str
+    aptness: float
+
+
+def names_for(anatomy: Anatomy, cut: Cut) -> list[Name]:
+    """Best first. Where the code gives no good words there are none, and the cut is not worth making."""
+    effects = effects_of(cut)
+    found = [*_from_comment(anatomy, cut.region), *_from_checks(anatomy, cut, effects), *_from_case(anatomy, cut)]
+    if cut.shape in ("flag", "optional"):
+        # The caller tests the answer, so the name has to say what it means.
+        found = [Name(re.sub("^handle_", "try_handle_", name.text), name.aptness) for name in found]
+    else:
+        found += [*_from_outputs(cut, effects), *_from_effects(cut, effects), *_from_ending(cut)]
+    found += _from_loop(anatomy, cut, effects)
+    own = "_".join(words_of(anatomy.target.name))
+    names = [name for name in found if name.text != own and name.aptness >= 2 and _reads_well(name.text)]
+    return [Name(f"_{name.text}", name.aptness) for name in sorted(names, key=lambda name: -name.aptness)]
+
+
+def _reads_well(text: str) -> bool:
+    words = text.split("_")
+    return len(text) <= _MAX_LENGTH and all(words) and len(set(words)) == len(words)
+
+
+def _from_comment(anatomy: Anatomy, region: Region) -> Iterator[Name]:
+    first, line = region.statements[0], region.first_line
+    comment = anatomy.heading(line)
+    if not comment and len(region.statements) == 1 and isinstance(first, (*_LOOPS, ast.If)) and not first.orelse:
+        inner = Region(Suite(first.body, ()), 0, len(first.body))
+        yield from (Name(name.text, name.aptness - 0.5) for name in _from_comment(anatomy, inner))
+    # A comment speaks for the code up to the next comment or blank line, or to the end of the first loop.
+    stop = next(
+        (
+            statement.lineno
+            for previous, statement in pairwise(region.statements)
+            if anatomy.is_filler(statement.lineno - 1) or isinstance(previous, _LOOPS)
+        ),
+        region.last_line + 1,
+    )
+    share = anatomy.code_lines(line, stop - 1) / anatomy.code_lines(line, region.last_line)
+    if share >= 0.7 and (phrase := comment_phrase(comment)):
+        yield Name(phrase, 3.2 if phrase.startswith("handle_") else 4)
+
+
+def _from_checks(anatomy: Anatomy, cut: Cut, effects: Counter[str]) -> Iterator[Name]:
+    region = cut.region
+    caught = {inner for node in region.nodes if is_try(node) for part in node.body for inner in nodes_in(part)}
+    refusals = sum(isinstance(node, ast.Raise | ast.Assert) and node not in caught for node in region.nodes)
+    if cut.shape == "flag" and not flag_on_leaving(cut):
+        refusals += len(cut.leaving)
+    if cut.outputs or cut.shape in ("tail", "optional") or not refusals or effects.total() > refusals:
+        return
+    tests = [node.test for node in region.nodes if isinstance(node, ast.If | ast.Assert)]
+    tested = Counter(noun_of(node) for test in tests for node in ast.walk(test) if _is_subject(node, cut))
+    subjects = [subject for subject, _ in tested.most_common() if subject]
+    main = _main_statement(region)
+    if isinstance(main, ast.For) and noun_of(main.iter):
+        subjects = [noun_of(main.iter)]
+    if len(subjects) > 2:
+        shared = _shared_words(subjects)
+        given = set(cut.inputs) <= anatomy.flow.parameters and not region.suite.around and not effects
+        topic = next((word for word in words_of(anatomy.target.name) if word != "validate"), "")
+        subjects = [shared] if shared else [f"{topic}_arguments"] if given else []
+    verb = "is_valid" if cut.shape == "flag" else "validate" if effects else "check"
+    yield Name(f"{verb}_{'_and_'.join(subjects)}", 3.1)
+
+
+def _is_subject(node: ast.AST, cut: Cut) -> bool:
+    if isinstance(node, ast.Attribute):
+        return isinstance(node.value, ast.Name) and node.value.id == "self"
+    return isinstance(node, ast.Name) and node.id in (*cut.inputs, *cut.written)
+
+
+def _from_case(anatomy: Anatomy, cut: Cut) -> Iterator[Name]:
+    region, phrase = cut.region, ""
+    owner = region.suite.around[-1] if region.suite.around else None
+    if _share_of_suite(anatomy, region) >= 0.7:
+        if isinstance(owner, ast.If) and region.suite.statements is owner.body:
+            phrase = condition_phrase(owner.test)
+        elif isinstance(owner, ast.match_case):
+            phrase = condition_phrase(owner.pattern)
+        elif isinstance(owner, ast.ExceptHandler):
+            yield Name(f"handle_{noun_of(owner.type)}", 3)
+    verb = next(iter(words_of(anatomy.target.name)), "")
+    if phrase and len(cut.outputs) == 1 and cut.outputs[0] not in cut.inputs and not phrase.startswith("missing_"):
+        yield Name(f"{noun(cut.outputs[0])}_for_{phrase}", 3.1)
+    main = _main_statement(region)
+    if not phrase and isinstance(main, ast.If) and not main.orelse and not isinstance(main.test, ast.BoolOp):
+        phrase = condition_phrase(main.test)
+    yield Name(f"{verb if verb in _CASE_VERBS and not phrase.startswith('missing_') else 'handle'}_{phrase}", 2.6)
+
+
+def _from_outputs(cut: Cut, effects: Counter[str]) -> Iterator[Name]:
+    telling = [name for name in cut.outputs if noun(name) and not _is_position(name)]
+    if not telling:
+        return
+    # A name that mentions only the result would hide whatever else the code does.
+    aptness = 3 - 0.45 * min(effects.total(), 3)
+    verb, nouns = _verb_for(cut, telling[-1]), [noun(name) for name in telling]
+    if len(cut.outputs) == 1 and nouns[0].startswith(("is_", "has_", "should_", "needs_")):
+        yield Name(nouns[0], aptness)
+    if len(nouns) > 1:
+        yield Name(f"{verb}_{_shared_words(nouns)}", aptness - 0.2)
+    if len(nouns) <= 2:
+        yield Name(f"{verb}_{'_and_'.join(nouns)}", aptness - 0.4 * (len(cut.outputs) - 1))
+
+
+def _is_position(name: str) -> bool:
+    return "".join(words_of(name)).endswith(("idx", "index", "pos", "start", "offset", "len"))
+
+
+def _shared_words(nouns: list[str]) -> str:
+    """`widths` for `min_width` and `max_width`."""
+    shared = "_".join(word for word in nouns[0].split("_") if all(word in other.split("_") for other in nouns))
+    return f"{shared.removesuffix('s')}s" if noun(shared) else ""
+
+
+def _verb_for(cut: Cut, name: str) -> str:
+    region = cut.region
+    loops = [node for node in region.nodes if isinstance(node, _LOOPS)]
+    looped = [node for loop in loops for node in nodes_in(loop)]
+    steps = [node for node in looped if isinstance(node, ast.AugAssign) and ast.unparse(node.target) == name]
+    if name in cut.inputs:
+        before_set = any(
+            isinstance(node, ast.If) and f"{name} is None" in ast.unparse(node.test) for node in region.nodes
+        )
+        return "resolve" if before_set else "update" if loops or region.has(ast.AugAssign) else "adjust"
+    if name in grown(looped):
+        return "collect"
+    if steps and all(isinstance(step.value, ast.Constant) and step.value.value == 1 for step in steps):
+        return "find" if region.has(ast.While) else "count"
+    if loops:
+        return "find" if region.has(ast.Break) and not steps else "compute"
+    if name in grown(region.nodes):
+        return "build"
+    return "determine" if isinstance(_main_statement(region), ast.If | ast.Match | ast.Try) else "build"
+
+
+def _from_loop(anatomy: Anatomy, cut: Cut, effects: Counter[str]) -> Iterator[Name]:
+    region, verb = cut.region, next(iter(words_of(anatomy.target.name)), "")
+    verb = "emit" if cut.yields else verb if verb in VERBS - {"get", "run", "init", "call", "make"} else "process"
+    owner = region.suite.around[-1] if region.suite.around else None
+    in_loop = isinstance(owner, ast.For | ast.AsyncFor) and region.suite.statements is owner.body
+    item = noun_of(getattr(owner, "target", None)) if in_loop else ""
+    if cut.shape == "flag" and not effects and isinstance(cut.leaving[0], ast.Continue):
+        yield Name(f"should_skip_{item}", 3)
+    elif cut.shape == "plain" and _share_of_suite(anatomy, region) >= 0.7:
+        yield Name(f"{verb}_{item}", 2.5)
+    main = _main_statement(region)
+    if isinstance(main, ast.For | ast.AsyncFor):
+        yield Name(f"{'search' if cut.leaving else verb}_{noun_of(main.iter)}", 2.2)
+
+
+def _from_effects(cut: Cut, effects: Counter[str]) -> Iterator[Name]:
+    if not effects or cut.returns_value or cut.yields:
+        return
+    aptness = 2.8 - sum(0.2 if _is_position(name) else 0.7 for name in cut.outputs)
+    (effect, count), total = effects.most_common(1)[0], effects.total()
+    # One assignment at the end of much work is not what that work is about.
+    if cut.region.last_line - cut.region.first_line > 10 + 6 * total:
+        return
+    if effect and count >= 0.7 * total:
+        repeats = count > 2 and not effect.startswith(("set_", "add_to_", "update_")) and not effect.endswith("s")
+        yield Name(effect + "s" * repeats, aptness)
+    verbs, _, things = zip(*(effect.replace("add_to_", "fill_").partition("_") for effect in effects), strict=True)
+    if len(set(verbs)) == 1 and len(things) > 1:
+        yield Name(f"{verbs[0]}_{_shared_words(list(things))}", aptness - 0.2)
+        if len(things) == 2 and verbs[0] in ("set", "fill", "update", "add"):
+            yield Name(f"{verbs[0]}_{'_and_'.join(things)}", aptness - 0.3)
+
+
+def _from_ending(cut: Cut) -> Iterator[Name]:
+    last = cut.region.statements[-1]
+    value = last.value if isinstance(last, ast.Return) and len(cut.leaving) == 1 else None
+    if isinstance(value, ast.Call) and called_name(value)[:1].isupper():
+        yield Name(f"build_{noun(called_name(value))}", 2.5)
+    elif isinstance(value, ast.Call) and called_name(value) == "join" and value.args:
+        yield Name(f"join_{noun_of(value.args[0])}", 2.3)
+    elif isinstance(value, ast.Name):
+        yield Name(f"{_verb_for(cut, value.id)}_{noun(value.id)}", 2.5)
+
+
+def _main_statement(region: Region) -> ast.stmt | None:
+    """The statement that takes up most of the region, if one does."""
+    main = max(region.statements, key=lambda statement: last_line(statement) - statement.lineno)
+    return main if last_line(main) - main.lineno + 1 >= 0.6 * (region.last_line - region.first_line + 1) else None
+
+
+def _share_of_suite(anatomy: Anatomy, region: Region) -> float:
+    whole = Region(region.suite, 0, len(region.suite.statements))
+    sizes = [anatomy.code_lines(part.first_line, part.last_line) for part in (region, whole)]
+    return sizes[0] / sizes[1]

@@ -1,0 +1,150 @@
+"""Decompose, from the request to the offered edit, with real runs."""
+
+import asyncio
+import textwrap
+
+import pytest
+
+from assertdebug.engine.decompose.command import decompose
+from tests.support.scripted_model import ScriptedModel, fenced
+
+REPORT = '''\
+def report(scores: list[int], limit: int) -> str:
+    """A line about the scores."""
+    # Drop invalid scores.
+    kept = []
+    for score in scores:
+        if score < 0:
+            continue
+        if score > limit:
+            score = limit
+        kept.append(score)
+
+    longest = run = 0
+    for score in kept:
+        if score > 50:
+            run += 1
+            longest = max(longest, run)
+        else:
+            run = 0
+    return f"{len(kept)} scores, streak {longest}"
+'''
+EXAMPLE = "report([60, 70, 10], 100) == '3 scores, streak 2'"
+
+
+def decomposing(project, function, *examples, **fields):
+    return asyncio.run(decompose(project.request(function, *examples, **fields)))
+
+
+def new_text(fix):
+    return fix.candidate.changes[0].after.text
+
+
+def rewrite(condition="score < 0", extra="pass"):
+    helper = textwrap.dedent(f"""
+        def _valid(scores, limit):
+            # Drop invalid scores.
+            kept = [min(score, limit) for score in scores if not {condition}]
+            {extra}
+            return kept
+    """)
+    head, tail = REPORT.partition("    # Drop")[0], REPORT.partition("kept.append(score)\n")[2]
+    return fenced(f"{helper}\n{head}    kept = _valid(scores, limit)\n{tail}")
+
+
+def test_a_decomposition_says_what_was_checked_and_keeps_the_bug(project):
+    project.write({"scores.py": REPORT})
+
+    report = decomposing(project, "scores.py::report", EXAMPLE, "report([50], 100) == '1 scores, streak 1'")
+
+    (fix,) = report.fixes
+    assert fix.preferred and report.outcome == "no_failure"
+    assert "    kept = _drop_invalid_scores(scores, limit)\n" in new_text(fix)
+    assert fix.checks[0] == "same outcome on 2 cases, of which 1 still fails"
+    assert fix.checks[1].startswith("same results, exceptions, argument changes and output on ")
+    assert project.read("scores.py") == REPORT
+
+
+def test_generated_inputs_suffice_where_there_is_no_case(project):
+    report = decomposing(project.write({"scores.py": REPORT}), "scores.py::report")
+
+    assert [len(fix.checks) for fix in report.fixes] == [1]
+
+
+def test_what_cannot_be_run_is_not_offered(project):
+    project.write({"scores.py": REPORT.replace("    kept = []", "    kept = undefined()")})
+
+    report = decomposing(project, "scores.py::report")
+
+    assert (report.outcome, report.fixes) == ("error", ())
+    assert "cannot be checked" in report.error and "--example" in report.error
+
+
+def test_it_says_when_there_is_no_useful_cut(project):
+    report = decomposing(project.write({"small.py": "def double(x):\n    return 2 * x\n"}), "small.py::double")
+
+    assert report.fixes == ()
+    assert report.warnings == ("double has no useful cut: it has only 1 line of code.",)
+
+
+def test_a_cut_that_only_a_run_shows_to_be_wrong_is_refused(project):
+    whoami = "import sys\ndef caller():\n    return sys._getframe(1).f_code.co_name\n"
+    project.write({"scores.py": whoami + REPORT.replace("score = limit", "score = limit; print(caller())")})
+
+    report = decomposing(project, "scores.py::report", EXAMPLE)
+
+    assert report.fixes == ()
+    assert "prints something else" in report.warnings[0]
+
+
+def test_a_helper_takes_no_name_from_a_base_class_or_a_subclass(project):
+    method = textwrap.indent(REPORT.replace("report(", "report(self, "), "    ")
+    project.write(
+        {
+            "scores.py": f"Base = type('B', (), {{'_drop_invalid' + '_scores': 0}})\nclass Board(Base):\n{method}",
+            "wall.py": "from scores import Board\nclass Wall(Board):\n    def _collect_kept(self): ...\n",
+        }
+    )
+
+    (fix,) = decomposing(project, "scores.py::Board.report", f"Board().{EXAMPLE}").fixes
+
+    assert "def _drop_invalid_scores" not in new_text(fix) and "def _collect_kept" not in new_text(fix)
+
+
+def test_a_model_chooses_cuts_names_and_docstrings(project):
+    project.write({"scores.py": REPORT})
+    reply = "Sure!\n- **3-10** `clamp_scores`: keep the valid scores\n12-18 longest_streak: Find it.\n6-8 oops: No."
+
+    with ScriptedModel(reply) as server:
+        report = decomposing(project, "scores.py::report", EXAMPLE, model=server.model())
+
+    best, own = report.fixes
+    assert best.candidate.title == "Split report into 2 helpers: _clamp_scores, _longest_streak"
+    assert '    """Keep the valid scores."""\n    # Drop invalid scores.\n' in new_text(best)
+    assert (best.preferred, own.preferred, own.candidate.origin) == (True, False, "decomposition")
+    assert "lines 6-8 cannot move" in report.warnings[0]
+    assert "10         kept.append(score)" in server.prompts[0]
+
+
+def test_a_models_own_code_is_offered_if_it_behaves_alike(project):
+    with ScriptedModel(rewrite()) as server:
+        report = decomposing(project.write({"scores.py": REPORT}), "scores.py::report", EXAMPLE, model=server.model())
+
+    assert "kept = _valid(scores, limit)" in new_text(report.fixes[0])
+
+
+@pytest.mark.parametrize(
+    ("reply", "reason"),
+    [
+        (rewrite(condition="score < 20"), "ends differently"),
+        (rewrite(condition="score <= 0"), "before, and now returned"),
+        (rewrite(extra="scores.sort()"), "leaves its arguments in another state"),
+    ],
+    ids=["on a case", "only on a generated input", "only in its arguments"],
+)
+def test_a_models_decomposition_that_changes_behaviour_is_refused(project, reply, reason):
+    with ScriptedModel(reply) as server:
+        report = decomposing(project.write({"scores.py": REPORT}), "scores.py::report", EXAMPLE, model=server.model())
+
+    assert [fix.candidate.origin for fix in report.fixes] == ["decomposition"]
+    assert report.warnings[0].startswith("The model's decomposition was refused") and reason in report.warnings[0]

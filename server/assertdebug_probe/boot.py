@@ -8,6 +8,8 @@ if __name__ == "__main__":
     if not getattr(sys.flags, "safe_path", False):
         del sys.path[0]
 
+    sys.dont_write_bytecode = False  # Only while the probe itself loads: compiling it would delay every run.
+
     import importlib.util
     import os
 

@@ -47,6 +47,7 @@ class Guard:
 
     def __init__(self) -> None:
         self.blocked = ""
+        self.has_landlock = False
         self._writable: tuple[str, ...] = ()
         self._debugger_port: int | None = None
 
@@ -58,7 +59,8 @@ class Guard:
         system.cap_resources(memory_bytes, MAX_FILE_BYTES)
         if system.LINUX:
             # Locks of `multiprocessing` live in /dev/shm.
-            landlock.restrict([*folders, "/dev/shm"], rules["network"], rules["programs"], debugger_port)
+            writable = [*folders, "/dev/shm"]
+            self.has_landlock = landlock.restrict(writable, rules["network"], rules["programs"], debugger_port)
         checks: dict[str, Check] = {"open": self._open, "os.mkdir": self._mkdir, "sqlite3.connect": self._database}
         checks |= dict.fromkeys(_CHANGES_AN_ENTRY, self._entry) | dict.fromkeys(_CHANGES_A_FILE, self._file)
         if not rules["network"]:

@@ -13,12 +13,12 @@ _BIND_TCP, _CONNECT_TCP = 1, 2
 _SCOPE_ABSTRACT_SOCKETS, _SCOPE_SIGNALS = 1, 2
 
 
-def restrict(writable: Iterable[str], network: bool, programs: bool, port: int | None) -> None:
-    """Binds this thread and those started later. Does nothing on a kernel without Landlock."""
+def restrict(writable: Iterable[str], network: bool, programs: bool, port: int | None) -> bool:
+    """Binds this thread and those started later. False on a kernel without Landlock."""
     try:
         import ctypes
     except ImportError:
-        return
+        return False
     libc = ctypes.CDLL(None)
 
     def syscall(*arguments: int | bytes | None) -> int:
@@ -26,7 +26,7 @@ def restrict(writable: Iterable[str], network: bool, programs: bool, port: int |
 
     version = syscall(_CREATE_RULESET, None, 0, 1)
     if version < 2:  # Version 1 refuses every rename between folders, even inside the scratch folder.
-        return
+        return False
     file_writes = _WRITE_FILE | (_TRUNCATE if version >= 3 else 0)
     writes = file_writes | _REMOVE_AND_MAKE | _REFER
     sockets = _BIND_TCP | _CONNECT_TCP if version >= 4 and not network else 0
@@ -34,7 +34,7 @@ def restrict(writable: Iterable[str], network: bool, programs: bool, port: int |
     handled = struct.pack("=QQQ", writes | (0 if programs else _EXECUTE), sockets, scopes)
     ruleset = syscall(_CREATE_RULESET, handled, len(handled), 0)
     if ruleset < 0:
-        return
+        return False
     for path in filter(os.path.exists, writable):
         descriptor = os.open(path, os.O_PATH)
         rule = struct.pack("=Qi", writes if os.path.isdir(path) else file_writes, descriptor)
@@ -43,5 +43,6 @@ def restrict(writable: Iterable[str], network: bool, programs: bool, port: int |
     if sockets and port:
         syscall(_ADD_RULE, ruleset, _RULE_PORT, struct.pack("=QQ", _CONNECT_TCP, port), 0)
     libc.prctl(_PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
-    syscall(_RESTRICT_SELF, ruleset, 0)
+    restricted = syscall(_RESTRICT_SELF, ruleset, 0) == 0
     os.close(ruleset)
+    return restricted

@@ -1,6 +1,5 @@
 """Collects with the project's own pytest, configuration and plugins, and runs its items on demand."""
 
-import inspect
 import os
 from collections.abc import Callable, Generator, Iterator, Sequence
 from pathlib import Path
@@ -33,23 +32,6 @@ class PytestCase:
 
     def run(self, failed: OnFailure) -> str:
         return self._plugin.run(self.item, failed)
-
-    def plain_call(self) -> Callable[[], object] | None:
-        """The test as a bare call, many times quicker than pytest's protocol, where it needs no fixture."""
-        item = self.item
-        if type(item) is not pytest.Function or item.cls or inspect.iscoroutinefunction(item.obj):
-            return None
-        parameters = getattr(getattr(item, "callspec", None), "params", {})
-        definitions = item._fixtureinfo.name2fixturedefs
-        for name in item.fixturenames:
-            is_parameter = (
-                name in definitions and definitions[name][-1].func.__name__ == "get_direct_param_fixture_func"
-            )
-            if not is_parameter:
-                return None
-        if any(mark.name != "parametrize" for mark in item.iter_markers()):
-            return None
-        return lambda: item.obj(**parameters)
 
 
 class FileCase:

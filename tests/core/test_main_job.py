@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.support.environments import pytest_environment
+from tests.support.environments import bare_environment, pytest_environment
 from tests.support.projects import REPOSITORY, ProjectFolder
 
 
@@ -35,7 +35,13 @@ def test_a_method_of_a_src_package_in_an_environment_with_only_pytest(project):
     assert project.read("src/shop/cart.py") == before.replace("total = price", "total += price")
 
 
-TEXT = 'def larger(a, b):\n    """\n    >>> larger(1, 2), larger(4, 3)\n    (2, 4)\n    """\n    é = "é"; return min(a, b)\n'
+TEXT = '''def larger(a, b):
+    """
+    >>> larger(1, 2), larger(4, 3), larger(5, 9), larger(-1, -7)
+    (2, 4, 9, -1)
+    """
+    é = "é"; return min(a, b)
+'''
 SAVED = {
     "CRLF, tabs and a BOM": b"\xef\xbb\xbf" + TEXT.replace("\n", "\r\n").replace("    ", "\t").encode(),
     "latin-1": b"# coding: latin-1\n" + TEXT.encode("latin-1"),
@@ -57,3 +63,19 @@ def test_values_reach_a_terminal_as_text(project):
     finished = project.cli("debug", "m.py::f", "--example", "f()", "--budget", "10")
     assert "[bold]\\x1b[2J" in finished.stdout
     assert "\x1b" not in finished.stdout
+
+
+def test_a_failing_test_leads_to_the_function_to_blame(project):
+    copy_example(project, "shop")
+    status, result = project.cli_json("debug", "tests/test_cart.py::test_bulk_discount", "--from-test")
+    assert (status, result["findings"][0]["file"], result["findings"][0]["line"]) == (1, "src/shop/cart.py", 27)
+
+
+def test_doctor_says_what_is_missing(project):
+    copy_example(project, "shop")
+    python = bare_environment(project.root / ".venv")
+    finished = project.cli("doctor")
+    assert finished.returncode == 2
+    assert f"ok      interpreter: {python}" in finished.stdout
+    assert "missing tests: 1 test file, and no pytest" in finished.stdout
+    assert "ok      debugpy" in finished.stdout

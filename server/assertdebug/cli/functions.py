@@ -8,7 +8,11 @@ from assertdebug.cli.model_options import add_model_options
 
 
 def add_parsers(commands: Any) -> None:
-    _add(commands, "debug", "trace a function's failing case, and find fixes that pass")
+    debug = _add(commands, "debug", "trace a function's failing case, and find fixes that pass")
+    debug.add_argument(
+        "--from-test", action="store_true", help="FILE::QUALNAME is a failing test: find the function to blame"
+    )
+    _add(commands, "decompose", "split a long function into helpers that behave as it did")
 
 
 def _add(commands: Any, name: str, summary: str) -> argparse.ArgumentParser:

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from assertdebug import __version__
-from assertdebug.cli import functions
+from assertdebug.cli import bench, doctor, functions
 from assertdebug.values.errors import RunError
 
 _TAKE_ANY_TEXT = ("--test", "--example", "--expect")
@@ -23,7 +23,19 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"assertdebug {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     functions.add_parsers(commands)
+    bench.add_parser(commands)
+    doctor.add_parser(commands)
+    serve = commands.add_parser("serve", help="run the language server on stdio")
+    serve.add_argument("--stdio", action="store_true", help="accepted for editors that pass it")
+    serve.set_defaults(run=_serve)
     return parser
+
+
+def _serve(arguments: argparse.Namespace) -> int:
+    from assertdebug.lsp.server import serve
+
+    serve()
+    return 0
 
 
 def main(argv: Sequence[str] | None = None) -> int:

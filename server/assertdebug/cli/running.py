@@ -6,11 +6,15 @@ import json
 import sys
 from collections.abc import Callable, Coroutine
 from dataclasses import replace
+from itertools import count
+from typing import TYPE_CHECKING
 
 from assertdebug.cli.model_options import model_from
 from assertdebug.cli.paths import from_here, parse_function, with_familiar_root
+from assertdebug.cli.questions import ask, can_ask
 from assertdebug.engine.debug import debug
 from assertdebug.engine.request import Listener, Request
+from assertdebug.engine.trust.ranking import MAX_QUESTIONS
 from assertdebug.present.json_report import report_json
 from assertdebug.source.config import load_settings
 from assertdebug.source.files import read_source, write_changes
@@ -18,39 +22,63 @@ from assertdebug.values.cases import Case
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import Report
 
+if TYPE_CHECKING:
+    from assertdebug.cli.terminal import Terminal
+
 Entry = Callable[[Request, Listener], Coroutine[None, None, Report]]
 
 _EXIT_STATUS = {"no_failure": 0, "failure": 1, "error": 2}
 
 
 def run_command(arguments: argparse.Namespace) -> int:
-    if arguments.json:
-        report, applied = _outcome(arguments, Listener())
-        print(json.dumps(report_json(report, applied), indent=2 if sys.stdout.isatty() else None))
-    else:
+    terminal = None
+    if not arguments.json:
         from assertdebug.cli.terminal import Terminal
 
-        with Terminal() as terminal:
-            report, applied = _outcome(arguments, terminal)
-        terminal.finish(report, applied, arguments.apply)
+        terminal = Terminal()
+    report, applied = Report("error"), False
+    try:
+        report = with_familiar_root(_converse(_entry(arguments), _request(arguments), terminal))
+        chosen = next((fix for fix in report.fixes if fix.preferred), None)
+        if arguments.apply and chosen:
+            write_changes(chosen.candidate.changes)
+            applied = True
+    except RunError as error:
+        report = replace(report, outcome="error", error=str(error))
+    if applied and arguments.command == "debug":
+        report = replace(report, outcome="no_failure")
+    if terminal:
+        terminal.finish(report, applied, arguments)
+    else:
+        print(json.dumps(report_json(report, applied), indent=2 if sys.stdout.isatty() else None))
     return _EXIT_STATUS[report.outcome]
 
 
-def _outcome(arguments: argparse.Namespace, listener: Listener) -> tuple[Report, bool]:
-    report = Report("error")
-    try:
-        report = asyncio.run(_entry(arguments)(_request(arguments), listener))
-        report = with_familiar_root(report)
-        chosen = next((fix for fix in report.fixes if fix.preferred), None)
-        if not (arguments.apply and chosen):
-            return report, False
-        write_changes(chosen.candidate.changes)
-    except RunError as error:
-        return replace(report, outcome="error", error=str(error)), False
-    return (replace(report, outcome="no_failure") if arguments.command == "debug" else report), True
+def _converse(entry: Entry, request: Request, terminal: "Terminal | None") -> Report:
+    """Each answer starts a new run, so the time that a person takes to think costs no budget."""
+    if terminal is None:
+        return asyncio.run(entry(request, Listener()))
+    for asked in count():
+        with terminal:
+            report = asyncio.run(entry(request, terminal))
+        case = report.question and asked < MAX_QUESTIONS and can_ask() and ask(report.question, request)
+        if not case:
+            break
+        request = replace(request, examples=(*request.examples, case), known_cases=report.cases)
+    return report
 
 
 def _entry(arguments: argparse.Namespace) -> Entry:
+    # Each is imported only when it is wanted, to keep the start quick.
+    match arguments.command:
+        case "decompose":
+            from assertdebug.engine.decompose.command import decompose
+
+            return decompose
+    if arguments.from_test:
+        from assertdebug.engine.blame import debug_from_test
+
+        return debug_from_test
     return debug
 
 

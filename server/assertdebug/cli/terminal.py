@@ -1,5 +1,6 @@
 """Shows a run on a terminal. Users' text is printed as text, never as markup or control codes."""
 
+import argparse
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -65,7 +66,7 @@ class Terminal(Listener):
                 self._finding(finding, with_familiar_root(report))
                 self._spin(True)
 
-    def finish(self, report: Report, applied: bool, asked_to_apply: bool) -> None:
+    def finish(self, report: Report, applied: bool, arguments: argparse.Namespace) -> None:
         for finding in report.findings:
             if (finding.case, finding.assertion) not in self._printed:
                 self._finding(finding, report)
@@ -88,7 +89,7 @@ class Terminal(Listener):
         if report.error:
             self._errors.print(_plain("error: ", "bold red") + _plain(report.error), soft_wrap=True)
         else:
-            self._line(_conclusion(report, applied, asked_to_apply), "bold")
+            self._line(_conclusion(report, applied, arguments), "bold")
 
     def _line(self, text: str, style: str = "") -> None:
         self._out.print(_plain(text, style), soft_wrap=True)
@@ -162,7 +163,7 @@ def _add_steps(table: Table, steps: Sequence[Step], source: SourceText) -> None:
         table.add_row("\n".join(str(line or "") for line in shown), _plain(code), _plain("\n".join(step_effects(step))))
 
 
-def _conclusion(report: Report, applied: bool, asked_to_apply: bool) -> str:
+def _conclusion(report: Report, applied: bool, arguments: argparse.Namespace) -> str:
     preferred = next((fix for fix in report.fixes if fix.preferred), None)
     if applied and preferred:
         return f"Applied: {preferred.candidate.title}"
@@ -172,8 +173,8 @@ def _conclusion(report: Report, applied: bool, asked_to_apply: bool) -> str:
         example = report.question.answered(report.question.options[0]).code
         return f"{question_text(report.question)} Answer with an example, such as --example {example!r}."
     if report.fixes:
-        unapplied = ", so none was applied" if asked_to_apply else ""
+        unapplied = ", so none was applied" if arguments.apply else ""
         return f"The evidence singles out no edit{unapplied}. Add a test or an --example that decides."
-    if report.outcome == "failure":
-        return "No fix was found."
-    return "No failure."
+    if arguments.command != "debug":
+        return "No edit is on offer."
+    return "No fix was found." if report.outcome == "failure" else "No failure."

@@ -178,14 +178,14 @@ class _Survey:
                     RunError(
                         f"The project's tests need pytest, which {session.runner.python} does not have.",
                         "Install it there with `python -m pip install pytest`, "
-                        "or choose another interpreter with --python.",
+                        "or choose another interpreter (--python).",
                     )
                 )
         return list({str(problem): problem for problem in problems}.values())
 
     def _never_reached(self, results: list[CaseResult]) -> RunError:
         session, name = self._session, self._session.target.qualname
-        next_step = f'Give an example, such as --example "{name}(...) == ...", or name a test with --test.'
+        next_step = f"Give an example that should be true, such as `{name}(...) == ...` (--example), or write a test."
         if not results:
             return RunError(f"Found no test, doctest or example that runs {name}.", next_step)
         if any(result.reached for result in results):
@@ -220,7 +220,7 @@ def _import_error(session: Session, name: str, failure: Failure) -> RunError:
     missing = re.search(r"No module named '([^'.]+)", failure.message)
     next_step = "Correct that, and run again."
     if missing:
-        next_step = f"Install {missing[1]} for {session.runner.python}, or choose another interpreter with --python."
+        next_step = f"Install {missing[1]} for {session.runner.python}, or choose another interpreter (--python)."
     elif failure.kind in ("input", "exit", "timeout"):
         next_step = 'Put the code that runs the script under `if __name__ == "__main__":`.'
     return RunError(f"Importing {name} failed{place}: {failure.message.rstrip('.')}.", next_step)

@@ -2,6 +2,7 @@
 
 from assertdebug.engine.session import Session
 from assertdebug.engine.steadiness import excuse, warn_of_guard
+from assertdebug.engine.trust.vetting import objection
 from assertdebug.present.wording import passes
 from assertdebug.runtime.job import Job
 from assertdebug.source.syntax import parse
@@ -19,6 +20,8 @@ async def offer(session: Session, candidate: Candidate) -> Verdict:
             parse(change.after)
     except RunError as error:
         return Verdict(False, error.cause)
+    if reason := objection(session, candidate):
+        return Verdict(False, reason)
     verdict = await verify(session, candidate)
     if verdict.verified:
         fix = Fix(candidate, (passes(list(session.results), len(session.failing)),))

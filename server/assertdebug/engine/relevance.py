@@ -4,7 +4,6 @@ import ast
 from collections.abc import Sequence
 
 from assertdebug.engine.session import Session
-from assertdebug.source.files import read_source
 from assertdebug.source.syntax import own_nodes, parameters
 from assertdebug.source.targets import find_target, function_node
 from assertdebug.values.cases import CaseResult
@@ -48,10 +47,7 @@ def _is_independent(session: Session, result: CaseResult) -> bool:
     if not place or not result.trace or result.trace.omitted or result.case.kind not in ("pytest", "unittest"):
         return False
     try:
-        buffers = (session.target.source, *session.request.buffers)
-        test = find_target(
-            next((text for text in buffers if text.path == place.path), None) or read_source(place.path), place.line
-        )
+        test = find_target(session.source_of(place.path), place.line)
     except RunError:
         return False
     callers = [call.caller for call in result.trace.calls if call.parent is None]

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from assertdebug.engine.request import Listener, Request
@@ -12,12 +13,14 @@ from assertdebug.runtime.interpreter import find_interpreter
 from assertdebug.runtime.job import Fingerprint
 from assertdebug.runtime.probe import remove_stale_scratch
 from assertdebug.runtime.runner import Runner
+from assertdebug.source.files import read_source
 from assertdebug.source.project import locate_project
 from assertdebug.source.targets import find_target
 from assertdebug.values.cases import Case, CaseResult
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import Report
 from assertdebug.values.settings import Budget
+from assertdebug.values.text import SourceText
 
 _SECONDS_TO_REPORT = 0.5
 
@@ -55,6 +58,11 @@ class Session:
     @property
     def passing(self) -> list[CaseResult]:
         return [result for result in self.results.values() if result.status == "passed"]
+
+    def source_of(self, path: Path) -> SourceText:
+        """A file of the project as the run sees it, saved or not."""
+        texts = (self.target.source, *self.request.buffers)
+        return next((text for text in texts if text.path == path), None) or read_source(path)
 
     def add_results(self, results: Iterable[CaseResult]) -> None:
         self.results.update((result.case, result) for result in results)

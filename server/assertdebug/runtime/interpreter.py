@@ -9,7 +9,7 @@ from pathlib import Path
 
 from assertdebug.values.errors import RunError
 
-NEXT_STEP = "Choose the project's interpreter with --python, or with the setting `python`."
+NEXT_STEP = "Choose the project's interpreter (--python, or the setting assertdebug.python)."
 _ENVIRONMENT_NAMES = (".venv", "venv", "env", ".env")
 
 

@@ -39,9 +39,9 @@ class SuiteFiles:
 
 def find_suite_files(target: Target, project: Project, buffers: Sequence[SourceText]) -> SuiteFiles:
     only = is_shared_folder(project.root)
-    paths = sorted(project.root.glob("*.py")) if only else _python_files(project.root)
+    paths = sorted(project.root.glob("*.py")) if only else python_files(project.root)
     unsaved = {buffer.path: buffer.text for buffer in buffers}
-    texts = {path: unsaved.get(path) or _read(path) for path in paths if _TEST_FILE.fullmatch(path.name)}
+    texts = {path: unsaved.get(path) or read_leniently(path) for path in paths if _TEST_FILE.fullmatch(path.name)}
     texts = {path: text for path, text in texts.items() if _PYTEST_FILE.fullmatch(path.name) or _HAS_TESTS.search(text)}
     if _HAS_TESTS.search(target.source.text):
         texts[target.path] = target.source.text
@@ -60,7 +60,7 @@ def find_suite_files(target: Target, project: Project, buffers: Sequence[SourceT
     )
 
 
-def _python_files(root: Path) -> Iterator[Path]:
+def python_files(root: Path) -> Iterator[Path]:
     for folder, subfolders, files in os.walk(root):
         if "pyvenv.cfg" in files or "conda-meta" in subfolders:
             subfolders.clear()
@@ -69,7 +69,7 @@ def _python_files(root: Path) -> Iterator[Path]:
         yield from (Path(folder, name) for name in sorted(files) if name.endswith(".py"))
 
 
-def _read(path: Path) -> str:
+def read_leniently(path: Path) -> str:
     try:
         return path.read_text("utf-8-sig", "replace")
     except OSError:
@@ -78,7 +78,7 @@ def _read(path: Path) -> str:
 
 def _configures_pytest(root: Path) -> bool:
     files = ("pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg")
-    return any(_PYTEST_CONFIGURATION.search(_read(root / name)) for name in files)
+    return any(_PYTEST_CONFIGURATION.search(read_leniently(root / name)) for name in files)
 
 
 def find_doctests(target: Target, project: Project) -> list[Case]:

@@ -1,0 +1,74 @@
+"""Starts from a failing test, and finds the function to blame."""
+
+import contextlib
+from dataclasses import replace
+from pathlib import Path
+
+from assertdebug.engine.debug import debug
+from assertdebug.engine.request import Listener, Request
+from assertdebug.engine.session import Session, run_session
+from assertdebug.runtime.job import Job, Search
+from assertdebug.runtime.worker import WorkerLost
+from assertdebug.source.discovery import SuiteFiles
+from assertdebug.source.targets import find_target
+from assertdebug.values.cases import CaseResult
+from assertdebug.values.code import Target
+from assertdebug.values.errors import RunError
+from assertdebug.values.report import Report
+
+
+async def debug_from_test(request: Request, listener: Listener | None = None) -> Report:
+    """`request` names a test. The report is that of the blamed function, or the test's if it passes or cannot run."""
+    blamed: list[Request] = []
+
+    async def blame(session: Session) -> None:
+        session.progress(f"Running {session.target.qualname}")
+        if failed := await _run_test(session):
+            function = await _culprit(session, failed)
+            settings = replace(request.settings, budget=max(1.0, session.budget.remaining))
+            buffers = (*request.buffers, request.source)
+            blamed.append(
+                replace(request, source=function.source, where=function.line, buffers=buffers, settings=settings)
+            )
+        else:
+            session.note_checked(f"{session.target.qualname} passes")
+
+    report = await run_session(request, listener, blame)
+    return await debug(blamed[0], listener) if blamed else report
+
+
+async def _run_test(session: Session) -> CaseResult | None:
+    test = session.target
+    search = Search(SuiteFiles(every=(test.path,)), (f"{test.path}::{test.qualname.replace('.', '::')}",))
+    batch = await session.runner.execute(Job((), guarded=False, traced=(test,), search=search), session.budget)
+    results = [result for result in batch.results if result.reached or batch.has_pytest]
+    if not results:
+        causes = [
+            *(f"{failure.message}." for failure in batch.import_failures.values()),
+            *(error.cause for error in batch.problems),
+        ]
+        raise RunError(
+            f"{test.qualname} did not run. {' '.join(causes[:1])}".strip(), "See that `python -m pytest` can run it."
+        )
+    return next((result for result in results if result.failure), None)
+
+
+async def _culprit(session: Session, result: CaseResult) -> Target:
+    """Where it raised; else the call whose result the test rejected. The search goes on into callees from there."""
+    failure = result.failure
+    assert failure
+    places = [(frame.path, frame.line) for frame in reversed(failure.frames) if frame.path != session.target.path]
+    if not places:
+        with contextlib.suppress(WorkerLost):
+            async with session.runner.worker([result.case], session.budget) as worker:
+                calls = (await worker.request("blaming.calls_of_test"))[::-1]
+            line = failure.place.line if failure.place else 0
+            calls.sort(key=lambda call: (call[3] != failure.actual, call[2] != line))
+            places = [(Path(path), first_line) for path, first_line, _, _ in calls]
+    for path, line in places:
+        with contextlib.suppress(RunError):
+            return find_target(session.source_of(path), line)
+    raise RunError(
+        f"{session.target.qualname} fails without calling a function in another file of the project.",
+        "Run Assert & Debug on the function that it tests.",
+    )

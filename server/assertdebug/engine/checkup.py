@@ -1,0 +1,82 @@
+"""Tries each thing that a run needs, with a function of our own in the project's interpreter."""
+
+import platform
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from assertdebug import __version__
+from assertdebug.engine.request import Listener, Request
+from assertdebug.engine.session import Session
+from assertdebug.present.wording import counted
+from assertdebug.runtime.debugger import NotHeld
+from assertdebug.runtime.interpreter import find_interpreter
+from assertdebug.runtime.worker import WorkerLost
+from assertdebug.source.config import load_settings
+from assertdebug.source.discovery import find_suite_files
+from assertdebug.source.project import project_root
+from assertdebug.values.cases import Case
+from assertdebug.values.errors import RunError
+from assertdebug.values.settings import Settings
+from assertdebug.values.text import SourceText
+
+_SAMPLE = "def sample():\n    return False\n"
+
+
+@dataclass(frozen=True)
+class Check:
+    """Only what is `missing` keeps a run from being made."""
+
+    state: Literal["ok", "note", "missing"]
+    subject: str
+    text: str
+
+
+async def check_up(path: Path, python: str | None) -> list[Check]:
+    checks = [Check("ok", "assertdebug", f"{__version__} on Python {platform.python_version()}")]
+    if not path.exists():
+        return [*checks, Check("missing", "project", f"{path} does not exist. Check the path.")]
+    # The sample is never written: the probe compiles the text that it is given.
+    sample = (
+        path.resolve().parent / "assertdebug_sample.py" if path.is_file() else path.resolve() / "assertdebug_sample.py"
+    )
+    root = project_root(sample)
+    checks.append(Check("ok", "project", str(root)))
+    subject = "settings"
+    try:
+        settings = load_settings(sample, python=python)
+        changed = [
+            name.replace("_", "-") for name, value in vars(settings).items() if value != getattr(Settings(), name)
+        ]
+        checks.append(Check("ok", subject, ", ".join(changed) or "the defaults"))
+        subject = "interpreter"
+        interpreter = find_interpreter(root, settings.python)
+        source = SourceText(root / sample.name, _SAMPLE)
+        session = Session(Request(source, "sample", replace(settings, budget=60), workspace=root), Listener())
+        async with session.runner.worker([], session.budget) as worker:
+            facts = await worker.request("facts.gather")
+    except (RunError, WorkerLost) as error:
+        return [*checks, Check("missing", subject, str(error))]
+    checks.append(Check("ok", subject, f"{interpreter.path} (Python {facts['version']}; {interpreter.reason})"))
+    layers = "audit hooks and Landlock" if facts["landlock"] else "audit hooks only, which C code can get around"
+    guard = Check("ok" if facts["landlock"] else "note", "guard", layers)
+    return [*checks, _tests(session, facts["pytest"]), await _debugpy(session), guard]
+
+
+def _tests(session: Session, pytest_version: str | None) -> Check:
+    files = find_suite_files(session.target, session.project, ())
+    found = counted(len(files.every), "test file")
+    if pytest_version:
+        return Check("ok", "tests", f"{found}, and pytest {pytest_version}")
+    if files.need_pytest:
+        return Check("missing", "tests", f"{found}, and no pytest. Run: {session.runner.python} -m pip install pytest")
+    return Check("note", "tests", f"{found}, and no pytest. unittest tests, doctests and examples still run.")
+
+
+async def _debugpy(session: Session) -> Check:
+    try:
+        async with session.runner.hold(Case.example("sample()"), session.budget) as held:
+            await held.stack()
+    except NotHeld as reason:
+        return Check("note", "debugpy", f"cannot hold a failure ({reason}). Traces still work, without a stack.")
+    return Check("ok", "debugpy", "held a sample failure")

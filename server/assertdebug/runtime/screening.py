@@ -97,7 +97,7 @@ async def is_unspoilt(worker: Worker, version: Version) -> bool:
 
 
 async def observe(worker: Worker, version: Version) -> Observation:
-    reply = await _ask(worker, "observing.observe", version)
+    reply = await _ask(worker, "evidence.observe", version)
     expressions: dict[Place, Shape] = {}
     parameters: dict[Place, tuple[str, ...]] = {}
     reached: set[Place] = set()

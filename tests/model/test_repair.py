@@ -123,6 +123,15 @@ def test_a_recursion_traceback_is_cut_down(project):
     assert len(report.fixes) == 1
 
 
+def test_only_the_users_frames_are_sent_and_a_callee_can_be_mended(project):
+    text = "import json\n\n\ndef _read(text):\n    return json.loads(text)\n\n\ndef size(text):\n    return len(_read(text))\n"
+    project.write({"sizes.py": text})
+    with ScriptedModel(fenced("def _read(text):\n    return json.loads(text or '[]')")) as server:
+        report = project.debug("sizes.py::size", "size('') == 0", strategy=PYCAPSULE, model=server.model())
+    assert "  in size: return len(_read(text))\n  in _read: return json.loads(text)\n\n" in server.prompts[0]
+    assert offered(report) == [text.replace("loads(text)", "loads(text or '[]')")]
+
+
 def test_the_model_inspects_the_held_failure_under_the_guard(repair, project):
     project.write({"stats.py": f"{BUGGY}\n\ndef wipe():\n    import os\n    os.remove(__file__)\n"})
     first, second = (
@@ -213,6 +222,19 @@ def area(width: int, height: int) -> int:
     """
     return width + height
 '''
+
+
+def test_the_command_line_logs_the_exchanges_and_a_project_cannot_redirect_them(project, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "key-for-the-test")
+    letters = "def name():\n    return 'abcdefghijklmnopqrstuvwxyz'\n"
+    with ScriptedModel(fenced(letters)) as server, ScriptedModel("Unused.") as other:
+        project.write({"name.py": "def name():\n    return ''\n", ".env": f"OPENAI_BASE_URL={other.url}\n"})
+        options = ["--example", "len(set(name())) == 26", "--model-log", "log.txt", "--budget", "120"]
+        _, result = project.cli_json("debug", "name.py::name", *options, *server.arguments)
+    assert result["edits"][0]["files"] == {"name.py": letters}
+    assert server.requests[0].headers["authorization"] == "Bearer key-for-the-test"
+    assert all(prompt in project.read("log.txt") for prompt in server.prompts)
+    assert other.requests == []
 
 
 def test_no_call_is_made_when_search_settles_it(project):

@@ -5,7 +5,7 @@ def longest_streak(scores: list[int], passing: int) -> int:
     2
     >>> longest_streak([55, 50, 65, 20, 70], 50)
     3
-    >>> longest_streak([10, 20], 50)
+    >>> longest_streak([10, 49], 50)
     0
     """
     best = streak = 0

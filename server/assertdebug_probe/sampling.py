@@ -8,7 +8,7 @@ from types import CodeType
 from typing import Any
 
 from assertdebug_probe.context import Context
-from assertdebug_probe.observing import Site, Watcher, kind_of, visible_variables
+from assertdebug_probe.evidence import Site, Watcher, kind_of, visible_variables
 from assertdebug_probe.wire import Json
 
 _VISITS_A_FAILING_CHECK = 24

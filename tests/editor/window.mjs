@@ -217,6 +217,10 @@ export class Window {
     });
   }
 
+  debugButton(name) {
+    return this.find(`.debug-toolbar [aria-label^="${name}"]:not(.disabled)`).click();
+  }
+
   lens(title) {
     return this.find(".codelens-decoration a", title);
   }

@@ -43,7 +43,7 @@ def _on_function(function: Function, uri: str) -> Iterator[types.CodeAction]:
     else:
         yield _action("Debug with assertions", Kind.Empty, "debug", **place)
         yield _action("Add assertions", Kind.RefactorRewrite, "addAssertions", **place)
-        if function.has_assertions:
+        if function.has_added_assertions:
             yield _action("Remove added assertions", Kind.RefactorRewrite, "removeAssertions", **place)
         yield _action("Decompose", Kind.RefactorExtract, "decompose", **place)
 

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
+from assertdebug.propose.assertions.style import MARK
 from assertdebug.source.syntax import FunctionNode, body_without_docstring
 from assertdebug.values.text import SourceText
 
@@ -72,8 +73,8 @@ class Function:
         return all(_PLACEHOLDER.match(ast.unparse(part)) for part in body_without_docstring(self.node))
 
     @property
-    def has_assertions(self) -> bool:
-        return self.node is not None and any(isinstance(node, ast.Assert) for node in ast.walk(self.node))
+    def has_added_assertions(self) -> bool:
+        return any(MARK in text for text in self.source.lines[self.line : self.last_line])
 
     def _possible_ends(self) -> Iterator[int]:
         depth = _depth(self.source.line(self.line))

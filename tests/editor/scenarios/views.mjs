@@ -9,12 +9,8 @@ async function expectVariable(window, pattern) {
   );
 }
 
-async function debugButton(window, name) {
-  await window.find(`.debug-toolbar [aria-label^="${name}"]:not(.disabled)`).click();
-}
-
 async function stopDebugging(window) {
-  await debugButton(window, "Stop");
+  await window.debugButton("Stop");
   await window.find(".debug-toolbar").waitFor({ state: "hidden" });
 }
 
@@ -36,14 +32,14 @@ export const scenarios = {
     await window.lens("Replay").click();
     await expectVariable(window, /\(returned\) =\s*1/);
     for (const position of ["18", "12", "14"]) {
-      await debugButton(window, "Step Back");
+      await window.debugButton("Step Back");
       await window.find(".debug-call-stack .stack-frame .line-number", `${position}:1`).waitFor();
     }
     await expectVariable(window, /score =\s*70\s+[^]*streak =\s*0|streak =\s*0[^]*score =\s*70/);
-    await debugButton(window, "Reverse");
+    await window.debugButton("Reverse");
     await window.find(".debug-call-stack .stack-frame .line-number", "11:1").waitFor();
-    await debugButton(window, "Step Over");
-    await debugButton(window, "Step Over");
+    await window.debugButton("Step Over");
+    await window.debugButton("Step Over");
     await expectVariable(window, /score =\s*55/);
     await stopDebugging(window);
   },

@@ -45,7 +45,7 @@ def callees(context: Context, function: Json, text: str, failing: list[int]) -> 
             for number in bench.order(failing):
                 if process_time() < deadline:
                     sys.settrace(entered)
-                    scorer.run([number], 12, listener=end_check)
+                    scorer.run([number], 30, listener=end_check)
         finally:
             sys.settrace(None)
     return [

@@ -113,7 +113,7 @@ class _Sampler(Watcher):
 
 def sample(context: Context, function: Json, text: str, failing: list[int], wanted: list[Json]) -> list[Json]:
     sampler = _Sampler(wanted, failing)
-    sampler.watch(context, function, text, failing, patience=100)
+    sampler.watch(context, function, text, failing, patience=500)
     answers = []
     for place in (sampler.places[tuple(one["site"])] for one in wanted):
         every = (1 << place.count) - 1

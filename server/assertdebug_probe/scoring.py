@@ -8,12 +8,13 @@ import traceback
 from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache
 from itertools import takewhile
-from time import process_time
+from time import thread_time
 from types import CodeType, TracebackType
 
 from assertdebug_probe.context import Context
 from assertdebug_probe.live_code import FILENAME
 from assertdebug_probe.quick_cases import quick_run
+from assertdebug_probe.short_limit import ShortLimit
 from assertdebug_probe.soft_checks import CHECK, soften_functions
 from assertdebug_probe.watchdog import Stopped
 
@@ -21,7 +22,9 @@ CASE_SHIFT = 40
 _LINE_SHIFT = 20
 _MAX_CHECKS = 50_000
 _MAX_TIMEOUTS = 3
-_SHORTEST_LIMIT = 0.003
+_KERNEL_TICKS = 0.01
+_MOST_PATIENCE = 1.0
+_SHORTEST_LIMIT = 0.0006
 
 Listener = Callable[[int, BaseException | None], None]
 
@@ -39,10 +42,12 @@ class Scorer:
         self.gave_up = False
         self._known: Collection[int] | None = None
         self._listener: Listener | None = None
-        self._mended = False
+        self.mended = False
         self._counts: dict[int, int] = {}
         self._case = self._line = self._depth = 0
         self._running = False
+        self._seconds = 0.0
+        self._short_limit = ShortLimit()
         setattr(builtins, CHECK, self._opening)
 
     def run(
@@ -59,10 +64,10 @@ class Scorer:
         """
         self.failed, self.timeouts, self.checks = [], 0, 0
         self._known, self._listener = known, listener
-        self._mended = self.gave_up = False
+        self.mended = self.gave_up = False
         self._context.guard.blocked = ""
         for number in order:
-            self._run_case(number, self.limits[number] * patience)
+            self._run_case(number, min(self.limits[number] * patience, self.limits[number] + _MOST_PATIENCE))
             if self.gave_up and known is not None:
                 return number
             self.gave_up = False
@@ -70,15 +75,18 @@ class Scorer:
 
     def _run_case(self, number: int, seconds: float) -> None:
         self._case, self._counts, self._depth, self._running = number << CASE_SHIFT, {}, 0, True
+        self._seconds = seconds
         watchdog = self._context.watchdog
         error: BaseException | None = None
         try:
-            with watchdog.limit(seconds):
+            with watchdog.limit(max(seconds, _KERNEL_TICKS)):
+                self._short_limit.arm(seconds)
                 self._runs[number]()
         except BaseException as raised:
             error = raised
         self._running = False
         watchdog.disarm()
+        self._short_limit.disarm()
         if not self.gave_up:
             self._note(self._case, error or watchdog.stopped)
 
@@ -96,9 +104,11 @@ class Scorer:
             return False
         watchdog = self._context.watchdog
         watchdog.disarm()
+        self._short_limit.pause()
         count = self._counts[self._line] = self._counts.get(self._line, 0) + 1
         self._note(self._case | self._line << _LINE_SHIFT | count, error or watchdog.stopped)
         watchdog.__enter__()
+        self._short_limit.arm(self._seconds)
         if self.gave_up and error is None:
             raise Stopped("timeout", "The test was stopped")
         return not self.gave_up
@@ -109,11 +119,11 @@ class Scorer:
             self._listener(key, error)
         known = self._known
         if error is None and self.checks < _MAX_CHECKS:
-            self._mended = self._mended or (known is not None and key in known)
+            self.mended = self.mended or (known is not None and key in known)
             return
         self.failed.append(key)
         self.timeouts += isinstance(error, Stopped)
-        is_hopeless = known is not None and (not self._mended or len(self.failed) >= len(known))
+        is_hopeless = known is not None and (not self.mended or len(self.failed) >= len(known))
         self.gave_up = (
             is_hopeless or self.checks >= _MAX_CHECKS or (isinstance(error, Stopped) and self.timeouts >= _MAX_TIMEOUTS)
         )
@@ -134,11 +144,11 @@ class Scorer:
 
     def calibrate(self, number: int) -> None:
         """Lowers a case's limit to a multiple of the longest time that one of its checks takes."""
-        longest, last = 0.0, process_time()
+        longest, last = 0.0, thread_time()
 
         def time_check(key: int, error: BaseException | None) -> None:
             nonlocal longest, last
-            now = process_time()
+            now = thread_time()
             longest, last = longest if isinstance(error, Stopped) else max(longest, now - last), now
 
         self.run([number], listener=time_check)

@@ -1,6 +1,7 @@
 """Tries many versions of a function in one warm process. Passing here is a hint; only a fresh process verifies."""
 
 import contextlib
+import gc
 import mmap
 import os
 import struct
@@ -45,8 +46,13 @@ class Screen:
             warnings.simplefilter("ignore")
             variant = live.compile(text, transform)
         self.restore()
-        with live.swapped(variant):
-            yield
+        # A full collection in the middle of a check would pass for an endless loop.
+        gc.disable()
+        try:
+            with live.swapped(variant):
+                yield
+        finally:
+            gc.enable()
 
     def restore(self) -> None:
         for state in self._states.values():
@@ -87,7 +93,7 @@ def calibrate(context: Context, function: Json, text: str, limits: list[float], 
         with bench.running(function, text):
             scorer.calibrate(number)
         failing += scorer.failed
-        checks += scorer.checks - (scorer.checks > 1 and not scorer.failed[-1:] == [number << CASE_SHIFT])
+        checks += scorer.checks - (scorer.checks > 1 and scorer.failed[-1:] != [number << CASE_SHIFT])
     # A case that passed in a fresh process and fails here cannot be run twice: only the gate can judge by it.
     unfit = {key >> CASE_SHIFT for key in failing} - set(failed)
     for number in unfit:
@@ -98,7 +104,7 @@ def calibrate(context: Context, function: Json, text: str, limits: list[float], 
 def screen(context: Context, function: Json, texts: list[str], failing: list[int], leeway: float) -> Json:
     """Screens as many texts as fit in a moment. `notable` has, by position, those that were not plainly rejected.
 
-    Each has the checks that still fail, or "slow" or "invalid".
+    Each has the checks that still fail, or is "invalid", "slow", or "promising": slow, after it mended a check.
     """
     bench, scorer = screen_of(context), scorer_of(context)
     known, order = frozenset(failing), bench.order(failing)
@@ -115,7 +121,7 @@ def screen(context: Context, function: Json, texts: list[str], failing: list[int
             if rejecter is None and not context.guard.blocked:
                 notable[done] = scorer.failed
             elif scorer.timeouts == len(scorer.failed) > 0:
-                notable[done] = "slow"
+                notable[done] = "promising" if scorer.mended else "slow"
             elif rejecter is not None and order.index(rejecter) > len(known):
                 bench.promote(rejecter)
                 order = bench.order(failing)
@@ -130,7 +136,7 @@ def is_unspoilt(context: Context, function: Json, text: str, failing: list[int])
     bench, scorer = screen_of(context), scorer_of(context)
     numbers = bench.order(failing)[:1] + bench.order(failing)[len({key >> CASE_SHIFT for key in failing}) :][:2]
     with bench.running(function, text):
-        scorer.run(numbers, patience=4)
+        scorer.run(numbers, patience=20)
     return scorer.timeouts > 0 or set(scorer.failed) == {key for key in failing if key >> CASE_SHIFT in numbers}
 
 

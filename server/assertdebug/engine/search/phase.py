@@ -1,6 +1,7 @@
 """Screens edits on every core, likeliest first, until the evidence settles the matter or none is left."""
 
 import asyncio
+from collections import Counter
 from dataclasses import dataclass, field
 
 from assertdebug.engine.gate import offer
@@ -24,8 +25,8 @@ MAX_SURVIVORS = 80
 RIVAL_MARGIN = 3.0
 """Once an edit passes, the search goes on only through edits that are at most this much less plausible."""
 _SHARE_FOR_RIVALS = 0.4
-_COST_OF_BEING_SLOW = 2.0
-_MORE_PATIENCE = 12
+_COST_OF_BEING_SLOW = 1.5
+_MORE_PATIENCE = 40
 _MAX_SECOND_CHANCES = 25
 _MAX_LOSSES = 12
 _MAX_EARLY_OFFERS = 3
@@ -78,7 +79,8 @@ class _Search:
         self._frontier = Frontier()
         self._planner = Planner(session, self._frontier, main)
         self._horizon = MAX_COST
-        self._busy = self._losses = self._second_chances = self._screened = 0
+        self._busy = self._losses = self._screened = 0
+        self._second_chances: Counter[object] = Counter()
         self._seconds = 0.0
         self._changed = asyncio.Event()
         self._offering: asyncio.Future[None] | None = None
@@ -154,8 +156,10 @@ class _Search:
         self._seconds += seconds
         self._screened += 0 if batch.is_patient else done - sum(result == "invalid" for result in notable.values())
         for at, result in notable.items():
-            if result == "slow" and not batch.is_patient and self._second_chances < _MAX_SECOND_CHANCES:
-                self._second_chances += 1
+            if result in ("slow", "promising") and not batch.is_patient:
+                self._second_chances[result] += 1
+                if self._second_chances[result] > _MAX_SECOND_CHANCES:
+                    continue
                 self._frontier.put_back(
                     subject, True, [trials[at]._replace(cost=trials[at].cost + _COST_OF_BEING_SLOW)]
                 )

@@ -53,7 +53,9 @@ def _smell_of(node: ast.AST) -> str | None:
             ast.BinOp(op=operator, right=ast.Constant(value=value))
             | ast.AugAssign(op=operator, value=ast.Constant(value=value))
         ):
-            return "idle arithmetic" if type(value) is int and value in _NEUTRAL.get(type(operator), ()) else None
+            return (
+                "idle arithmetic" if type(value) in (int, float) and value in _NEUTRAL.get(type(operator), ()) else None
+            )
         case ast.BinOp(left=ast.Constant(value=int(value)), op=ast.Add() | ast.Mult() as operator):
             return "idle arithmetic" if value in _NEUTRAL[type(operator)] else None
         case ast.BoolOp(values=values) if len(set(map(ast.dump, values))) < len(values):

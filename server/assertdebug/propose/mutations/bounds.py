@@ -81,3 +81,6 @@ def slices(code: Workshop) -> Iterator[Mutation]:
         if code.shape(value).is_a(SEQUENCES) and isinstance(value, ast.Name | ast.Attribute | ast.Call):
             for trailer, cost in (("[1:]", 3.6), ("[:-1]", 3.6), ("[::-1]", 3.4), ("[0]", 4.0), ("[-1]", 4.2)):
                 yield code.replace(value, code.term(value).then(trailer), cost)
+            for name in [name for name, shape in code.scope.variables(value).items() if shape.is_a({"int"})][:6]:
+                for index in (name, f"{name}:", f":{name}"):
+                    yield code.replace(value, code.term(value).then(f"[{index}]"), 4.0)

@@ -49,8 +49,14 @@ _USUAL_ARGUMENTS = {
     **dict.fromkeys(
         ("match", "search", "fullmatch", "findall", "compile"), ("re.IGNORECASE", "re.DOTALL", "re.MULTILINE")
     ),
-    "enumerate": ("1",), "round": ("1", "2"), "int": ("2", "16"), "replace": ("1",), "zip": ("strict=True",),
-    "open": ('encoding="utf-8"',), "splitlines": ("True",), "sub": ("count=1", "flags=re.IGNORECASE"),
+    "enumerate": ("1",),
+    "round": ("1", "2"),
+    "int": ("2", "16"),
+    "replace": ("1",),
+    "zip": ("strict=True",),
+    "open": ('encoding="utf-8"',),
+    "splitlines": ("True",),
+    "sub": ("count=1", "flags=re.IGNORECASE"),
 }
 
 

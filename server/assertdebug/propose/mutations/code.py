@@ -18,6 +18,7 @@ Located = ast.expr | ast.stmt | ast.keyword
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 LOOPS = (ast.For, ast.AsyncFor, ast.While)
 _OPERATOR = re.compile(r"#[^\r\n]*|((?:is\s+not|not\s+in|[^\s()\\#])+)")
+_CLOSING = re.compile(r"\s*\)")
 _UNEDITED_FIELDS = ("annotation", "returns", "decorator_list", "type_params", "pattern", "format_spec")
 
 
@@ -39,6 +40,14 @@ def quoted(text: str) -> str:
     if "\n" in text or "\r" in text:
         text = " ".join(text.split())
     return f"`{text}`" if len(text) <= 60 else f"`{text[:36]}…{text[-23:]}`"
+
+
+def _parses(expression: str) -> bool:
+    try:
+        ast.parse(expression, mode="eval")
+    except (SyntaxError, ValueError):
+        return False
+    return True
 
 
 class Code:
@@ -164,7 +173,7 @@ class Code:
         return self._terms[node]
 
     def _starts_before(self, outer: ast.expr, inner: ast.expr) -> bool:
-        return self.extent(outer)[0] < self.slot(inner)[0]
+        return self.extent(outer)[0] < self.extent(inner)[0] and self.bracketed(inner)[0] != self.extent(outer)[0]
 
     def opposite(self, node: ast.expr) -> Term:
         """The negation of a condition, as one would write it."""
@@ -188,13 +197,30 @@ class Code:
             self._slots[node] = start, end, needed
         return self._slots[node]
 
+    def bracketed(self, node: Located) -> tuple[int, int]:
+        """The offsets of `node` with all the brackets around it. Not for the lone argument of a call."""
+        start, end = self.extent(node)
+        text = self.source.text
+        while (closing := _CLOSING.match(text, end)) and (
+            before := text[max(0, start - 200) : start]
+        ).rstrip().endswith("("):
+            start, end = start - len(before) + len(before.rstrip()) - 1, closing.end()
+        return start, end
+
     def edit(self, node: ast.expr, new: Term) -> TextEdit:
         start, end, needed = self.slot(node)
         text = new.at(needed)
+        if "\n" in text and self._is_exposed(node) and not _parses(text):
+            text = f"({text})"  # Its line breaks were inside brackets that it has lost.
         parent = self.parents[node]
         if isinstance(node, ast.GeneratorExp) and isinstance(parent, ast.Call) and self.extent(parent)[1] == end:
             text = f"({text})"  # A lone generator shares its brackets with the call.
         return TextEdit(start, end, text)
+
+    def _is_exposed(self, node: ast.expr) -> bool:
+        """Whether no bracket is open where its slot starts."""
+        before = self.source.text[self.extent(self.statement_of(node))[0] : self.slot(node)[0]]
+        return sum(map(before.count, "([{")) <= sum(map(before.count, ")]}"))
 
     def replace(self, node: ast.expr, new: Term | str, cost: float) -> Mutation:
         new = Term(new) if isinstance(new, str) else new
@@ -238,7 +264,7 @@ class Code:
 
     def without(self, items: list[Located], index: int) -> TextEdit:
         """Removes one of several items that commas separate."""
-        spans = [self.slot(item)[:2] if isinstance(item, ast.expr) else self.extent(item) for item in items]
+        spans = [self.bracketed(item) if len(items) > 1 else self.extent(item) for item in items]
         if index + 1 < len(items):
             return TextEdit(spans[index][0], spans[index + 1][0], "")
         return TextEdit(spans[index - 1][1] if index else spans[0][0], spans[index][1], "")

@@ -69,7 +69,7 @@ def choices(code: Workshop) -> Iterator[Mutation]:
         for previous, test in pairwise([clause.iter, *clause.ifs]):
             start = code.operator_edit(previous, test, "").start
             start = len(code.source.text[:start].rstrip(" \t"))
-            edit = TextEdit(start, code.slot(test)[1], "")
+            edit = TextEdit(start, code.bracketed(test)[1], "")
             yield Mutation(2.4, test.lineno, f"Remove {quoted(f'if {code.text(test)}')}", (edit,))
 
 
@@ -86,7 +86,7 @@ def keywords(code: Workshop) -> Iterator[Mutation]:
             yield Mutation(2.4, node.lineno, title, (TextEdit(start, start + len(old), new),))
         if old == "elif" and not node.orelse:
             title = f"Change {code.layout.name(node)} to `else:`"
-            yield Mutation(2.8, node.lineno, title, (TextEdit(start, code.slot(node.test)[1], "else"),))
+            yield Mutation(2.8, node.lineno, title, (TextEdit(start, code.bracketed(node.test)[1], "else"),))
 
 
 def _follows_if(code: Workshop, node: ast.stmt) -> bool:

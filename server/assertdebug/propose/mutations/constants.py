@@ -72,7 +72,7 @@ def flags(code: Workshop) -> Iterator[Mutation]:
     returned = [node for node in truths if isinstance(code.parents[node], ast.Return)]
     if len({node.value for node in returned}) == 2:
         edits = tuple(code.edit(node, literal(str(not node.value))) for node in returned)
-        yield Mutation(2.4, returned[0].lineno, "Exchange `return True` and `return False`", edits)
+        yield Mutation(2.4, code.function.lineno, "Exchange `return True` and `return False`", edits)
 
 
 def initial_values(code: Workshop) -> Iterator[Mutation]:
@@ -112,7 +112,7 @@ def collections(code: Workshop) -> Iterator[Mutation]:
         if not isinstance(getattr(node, "ctx", None), ast.Store):
             for index in range(len(items)) if len(items) > 1 or isinstance(node, ast.List) else ():
                 yield code.rewrite(node, [code.without(items, index)], 2.4)
-            start, end = code.slot(node.elts[0])[0], code.slot(node.elts[-1])[1]
+            start, end = code.bracketed(node.elts[0])[0], code.bracketed(node.elts[-1])[1]
             for text, cost in _missing_items(code, node.elts):
                 yield code.rewrite(node, [TextEdit(end, end, f", {text}")], cost)
                 yield code.rewrite(node, [TextEdit(start, start, f"{text}, ")], cost + 0.1)

@@ -9,6 +9,7 @@ from itertools import combinations
 from assertdebug.propose.mutations.code import Mutation, quoted
 from assertdebug.propose.mutations.constants import number_of
 from assertdebug.propose.mutations.terms import Term
+from assertdebug.propose.mutations.vocabulary import operands
 from assertdebug.propose.mutations.workshop import Workshop
 from assertdebug.values.facts import NUMBERS, Shape
 from assertdebug.values.text import TextEdit
@@ -103,13 +104,8 @@ def stand_ins(code: Workshop) -> Iterator[Mutation]:
         if not is_constant and shape.is_a(NUMBERS):
             yield from (code.replace(node, number, 4.0) for number in ("0", "1", "2"))
         if len(text) <= 40:
-            for term, other in code.scope.phrases(node).items():
-                if shape.may_be(other.kinds):
-                    yield code.replace(node, term, 4.3)
-        if is_constant:
-            for term, other in code.scope.attributes(node).items():
-                if shape.is_a(other.kinds):
-                    yield code.replace(node, term, 3.8)
+            words = [word for word in operands(code, node) if word.size and shape.resembles(word.shape)]
+            yield from (code.replace(node, word.term, 3.6 + word.size) for word in words[:MAX_ALTERNATIVES])
 
 
 def attributes(code: Workshop) -> Iterator[Mutation]:

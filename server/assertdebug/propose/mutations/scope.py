@@ -19,14 +19,14 @@ class Scope:
         self._code = code
         self._variables: dict[ast.AST, dict[str, Shape]] = {}
 
+    def anchor(self, node: ast.AST) -> ast.stmt | ast.expr:
+        """The statement, lambda or comprehension that decides what `node` can name."""
+        around = (node, *self._code.ancestors(node))
+        return next(outer for outer in around if isinstance(outer, (ast.stmt, ast.Lambda, *COMPREHENSIONS)))
+
     def variables(self, node: ast.AST) -> dict[str, Shape]:
-        """The variables that may be bound when `node` runs, those bound nearest first."""
-        code = self._code
-        anchor = next(
-            outer
-            for outer in (node, *code.ancestors(node))
-            if isinstance(outer, (ast.stmt, ast.Lambda, *COMPREHENSIONS))
-        )
+        """The variables that may be bound when `node` runs: the parameters, then those bound nearest."""
+        code, anchor = self._code, self.anchor(node)
         if anchor not in self._variables:
             names = list(dict.fromkeys(self._bound(anchor)))[:MAX_VARIABLES]
             self._variables[anchor] = {name: code.facts.variables.get(name, Shape()) for name in names if name != "_"}

@@ -134,7 +134,7 @@ def orders(code: Workshop) -> Iterator[Mutation]:
                 yield Mutation(3.2, first.lineno, f"Assign `{targets}` at once", (edit,))
     for branch in code.reached(ast.If):
         if branch.orelse and layout.is_elif(following := branch.orelse[0]) and isinstance(following, ast.If):
-            spans = [(code.slot(node.test)[0], code.extent(node.body[-1])[1]) for node in (branch, following)]
+            spans = [(code.bracketed(node.test)[0], code.extent(node.body[-1])[1]) for node in (branch, following)]
             edits = tuple(TextEdit(*spans[at], code.source.text[slice(*spans[1 - at])]) for at in (0, 1))
             yield Mutation(2.8, branch.lineno, f"Test {layout.name(following)} before {layout.name(branch)}", edits)
 

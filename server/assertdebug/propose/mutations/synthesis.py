@@ -82,7 +82,7 @@ class Synthesis:
         comprehension = code.parents[element]
         assert isinstance(comprehension, ast.ListComp | ast.SetComp | ast.GeneratorExp)
         clause = comprehension.generators[-1]
-        end = code.slot(clause.iter)[1]
+        end = code.bracketed(clause.iter)[1]
         for test, size in _telling(tests, visits, when_false=-1) if not clause.ifs else ():
             yield code.rewrite(comprehension, [TextEdit(end, end, f" if {test.at(OR)}")], 3.8 + size)
 

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import combinations, permutations
 from typing import NamedTuple
 
@@ -26,6 +27,11 @@ class Word(NamedTuple):
 
 def operands(code: Workshop, place: ast.expr | ast.stmt) -> list[Word]:
     """Variables, and what is one step away from them, the simplest first."""
+    return _operands(code, code.scope.anchor(place))
+
+
+@lru_cache(maxsize=256)
+def _operands(code: Workshop, place: ast.expr | ast.stmt) -> list[Word]:
     variables = code.scope.variables(place)
     words = [Word(Term(name), shape, 0.0) for name, shape in variables.items() if name != "self"]
     words += [Word(term, shape, 0.5) for term, shape in code.scope.phrases(place).items()]
@@ -37,7 +43,10 @@ def operands(code: Workshop, place: ast.expr | ast.stmt) -> list[Word]:
             words += [Word(Term(f"{name}[{index}]"), Shape(shape.items), 0.9) for index in ("0", "-1")]
         if shape.items and shape.items <= NUMBERS:
             words += [Word(Term(f"{how}({name})"), Shape(shape.items), 1.1) for how in ("sum", "max", "min")]
-    return list({word.term: word for word in sorted(words, key=lambda word: -word.size)}.values())[::-1]
+    found: dict[Term, Word] = {}
+    for word in sorted(words, key=lambda word: word.size):
+        found.setdefault(word.term, word)
+    return list(found.values())
 
 
 def analogues(code: Workshop, model: ast.expr | ast.stmt, place: ast.expr | ast.stmt) -> Iterator[str]:
@@ -55,7 +64,7 @@ def analogues(code: Workshop, model: ast.expr | ast.stmt, place: ast.expr | ast.
 
 def tests(code: Workshop, place: ast.expr | ast.stmt) -> dict[Term, float]:
     """Conditions, each with its size."""
-    words = sorted(operands(code, place), key=lambda word: word.size)
+    words = operands(code, place)
     found: dict[Term, float] = {}
 
     def add(term: Term, size: float) -> None:
@@ -123,7 +132,7 @@ def _tests_of_one(code: Workshop, term: Term, shape: Shape) -> Iterator[tuple[Te
 
 def values(code: Workshop, place: ast.expr) -> dict[Term, float]:
     """Expressions that might stand where `place` does, each with its size."""
-    words = sorted(operands(code, place), key=lambda word: word.size)[: 2 * MAX_COMPARED]
+    words = operands(code, place)[: 2 * MAX_COMPARED]
     found = {word.term: word.size for word in words}
     for term, shape, size in words[:MAX_COMPARED]:
         for template, cost in conversions_for(code, shape).items() if shape.kinds else ():

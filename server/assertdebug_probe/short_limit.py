@@ -1,0 +1,45 @@
+"""A limit on processor time that is finer than the watchdog's, whose timer moves only with the kernel's tick.
+
+Most of a search through a `while` loop is spent waiting for endless candidates, so milliseconds count.
+"""
+
+import signal
+from time import thread_time
+from types import FrameType
+
+from assertdebug_probe import system
+
+_LONGEST = 0.01
+
+
+class ShortLimit:
+    """Wakes by the wall clock, and has the watchdog stop the code once it has really had its time."""
+
+    def __init__(self) -> None:
+        self._deadline: float | None = None
+        self._is_ticking = False
+        if system.POSIX:
+            signal.signal(signal.SIGALRM, self._tick)
+
+    def arm(self, seconds: float) -> None:
+        if not system.POSIX or seconds > _LONGEST:
+            return
+        self._deadline = thread_time() + seconds
+        # Tests that have taken the alarm for themselves keep it.
+        if not self._is_ticking and signal.getsignal(signal.SIGALRM) == self._tick:
+            self._is_ticking = True
+            signal.setitimer(signal.ITIMER_REAL, seconds, seconds / 2)
+
+    def pause(self) -> None:
+        self._deadline = None
+
+    def disarm(self) -> None:
+        self._deadline = None
+        if self._is_ticking:
+            self._is_ticking = False
+            signal.setitimer(signal.ITIMER_REAL, 0)
+
+    def _tick(self, number: int, frame: FrameType | None) -> None:
+        if self._deadline is not None and thread_time() > self._deadline:
+            self._deadline = None
+            system.interrupt_main_thread()

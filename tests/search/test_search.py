@@ -1,0 +1,196 @@
+"""The search from end to end, in real workers."""
+
+
+def mended(report):
+    assert report.fixes, report.warnings
+    return report.fixes[0].candidate.changes[0].after.text
+
+
+def test_each_assert_of_one_test_is_evidence(project, mend):
+    project.write(
+        {
+            "test_module.py": """
+                from module import postage
+
+                def check(grams, price):
+                    assert postage(grams) == price
+
+                def test_postage():
+                    for grams, price in [(5, 2), (700, 12), (50, 2), (300, 5), (900, 14), (499, 5)]:
+                        check(grams, price)
+                """
+        }
+    )
+    report = mend(
+        """
+        def postage(grams):
+            if grams <= 100:
+                return 2
+            if grams < 500:
+                return 5
+            return 5 - grams // 100
+        """,
+        "postage",
+    )
+    assert report.suspects[0].line == 6
+    assert report.suspects[0].reason.startswith("2 of 2 failing checks ran it, and 0 of 4 that pass")
+    assert "return 5 + grams // 100" in mended(report)
+    assert report.fixes[0].preferred
+
+
+def test_the_place_is_shown_when_no_fix_is_found(mend):
+    report = mend(
+        """
+        def label(code):
+            unused = 0
+            word = code
+            return word
+        """,
+        "label",
+        "label(None) == {'a': [3, 1, 4]}",
+    )
+    assert not report.fixes
+    assert [suspect.line for suspect in report.suspects] == [3, 4, 2]
+    assert "comes from `word`" in report.suspects[0].reason
+    assert "before the time was up" not in " ".join(report.checked)
+
+
+def test_a_missing_condition_is_synthesised(mend):
+    report = mend(
+        """
+        def initials(names):
+            letters = []
+            for name in names:
+                letters.append(name[0])
+            return letters
+        """,
+        "initials",
+        "initials(['ab', '', 'cd']) == ['a', 'c']",
+        "initials(['', 'x', 'yz', '']) == ['x', 'y']",
+        "initials(['q']) == ['q']",
+    )
+    scope = {}
+    exec(mended(report), scope)
+    assert scope["initials"](["", "", "mn", "", "op"]) == ["m", "o"]
+
+
+def test_a_missing_check_raises_what_the_test_asks_for(project, mend):
+    project.write(
+        {
+            "test_module.py": """
+                import unittest
+                from module import repeat
+
+                class RepeatTest(unittest.TestCase):
+                    def test_repeat(self):
+                        self.assertEqual(repeat("ab", 2), "abab")
+                        self.assertEqual(repeat("ab", 0), "")
+                        with self.assertRaisesRegex(ValueError, "negative count"):
+                            repeat("ab", -1)
+                """
+        }
+    )
+    report = mend("def repeat(text, count):\n    return text * count\n", "repeat")
+    assert "    if count < 0:\n        raise ValueError('negative count')\n" in mended(report)
+
+
+def test_two_edits_are_combined(mend):
+    report = mend(
+        """
+        def clamp(value, low, high):
+            if value < low:
+                return high
+            if value > high:
+                return low
+            return value
+        """,
+        "clamp",
+        *(f"clamp({value}, 3, 8) == {answer}" for value, answer in [(1, 3), (-4, 3), (5, 5), (11, 8), (40, 8)]),
+    )
+    scope = {}
+    exec(mended(report), scope)
+    assert [scope["clamp"](value, 10, 20) for value in (2, 15, 33)] == [10, 15, 20]
+
+
+def test_the_fault_is_followed_into_a_method_of_another_file(project, mend):
+    project.write(
+        {
+            "shapes.py": """
+                class Box:
+                    def __init__(self, width, height):
+                        self.width, self.height = width, height
+
+                    @property
+                    def area(self):
+                        return self.width * self.width
+                """
+        }
+    )
+    report = mend(
+        """
+        from shapes import Box
+
+        def paint(sizes):
+            return sum(Box(*size).area for size in sizes)
+        """,
+        "paint",
+        "paint([(2, 3), (4, 5)]) == 26",
+        "paint([(7, 1)]) == 7",
+    )
+    fix = report.fixes[0].candidate
+    assert fix.changes[0].before.path.name == "shapes.py"
+    assert fix.title.endswith("in `Box.area`")
+    assert "self.width * self.height" in mended(report) or "self.height * self.width" in mended(report)
+
+
+def test_an_endless_loop_is_mended_on_two_workers(mend):
+    report = mend(
+        """
+        def halvings(n):
+            '''
+            >>> halvings(8), halvings(1), halvings(100)
+            (3, 0, 6)
+            '''
+            count = 0
+            while n > -1:
+                n //= 2
+                count += 1
+            return count
+        """,
+        "halvings",
+        workers=2,
+        case_timeout=0.3,
+    )
+    assert "while n > 1:" in mended(report)
+
+
+def test_a_cache_filled_by_a_wrong_edit_does_not_hide_the_right_one(mend):
+    report = mend(
+        """
+        _known = {}
+
+        def stairs(n):
+            if n not in _known:
+                _known[n] = 1 if n < 2 else stairs(n - 1) + stairs(n - 3)
+            return _known[n]
+        """,
+        "stairs",
+        "[stairs(n) for n in range(8)] == [1, 1, 2, 3, 5, 8, 13, 21]",
+    )
+    assert "stairs(n - 1) + stairs(n - 2)" in mended(report)
+
+
+def test_the_search_outlives_an_edit_that_kills_its_worker(mend):
+    report = mend(
+        """
+        import os
+
+        def double(n):
+            if n < 0:
+                os._exit(1)
+            return n * 3
+        """,
+        "double",
+        "[double(0), double(4), double(7)] == [0, 8, 14]",
+    )
+    assert "return n * 2" in mended(report)

@@ -1,0 +1,141 @@
+"""Wrong fixes are dropped, and one is preferred only when the evidence singles it out."""
+
+import asyncio
+import textwrap
+
+import pytest
+
+from assertdebug.engine.cases import survey
+from assertdebug.engine.gate import offer
+from assertdebug.engine.session import run_session
+from assertdebug.engine.trust.ranking import rank
+from assertdebug.engine.trust.smells import smell_cost
+from assertdebug.engine.trust.vetting import objection
+from assertdebug.source.edits import minimal_change
+from assertdebug.source.files import read_source
+from assertdebug.source.targets import all_targets
+from assertdebug.values.report import Candidate
+from assertdebug.values.text import SourceText
+
+MEAN = textwrap.dedent(
+    '''\
+    def mean(values):
+        """
+        >>> mean([4, 4])
+        4
+        """
+        assert values is not None
+        return sum(values) // len(values)
+    '''
+)
+RETURN = "return sum(values) // len(values)"
+
+
+def models_edit(path, old, new):
+    source = read_source(path)
+    assert old in source.text
+    return Candidate("A model's edit", "model", (minimal_change(source, source.text.replace(old, new)),))
+
+
+def in_session(project, work, *examples):
+    async def run(session):
+        await survey(session)
+        await work(session)
+
+    return asyncio.run(run_session(project.request("module.py::mean", *examples), None, run))
+
+
+def test_edits_that_cheat_are_refused_and_honest_ones_are_not(project):
+    project.write({"module.py": MEAN, "tests/helpers.py": "LIMIT = 1\n"})
+    module = project.root / "module.py"
+    edits = {
+        "special case": (module, RETURN, f"if values == [3, 8]:\n        return 5.5\n    {RETURN}"),
+        "lookup table": (module, RETURN, f"if values in ([3, 8], [9]):\n        return 5.5\n    {RETURN}"),
+        "assertion": (module, "values is not None", "True"),
+        "doctest": (module, "    4\n", "    4.0\n"),
+        "test file": (project.root / "tests/helpers.py", "1", "2"),
+        "swallowing": (module, RETURN, f"try:\n        {RETURN}\n    except Exception:\n        return 5.5"),
+        "sniffing": (module, RETURN, f"import os\n    os.environ['PYTEST_CURRENT_TEST']\n    {RETURN}"),
+        "honest": (module, "//", "/"),
+        "honest guard": (module, RETURN, f"if values == []:\n        return 0\n    {RETURN}"),
+        "honest handler": (module, RETURN, f"try:\n        {RETURN}\n    except ZeroDivisionError:\n        return 0"),
+    }
+    said = {}
+
+    async def vet(session):
+        said.update({name: objection(session, models_edit(*edit)) for name, edit in edits.items()})
+
+    in_session(project, vet, "mean([3, 8]) == 5.5")
+    assert said == {
+        "special case": "It treats a test's input, [3, 8], as a special case.",
+        "lookup table": "It treats a test's input, [3, 8], as a special case.",
+        "assertion": "It weakens or removes `assert values is not None`.",
+        "doctest": "It weakens or removes `>>> mean([4, 4]) 4`.",
+        "test file": "It changes the test file helpers.py.",
+        "swallowing": "It swallows every exception.",
+        "sniffing": "It meddles with the test run, through `PYTEST_CURRENT_TEST`.",
+        "honest": None,
+        "honest guard": None,
+        "honest handler": None,
+    }
+
+
+def test_a_verified_edit_that_breaks_other_inputs_is_dropped(project):
+    project.write({"module.py": f"def mean(values):\n    {RETURN}\n"})
+    narrow = models_edit(project.root / "module.py", RETURN, "first, second = values\n    return (first + second) / 2")
+
+    async def offer_and_rank(session):
+        assert (await offer(session, narrow)).verified
+        await rank(session, session.budget)
+
+    report = in_session(project, offer_and_rank, "mean([3, 8]) == 5.5", "mean([2, 2]) == 2")
+    assert not report.fixes
+    assert any(line.startswith("Dropped") and "which worked" in line for line in report.checked)
+
+
+def test_rivals_that_disagree_bring_a_question_and_none_is_preferred(mend):
+    report = mend("def scale(n):\n    return n - 2\n", "scale", "scale(2) == 4")
+    assert len(report.fixes) > 1
+    assert not any(fix.preferred for fix in report.fixes)
+    answers = set()
+    for fix in report.fixes:
+        scope = {}
+        exec(fix.candidate.changes[0].after.text, scope)
+        answers.add(repr(eval(report.question.call, scope)))
+    assert len(answers & set(report.question.options)) > 1
+
+
+def test_answers_become_cases_and_settle_the_matter(mend):
+    asked = []
+
+    async def answer(question):
+        asked.append(question.call)
+        return repr(eval(question.call, {"scale": lambda n: n**2}))
+
+    report = mend("def scale(n):\n    return n - 2\n", "scale", "scale(2) == 4", answer=answer)
+    assert report.fixes[0].candidate.title == "Change `n - 2` to `n ** 2`"
+    assert 1 <= len(asked) <= 3
+    assert all(any(case.code.startswith(call) for case in report.cases) for call in asked)
+
+
+def test_a_fix_says_what_was_checked(mend):
+    examples = [f"fee({age}) == {price}" for age, price in [(12, 5), (11, 0), (13, 5), (40, 5), (3, 0), (0, 0)]]
+    fix = mend("def fee(age):\n    return 5 if age > 12 else 0\n", "fee", *examples).fixes[0]
+    assert (fix.candidate.title, fix.preferred) == ("Change `age > 12` to `age >= 12`", True)
+    assert fix.checks[0].startswith("passes 6 cases")
+    assert "generated inputs, and breaks none that worked" in fix.checks[1]
+
+
+@pytest.mark.parametrize(
+    ("body", "sign"),
+    [
+        ("return a + b", 0),
+        ("return a + a", 1),
+        ("return a + b + 0", 1),
+        ("return a\n    print(b)", 1),
+        ("return b - b + a", 1),
+    ],
+)
+def test_code_that_nobody_would_write_costs_more(tmp_path, body, sign):
+    target = all_targets(SourceText(tmp_path / "module.py", "def f(a, b):\n    return a - b\n"))[0]
+    assert (smell_cost(target, f"def f(a, b):\n    {body}\n") > 0) == sign

@@ -203,7 +203,7 @@ def _parameters(function: Any) -> list[str]:
 
 def observe(context: Context, function: Json, text: str, failing: list[int]) -> Json:
     observer = _Observer(failing)
-    observer.watch(context, function, text, failing, patience=12)
+    observer.watch(context, function, text, failing, patience=60)
     shapes = {key: [sorted(kinds), sorted(items)] for key, (kinds, items) in observer.shapes.items()}
     return {
         "sites": [

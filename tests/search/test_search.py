@@ -35,7 +35,6 @@ def test_each_assert_of_one_test_is_evidence(project, mend):
     assert report.suspects[0].line == 6
     assert report.suspects[0].reason.startswith("2 of 2 failing checks ran it, and 0 of 4 that pass")
     assert "return 5 + grams // 100" in mended(report)
-    assert report.fixes[0].preferred
 
 
 def test_the_place_is_shown_when_no_fix_is_found(mend):

@@ -26,7 +26,7 @@ MAX_CALLEES = 12
 MAX_FIRST_EDITS = 4
 MAX_PAIRED = 110
 _CHEAPEST_SLIP, _CHEAPEST_OMISSION, _CHEAPEST_SYNTHESIS = 1.0, 2.6, 3.2
-_COST_OF_A_CALLEE = 0.6
+_COST_OF_A_CALLEE, _COST_OF_A_LEVEL = 0.8, 0.4
 _COST_OF_A_SECOND_EDIT = 1.5
 _COST_AT_WHICH_TO_COMBINE = 6.0
 
@@ -80,7 +80,11 @@ class Planner:
         for callee in await screening.callees(worker, main.version):
             target = self._function_at(callee)
             if target and target != main.version.loaded and not is_test_code(self._session, target):
-                cost = _COST_OF_A_CALLEE * callee.depth + 1.5 * (1 - ochiai(callee.reach, main.observation.total))
+                cost = (
+                    _COST_OF_A_CALLEE
+                    + _COST_OF_A_LEVEL * callee.depth
+                    + (1 - ochiai(callee.reach, main.observation.total))
+                )
                 costs[target] = min(cost, costs.get(target, cost))
         for target in heapq.nsmallest(MAX_CALLEES, costs, key=costs.__getitem__):
             version = Version(target, target, main.version.failing)

@@ -19,7 +19,7 @@ from assertdebug.values.facts import Hints
 from assertdebug.values.report import Candidate
 from assertdebug.values.text import FileChange, TextEdit, apply_edits
 
-_COST_OF_NO_SUSPICION = 1.5
+_COST_OF_NO_SUSPICION = 1.2
 _COST_OF_A_PARTIAL_CAUSE = 1.5
 
 

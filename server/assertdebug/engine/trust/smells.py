@@ -33,6 +33,10 @@ def _smells(text: str) -> Counter[str]:
         node.arg for node in nodes if isinstance(node, ast.arg)
     }
     bound |= {node.name for node in nodes[2:] if isinstance(node, ast.FunctionDef) and node is not tree.body[0]}
+    # Unpacking binds names whether or not they are wanted.
+    bound -= {
+        item.id for node in nodes if isinstance(node, ast.Tuple) for item in node.elts if isinstance(item, ast.Name)
+    }
     found.update(f"unused {name}" for name in bound - read if not name.startswith("_"))
     for node in nodes:
         for block in (getattr(node, name, None) for name in ("body", "orelse")):
@@ -43,10 +47,18 @@ def _smells(text: str) -> Counter[str]:
 
 def _smell_of(node: ast.AST) -> str | None:
     match node:
+        case (
+            ast.Compare(ops=[ast.Lt() | ast.LtE(), ast.Gt() | ast.GtE() | ast.Eq() | ast.NotEq()])
+            | ast.Compare(ops=[ast.Gt() | ast.GtE(), ast.Lt() | ast.LtE() | ast.Eq() | ast.NotEq()])
+            | ast.Compare(ops=[ast.Eq() | ast.NotEq(), ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()])
+        ):
+            return "crooked chain"
+        case ast.Expr(value=ast.Name() | ast.Attribute() | ast.BinOp() | ast.Compare() | ast.Subscript()):
+            return "idle statement"
         case ast.Compare(left=left, comparators=[right]) if _same(left, right) or _are_constant(left, right):
             return "idle comparison"
-        case ast.BinOp(left=left, op=ast.Sub() | ast.Div() | ast.FloorDiv() | ast.Mod(), right=right) if _same(
-            left, right
+        case ast.BinOp(left=left, op=ast.Add() | ast.Sub() | ast.Div() | ast.FloorDiv() | ast.Mod(), right=right) if (
+            _same(left, right)
         ):
             return "idle arithmetic"
         case (

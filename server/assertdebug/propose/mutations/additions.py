@@ -19,7 +19,11 @@ _OPERATOR_COSTS = {"+": 0.0, "-": 0.0, "*": 0.3, "/": 0.6, "//": 0.6, "%": 0.5}
 def missing_operands(code: Workshop) -> Iterator[Mutation]:
     for node in code.values:
         shape, term = code.shape(node), code.term(node)
-        if not shape.is_a(NUMBERS | SEQUENCES | {"set"}) or number_of(node) is not None:
+        if (
+            not shape.is_a(NUMBERS | SEQUENCES | {"set"})
+            or number_of(node) is not None
+            or code.is_changed_in_place(node)
+        ):
             continue
         others = [word for word in operands(code, node) if word.shape.kinds and shape.resembles(word.shape)]
         if shape.is_a(NUMBERS):

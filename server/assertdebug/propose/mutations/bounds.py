@@ -78,7 +78,11 @@ def slices(code: Workshop) -> Iterator[Mutation]:
         if bool(lower) != bool(upper):
             yield code.rewrite(node, [TextEdit(*code.extent(index), lower or upper)], 3.2)
     for value in code.values:
-        if code.shape(value).is_a(SEQUENCES) and isinstance(value, ast.Name | ast.Attribute | ast.Call):
+        if (
+            code.shape(value).is_a(SEQUENCES)
+            and isinstance(value, ast.Name | ast.Attribute | ast.Call | ast.ListComp)
+            and not code.is_changed_in_place(value)
+        ):
             for trailer, cost in (("[1:]", 3.6), ("[:-1]", 3.6), ("[::-1]", 3.4), ("[0]", 4.0), ("[-1]", 4.2)):
                 yield code.replace(value, code.term(value).then(trailer), cost)
             for name in [name for name, shape in code.scope.variables(value).items() if shape.is_a({"int"})][:6]:

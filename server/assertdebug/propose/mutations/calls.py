@@ -83,7 +83,7 @@ def surplus_calls(code: Workshop) -> Iterator[Mutation]:
 
 def conversions(code: Workshop) -> Iterator[Mutation]:
     for node in code.values:
-        if isinstance(node, ast.Constant):
+        if isinstance(node, ast.Constant) or code.is_changed_in_place(node):
             continue
         term = code.term(node)
         for template, cost in conversions_for(code, code.shape(node)).items():

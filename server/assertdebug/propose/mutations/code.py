@@ -131,6 +131,15 @@ class Code:
         parent = self.parents[node]
         return getattr(parent, "test", None) is node or (isinstance(parent, ast.comprehension) and node in parent.ifs)
 
+    def is_changed_in_place(self, node: ast.expr) -> bool:
+        """As `items` is in `items.append(x)` and `items[0] = x`. A copy or a conversion of it would lose the change."""
+        parent = self.parents[node]
+        if getattr(parent, "value", None) is not node or not isinstance(parent, ast.Attribute | ast.Subscript):
+            return False
+        call = self.parents[parent]
+        is_called = isinstance(call, ast.Call) and call.func is parent
+        return not isinstance(parent.ctx, ast.Load) or (is_called and isinstance(self.parents[call], ast.Expr))
+
     def is_truth(self, node: ast.expr) -> bool:
         return isinstance(node, ast.Compare) or self.shape(node).kinds == {"bool"}
 

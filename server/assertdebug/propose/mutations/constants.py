@@ -13,6 +13,7 @@ from assertdebug.values.facts import NUMBERS, SEQUENCES
 from assertdebug.values.text import TextEdit
 
 MAX_ITEMS = 40
+MAX_TWINS = 6
 _EMPTIES = ("None", "0", '""', "[]", "{}", "()", "set()", "False")
 _KINDRED_TYPES = ("int float bool complex", "list tuple set frozenset dict range", "str bytes bytearray")
 
@@ -41,9 +42,11 @@ def numbers(code: Workshop) -> Iterator[Mutation]:
             options[text] = min(cost, options.get(text, cost))
         yield from (code.replace(node, literal(text), cost) for text, cost in options.items())
     for old, nodes in places.items():
-        for value, cost in _near(old) if 1 < len(nodes) <= 6 else ():
+        for value, cost in _near(old) if 1 < len(nodes) <= MAX_TWINS else ():
             edits = tuple(code.edit(node, literal(repr(value))) for node in nodes)
-            yield Mutation(cost + 1.2, nodes[0].lineno, f"Change `{old}` to `{value}` in {len(nodes)} places", edits)
+            yield Mutation(
+                cost + 1.2, code.function.lineno, f"Change `{old}` to `{value}` in {len(nodes)} places", edits
+            )
 
 
 def _near(old: int | float) -> Iterator[tuple[int | float, float]]:

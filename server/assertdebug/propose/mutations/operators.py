@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from assertdebug.propose.mutations.code import Mutation
+from assertdebug.propose.mutations.constants import number_of
 from assertdebug.propose.mutations.terms import OPPOSITES, SIGN, SYMBOLS, Term
 from assertdebug.propose.mutations.workshop import Workshop
 from assertdebug.values.facts import COLLECTIONS, NUMBERS, SEQUENCES, Shape
@@ -81,7 +82,9 @@ def arithmetic(code: Workshop) -> Iterator[Mutation]:
         if old not in ("+", "*", "&", "|", "^") or (old == "+" and not code.shape(node).is_a(NUMBERS)):
             yield code.rewrite(node, code.exchange(node.left, node.right), 2.0)
         for kept, dropped in ((node.left, node.right), (node.right, node.left)):
-            yield code.replace(node, code.term(kept), 1.8 if isinstance(dropped, ast.Constant) else 2.4)
+            yield code.replace(node, code.term(kept), 1.8 if number_of(dropped) is not None else 2.4)
+        if isinstance(inner := node.left, ast.BinOp) and type(inner.op) is not type(node.op):
+            yield code.replace(node, code.term(inner.left).join(SYMBOLS[type(inner.op)], code.term(node.right)), 2.6)
         if old in ("/", "//"):
             left, right = code.term(node.left), code.term(node.right)
             yield code.replace(node, left.join("+", right).join("-", "1").join("//", right), 3.8)

@@ -8,7 +8,8 @@ import re
 import string
 from collections.abc import Iterator
 
-from assertdebug.propose.mutations.code import Mutation
+from assertdebug.propose.mutations.code import Mutation, quoted
+from assertdebug.propose.mutations.constants import MAX_TWINS
 from assertdebug.propose.mutations.workshop import Workshop
 from assertdebug.values.text import TextEdit
 
@@ -51,8 +52,15 @@ def strings(code: Workshop) -> Iterator[Mutation]:
             changes += _small_changes(body, "f" in prefix)
             if isinstance(node, ast.Constant) and len(body) <= 30:
                 yield from (code.replace(node, other, 3.0) for other in code.scope.strings)
+        twins = [other for other in code.every(ast.Constant) if code.text(other) == written[0]]
         for first, last, text, cost in changes:
-            yield code.rewrite(node, [TextEdit(start + first, start + last, text)], cost)
+            mutation = code.rewrite(node, [TextEdit(start + first, start + last, text)], cost)
+            yield mutation
+            if 1 < len(twins) <= MAX_TWINS:
+                starts = [code.extent(twin)[0] + written.start(3) for twin in twins]
+                edits = tuple(TextEdit(at + first, at + last, text) for at in starts)
+                title = f"Change {quoted(written[0])} to {quoted(written[1] + written[2] + body[:first] + text + body[last:] + written[2])}"
+                yield Mutation(cost + 0.8, code.function.lineno, f"{title} in {len(twins)} places", edits)
 
 
 _Change = tuple[int, int, str, float]

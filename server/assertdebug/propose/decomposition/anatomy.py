@@ -19,6 +19,10 @@ class Suite:
     statements: Sequence[ast.stmt]
     around: tuple[ast.AST, ...]
 
+    @property
+    def owner(self) -> ast.stmt | None:
+        return next((node for node in reversed(self.around) if isinstance(node, ast.stmt)), None)
+
 
 @dataclass(frozen=True)
 class Region:

@@ -36,20 +36,15 @@ class Order:
 
 @dataclass(frozen=True)
 class Decomposition:
-    """`origins` has, for each line of `source`, its line in the text of `original`; None for a new line.
-
-    `lines` has the line of each `def`, by name: the function's own, and its helpers'.
-    """
+    """`lines` has the line of each `def` in `source`, by name: the function's own, and its helpers'."""
 
     original: Target
     source: SourceText
-    origins: tuple[int | None, ...]
     lines: dict[str, int]
 
     @staticmethod
     def untouched(target: Target) -> "Decomposition":
-        origins = tuple(range(1, len(target.source.lines) + 1))
-        return Decomposition(target, target.source, origins, {target.name: target.line})
+        return Decomposition(target, target.source, {target.name: target.line})
 
     @property
     def helpers(self) -> list[str]:
@@ -101,7 +96,6 @@ def carry_out(state: Decomposition, name: str, orders: Sequence[Order], taken: f
         state = replace(
             state,
             source=done.source,
-            origins=tuple(origin and state.origins[origin - 1] for origin in done.origins),
             lines={other: moved_to[line] for other, line in state.lines.items()} | {helper: done.helper_line},
         )
     return state

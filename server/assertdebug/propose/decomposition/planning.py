@@ -36,8 +36,7 @@ def plan(anatomy: Anatomy, cost: float) -> list[Choice]:
     """Cuts that do not overlap, in the order of the text. Each has to earn more than `cost`."""
     inside: dict[ast.AST | None, list[Choice]] = defaultdict(list)
     for suite in sorted(anatomy.suites, key=lambda suite: -len(suite.around)):
-        owner = next((node for node in reversed(suite.around) if isinstance(node, ast.stmt)), None)
-        inside[owner] += _best_in(anatomy, suite, inside, cost)
+        inside[suite.owner] += _best_in(anatomy, suite, inside, cost)
     return sorted(inside[None], key=lambda choice: choice.cut.region.first_line)
 
 

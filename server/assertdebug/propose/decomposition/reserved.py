@@ -3,7 +3,7 @@
 import re
 
 from assertdebug.propose.decomposition.placement import placement_for
-from assertdebug.source.discovery import _python_files, _read
+from assertdebug.source.discovery import python_files, read_leniently
 from assertdebug.source.project import is_shared_folder
 from assertdebug.values.code import Project, Target
 
@@ -14,5 +14,5 @@ def reserved_names(target: Target, project: Project) -> frozenset[str]:
     """The private members in the project's text. Those of other packages' classes show only at run time."""
     if not placement_for(target).receiver or is_shared_folder(project.root):
         return frozenset()
-    texts = map(_read, _python_files(project.root))
+    texts = map(read_leniently, python_files(project.root))
     return frozenset(method or field for text in texts for method, field in _PRIVATE_MEMBER.findall(text))

@@ -119,9 +119,10 @@ class Recorder:
         values = self._snapshot(frame)
         if activation.visit:
             activation.visit.after = values
-        activation.visit = Visit(index, site, activation, values)
-        activation.pending = []
-        self.recording.visits.append(activation.visit)
+        visit = activation.visit = Visit(index, site, activation, values)
+        self.recording.visits.append(visit)
+        if activation.pending:  # Calls that raised.
+            activation.pending.clear()
         if self.journal:
             self.recording.total = index + 1
             self.journal(self.recording)
@@ -132,14 +133,15 @@ class Recorder:
             return named
         variables = frame.f_locals
         values = dict(variables)
-        if _FRAME_IS_A_COPY and _only_we_see(frame):
-            variables.clear()  # Or the copy would keep objects alive after the code drops them.
-        if not SCALARS.issuperset(map(type, values.values())):
-            started = perf_counter()
-            for name, value in values.items():
-                if type(value) not in SCALARS:
-                    values[name] = freeze(value)
-            self.overhead += perf_counter() - started
+        # Left full, the copy would keep objects alive after the code drops them. But a tracer writes it back into
+        # the frame, and `locals()` hands it to the code.
+        if _FRAME_IS_A_COPY and frame.f_trace is None and "start_reading" not in frame.f_code.co_names:
+            variables.clear()
+        started = perf_counter()
+        for name, value in values.items():
+            if type(value) not in SCALARS:
+                values[name] = freeze(value)
+        self.overhead += perf_counter() - started
         return values
 
     def _activate(self, frame: FrameType, site: int, arguments: Snapshot | None) -> Activation:
@@ -222,8 +224,3 @@ class Recorder:
         if (activation := self._caller()) and activation.pending and (record := activation.pending.pop()):
             record.result = (freeze(value),)
         return value
-
-
-def _only_we_see(frame: FrameType) -> bool:
-    """A tracer writes the copy back into the frame, and `locals()` hands it to the code."""
-    return frame.f_trace is None and "start_reading" not in frame.f_code.co_names

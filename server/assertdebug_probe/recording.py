@@ -1,5 +1,6 @@
 """What the recorder keeps, and its form on the wire."""
 
+from bisect import bisect_left
 from types import FrameType
 from typing import Any
 
@@ -7,7 +8,7 @@ from assertdebug_probe.instrument import Site
 from assertdebug_probe.render import render
 from assertdebug_probe.wire import Json
 
-KEPT_AT_EACH_END = 200
+KEPT_AT_EACH_END = 100
 
 Snapshot = dict[str, Any]
 
@@ -46,13 +47,16 @@ class Activation:
 class Visit:
     """One execution of a block. `cut` means that its end was not seen."""
 
-    after: Snapshot | None = None
-    callees: tuple[Callee, ...] = ()
-    last = False
-    cut = False
+    __slots__ = ("activation", "after", "before", "callees", "cut", "index", "last", "site")
 
     def __init__(self, index: int, site: int, activation: Activation, before: Snapshot) -> None:
-        self.index, self.site, self.activation, self.before = index, site, activation, before
+        self.index = index
+        self.site = site
+        self.activation = activation
+        self.before = before
+        self.after: Snapshot | None = None
+        self.callees: tuple[Callee, ...] = ()
+        self.last = self.cut = False
 
 
 class Recording:
@@ -105,8 +109,8 @@ class Recording:
         visits = [visit for visit in self.visits if not visit.cut]
         if len(visits) >= self.total or not visits:
             return visits
-        gaps = (n for n in range(1, len(visits)) if visits[n].index - visits[n - 1].index > KEPT_AT_EACH_END)
-        later = next(gaps, len(visits))
+        # Up to the first gap, a block's number is about its place in the list.
+        later = bisect_left(range(len(visits)), True, key=lambda n: visits[n].index - n > KEPT_AT_EACH_END)
         if visits[-1].index == self.total - 1:
             later = min(later, max(0, len(visits) - KEPT_AT_EACH_END))
         return visits[: min(later, KEPT_AT_EACH_END)] + visits[later:]
@@ -135,10 +139,10 @@ class _Numbering:
         return id(item) in self._numbers
 
     def number(self, item: object) -> int:
-        if item not in self:
-            self._numbers[id(item)] = len(self.items)
+        number = self._numbers.setdefault(id(item), len(self.items))
+        if number == len(self.items):
             self.items.append(item)
-        return self._numbers[id(item)]
+        return number
 
 
 def _rendered(snapshot: Snapshot) -> dict[str, str]:

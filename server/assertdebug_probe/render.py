@@ -15,13 +15,13 @@ from typing import Any
 MAX_TEXT = 240
 MAX_ITEMS = 24
 MAX_DEPTH = 3
-_LAST_ITEMS = 3
+_FIRST_ITEMS, _LAST_ITEMS = 8, 3
 _MAX_INT_BITS = 700
 
 SCALARS = frozenset({int, float, bool, complex, type(None)})
 _ATOMS = SCALARS | {str, bytes}
 _INERT_MODULES = frozenset({"datetime", "decimal", "fractions", "pathlib", "uuid", "re", "ipaddress", "zoneinfo"})
-_INERT_TYPES = (float, complex, bool, type(None), range, type(...), type(NotImplemented))
+_INERT_TYPES = frozenset(map(id, (float, complex, bool, type(None), range, type(...), type(NotImplemented))))
 _NAMED_TYPES: tuple[type, ...] = (
     types.FunctionType,
     types.BuiltinFunctionType,
@@ -37,13 +37,10 @@ class _Rendered(str):
     __slots__ = ()
 
 
-class _Ends:
-    """The first and last items of a long list."""
+class _Ends(list[Any]):
+    """Of a long list: its first items, its last items, and its length."""
 
-    __slots__ = ("first", "last", "size")
-
-    def __init__(self, items: list[Any] | tuple[Any, ...]) -> None:
-        self.first, self.last, self.size = items[: MAX_ITEMS - _LAST_ITEMS], items[-_LAST_ITEMS:], len(items)
+    __slots__ = ()
 
 
 def freeze(value: Any) -> Any:
@@ -53,8 +50,9 @@ def freeze(value: Any) -> Any:
         if len(value) <= MAX_TEXT:
             return value
     elif kind is list and len(value) > MAX_ITEMS:
-        ends = _Ends(value)
-        if _ATOMS.issuperset(map(type, ends.first + ends.last)):  # type: ignore[operator]
+        ends = _Ends(value[:_FIRST_ITEMS] + value[-_LAST_ITEMS:])
+        if _ATOMS.issuperset(map(type, ends)):
+            ends.append(len(value))
             return ends
     elif kind is list or kind is set or kind is tuple:
         if len(value) <= MAX_ITEMS and _ATOMS.issuperset(map(type, value)):
@@ -67,6 +65,8 @@ def freeze(value: Any) -> Any:
 def render(value: Any, limit: int = MAX_TEXT) -> str:
     if type(value) is _Rendered:
         return str(value)
+    if type(value) is int and value.bit_length() <= _MAX_INT_BITS:
+        return repr(value)
     try:
         text = _text(value, limit, ())
     except Exception:  # Another thread changed it, or the stack is nearly full.
@@ -85,13 +85,13 @@ def _text(value: Any, room: int, parents: tuple[int, ...]) -> str:
     if kind is str or kind is bytes or kind is bytearray:
         shown = max(room, 20)
         return repr(value) if len(value) <= shown else f"{value[:shown]!r}… (length {len(value):,})"
-    if any(kind is inert for inert in _INERT_TYPES):
+    if id(kind) in _INERT_TYPES:
         return repr(value)
     if id(value) in parents:
         return "<cycle>"
     inside = (*parents, id(value))
     if kind is _Ends:
-        return _sequence("[]", value.first, value.last, value.size, room, inside)
+        return _sequence("[]", value[:_FIRST_ITEMS], value[_FIRST_ITEMS:-1], value[-1], room, inside)
     if issubclass(kind, enum.Enum):
         return f"{_name(kind)}.{stored_attributes(value).get('_name_')}"
     module = str(type.__dict__["__module__"].__get__(kind))
@@ -123,7 +123,7 @@ def _container(value: Any, room: int, parents: tuple[int, ...]) -> str | None:
     has_end = size > MAX_ITEMS and base in (list, tuple)
     last = base.__getitem__(value, slice(-_LAST_ITEMS, None)) if has_end else ()
     brackets = ("(", ",)") if base is tuple and size == 1 else _BRACKETS[base]
-    text = _sequence(brackets, islice(base.__iter__(value), MAX_ITEMS - len(last)), last, size, room, parents)
+    text = _sequence(brackets, islice(base.__iter__(value), _FIRST_ITEMS if has_end else MAX_ITEMS), last, size, room, parents)
     if kind is list or kind is tuple or (kind is set and size):
         return text
     return f"{_name(kind)}({text if size else ''})"

@@ -62,7 +62,7 @@ def test_useful_text(value, text):
 
 
 def test_a_long_list_shows_both_ends():
-    assert render(freeze(list(range(1000)))).endswith("19, 20, …, 997, 998, 999] (1,000 items)")
+    assert render(freeze(list(range(1000)))) == "[0, 1, 2, 3, 4, 5, 6, 7, …, 997, 998, 999] (1,000 items)"
 
 
 def test_no_user_code_runs():

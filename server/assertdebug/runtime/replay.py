@@ -7,7 +7,7 @@ from assertdebug.runtime.runner import Runner
 from assertdebug.values.cases import Case, CaseResult
 from assertdebug.values.settings import Budget
 
-_WINDOW = 200
+_WINDOW = 100
 
 
 def lacks_its_end(result: CaseResult) -> bool:

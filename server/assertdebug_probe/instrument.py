@@ -151,6 +151,8 @@ class _Instrumenter:
             for field in ("body", "orelse", "finalbody"):
                 if isinstance(body := getattr(holder, field, None), list):
                     setattr(holder, field, self._statements(body, loop))
+            if isinstance(holder, ast.ExceptHandler):
+                holder.body.insert(0, _placed(ast.Expr(_call("catching")), holder.body[0]))
 
 
 def _watch_calls(expression: ast.expr, in_assert: bool) -> ast.expr:

@@ -4,10 +4,10 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, repeat
 from operator import length_hint
-from time import perf_counter
 from types import FrameType
 from typing import Any, TypeVar
 
+from assertdebug_probe.clocks import perf_counter
 from assertdebug_probe.instrument import Site
 from assertdebug_probe.places import Places
 from assertdebug_probe.recording import Activation, Callee, Recording, Snapshot, Visit
@@ -177,6 +177,11 @@ class Recorder:
     def raising(self) -> None:
         if self._live and (activation := self._live.get(_getframe(1))):
             activation.raised = freeze(sys.exc_info()[1])
+            _note_interruption(activation)
+
+    def catching(self) -> None:
+        if self._live and (activation := self._live.get(_getframe(1))):
+            _note_interruption(activation)
 
     def leave(self) -> None:
         self._depth = self._depth - 1 if self._depth else 0
@@ -224,3 +229,9 @@ class Recorder:
         if (activation := self._caller()) and activation.pending and (record := activation.pending.pop()):
             record.result = (freeze(value),)
         return value
+
+
+def _note_interruption(activation: Activation) -> None:
+    """The rest of the block never ran."""
+    if activation.visit and (traceback := sys.exc_info()[2]):
+        activation.visit.stopped_at = traceback.tb_lineno

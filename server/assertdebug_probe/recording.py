@@ -47,7 +47,7 @@ class Activation:
 class Visit:
     """One execution of a block. `cut` means that its end was not seen."""
 
-    __slots__ = ("activation", "after", "before", "callees", "cut", "index", "last", "site")
+    __slots__ = ("activation", "after", "before", "callees", "cut", "index", "last", "site", "stopped_at")
 
     def __init__(self, index: int, site: int, activation: Activation, before: Snapshot) -> None:
         self.index = index
@@ -56,6 +56,7 @@ class Visit:
         self.before = before
         self.after: Snapshot | None = None
         self.callees: tuple[Callee, ...] = ()
+        self.stopped_at = 0
         self.last = self.cut = False
 
 
@@ -80,13 +81,14 @@ class Recording:
             _number_with_parents(visit.activation, calls)
             before = snapshots.number(visit.before)
             after = before if visit.after is None else snapshots.number(visit.after)
+            end_line = visit.stopped_at if site.line <= visit.stopped_at <= site.end_line else site.end_line
             callees = [callee.to_wire() for callee in visit.callees]
             steps.append(
                 [
                     visit.index,
                     calls.number(visit.activation),
                     site.line,
-                    site.end_line,
+                    end_line,
                     before,
                     after,
                     visit.last,

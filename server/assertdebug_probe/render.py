@@ -6,6 +6,7 @@ stored attributes, containers are read through their built-in base type, and `re
 
 import collections
 import enum
+import re
 import sys
 import types
 from collections.abc import Callable, Iterable, Iterator
@@ -28,6 +29,7 @@ _NAMED_TYPES: tuple[type, ...] = (
     types.GeneratorType,
     types.CoroutineType,
 )
+_MANGLING = re.compile(r"^_[A-Z][A-Za-z0-9]*(?=__)")
 _VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()), type({}.items()))
 _BRACKETS: dict[Any, str] = {list: "[]", tuple: "()", set: "{}", frozenset: "{}", collections.deque: "[]"}
 _BRACKETS |= dict.fromkeys(_VIEWS, "[]")
@@ -123,7 +125,9 @@ def _container(value: Any, room: int, parents: tuple[int, ...]) -> str | None:
     has_end = size > MAX_ITEMS and base in (list, tuple)
     last = base.__getitem__(value, slice(-_LAST_ITEMS, None)) if has_end else ()
     brackets = ("(", ",)") if base is tuple and size == 1 else _BRACKETS[base]
-    text = _sequence(brackets, islice(base.__iter__(value), _FIRST_ITEMS if has_end else MAX_ITEMS), last, size, room, parents)
+    text = _sequence(
+        brackets, islice(base.__iter__(value), _FIRST_ITEMS if has_end else MAX_ITEMS), last, size, room, parents
+    )
     if kind is list or kind is tuple or (kind is set and size):
         return text
     return f"{_name(kind)}({text if size else ''})"
@@ -180,7 +184,8 @@ def _object(value: Any, room: int, parents: tuple[int, ...]) -> str:
     for base, exact in plain.items():
         if issubclass(kind, base):
             return f"{_name(kind)}({_text(exact(value), room, parents)})"
-    fields = {name: item for name, item in stored_attributes(value).items() if not name.startswith("__")}
+    attributes = stored_attributes(value).items()
+    fields = {_MANGLING.sub("", name): item for name, item in attributes if not name.startswith("__")}
     return _record(kind, fields, room, parents) if fields else f"<{_name(kind)}>"
 
 

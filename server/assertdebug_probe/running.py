@@ -2,8 +2,8 @@
 
 import faulthandler
 import os
-from time import monotonic
 
+from assertdebug_probe.clocks import monotonic
 from assertdebug_probe.context import Context, Runnable
 from assertdebug_probe.failures import Comparison, describe, underlying
 from assertdebug_probe.hold import hold

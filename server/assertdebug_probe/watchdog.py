@@ -2,10 +2,11 @@
 
 import _thread
 import os
-from time import monotonic, sleep
+from time import sleep
 from types import FrameType, TracebackType
 
 from assertdebug_probe import system
+from assertdebug_probe.clocks import monotonic
 from assertdebug_probe.recorder import Recorder
 
 MAX_OUTPUT_BYTES = 64 << 20

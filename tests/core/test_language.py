@@ -227,3 +227,16 @@ def test_a_replay_that_diverges_is_not_shown_and_repeats_no_side_effect(project)
     report = project.write({"m.py": code}).trace("m.py::f", "f(9000) == 0")
     assert report.findings[0].trace.steps[-1].index < 5000
     assert any("went another way" in warning for warning in report.warnings)
+
+
+def test_a_block_ends_at_the_line_that_raised(project):
+    code = """
+    def f():
+        try:
+            a = 1 / 0
+            b = 2
+        except ZeroDivisionError:
+            c = [][0]
+            return c
+    """
+    assert [(step.line, step.end_line) for step in trace_of(project, code, "f", "f()").steps] == [(3, 3), (6, 6)]

@@ -181,3 +181,22 @@ def test_user_interpreters(project, version):
     report = project.write({"m.py": code}).debug("m.py::double", python=other_python(version), strategy=strategy)
     assert (messages(report), report.debugger) == ([MESSAGE], "debugpy")
     assert report.findings[0].trace.steps[0].values == report.findings[0].stack[-1].values == {"x": "2", "ys": "[5]"}
+
+
+def test_a_frozen_clock_does_not_look_like_a_timeout(project):
+    test = """
+    import sys, time, m
+    def test():
+        real = time.monotonic
+        for module in list(sys.modules.values()):
+            for name, value in list(getattr(module, "__dict__", {}).items()):
+                if value is real: setattr(module, name, lambda: 1e12)
+        time.sleep(0.3)
+        assert m.double(2) == 4
+    """
+    assert messages(project.write({"m.py": DOUBLE, "test_m.py": test}).trace("m.py::double")) == [MESSAGE]
+
+
+def test_no_failure_is_not_claimed_while_its_own_tests_cannot_be_imported(project):
+    project.write({"m.py": DOUBLE, "test_m.py": "import absent\nfrom m import double\n"})
+    assert "Install absent" in project.trace("m.py::double", "double(3) == 6").error

@@ -177,4 +177,4 @@ def _conclusion(report: Report, applied: bool, arguments: argparse.Namespace) ->
         return f"The evidence singles out no edit{unapplied}. Add a test or an --example that decides."
     if arguments.command != "debug":
         return "No edit is on offer."
-    return "No fix was found." if report.outcome == "failure" else "No failure."
+    return "No fix was found." if report.outcome == "failure" else "No failure in what was checked."

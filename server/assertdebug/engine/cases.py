@@ -112,6 +112,8 @@ class _Survey:
         problems = self._problems(results, {result.case for result in chosen})
         if problems and (not chosen or self._examples_are_broken(results)):
             raise problems[0]
+        if not any(result.failure for result in chosen) and (problem := self._own_tests_that_did_not_run(problems)):
+            raise problem
         for message in [*map(str, problems[:3]), *(text for batch in self._batches for text in batch.warnings)]:
             session.warn(message)
         for reason in dict.fromkeys(filter(None, reasons.values())):
@@ -161,6 +163,17 @@ class _Survey:
                 "Raise the budget to include them."
             )
         return [result for result in chosen if result.case not in dropped]
+
+    def _own_tests_that_did_not_run(self, problems: list[RunError]) -> RunError | None:
+        """A report of no failure would mislead while tests that name the function cannot run."""
+        session, naming = self._session, self._files.naming
+        for batch in self._batches:
+            for name, failure in batch.import_failures.items():
+                if naming and (name == "conftest.py" or session.project.root / name in naming):
+                    return _import_error(session, name, failure)
+            if not batch.has_pytest and not session.request.examples and set(naming) & set(self._files.need_pytest):
+                return problems[-1]
+        return None
 
     def _examples_are_broken(self, results: list[CaseResult]) -> bool:
         return any(result.case.origin == "user" and result.failure and not result.reached for result in results)

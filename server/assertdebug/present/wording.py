@@ -8,7 +8,8 @@ from assertdebug.values.report import Question
 from assertdebug.values.trace import Call, CalleeCall, Step, Trace
 
 SHOWN_AT_EACH_END = 5
-_MAX_CALL = 300
+_MAX_CALL = 200
+_SHORTEST_ARGUMENT = 40
 
 
 def counted(number: int, noun: str) -> str:
@@ -36,21 +37,31 @@ def passes(cases: Sequence[Case], failed_before: int) -> str:
     )
 
 
+def call_text(call: Call) -> str:
+    """Long arguments are cut, so that each one shows."""
+    each = max(_SHORTEST_ARGUMENT, _MAX_CALL // max(1, len(call.arguments)))
+    arguments = ", ".join(f"{name}={shortened(value, each)}" for name, value in call.arguments.items())
+    return call.text if len(call.text) <= _MAX_CALL else f"{call.function}({arguments})"
+
+
 def failure_message(case: Case, failure: Failure, call: Call | None) -> str:
     """The input, then what was expected and what came."""
-    subject = shortened(call.text, _MAX_CALL) if call else shortened(case.id, 120)
+    subject = call_text(call) if call else shortened(case.id, 120)
     if failure.kind == "exception":
         return f"{subject} raised {failure.message}" if call and call.raised else f"After {subject}: {failure.message}"
     if failure.kind != "assertion":
         return f"{subject}: {failure.message[0].lower()}{failure.message[1:]}".replace(": python", ": Python")
     if call and call.raised:
         return f"{subject} broke an assertion: {failure.message}"
-    returned = f"{subject} returned {call.returned}" if call and call.returned is not None else subject
-    if failure.expected is None or failure.actual is None:
-        return f"{returned}, and this failed: {failure.message}"
-    if call and call.returned == failure.actual:
-        return f"{returned}, expected {failure.expected}"
-    return f"{returned}; the test got {failure.actual}, expected {failure.expected}"
+    result = call.returned if call else None
+    is_compared = failure.expected is not None and failure.actual is not None
+    if is_compared and result == failure.actual:
+        return f"{subject} returned {result}, expected {failure.expected}"
+    # A generator, or a function that works by its effects, has no result worth naming.
+    opening = f"After {subject}," if result in (None, "None") else f"{subject} returned {result}, and"
+    if is_compared:
+        return f"{opening} the test got {failure.actual}, expected {failure.expected}"
+    return f"{opening} this failed: {failure.message}"
 
 
 def question_text(question: Question) -> str:

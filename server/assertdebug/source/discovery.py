@@ -24,7 +24,7 @@ _PYTEST_CONFIGURATION = re.compile(r"^\[(?:tool[.:])?pytest", re.MULTILINE)
 
 @dataclass(frozen=True)
 class SuiteFiles:
-    """`likely` are the test files that name the function or its module, best first.
+    """`likely` are the test files that name the function or its module, best first; `naming`, only the function.
 
     `unusual` are those that pytest would not collect by their name. `only` is set where the rest must not run.
     """
@@ -35,6 +35,7 @@ class SuiteFiles:
     need_pytest: tuple[Path, ...] = ()
     configured: bool = False
     only: bool = False
+    naming: tuple[Path, ...] = ()
 
 
 def find_suite_files(target: Target, project: Project, buffers: Sequence[SourceText]) -> SuiteFiles:
@@ -57,6 +58,7 @@ def find_suite_files(target: Target, project: Project, buffers: Sequence[SourceT
         tuple(path for path in every if _PYTEST_STYLE.search(texts[path])),
         not only and _configures_pytest(project.root),
         only,
+        tuple(path for path in likely if not misses[path][0]),
     )
 
 

@@ -1,0 +1,49 @@
+"""Runs libraries' test suites plainly, and with every function traced: `python -m benchmarks.invisibility`."""
+
+import asyncio
+import sys
+from collections import Counter
+from pathlib import Path
+
+from assertdebug.runtime.job import Job, Search
+from assertdebug.runtime.runner import Runner
+from assertdebug.source.discovery import SuiteFiles
+from assertdebug.source.files import read_source
+from assertdebug.source.project import locate_project
+from assertdebug.source.targets import all_targets
+from assertdebug.values.settings import Budget, Settings
+from benchmarks.real_bug_projects import _environment, _outcomes, _release
+
+CACHE = Path.home() / ".cache/assertdebug/real-bugs"
+LIBRARIES = [
+    ("toolz", "1.2.0", "toolz"),
+    ("cachetools", "8.0.5", "src/cachetools"),
+    ("sqlparse", "0.6.1", "sqlparse"),
+    ("voluptuous", "0.15.2", "voluptuous"),
+    ("tomlkit", "0.15.3", "tomlkit"),
+]
+
+
+async def compare(library: str, version: str, package: str) -> bool:
+    root, python = _release(library, version, CACHE), _environment(["pytest==9.2.0"], CACHE)
+    files = [path for path in sorted((root / package).rglob("*.py")) if "tests" not in path.parts]
+    targets = tuple(target for path in files for target in all_targets(read_source(path)))
+    runner = Runner(str(python), locate_project(targets[0].source), targets[0], Settings(budget=3600, case_timeout=300))
+    batch = await runner.execute(
+        Job((), False, traced=targets, record="all", search=Search(SuiteFiles())), Budget.of(3600)
+    )
+    traced = {result.case.id: result.status for result in batch.results if result.status != "skipped"}
+    plain = {name: status for name, status in _outcomes(root, python, {}).items() if status != "uncollected"}
+    different = sorted(name for name in plain.keys() | traced.keys() if plain.get(name) != traced.get(name))
+    blocks = sum(result.trace.total for result in batch.results if result.trace)
+    print(f"{library} {version}: {len(targets)} functions, {blocks:,} blocks, {dict(Counter(plain.values()))}")
+    for name in different:
+        print(f"  differs: {name}: {plain.get(name)} plainly, {traced.get(name)} traced")
+    for warning in batch.warnings:
+        print(f"  {warning}")
+    return bool(plain) and not different
+
+
+if __name__ == "__main__":
+    chosen = [library for library in LIBRARIES if library[0] in sys.argv[1:] or not sys.argv[1:]]
+    sys.exit(not all([asyncio.run(compare(*library)) for library in chosen]))

@@ -1,0 +1,7 @@
+"""Clocks that a test cannot stop. freezegun replaces the functions of `time` in every module that has imported them."""
+
+import time
+from functools import partial
+
+monotonic = partial(time.monotonic)
+perf_counter = partial(time.perf_counter)

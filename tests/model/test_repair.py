@@ -124,7 +124,8 @@ def test_a_recursion_traceback_is_cut_down(project):
 
 
 def test_only_the_users_frames_are_sent_and_a_callee_can_be_mended(project):
-    text = "import json\n\n\ndef _read(text):\n    return json.loads(text)\n\n\ndef size(text):\n    return len(_read(text))\n"
+    text = "import json\n\n\ndef _read(text):\n    return json.loads(text)\n"
+    text += "\n\ndef size(text):\n    return len(_read(text))\n"
     project.write({"sizes.py": text})
     with ScriptedModel(fenced("def _read(text):\n    return json.loads(text or '[]')")) as server:
         report = project.debug("sizes.py::size", "size('') == 0", strategy=PYCAPSULE, model=server.model())

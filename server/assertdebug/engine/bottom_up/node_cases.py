@@ -51,8 +51,9 @@ async def recorded(
     failing = [result.case for result in results if result.status == "failed"]
     # A call is credited to the first case that makes it, so passing cases go first.
     cases = [*passing[:_MAX_CASES], *failing[:_MAX_QUESTIONS]]
+    sources = [target.source, *(source for source in edited if source.path != target.path)]
     try:
-        async with session.runner.worker(cases, budget, target, (*edited, target.source)) as worker:
+        async with session.runner.worker(cases, budget, target, sources) as worker:
             calls = {
                 text: seed
                 for seed in await seeds(worker)

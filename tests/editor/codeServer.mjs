@@ -84,6 +84,7 @@ export async function startCodeServer(home, vsix, extraExtensions, settings) {
   });
   const kill = () => child.exitCode === null && child.signalCode === null && process.kill(-child.pid, "SIGKILL");
   process.once("exit", kill);
+  for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(1));
   const url = await new Promise((resolve, reject) => {
     let output = "";
     child.stdout.on("data", (piece) => {

@@ -7,6 +7,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from assertdebug.engine.blame import debug_from_test
+from assertdebug.engine.decompose.command import decompose
 from assertdebug.engine.debug import debug
 from assertdebug.engine.live import hold_live
 from assertdebug.engine.request import Listener, Request
@@ -28,6 +30,8 @@ from assertdebug.values.report import Report
 
 TASKS: dict[str, Callable[[Request, Listener], Awaitable[Report]]] = {
     "debug": debug,
+    "blame": debug_from_test,
+    "decompose": decompose,
 }
 
 

@@ -1,1 +1,80 @@
-export const scenarios = {};
+import assert from "node:assert/strict";
+import { eventually } from "../window.mjs";
+
+const TOTAL = `def total(prices: list[int]) -> int:
+    """
+    >>> total([3, 4, 5])
+    12
+    >>> total([7, 1])
+    8
+    """
+    amount = 0
+    for price in prices:
+        amount += price
+    return amount
+`;
+
+const REPORT = `def report(lines: list[str]) -> str:
+    """
+    >>> report(["a,1", "b,2", "", "a,3"])
+    'a: 4 (67%); b: 2 (33%)'
+    """
+    # Parse the rows
+    rows = []
+    for line in lines:
+        if not line.strip():
+            continue
+        name, _, number = line.partition(",")
+        rows.append((name.strip(), int(number)))
+
+    # Sum by name
+    totals = {}
+    for name, number in rows:
+        if name not in totals:
+            totals[name] = 0
+        totals[name] += number
+
+    # Format the shares
+    whole = sum(totals.values()) or 1
+    parts = []
+    for name in sorted(totals):
+        share = round(100 * totals[name] / whole)
+        parts.append(f"{name}: {totals[name]} ({share}%)")
+    return "; ".join(parts)
+`;
+
+export const scenarios = {
+  async "assertions are previewed and added, and a broken loop invariant has a hover"(window) {
+    await window.edit("totals.py", TOTAL);
+    await window.contextMenu("amount = 0", /^Add Assertions/);
+    await window.find(".monaco-diff-editor .view-line", "assertdebug").waitFor();
+    await window.find(".quick-input-widget", "Add assertions to total").waitFor();
+    await window.press("Enter");
+    await window.find(".monaco-diff-editor").waitFor({ state: "hidden" });
+    await eventually(async () => assert.match(await window.code(), /amount \+= price\n {8}assert /));
+
+    await window.click("amount += price");
+    await window.press("End");
+    await window.type(" - 100");
+    await window.debug("amount = 0");
+    await window.lens(/fail/i).waitFor();
+    const hover = await window.hoverOnSquiggle();
+    assert.match(hover, /broke an assertion/);
+    assert.match(hover, /amount = -97/);
+    assert.doesNotMatch(hover, /price = 4/);
+  },
+
+  async "Decompose is previewed with what was checked; Escape discards it and Enter applies it"(window) {
+    await window.edit("report.py", REPORT);
+    for (const key of ["Escape", "Enter"]) {
+      assert.equal((await window.code()).match(/^def /gm).length, 1);
+      await window.contextMenu("rows = []", /^Decompose/);
+      await window.find(".quick-input-list .monaco-list-row", /alike|same/).waitFor();
+      await window.find(".monaco-diff-editor").waitFor();
+      await window.press(key);
+      await window.find(".monaco-diff-editor").waitFor({ state: "hidden" });
+      await window.line("def ").waitFor();
+    }
+    await eventually(async () => assert.match(await window.code(), /rows = \w+\(lines\)/));
+  },
+};

@@ -1,1 +1,92 @@
-export const scenarios = {};
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import * as fs from "node:fs";
+import * as path from "node:path";
+import { startScriptedModel } from "../scriptedModel.mjs";
+import { PYTHON, ROOT, eventually } from "../window.mjs";
+
+const INITIALS = `def initials(name):
+    """
+    >>> initials("ada king lovelace")
+    'A.K.L.'
+    """
+`;
+const BODY = `    return "".join(word[0].upper() + "." for word in name.split())\n`;
+const VERDICT = '{"block": 1, "correct": false, "explanation": "It never splits the name."}';
+
+function answer(prompt) {
+  return prompt.includes('"correct"') ? VERDICT : `\`\`\`python\ndef initials(name):\n${BODY}\`\`\``;
+}
+
+async function choose(window, ...labels) {
+  await window.command("Assert & Debug: Choose Model");
+  for (const label of labels) await window.pick(label);
+}
+
+async function chooseEditorModel(window, model) {
+  model.reply = answer;
+  await choose(window, "The editor's models", "Scripted Tiny");
+  await window.notification("now uses scripted/tiny").waitFor();
+}
+
+/** The wheels are fetched once, and then stand in for a package index. */
+function offerWheels(window) {
+  const wheels = path.join(ROOT, ".cache/model-wheels", execFileSync(PYTHON, ["-V"], { encoding: "utf8" }).trim());
+  if (!fs.existsSync(wheels)) {
+    execFileSync(PYTHON, ["-m", "pip", "download", "-qq", "--only-binary", ":all:", "-d", wheels, "openai>=3,<4"]);
+  }
+  fs.cpSync(wheels, window.server.wheels, { recursive: true });
+}
+
+export const scenarios = {
+  async "a model from vscode.lm gives opinions and a verified fix"(window, model) {
+    await window.edit("initials.py", `${INITIALS}    return name\n`);
+    assert.deepEqual(model.requests, []);
+    await chooseEditorModel(window, model);
+    await window.debug("return name");
+    await window.lens(/verified.fix.*Run.again/).waitFor();
+    assert.match(await window.hoverOnSquiggle(), /model's opinion: looks wrong. It never splits the name/);
+    await window.command("Assert & Debug: Show Model Exchanges");
+    await eventually(async () => assert.match((await window.texts(".panel .view-line")).join(), /word\[0\]\.upper/));
+    await window.command("View: Toggle Panel Visibility");
+    await window.codeAction("return name", /passes/);
+    await window.notification("No failure in initials").waitFor();
+    await window.line("name.split()").waitFor();
+  },
+
+  async "Implement previews a body for a docstring, and applies it"(window, model) {
+    await window.edit("unwritten.py", `${INITIALS}    ...\n`);
+    await chooseEditorModel(window, model);
+    await window.codeAction("def initials", /Implement with assertions/);
+    await window.find(".monaco-diff-editor .view-line", "name.split()").waitFor();
+    await window.find(".quick-input-list .monaco-list-row", /passes 1/).waitFor();
+    await window.press("Enter");
+    await window.find(".monaco-diff-editor").waitFor({ state: "hidden" });
+    await window.line("name.split()").waitFor();
+  },
+
+  async "a URL gets its key from secret storage, and a workspace cannot redirect it"(window, model) {
+    const other = await startScriptedModel();
+    window.write(".vscode/settings.json", JSON.stringify({ "assertdebug.model.baseUrl": other.url }));
+    offerWheels(window);
+    model.reply = answer;
+    await window.edit("remote.py", `${INITIALS}    ...\n`);
+    await choose(window, "Another OpenAI-compatible URL");
+    await window.fill("base URL", model.url);
+    await window.fill("API key", "key-for-this-test");
+    await window.pick("small-coder");
+    await window.notification("now uses small-coder").waitFor();
+
+    model.requests.length = 0;
+    await window.codeAction("def initials", /Implement with assertions/);
+    await window.find(".quick-input-list .monaco-list-row", /passes 1/).waitFor();
+    assert.deepEqual([...new Set(model.requests.map((each) => each.authorization))], ["Bearer key-for-this-test"]);
+    assert.deepEqual(other.requests, []);
+    const settings = ["User", "Machine"].map((name) => path.join(window.server.data, name, "settings.json"));
+    const saved = settings.filter((file) => fs.existsSync(file)).map((file) => fs.readFileSync(file, "utf8"));
+    assert.match(saved.join(), /small-coder/);
+    assert.doesNotMatch(saved.join(), /key-for-this-test/);
+    const installed = fs.readdirSync(path.join(window.folder, ".venv"), { recursive: true });
+    assert.deepEqual(installed.filter((name) => name.includes("openai")), []);
+  },
+};

@@ -22,7 +22,7 @@ _FILLER = 'def filler_{0}(x):\n    """Adds {0}."""\n    total = x + {0}\n    ret
 async def click_to_diagnostic(root: Path, file: str, qualname: str, python: str, clicks: int = 5) -> list[float]:
     """Seconds for each click. The first must find the tests; the others know them.
 
-    Each run is cancelled at its diagnostic, and the machine is idle again before the next click.
+    Every run but the first is cancelled at its diagnostic, and the server is idle again before the next click.
     """
     path = (root / file).resolve()
     line, seconds = find_target(read_source(path), qualname).line - 1, []
@@ -36,7 +36,8 @@ async def click_to_diagnostic(root: Path, file: str, qualname: str, python: str,
             await editor.until(lambda: editor.messages or editor.failures(path))
             seconds.append(time.perf_counter() - started)
             assert editor.failures(path), editor.messages
-            editor.notify("window/workDoneProgress/cancel", token=editor.progress[0]["token"])
+            if len(seconds) > 1:
+                editor.notify("window/workDoneProgress/cancel", token=editor.progress[0]["token"])
             await run
             editor.messages.clear()
             # An edit clears the diagnostic, so that the next one is new.

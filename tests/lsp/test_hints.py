@@ -11,7 +11,7 @@ EVERYWHERE = types.Range(types.Position(0, 0), types.Position(99, 0))
 
 
 def shown(report, picked):
-    results, result = Results(Documents()), Result(report.target, report, {}, iterations=picked)
+    results, result = Results(Documents()), Result(report.target, report, {}, None, iterations=picked)
     result.update(report)
     results.put(result)
     hints = {}

@@ -104,3 +104,15 @@ async def test_what_cannot_be_run_is_refused_with_the_next_step(project, start):
     expected = ["Put the cursor inside", "Syntax error in app.py, line 2", "Save it once", "needs `line`", "again"]
     assert [words in message for words, message in zip(expected, editor.messages, strict=True)] == [True] * 5
     assert await editor.lenses(path) == []
+
+
+async def test_a_test_that_is_added_between_runs_counts_in_the_next(project, start):
+    test = "from app import half\n\ndef test_six():\n    assert half(6) == 3\n"
+    project.write({"app.py": "def half(n):\n    return n // 3\n", "test_app.py": test})
+    path, tests = project.root / "app.py", project.root / "test_app.py"
+    editor = await start()
+    editor.edit(tests)
+    await editor.debug(path, "return")
+    editor.edit(tests, f"{test}\ndef test_zero():\n    assert half(0) == 0\n")
+    await editor.debug(path, "return")
+    assert await editor.action(path, "return", "passes 2 tests")

@@ -52,7 +52,9 @@ async def test_the_answer_to_a_question_picks_the_fix_and_becomes_a_regression_t
 
 
 async def test_assertions_change_nothing_until_the_preview_is_accepted_and_can_be_removed(project, start):
-    code = "def double(n: int) -> int:\n    '''\n    >>> double(2)\n    4\n    '''\n    twice = n * 2\n    return twice\n"
+    code = (
+        "def double(n: int) -> int:\n    '''\n    >>> double(2)\n    4\n    '''\n    twice = n * 2\n    return twice\n"
+    )
     path = project.write({"app.py": code}).root / "app.py"
     editor = await start()
     editor.edit(path)

@@ -76,7 +76,10 @@ class Commands:
         views = self._runs.results.every(path)
         if views and (await self._editor.settings(path)).get("runOnSave"):
             for view in views:
-                await self._rerun(view.target, quietly=True)
+                try:
+                    await self._rerun(view.target, quietly=True)
+                except RunError as error:
+                    self._editor.log(str(error))  # Half-written code is often saved.
 
     async def propose(self, task: str, argument: Argument) -> None:
         function = self._function(argument)
@@ -98,7 +101,7 @@ class Commands:
         if fix is None:
             withdrawn = RunError("That fix has been withdrawn by a later check.", "Pick another.")
             raise withdrawn if view.exact else RunError(*_STALE)
-        self._runs.cancel(view.result.key)
+        self._runs.cancel(view.result.started_in)
         await self._editor.apply(fix.candidate.title, fix.candidate.changes)
         await self._rerun(view.target)
 

@@ -32,6 +32,8 @@ class Result:
     target: Target
     report: Report
     buffers: Mapping[Path, SourceText]
+    started_in: FunctionKey
+    """The target, or the test that blamed it."""
     id: int = field(default_factory=lambda: next(_run_ids))
     running: bool = True
     finished: bool = False

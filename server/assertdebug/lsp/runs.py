@@ -19,6 +19,7 @@ from assertdebug.lsp.models import ModelChoice
 from assertdebug.lsp.publishing import Publisher
 from assertdebug.lsp.results import FunctionKey, Result, Results
 from assertdebug.source.config import load_settings
+from assertdebug.values.cases import Case
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import Report
 
@@ -49,7 +50,7 @@ class Runs:
             if report.target is None:
                 return
             if result is None:
-                result = Result(report.target, report, buffers)
+                result = Result(report.target, report, buffers, key_of(function))
                 self.results.put(result)
             result.update(report)
             self.publish()
@@ -64,7 +65,9 @@ class Runs:
                 result.running, result.finished = False, report is not None
                 if not result.report.findings and (report is None or report.outcome == "error"):
                     self.results.remove(result)
-                self.notes[result.key].known_cases = tuple(c for c in result.report.cases if c.origin == "project")
+                # A run that was cancelled early has not found all the tests, and a fix must pass them all.
+                if result.finished or result.report.fixes:
+                    self.notes[result.key].known_cases = result.report.cases
             self.publish()
         if report and report.outcome == "error":
             raise RunError(report.error, "")
@@ -109,6 +112,12 @@ class Runs:
             if self._active.get(key) is task:
                 del self._active[key]
         return None if task.cancelled() else task.result()
+
+    def file_changed(self, path: Path | None) -> None:
+        """There may be a new test, or a new route from an old one to a function."""
+        for (own, _), notes in self.notes.items():
+            if path != own or any(case.kind != "doctest" and _is_in(case, own) for case in notes.known_cases):
+                notes.known_cases = ()
 
     def cancel(self, key: FunctionKey | None = None) -> None:
         for (active, _), task in self._active.items():
@@ -160,6 +169,10 @@ class Runs:
             self.editor.tell(f"{answer['error']} This run goes on without a model.", types.MessageType.Warning)
         chosen: ModelChoice | None = answer.get("value")
         return chosen
+
+
+def _is_in(case: Case, path: Path) -> bool:
+    return case.location is not None and case.location.path == path
 
 
 def key_of(function: Function) -> FunctionKey:

@@ -43,7 +43,39 @@ const REPORT = `def report(lines: list[str]) -> str:
     return "; ".join(parts)
 `;
 
+const TWO_BUGS = `def low(values):
+    """
+    >>> low([4, 1, 9]), low([7, 8]), low([5, 3])
+    (1, 7, 3)
+    """
+    return max(values)
+
+def mean(values):
+    """
+    >>> mean([2, 4]), mean([3, 6, 9])
+    (3.0, 6.0)
+    """
+    return sum(values) * len(values)
+
+def describe(values):
+    """
+    >>> describe([1, 2, 7, 6])
+    '1 4.0'
+    """
+    return f"{low(values)} {mean(values)}"
+`;
+
 export const scenarios = {
+  async "the tree shows the state of each function in bottom-up debugging"(window) {
+    await window.edit("stats.py", TWO_BUGS);
+    await window.command("File: Focus on Files Explorer");
+    await window.debug("def describe");
+    await window.find(".customview-tree .monaco-list-row", /mean\s*mended/).click();
+    await window.find(".monaco-editor .line-numbers.active-line-number", /^8$/).waitFor();
+    await window.command("Assert & Debug: Clear Results");
+    await window.find(".customview-tree").waitFor({ state: "hidden" });
+  },
+
   async "assertions are previewed and added, and a broken loop invariant has a hover"(window) {
     await window.edit("totals.py", TOTAL);
     await window.contextMenu("amount = 0", /^Add Assertions/);

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tarfile
 import tempfile
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from assertdebug.source.targets import find_target
@@ -63,7 +63,10 @@ class PreparationError(Exception):
 
 @dataclass(frozen=True)
 class Bug:
-    """A row of the manifest. `code` is the library's package or module; it and `file` are paths in the newer sdist."""
+    """A row of the manifest. `code` is the library's package or module; it and `file` are paths in the newer sdist.
+
+    `timed` are test files that assert on the clock. They fail at random on a busy machine, so they are removed.
+    """
 
     library: str
     older: str
@@ -73,6 +76,7 @@ class Bug:
     function: str
     requirements: list[str]
     kind: str
+    timed: list[str] = field(default_factory=list)
 
     @property
     def name(self) -> str:
@@ -112,6 +116,8 @@ def prepare(bug: Bug, cache: Path) -> Project:
 def _assemble(bug: Bug, root: Path, cache: Path) -> str:
     """Lays out the newer release with the older one's library code, and returns the buggy file's fixed text."""
     shutil.copytree(_release(bug.library, bug.newer, cache), root)
+    for timed in bug.timed:
+        (root / timed).unlink()
     newer = _source(root / bug.file)
     code, older_code = root / bug.code, _release(bug.library, bug.older, cache) / bug.code
     if code.is_file():

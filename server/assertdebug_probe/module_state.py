@@ -1,4 +1,4 @@
-"""Undoes what a run did to a module's caches, counters and registries, so that one candidate cannot mislead the next."""
+"""Undoes what a run did to a module's caches and counters, so that one candidate cannot mislead the next."""
 
 import contextlib
 from typing import Any

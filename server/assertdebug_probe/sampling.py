@@ -67,7 +67,7 @@ class _Sampler(Watcher):
 
     def enter(self, site: int) -> tuple[_Place, int] | None:
         place = self.places[self.sites[site]]
-        # Whether a check fails is known only at its end, so every check is sampled alike until the failing ones are over.
+        # A check's key is known only at its end, so all are sampled alike until the failing ones are over.
         a_check, in_all = (
             (_VISITS_A_FAILING_CHECK, _FAILING_VISITS) if self._failing else (_VISITS_A_PASSING_CHECK, _PASSING_VISITS)
         )

@@ -8,9 +8,10 @@ import struct
 import warnings
 from collections.abc import Iterator
 from functools import lru_cache
-from time import monotonic, process_time
+from time import process_time
 
 from assertdebug_probe.calls import call
+from assertdebug_probe.clocks import monotonic
 from assertdebug_probe.context import Context
 from assertdebug_probe.live_code import CannotSwap, LiveCode, Transform, live_code
 from assertdebug_probe.module_state import ModuleState

@@ -131,7 +131,7 @@ async def callees(worker: Worker, version: Version) -> list[Callee]:
 async def sample(
     worker: Worker, version: Version, wanted: Sequence[tuple[Place, bool, bool, list[str]]]
 ) -> list[Visits]:
-    """`wanted` has places, each with whether it is a statement, whether values matter or only truth, and expressions."""
+    """Each place comes with whether it is a statement, whether values matter or only truth, and expressions."""
     asked = [
         {"site": [is_statement, *place], "values": values, "expressions": texts}
         for place, is_statement, values, texts in wanted

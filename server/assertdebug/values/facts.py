@@ -74,7 +74,7 @@ class Sample:
 
 @dataclass(frozen=True)
 class Visits:
-    """The sampled visits to one place: masks of them all, of each failing check that was sampled whole, and of the rest.
+    """The sampled visits to a place, as masks: all, those of each failing check sampled whole, and passing ones.
 
     `own` holds the values of the expression that stands there, and `samples` those of the expressions tried.
     """

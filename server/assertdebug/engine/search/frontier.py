@@ -54,6 +54,12 @@ class Frontier:
         for trial in trials:
             heapq.heappush(self._queues.setdefault((subject, is_patient), []), trial)
 
+    @property
+    def cheapest(self) -> float:
+        """What the least of the work that is left costs, second chances apart."""
+        heads = [queue[0].cost for (_, is_patient), queue in self._queues.items() if queue and not is_patient]
+        return min([*heads, *(step[0] for step in self._steps)], default=float("inf"))
+
     def take(self, size: int, horizon: float) -> Step | Batch | None:
         """The next work that costs no more than `horizon`. No text is handed out twice, unless it was put back."""
         while True:

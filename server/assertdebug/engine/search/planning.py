@@ -36,6 +36,7 @@ class Planner:
         self._session, self._frontier, self._main = session, frontier, main
         self._progress: list[tuple[Subject, Trial, tuple[int, ...]]] = []
         self._slips: list[Mutation] = []
+        self._pairs: set[Mutation] = set()
         self._open(main)
         frontier.plan(_CHEAPEST_SLIP + _COST_OF_A_CALLEE, self._follow_calls)
         frontier.plan(_COST_AT_WHICH_TO_COMBINE - 1, self._pair_slips)
@@ -43,11 +44,7 @@ class Planner:
 
     def note_progress(self, subject: Subject, trial: Trial, failing: tuple[int, ...]) -> None:
         """An edit left fewer checks failing."""
-        if (
-            subject.first is None
-            and trial.mutation.cost < _COST_AT_WHICH_TO_COMBINE
-            and ", and " not in trial.mutation.title
-        ):
+        if subject.first is None and trial.mutation not in self._pairs:
             self._progress.append((subject, trial, failing))
 
     def _open(self, subject: Subject) -> None:
@@ -118,7 +115,7 @@ class Planner:
         """Two slips may hide each other, so that mending one shows no progress."""
         main = self._main
         likeliest = heapq.nsmallest(MAX_PAIRED, self._slips, key=main.cost_of)
-        await self._add(
+        pairs = await self._add(
             main,
             lambda: (
                 Mutation(
@@ -131,3 +128,4 @@ class Planner:
                 if one.edits[-1].end < other.edits[0].start or other.edits[-1].end < one.edits[0].start
             ),
         )
+        self._pairs = set(pairs)

@@ -13,7 +13,7 @@ MAX_WORKERS = 16
 
 
 class Pool:
-    """`failing` holds the checks that fail on the unchanged code, and `checks` counts them all; both once a worker is up."""
+    """Once a worker is up, `failing` holds the checks that fail on the unchanged code, and `checks` counts all."""
 
     def __init__(self, session: Session) -> None:
         self.cases = tuple(session.results)
@@ -35,6 +35,11 @@ class Pool:
                     self.failing, self.checks = failing, checks
                 self._slots[slot] = worker, stack.pop_all()
         return self._slots[slot][0]
+
+    @property
+    def warm_slot(self) -> int:
+        """One whose worker is up, if any is."""
+        return min(self._slots, default=0)
 
     async def retire(self, slot: int) -> None:
         if slot in self._slots:

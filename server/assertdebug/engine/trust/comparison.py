@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from assertdebug.engine.search.phase import Survivor
+from assertdebug.engine.search.harvest import Survivor
 from assertdebug.engine.search.pool import Pool
 from assertdebug.engine.session import Session
-from assertdebug.propose.inputs import generate_inputs
+from assertdebug.propose.inputs import Domain
 from assertdebug.runtime import calls, screening
 from assertdebug.runtime.screening import Version
 from assertdebug.runtime.worker import Worker, WorkerLost
@@ -19,8 +19,8 @@ from assertdebug.values.cases import Input, Outcome, Seed
 from assertdebug.values.report import Candidate
 from assertdebug.values.settings import Budget
 
-INPUTS = 100
-_SECONDS_A_CALL = 0.02
+USUAL_INPUTS, EDGE_INPUTS = 80, 40
+_SECONDS_A_CALL = 0.01
 _MAX_LOSSES = 2
 _FLOAT = re.compile(r"(?<![\w.'\"])-?\d+\.\d+(?:e[-+]\d+)?")
 
@@ -40,17 +40,20 @@ class Rival:
 
 @dataclass
 class Comparison:
-    """Inputs on which the original gives changing answers are left out."""
+    """The first `usual` inputs are like those of the cases. The rest go to the edges of their types.
 
-    seeds: list[Seed] = field(default_factory=list)
+    Inputs on which the original gives changing answers are left out.
+    """
+
     inputs: list[Input] = field(default_factory=list)
     original: list[Outcome] = field(default_factory=list)
+    usual: int = 0
 
     def broken_by(self, rival: Rival) -> list[Input]:
-        """The inputs on which the original returned, and the rival crashes or never ends."""
+        """The usual inputs on which the original returned, and the rival crashes or never ends."""
         return [
             given
-            for given, before, after in zip(self.inputs, self.original, rival.outcomes, strict=False)
+            for given, before, after in zip(self.inputs[: self.usual], self.original, rival.outcomes, strict=False)
             if before.kind == "returned" and is_crash(after)
         ]
 
@@ -73,30 +76,34 @@ async def compare(session: Session, pool: Pool, rivals: Sequence[Rival], budget:
     comparison = Comparison()
     waiting = list(rivals)
     for _ in range(_MAX_LOSSES + 1):
+        slot = pool.warm_slot
         with contextlib.suppress(WorkerLost):
-            worker = await pool.worker()
-            comparison.seeds = await calls.seeds(worker)
+            worker = await pool.worker(slot)
+            seeds = await calls.seeds(worker)
             if not comparison.inputs:
-                await _run_original(session, worker, comparison)
+                await _run_original(session, worker, seeds, comparison)
             while waiting and comparison.inputs and not budget.spent:
                 rival = waiting.pop(0)
                 rival.outcomes = await _run(worker, rival, comparison.inputs)
             break
-        await pool.retire(0)
+        await pool.retire(slot)
         if budget.spent:
             break
     return comparison
 
 
-async def _run_original(session: Session, worker: Worker, comparison: Comparison) -> None:
+async def _run_original(session: Session, worker: Worker, seeds: list[Seed], comparison: Comparison) -> None:
     outer = outermost(session.target)
-    inputs = generate_inputs(session.target, comparison.seeds, INPUTS)
+    domain = Domain(session.target, seeds)
+    usual = domain.generate(USUAL_INPUTS)
+    inputs = usual + [given for given in domain.generate(EDGE_INPUTS, wide=True) if given not in usual]
     first, second = [
         await screening.call_under(worker, Version(outer, outer), swappable_text(outer), inputs, _SECONDS_A_CALL)
         for _ in range(2)
     ]
     steady = [at for at in range(len(inputs)) if answer_of(first[at]) == answer_of(second[at])]
     comparison.inputs, comparison.original = [inputs[at] for at in steady], [first[at] for at in steady]
+    comparison.usual = sum(at < len(usual) for at in steady)
 
 
 async def _run(worker: Worker, rival: Rival, inputs: list[Input]) -> list[Outcome]:

@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from assertdebug.engine.gate import offer
-from assertdebug.engine.search.phase import Harvest, search
+from assertdebug.engine.search.harvest import Harvest
+from assertdebug.engine.search.phase import search
 from assertdebug.engine.search.pool import pool_of
 from assertdebug.engine.session import Session
 from assertdebug.engine.trust.comparison import Comparison, Rival, compare
@@ -16,8 +17,10 @@ from assertdebug.values.settings import Budget
 
 MAX_QUESTIONS = 3
 MAX_FIXES = 3
-MAX_RIVALS = 40
+MAX_RIVALS = 24
 _MAX_REJECTIONS = 4
+# A generated input may be one that the function was never meant for.
+_TOLERATED_BREAKAGE = 0.05
 
 
 async def rank(session: Session, budget: Budget) -> None:
@@ -66,7 +69,7 @@ class _Ranking:
         pool = await pool_of(session)
         self._comparison = await compare(session, pool, rivals, self._budget.share(0.5))
         evidence = Evidence(
-            pool.checks or len(session.results), len(pool.failing) or len(session.failing), self._harvest.near_misses
+            pool.checks or len(session.results), len(pool.failing) or len(session.failing), self._harvest.searched_to
         )
         groups = await self._verified(self._harmless(rivals), evidence)
         is_preferred = self._singles_out(groups)
@@ -90,7 +93,7 @@ class _Ranking:
         kept = []
         for rival in rivals:
             broken = self._comparison.broken_by(rival)
-            if len(broken) <= 0.05 * len(self._comparison.inputs):
+            if len(broken) <= _TOLERATED_BREAKAGE * self._comparison.usual:
                 kept.append(rival)
             elif self._offered(rival):
                 example = call_text(self._session.target, broken[0]) or "an input"
@@ -115,7 +118,9 @@ class _Ranking:
         return weigh(rivals, self._comparison, evidence)
 
     def _singles_out(self, groups: list[Group]) -> bool:
-        return bool(groups) and groups[0].share >= PREFERRED_SHARE
+        return (
+            bool(groups) and groups[0].share >= PREFERRED_SHARE and not self._comparison.broken_by(groups[0].rivals[0])
+        )
 
     def _offered(self, rival: Rival) -> Fix | None:
         texts = [change.after for change in rival.candidate.changes]

@@ -70,7 +70,13 @@ def _smell_of(node: ast.AST) -> str | None:
             )
         case ast.BinOp(left=ast.Constant(value=int(value)), op=ast.Add() | ast.Mult() as operator):
             return "idle arithmetic" if value in _NEUTRAL[type(operator)] else None
-        case ast.BoolOp(values=values) if len(set(map(ast.dump, values))) < len(values):
+        case (
+            ast.Compare(
+                ops=[ast.In() | ast.NotIn()],
+                comparators=[ast.Tuple(elts=values) | ast.List(elts=values) | ast.Set(elts=values)],
+            )
+            | ast.BoolOp(values=values)
+        ) if len(set(map(ast.dump, values))) < len(values):
             return "repeated clause"
         case ast.Assign(targets=[target], value=value) if ast.unparse(target) == ast.unparse(value):
             return "idle assignment"

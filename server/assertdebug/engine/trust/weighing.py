@@ -24,7 +24,7 @@ class Evidence:
 
     checks: int
     failing: int
-    near_misses: Sequence[float] = ()
+    searched_to: float = math.inf
 
 
 def weigh(rivals: Sequence[Rival], comparison: Comparison, evidence: Evidence) -> list[Group]:
@@ -46,8 +46,8 @@ def weigh(rivals: Sequence[Rival], comparison: Comparison, evidence: Evidence) -
 
 def _cost(rival: Rival, comparison: Comparison) -> float:
     cost = rival.candidate.cost if rival.candidate.origin == "search" else _COST_OF_A_MODELS_EDIT
-    crashes = sum(map(is_crash, rival.outcomes))
-    return cost + 3 * crashes / max(1, len(rival.outcomes))
+    crashes = sum(map(is_crash, rival.outcomes[: comparison.usual]))
+    return cost + 3 * crashes / max(1, comparison.usual) + 0.5 * bool(comparison.broken_by(rival))
 
 
 def _cost_of_none(evidence: Evidence) -> float:

@@ -95,7 +95,9 @@ def conversions(code: Workshop) -> Iterator[Mutation]:
         for helper, cost in _helpers(code).items() if not isinstance(node, ast.Compare | ast.BoolOp) else ():
             yield code.replace(node, term.inside(f"{helper}({{}})"), cost)
     for node in code.reached(ast.Compare):
+        is_ordering = isinstance(node.ops[0], ast.Lt | ast.LtE | ast.Gt | ast.GtE)
         for template, cost in conversions_for(code, code.shape(node.left)).items():
+            cost += 1.5 * (is_ordering and template.startswith(("str", "repr", "bool")))
             sides = [side for side in (node.left, *node.comparators) if not isinstance(side, ast.Constant)]
             if len(sides) > 1:
                 yield code.rewrite(
@@ -174,7 +176,7 @@ def _missing_arguments(code: Workshop, node: ast.Call) -> dict[str, float]:
     usual = _USUAL_ARGUMENTS.get(code.text(node.func).rpartition(".")[2], ())
     for rank, text in enumerate(usual):
         if _is_imported(code, text):
-            options[text.replace('"', code.scope.quote)] = 2.4 if rank == 0 else 3.2
+            options[text.replace('"', code.scope.quote)] = 2.6 if rank == 0 else 3.8
     for stars, parameter in (("*", code.function.args.vararg), ("**", code.function.args.kwarg)):
         if parameter:
             options[stars + parameter.arg] = 2.6

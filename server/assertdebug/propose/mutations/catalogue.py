@@ -1,4 +1,4 @@
-"""Every family of edits, in two tiers: the second is large, and is built only if the first has not settled the matter."""
+"""Every family of edits, in two tiers: the second is large, and is built only when it is needed."""
 
 from collections.abc import Callable, Iterator
 

@@ -30,13 +30,14 @@ def number_of(node: ast.AST) -> int | float | None:
 
 def numbers(code: Workshop) -> Iterator[Mutation]:
     documented = re.findall(r"(?<![\w.])\d{1,9}(?:\.\d+)?\b", (ast.get_docstring(code.function) or "").split(">>>")[0])
+    borrowed = 2.8 + 0.4 * math.log(len(code.scope.numbers) or 1)
     places: dict[int | float, list[ast.expr]] = {}
     for node in code.values:
         old = number_of(node)
         if old is None:
             continue
         places.setdefault(old, []).append(node)
-        options = dict.fromkeys(documented[:12], 3.0) | dict.fromkeys(code.scope.numbers, 3.0)
+        options = dict.fromkeys(documented[:12], 3.0) | dict.fromkeys(code.scope.numbers, borrowed)
         for value, cost in _near(old):
             text = hex(value) if isinstance(value, int) and "0x" in code.text(node).lower() else repr(value)
             options[text] = min(cost, options.get(text, cost))
@@ -50,14 +51,14 @@ def numbers(code: Workshop) -> Iterator[Mutation]:
 
 
 def _near(old: int | float) -> Iterator[tuple[int | float, float]]:
-    yield from ((round(old + step, 12), cost) for step, cost in ((1, 1.5), (-1, 1.5), (2, 2.8), (-2, 2.8)))
+    yield from ((round(old + step, 12), cost) for step, cost in ((1, 1.5), (-1, 1.5), (2, 3.2), (-2, 3.2)))
     yield from ((type(old)(value), cost) for value, cost in ((0, 2.2), (1, 2.2), (-1, 2.8), (2, 2.8), (10, 3.6)))
     if old:
         yield -old, 2.2
         yield from ((value, 3.2) for value in (old * 2, round(old * 10, 12)))
         yield from ((old / by if isinstance(old, float) else old // by, 3.2) for by in (2, 10))
     if isinstance(old, int):
-        yield from ((value, 4.2) for value in range(3, 10))
+        yield from ((value, 4.8) for value in range(3, 10))
         yield from ((old + step, 4.2) for step in (3, -3, 10, -10) if old > 9)
         yield float(old), 3.8
     elif old == int(old):

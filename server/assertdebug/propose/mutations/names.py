@@ -21,6 +21,7 @@ _BUILTIN_KIN = (
     "ValueError TypeError KeyError IndexError AttributeError, floor ceil round int, bisect_left bisect_right"
 )
 _ATTRIBUTE_KIN = (
+    "isupper islower, lower upper, "
     "lower upper swapcase title capitalize casefold, strip lstrip rstrip, lstrip removeprefix, rstrip removesuffix, "
     "startswith endswith, find rfind index rindex count, split rsplit splitlines, partition rpartition, "
     "ljust rjust center zfill, isalpha isdigit isalnum isupper islower isspace isdecimal isnumeric, encode decode, "

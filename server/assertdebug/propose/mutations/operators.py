@@ -78,7 +78,8 @@ def arithmetic(code: Workshop) -> Iterator[Mutation]:
     for node in code.reached(ast.BinOp):
         old = SYMBOLS[type(node.op)]
         for new, cost in _operators_for(old, code.shape(node.left)):
-            yield code.rewrite(node, [code.operator_edit(node.left, node.right, new)], cost)
+            is_odd = new in ("//", "%") and any(code.shape(side).kinds == {"float"} for side in (node.left, node.right))
+            yield code.rewrite(node, [code.operator_edit(node.left, node.right, new)], cost + 2.0 * is_odd)
         if old not in ("+", "*", "&", "|", "^") or (old == "+" and not code.shape(node).is_a(NUMBERS)):
             yield code.rewrite(node, code.exchange(node.left, node.right), 2.0)
         for kept, dropped in ((node.left, node.right), (node.right, node.left)):

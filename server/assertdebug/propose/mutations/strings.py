@@ -59,7 +59,8 @@ def strings(code: Workshop) -> Iterator[Mutation]:
             if 1 < len(twins) <= MAX_TWINS:
                 starts = [code.extent(twin)[0] + written.start(3) for twin in twins]
                 edits = tuple(TextEdit(at + first, at + last, text) for at in starts)
-                title = f"Change {quoted(written[0])} to {quoted(written[1] + written[2] + body[:first] + text + body[last:] + written[2])}"
+                new = written[1] + written[2] + body[:first] + text + body[last:] + written[2]
+                title = f"Change {quoted(written[0])} to {quoted(new)}"
                 yield Mutation(cost + 0.8, code.function.lineno, f"{title} in {len(twins)} places", edits)
 
 

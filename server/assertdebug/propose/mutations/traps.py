@@ -164,5 +164,6 @@ def handlers(code: Workshop) -> Iterator[Mutation]:
         assert isinstance(statement, ast.stmt)
         for name in code.hints.raised if code.layout.stands_alone(statement) else ():
             for wanted, message in code.hints.wanted:
-                footer = f"except {name} as error:\n\traise {wanted}({repr(message) if message else 'str(error)'}) from error"
+                words = repr(message) if message else "str(error)"
+                footer = f"except {name} as error:\n\traise {wanted}({words}) from error"
                 yield code.layout.put_under(statement, "try:", 4.4, footer)

@@ -10,7 +10,7 @@ import io
 import math
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
 from types import CellType, CodeType, FrameType, FunctionType
@@ -42,13 +42,15 @@ def _target_code(context: Context) -> CodeType:
     return code
 
 
-def seeds(context: Context) -> list[Json]:
+def seeds(context: Context, skip: Sequence[int] = ()) -> list[Json]:
     """Runs the cases, and keeps a copy of the arguments of their outermost calls to the function."""
     code, kept, found = _target_code(context), _kept_arguments(context), []
     kept.clear()
     names = list(inspect.signature(_function(context, code, {})).parameters)
     seen: set[str] = set()
     for number, runnable in enumerate(context.cases):
+        if number in skip:
+            continue
         first = len(found)
 
         def spy(frame: FrameType, event: str, argument: object, first: int = first) -> None:

@@ -1,7 +1,5 @@
 """Runs the function with snapshots, and tries assertions on them."""
 
-import __future__
-
 import ast
 import builtins
 import contextlib
@@ -13,7 +11,7 @@ from typing import Any
 
 from assertdebug_probe.calls import call_once, digest_of
 from assertdebug_probe.context import Context
-from assertdebug_probe.live_code import FILENAME, CannotSwap, live_code, nested_code
+from assertdebug_probe.live_code import CannotSwap, live_code, nested_code
 from assertdebug_probe.render import render, stored_attributes
 from assertdebug_probe.snapshots import OBSERVER, Observer, Snapshot, instrument
 from assertdebug_probe.watchdog import Stopped
@@ -22,7 +20,7 @@ from assertdebug_probe.wire import Json
 _STEPS_OF_AN_INPUT = 4000
 _STEPS_OF_A_CASE = 300_000
 _SECONDS_OF_AN_INPUT = 0.04
-_SECONDS_TO_JUDGE = 2.0
+_SECONDS_TO_JUDGE = 8.0
 _SECONDS_OF_A_STRANGER = 0.5
 _MAX_FIELDS = 3
 _SIMPLE = (int, float, bool, str, bytes, type(None))
@@ -46,21 +44,15 @@ def _records(context: Context) -> _Records:
 
 @lru_cache(maxsize=4)
 def _instrumented(context: Context, text: str) -> FunctionType:
-    live, outer = live_code(context), context.setup["outer"]
-    header = f"class {outer['class_name']}:\n" if outer["class_name"] else "if 1:\n" if text[0] in " \t" else "\n"
-    tree = ast.increment_lineno(ast.parse(header + text), outer["line"] - 2)
-    function: Any = tree
-    for name in (outer["name"], *outer["inner_names"]):
-        function = next(node for node in ast.walk(function) if node is not function and vars(node).get("name") == name)
-    instrument(function)
-    tree.body[0].lineno = max(1, tree.body[0].lineno)
-    scaffold = compile(tree, FILENAME, "exec", __future__.annotations.compiler_flag, dont_inherit=True)
-    code = next(code for _, code in nested_code(scaffold) if code.co_name == outer["name"])
-    if code.co_freevars != live.original.co_freevars:
-        raise CannotSwap("it closes over other variables")
-    variant = FunctionType(code, live.namespace, code.co_name, live.function.__defaults__, live.function.__closure__)
-    variant.__kwdefaults__ = live.function.__kwdefaults__
-    return variant
+    outer = context.setup["outer"]
+
+    def transform(node: Any) -> None:
+        ast.increment_lineno(node, outer["line"] - 2)  # The text is compiled under a header of one line.
+        for name in (outer["name"], *outer["inner_names"]):
+            node = next(inner for inner in ast.walk(node) if inner is not node and vars(inner).get("name") == name)
+        instrument(node)
+
+    return live_code(context).compile(text, transform)
 
 
 def observe_inputs(context: Context, variant: Json, inputs: list[Json], kept: int, seconds: float) -> list[Json]:
@@ -123,7 +115,7 @@ def _kind(value: Any) -> str:
     return kind.__name__ if kind in _SIMPLE else "object"
 
 
-def judge(context: Context, claims: list[Json], runs: list[int], first_only: bool) -> list[list[str]]:
+def judge(context: Context, claims: list[Json], runs: list[int], first_only: bool, outermost: bool) -> list[list[str]]:
     """For each claim, two sets of runs as hexadecimal bit masks: where it was false, and where it raised.
 
     With `first_only`, a claim is dropped at its first break. A claim from a `stranger` may also hang or change a value:
@@ -142,7 +134,7 @@ def judge(context: Context, claims: list[Json], runs: list[int], first_only: boo
             with context.watchdog.limit(_SECONDS_OF_A_STRANGER if is_stranger else _SECONDS_TO_JUDGE):
                 for position, run in enumerate(runs):
                     for snapshot in _records(context).runs[run]:
-                        if alive.get(snapshot.point):
+                        if alive.get(snapshot.point) and not (outermost and snapshot.call.number):
                             scope = _scope(namespace, snapshot, helpers, is_stranger)
                             before = is_stranger and digest_of(snapshot.variables)
                             alive[snapshot.point] = _survivors(alive[snapshot.point], scope, 1 << position, first_only)

@@ -2,9 +2,12 @@
 
 import ast
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from assertdebug.propose.assertions.anatomy import all_names, free_names
+from assertdebug.source.edits import minimal_change
 from assertdebug.source.files import read_source
 from assertdebug.source.syntax import own_nodes, parse
 from assertdebug.values.cases import Case
@@ -13,16 +16,23 @@ from assertdebug.values.errors import RunError
 from assertdebug.values.text import FileChange, SourceText, TextEdit
 
 
-def regression_test(target: Target, project: Project, case: Case) -> FileChange:
-    """Appends to the module's test file, or starts one. A case that is already there gives no edits."""
-    if case.kind != "example":
-        raise RunError(f"{case.id} is a test already.", "Only examples and generated cases need saving.")
+def regression_test(target: Target, project: Project, *cases: Case, buffers: Sequence[SourceText] = ()) -> FileChange:
+    """Appends to the module's test file, or starts one. A case that is already there is not added again."""
     path = _test_file(target, project)
-    source = read_source(path) if path.exists() else SourceText(path, "")
+    unsaved = next((buffer for buffer in buffers if buffer.path == path), None)
+    before = source = unsaved or (read_source(path) if path.exists() else SourceText(path, ""))
+    for case in cases:
+        if case.kind != "example":
+            raise RunError(f"{case.id} is a test already.", "Only examples and generated cases need saving.")
+        source = _with_test(source, target, project, case)
+    return minimal_change(before, source.text)
+
+
+def _with_test(source: SourceText, target: Target, project: Project, case: Case) -> SourceText:
     tree, statements = parse(source), _statements(case.code)
     tests = [node for node in tree.body if isinstance(node, ast.FunctionDef)]
     if any(list(map(ast.unparse, test.body)) == list(map(ast.unparse, statements)) for test in tests):
-        return FileChange(source, ())
+        return source
     stem = f"test_{target.qualname.replace('.', '_').lower().strip('_')}"
     names = (stem, *(f"{stem}_{number}" for number in range(2, len(source.lines) + 3)))
     name = next(name for name in names if name not in all_names(tree))
@@ -36,7 +46,7 @@ def regression_test(target: Target, project: Project, case: Case) -> FileChange:
     if at == end:
         ending, imports = ending + imports, ""
     edits = (TextEdit(at, at, imports), TextEdit(end, end, f"{ending}\n\ndef {name}():\n{body}"))
-    return FileChange(source, tuple(TextEdit(e.start, e.end, source.with_newlines(e.text)) for e in edits if e.text))
+    return source.edited(replace(edit, text=source.with_newlines(edit.text)) for edit in edits)
 
 
 def _statements(code: str) -> list[ast.stmt]:

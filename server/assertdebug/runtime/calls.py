@@ -4,15 +4,16 @@ from collections.abc import Sequence
 
 from assertdebug.runtime.worker import Worker
 from assertdebug.source.variants import describe_variant
-from assertdebug.values.cases import Input, Outcome, Seed
+from assertdebug.values.cases import Case, Input, Outcome, Seed
 from assertdebug.values.text import SourceText
 
 
-async def seeds(worker: Worker) -> list[Seed]:
+async def seeds(worker: Worker, skip: Sequence[Case] = ()) -> list[Seed]:
     """The distinct calls that the worker's cases make. An input's `seed` means something only in this worker."""
+    skipped = [number for number, case in enumerate(worker.cases) if case in skip]
     return [
         Seed(Input(found["arguments"], number), found["shown"], worker.cases[found["case"]], found["passed"])
-        for number, found in enumerate(await worker.request("calls.seeds"))
+        for number, found in enumerate(await worker.request("calls.seeds", skip=skipped))
     ]
 
 

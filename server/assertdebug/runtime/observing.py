@@ -49,7 +49,7 @@ class Break:
 
 
 class Observatory:
-    """`loop_lines` are the lines of the target's loops. An edited version's loops are matched to them by their order."""
+    """`loop_lines` are the lines of the target's loops. An edited version's loops match them by order."""
 
     def __init__(self, worker: Worker, loop_lines: Sequence[int]) -> None:
         self._worker, self._loop_lines = worker, list(loop_lines)
@@ -78,16 +78,16 @@ class Observatory:
         return dict(zip(known, runs, strict=False))
 
     async def kinds(self, runs: Sequence[int]) -> dict[str | int, dict[str, list[str]]]:
-        """The kinds of value in each variable at "input", at "output" and at each loop's line, where these were reached."""
+        """The kinds of value in each variable at "input", at "output" and at each loop's line."""
         found = await self._request("kinds", runs=list(runs))
         return {self._loop_lines[int(point)] if point.isdigit() else point: names for point, names in found.items()}
 
     async def judge(
-        self, assertions: Sequence[Assertion], runs: Sequence[int], first_only: bool = False
+        self, assertions: Sequence[Assertion], runs: Sequence[int], first_only: bool = False, outermost: bool = False
     ) -> list[Tally]:
-        """`first_only` is quicker, and tells only whether an assertion ever broke."""
+        """`first_only` is quicker, and tells only whether one ever broke. `outermost` skips recursive calls."""
         claims = list(map(self._claim, assertions))
-        masks = await self._request("judge", claims=claims, runs=list(runs), first_only=first_only)
+        masks = await self._request("judge", claims=claims, runs=list(runs), first_only=first_only, outermost=outermost)
         return [Tally(int(false, 16), int(raised, 16)) for false, raised in masks]
 
     async def holding(self, assertions: Sequence[Assertion], runs: Sequence[int]) -> list[Assertion]:

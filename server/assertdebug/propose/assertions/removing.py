@@ -45,19 +45,19 @@ def _block_edits(target: Target, block: list[ast.stmt], needed: set[str]) -> Ite
     marked = [statement for statement in block if _is_marked(source, statement)]
     kept = [statement for statement in block if statement not in marked]
     for statement in marked if kept else ():
-        match statement, [other for other in kept if other.lineno < statement.lineno][-1:], kept[-1]:
-            case ast.Return(value=ast.Name(id=name)), [ast.Assign(targets=[ast.Name(id=assigned)]) as before], last if (
-                name == assigned and before is last
+        match statement, [other for other in kept if other.lineno < statement.lineno][-1:]:
+            case ast.Return(value=ast.Name(id=name)), [ast.Assign(targets=[ast.Name(id=assigned)]) as before] if (
+                name == assigned
             ):
                 start = extent(source, before)[0]
                 yield TextEdit(start, source.text.index("=", start) + 1, "return")
-            case ast.Return(), _, _:
+            case ast.Return(), _:
                 continue
-            case ast.Assign(targets=[ast.Name(id=name)]), _, _ if name in needed:
+            case ast.Assign(targets=[ast.Name(id=name)]), _ if name in needed:
                 continue
-            case ast.FunctionDef(name=name, body=[*_, ast.Return(value=ast.Name(id="result"))]), _, _:
+            case ast.FunctionDef(name=name, body=[*_, ast.Return(value=ast.Name(id="result"))]), _:
                 yield from _unwrapped(target, name)
-            case ast.FunctionDef(name=name), _, _ if name in needed:
+            case ast.FunctionDef(name=name), _ if name in needed:
                 continue
         first, last_line = statement.lineno - 1, statement.end_lineno or statement.lineno
         yield TextEdit(_end_of(source, first), _end_of(source, last_line), "")

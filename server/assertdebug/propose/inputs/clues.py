@@ -33,13 +33,14 @@ def written_calls(module: ast.Module, function: FunctionNode, names: list[str]) 
 def _assignments(docstring: str, names: list[str]) -> Iterator[dict[str, Any]]:
     """Examples in prose, as in: for width = 3 and text = "ab"."""
     call: dict[str, Any] = {}
-    for found in re.finditer(r"(?<![\w(])(\w+) ?[=:] ?(?=[-\d\[({\"'])", docstring):
-        if found[1] not in names:
+    for found in re.finditer(r"(?<![\w(])(\w+) ?[=:]\s*(?=[-\d\[({\"'])", docstring):
+        name = names[0] if found[1].lower() == "input" and len(names) == 1 else found[1]
+        if name not in names:
             continue
         number = re.match(r"-?\d+(\.\d+)?", docstring[found.end() :])
         node = parse_expression(number[0]) if number else _expression_at(docstring, found.end(), ")]}\"'")
         if node and is_plain(value := value_of(node)):
-            call[found[1]] = value
+            call[name] = value
         if len(call) == len(names):
             yield call
             call = {}

@@ -1,0 +1,63 @@
+"""Picks the few assertions that would catch the most faults."""
+
+from collections.abc import Sequence
+
+from assertdebug.engine.assertions.lab import Lab
+from assertdebug.propose.assertions.faults import faulty_versions
+from assertdebug.runtime.observing import Run
+from assertdebug.values.code import Assertion
+from assertdebug.values.settings import Budget
+
+_FAULTS = 80
+_INPUTS_A_FAULT = 30
+_RUNS_A_FAULT = 8
+_SECONDS_A_FAULT = 0.03
+_WORTH_OF_A_CRASH = 0.4
+_WORTH_OF_A_CHARACTER = 0.004
+
+
+async def choose(
+    lab: Lab, kept: Sequence[Assertion], options: Sequence[Assertion], room: int, budget: Budget
+) -> tuple[list[Assertion], int, int]:
+    """Up to `room` options that catch faults which `kept` misses; then how many faults are caught, and of how many."""
+    faults = await _faulty_runs(lab, budget)
+    numbers = [run.number for runs in faults for run in runs]
+    assertions = [*kept, *options]
+    catches: dict[Assertion, set[int]] = {}
+    owners = [fault for fault, runs in enumerate(faults) for _ in runs]
+    for assertion, tally in zip(assertions, await lab.observatory.judge(assertions, numbers), strict=True):
+        catches[assertion] = {fault for index, fault in enumerate(owners) if tally.broken >> index & 1}
+    # A fault that crashes would show without an assertion, if later.
+    worth = [1 if any(run.outcome.kind == "returned" for run in runs) else _WORTH_OF_A_CRASH for runs in faults]
+    caught = set().union(*(catches[assertion] for assertion in kept))
+    chosen: list[Assertion] = []
+
+    def merit(option: Assertion) -> float:
+        gain = sum(worth[fault] for fault in catches[option] - caught)
+        return gain * (1 - _WORTH_OF_A_CHARACTER * len(option.expression)) if gain else 0
+
+    while options and len(chosen) < room and merit(best := max(options, key=merit)) > 0:
+        chosen.append(best)
+        caught |= catches[best]
+    return chosen, len(caught), len(faults)
+
+
+async def _faulty_runs(lab: Lab, budget: Budget) -> list[list[Run]]:
+    """For each fault that changes what the function does, some of the runs in which it does."""
+    returned = [run for run in lab.runs if run.outcome.kind == "returned"]
+    edges = [run for run in lab.wide if run.outcome.kind == "returned"][:4]
+    sample = [*edges, *returned[:: max(1, len(returned) // _INPUTS_A_FAULT)]]
+    faults = []
+    for source in faulty_versions(lab.target, _FAULTS) if sample else ():
+        if budget.spent:
+            break
+        runs = await lab.observatory.run([run.input for run in sample], _SECONDS_A_FAULT, source)
+        changed = [run for run, before in zip(runs, sample, strict=False) if behaves_differently(run, before)]
+        if changed:
+            faults.append(changed[:: -(-len(changed) // _RUNS_A_FAULT)])
+    return faults
+
+
+def behaves_differently(run: Run, before: Run) -> bool:
+    new, old = run.outcome, before.outcome
+    return (new.kind, new.result_digest, new.effect_digest) != (old.kind, old.result_digest, old.effect_digest)

@@ -1,0 +1,77 @@
+"""Turns a generated input that went wrong into a finding: shrinks it, looks for a precondition, and traces it."""
+
+import copy
+from collections.abc import Awaitable, Callable, Sequence
+from itertools import combinations
+
+from assertdebug.engine.assertions.lab import Lab
+from assertdebug.propose.assertions import candidates, conditions
+from assertdebug.propose.inputs import call_text, input_size, shrink
+from assertdebug.runtime.observing import Run
+from assertdebug.values.cases import Case, CaseResult, Input
+from assertdebug.values.settings import Budget
+
+Symptom = Callable[[Sequence[Run]], Awaitable[list[bool]]]
+"""Tells which runs show the same trouble."""
+
+_SECONDS_TO_SHRINK = 0.3
+_SECONDS_TO_TRACE = 0.3
+_LEAST_SHARE_THAT_FAILS = 0.2
+
+
+async def smallest(lab: Lab, runs: Sequence[Run], shows: Symptom) -> Run:
+    """Prefers a call that can be written down, and stays like the examples unless only the types were given."""
+    near = [run for run in runs if run not in lab.wide]
+    best = min(near or runs, key=lambda run: (call_text(lab.target, run.input) is None, input_size(run.input)))
+    budget, found = Budget.of(10 * _SECONDS_TO_SHRINK), {repr(best.input): best}
+    wide = not near or lab.domain.declared >= best.input.arguments.keys()
+
+    async def still_shows(inputs: list[Input]) -> list[bool]:
+        tried = [] if budget.spent else await lab.valid(await lab.observatory.run(inputs, _SECONDS_TO_SHRINK / 6))
+        found.update(
+            (repr(run.input), run) for run, is_shown in zip(tried, await shows(tried), strict=True) if is_shown
+        )
+        return [repr(given) in found for given in inputs]
+
+    return found[repr(await shrink(best.input, still_shows, lambda given: lab.domain.fits(given, wide)))]
+
+
+async def precondition_for(lab: Lab, troubled: Sequence[Run]) -> str | None:
+    """The mildest simple demand that rules out all of `troubled`, and no input that somebody chose."""
+    demands = candidates.mined(lab.scope, "input", ((text, "") for text in conditions.preconditions(lab.scope)))
+    demands = await lab.observatory.holding(demands, lab.known_good)
+    returned = [run for run in lab.runs if run.outcome.kind == "returned" and run not in troubled]
+    tallies = await lab.observatory.judge(demands, [run.number for run in (*troubled, *returned)], outermost=True)
+    masks = [(demand.expression, tally.broken) for demand, tally in zip(demands, tallies, strict=True)]
+    every = (1 << len(troubled)) - 1
+    pairs = [
+        (conditions.joined("and", a, b), x | y)
+        for (a, x), (b, y) in combinations(masks[:24], 2)
+        if x & every and y & every
+    ]
+    for options in (masks, pairs):
+        harms = {text: (mask >> len(troubled)).bit_count() for text, mask in options if mask & every == every}
+        # A demand that mostly rules out inputs that work fits the trouble only by chance.
+        fitting = [
+            text
+            for text, harm in harms.items()
+            if harm < len(returned) and harm * _LEAST_SHARE_THAT_FAILS <= len(troubled)
+        ]
+        if fitting:
+            return min(fitting, key=harms.__getitem__)
+    return None
+
+
+async def traced(lab: Lab, case: Case) -> CaseResult | None:
+    """The case in a fresh, guarded process. An endless one is stopped sooner than a test would be."""
+    runner = copy.copy(lab.session.runner)
+    runner.case_seconds = _SECONDS_TO_TRACE
+    return next(iter(await runner.run([case], lab.session.budget, record=True)), None)
+
+
+def spelled(lab: Lab, run: Run) -> str:
+    """The call as a user would read it, even where no expression can make its arguments."""
+    given = run.input
+    shown = {**(lab.seeds[given.seed].shown if given.seed is not None else {}), **given.arguments}
+    arguments = ", ".join(f"{name}={text}" for name, text in shown.items())
+    return call_text(lab.target, given) or f"{lab.target.qualname}({arguments})"

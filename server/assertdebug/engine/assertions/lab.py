@@ -1,0 +1,158 @@
+"""A warm worker that has watched the function run its cases, and can watch it run generated inputs."""
+
+import contextlib
+from collections.abc import AsyncIterator, Sequence
+
+from assertdebug.engine.session import Session
+from assertdebug.propose.assertions import anatomy, stated
+from assertdebug.propose.assertions.variables import Kinds, Scope
+from assertdebug.propose.assertions.writing import has_place
+from assertdebug.propose.inputs import Domain, call_text
+from assertdebug.runtime.calls import seeds
+from assertdebug.runtime.observing import Observatory, Run
+from assertdebug.runtime.worker import Worker
+from assertdebug.source.targets import function_node, outermost
+from assertdebug.values.cases import Case, CaseResult, Input, Seed
+from assertdebug.values.code import Assertion
+from assertdebug.values.settings import Budget
+
+_MOST_PASSING = 40
+_MOST_FAILING = 3
+_SECONDS_OF_CASES = 0.4
+_STOPPED = ("timeout", "memory", "output")
+
+
+@contextlib.asynccontextmanager
+async def open_lab(session: Session, budget: Budget) -> AsyncIterator["Lab"]:
+    """Raises WorkerLost."""
+    passing, seconds = [], 0.0
+    for result in sorted(session.passing, key=lambda result: result.seconds)[:_MOST_PASSING]:
+        if passing and (seconds := seconds + result.seconds) > _SECONDS_OF_CASES:
+            break
+        passing.append(result)
+    failing = [result for result in session.failing if result.failure and result.failure.kind not in ("crash", "exit")]
+    chosen = {result.case for result in (*passing, *failing[:_MOST_FAILING])}
+    async with session.runner.worker([case for case in session.results if case in chosen], budget) as worker:
+        lab = Lab(session, worker)
+        await lab.watch_cases(passing, failing[:_MOST_FAILING])
+        yield lab
+
+
+class Lab:
+    def __init__(self, session: Session, worker: Worker) -> None:
+        self.session, self.target, self.function = session, session.target, function_node(session.target)
+        self.observatory = Observatory(worker, [loop.lineno for loop in anatomy.loops(self.function)])
+        self.seeds: list[Seed] = []
+        self.passing: list[int] = []
+        self.failing: dict[Case, int] = {}
+        self.written: list[Run] = []
+        """The calls that the docstring and the file spell out."""
+        self.near: list[Run] = []
+        self.wide: list[Run] = []
+        """Valid generated inputs: those like the examples, and those at the edges of the types."""
+        self.kinds: dict[str | int, dict[str, list[str]]] = {}
+        self.scope = Scope(self.function, {})
+        self.documented: list[Assertion] = []
+        self.worker = worker
+        self._seen: set[str] = set()
+
+    async def watch_cases(self, passing: Sequence[CaseResult], failing: Sequence[CaseResult]) -> None:
+        endless = [result.case for result in failing if result.failure and result.failure.kind in _STOPPED]
+        self.seeds = await seeds(self.worker, skip=endless)
+        self.domain = Domain(self.target, self.seeds)
+        self.passing = [*(await self.observatory.run_cases([result.case for result in passing], 1)).values()]
+        self.failing = await self.observatory.run_cases([result.case for result in failing], _SECONDS_OF_CASES)
+        self.written = await self.observatory.run(self.domain.written, _SECONDS_OF_CASES)
+
+    @property
+    def can_generate(self) -> bool:
+        return not self.domain.unknown and not self.domain.guessed
+
+    @property
+    def runs(self) -> list[Run]:
+        return [*self.written, *self.near, *self.wide]
+
+    @property
+    def known_good(self) -> list[int]:
+        """The runs whose input somebody chose, and that ended well."""
+        return [*self.passing, *(run.number for run in self.written if run.outcome.kind == "returned")]
+
+    @property
+    def at_exit(self) -> Kinds:
+        return self.kinds.get("output", {})
+
+    def sound(self, runs: Sequence[Run]) -> list[int]:
+        """Those that returned, or raised on purpose."""
+        return [run.number for run in runs if run.outcome.kind == "returned" or self.is_refusal(run)]
+
+    def is_refusal(self, run: Run) -> bool:
+        return run.outcome.deliberate and run.outcome.exception != "AssertionError"
+
+    def line_of(self, run: Run) -> int | None:
+        """Where the function was when it raised."""
+        first = self.target.line if outermost(self.target) == self.target else self.target.first_line
+        return None if run.outcome.raised_at is None else first + run.outcome.raised_at
+
+    async def explore(self, count: int, seconds: float, largest: int = 8) -> tuple[list[Run], list[Run]]:
+        """Runs up to `count` new inputs of each sort, and keeps and returns those that meet the preconditions."""
+        near = await self.observatory.run(self._fresh(count, False, largest), seconds / 2)
+        wide = await self.observatory.run(self._fresh(count, True, largest), seconds / 2)
+        if not self.kinds:
+            await self._learn([*near, *wide])
+        near, wide = await self.valid(near), await self.valid(wide)
+        self.near += near
+        self.wide += wide
+        return near, wide
+
+    async def valid(self, runs: Sequence[Run]) -> list[Run]:
+        """An input is not valid if a leading assert or the docstring rules it out."""
+        leading = {
+            line
+            for node in anatomy.leading_asserts(self.function)
+            for line in range(node.lineno, (node.end_lineno or 0) + 1)
+        }
+        demands = [assertion for assertion in self.documented if assertion.kind == "input"]
+        ruled_out = 0
+        for tally in (
+            await self.observatory.judge(demands, [run.number for run in runs], outermost=True) if demands else ()
+        ):
+            ruled_out |= tally.broken
+        return [
+            run
+            for index, run in enumerate(runs)
+            if run.outcome.kind not in ("invalid", "blocked") and not ruled_out >> index & 1
+            if self.line_of(run) not in leading
+        ]
+
+    async def stated(self) -> list[Assertion]:
+        """What the hints and the docstring say, less what the passing cases refute and what the user dismissed."""
+        from_types = await self.observatory.holding(list(stated.from_types(self.function)), self.known_good)
+        return self.undismissed([*from_types, *self.documented])
+
+    def undismissed(self, assertions: Sequence[Assertion]) -> list[Assertion]:
+        dismissed = self.session.request.dismissed
+        return [item for item in assertions if item.expression not in dismissed and has_place(self.target, item)]
+
+    def _fresh(self, count: int, wide: bool, largest: int) -> list[Input]:
+        if not self.can_generate:
+            return []
+        inputs = self.domain.generate(count, len(self._seen), wide, largest)
+        if any(given.seed is not None and call_text(self.target, given) is None for given in inputs[:1]):
+            # A call that needs a test's objects cannot be written down, so also try building them.
+            standalone = Domain(self.target, [])
+            if not standalone.guessed and (built := standalone.generate(count // 2, len(self._seen), wide, largest)):
+                inputs = [*inputs[::2], *(given for given in built if wide or self.domain.fits(given))]
+        fresh = [given for given in inputs if repr(given) not in self._seen]
+        self._seen.update(map(repr, fresh))
+        return fresh
+
+    async def _learn(self, runs: Sequence[Run]) -> None:
+        returned = [run.number for run in runs if run.outcome.kind == "returned"]
+        self.kinds = await self.observatory.kinds([*self.known_good, *returned] or [*self.failing.values()])
+        entries = await self.observatory.kinds([*self.passing, *self.failing.values(), *(run.number for run in runs)])
+        self.scope = Scope(self.function, entries.get("input", {}))
+        documented = stated.from_docstring(self.scope, self.at_exit, self.session.request.expect)
+        chosen = [*self.known_good, *self.failing.values()]
+        demands = await self.observatory.holding([item for item in documented if item.kind == "input"], chosen)
+        promises = await self.observatory.holding([item for item in documented if item.kind != "input"], self.passing)
+        self.documented = [*demands, *promises]

@@ -1,0 +1,70 @@
+"""Finds the relations that hold in a function's runs."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from assertdebug.engine.assertions.lab import Lab
+from assertdebug.propose.assertions import candidates, conditions
+from assertdebug.values.code import Assertion
+
+_FEWEST_RUNS_OF_A_CASE = 12
+_FEWEST_RUNS_OF_AN_EDGE = 4
+_CONDITIONS_A_CLAIM = 2
+_NEVER = "False"
+
+
+async def mine(lab: Lab, runs: Sequence[int]) -> list[Assertion]:
+    """Output assertions and invariants that hold in all of `runs`."""
+    hypotheses = [*candidates.outputs(lab.scope, lab.at_exit), *candidates.invariants(lab.scope, lab.kinds)]
+    return await lab.observatory.holding(lab.undismissed(hypotheses), runs)
+
+
+async def visits(lab: Lab, assertions: Sequence[Assertion], runs: Sequence[int]) -> list[int]:
+    """In how many of `runs` each assertion is checked at all."""
+    places = list(dict.fromkeys((item.kind, item.line) for item in assertions))
+    tallies = await lab.observatory.judge([Assertion(kind, _NEVER, line) for kind, line in places], runs)
+    return [tallies[places.index((item.kind, item.line))].false.bit_count() for item in assertions]
+
+
+async def mine_cases(lab: Lab, runs: Sequence[int]) -> list[Assertion]:
+    """Output assertions that hold under a condition on the arguments, such as `not xs or result in xs`."""
+    scope, judge = lab.scope, lab.observatory.judge
+    (never,) = await judge([Assertion("output", _NEVER)], runs)
+    edges = conditions.edges(scope.given)
+    splits = list(dict.fromkeys([*edges, *conditions.splits(scope)]))
+    texts = [*splits, *map(conditions.negated, splits)]
+    tallies = await judge(candidates.mined(scope, "output", ((text, "") for text in texts)), runs)
+    # Conditions that are true in the same runs say the same; the first is the simplest.
+    cases: dict[int, str] = {}
+    for text, tally in zip(dict.fromkeys(texts), tallies, strict=True):
+        if not tally.raised and 0 != tally.false != never.false:
+            cases.setdefault(never.false & ~tally.false, text)
+    fixed = candidates.fixed_results(scope)
+    claims = [*fixed, *candidates.outputs(scope, lab.at_exit)]
+    few = 1 if len(scope.arguments) == 1 else _FEWEST_RUNS_OF_AN_EDGE
+    found = []
+    for claim, tally in zip(claims, await judge(claims, runs), strict=True):
+        holds, is_fixed = never.false & ~tally.broken, claim in fixed
+        if not tally.broken or not holds:
+            continue
+        enough = {
+            mask: text
+            for mask, text in cases.items()
+            if not mask & ~holds and mask.bit_count() >= (few if is_fixed and text in edges else _FEWEST_RUNS_OF_A_CASE)
+            # A rare case says little about a claim that nearly always holds anyway.
+            if is_fixed
+            or (holds.bit_count() / never.false.bit_count()) ** mask.bit_count() < 1e-4
+            or mask == holds
+            or conditions.negated(text) in edges
+        }
+        for text in _phrasings(claim.expression, holds, enough, is_fixed):
+            found.append(replace(claim, expression=text, helpers=scope.helpers_of(text)))
+    return lab.undismissed(found)
+
+
+def _phrasings(claim: str, holds: int, cases: dict[int, str], is_fixed: bool) -> Iterator[str]:
+    if is_fixed and holds in cases and holds.bit_count() >= _FEWEST_RUNS_OF_A_CASE:
+        yield f"{'result' if claim == 'result is True' else f'({claim})'} == {conditions.as_bool(cases[holds])}"
+    widest = [mask for mask in cases if not any(other != mask and not mask & ~other for other in cases)]
+    for mask in sorted(widest, key=int.bit_count, reverse=True)[: _CONDITIONS_A_CLAIM + is_fixed]:
+        yield conditions.joined("or", conditions.negated(cases[mask]), claim)

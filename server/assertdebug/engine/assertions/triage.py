@@ -1,0 +1,128 @@
+"""Decides who is wrong when a generated test or assertion fails. Evidence comes first, and a model's opinion last."""
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from assertdebug.engine.model.asking import ask
+from assertdebug.engine.session import Session
+from assertdebug.propose.assertions.anatomy import leading_asserts
+from assertdebug.propose.assertions.specification import specification
+from assertdebug.propose.inputs.literals import parse_expression, read
+from assertdebug.source.targets import function_node
+from assertdebug.values.cases import Case, CaseResult, Failure
+from assertdebug.values.settings import Budget
+
+_TOLERANCE = 1e-9
+_MOST_NUDGED = 12
+_MOST_EXAMPLES = 5
+
+
+@dataclass(frozen=True)
+class Blame:
+    """`mended` is the test as it should have been, where that is clear."""
+
+    who: Literal["code", "test", "unsure"]
+    reason: str
+    mended: Case | None = None
+
+
+async def blame_test(session: Session, result: CaseResult, budget: Budget) -> Blame:
+    """For a generated example that failed. The code is blamed only if the model, asked again, agrees."""
+    failure, case = result.failure, result.case
+    assert failure
+    if blame := _by_reading(session, case, failure) or await _by_rounding(session, case, failure, budget):
+        return blame
+    evidence = f"the function gave {failure.actual}" if failure.actual is not None else failure.message
+    return await blame_by_specification(session, case.code, evidence, budget)
+
+
+async def blame_by_specification(session: Session, claim: str, evidence: str, budget: Budget) -> Blame:
+    reply = await ask(
+        session,
+        "triage",
+        budget,
+        max_tokens=200,
+        specification=specification(session.target),
+        expect=session.request.expect,
+        examples="\n".join(case.code for case in _own_examples(session)[:_MOST_EXAMPLES] if case.kind == "example"),
+        claim=claim,
+        evidence=evidence,
+    )
+    verdicts = set(re.findall(r"verdict\W+(code|guess|unsure)\b", (reply or "").lower()))
+    if verdicts == {"code"}:
+        return Blame("code", "the model reads the specification the same way")
+    if verdicts == {"guess"}:
+        return Blame("test", "the specification does not bear it out")
+    return Blame("unsure", "nothing else bears it out")
+
+
+def _by_reading(session: Session, case: Case, failure: Failure) -> Blame | None:
+    target = session.target
+    lines = [frame.line for frame in failure.frames if target.holds(frame.path, frame.line)]
+    if failure.kind != "assertion" and not lines:
+        return Blame("test", f"it fails outside the function: {failure.message}")
+    if lines and any(
+        node.lineno <= lines[-1] <= (node.end_lineno or 0) for node in leading_asserts(function_node(target))
+    ):
+        return Blame("test", "its input breaks a precondition")
+    if lines and any(
+        isinstance(node, ast.Raise) and node.lineno == lines[-1] for node in ast.walk(function_node(target))
+    ):
+        return Blame("test", "the function rejects its input on purpose")
+    if failure.kind in ("timeout", "memory", "recursion", "blocked"):
+        return Blame("unsure", "its input may simply be too large")
+    tree = parse_expression(case.code)
+    calls = [ast.unparse(node) for node in ast.walk(tree) if isinstance(node, ast.Call)] if tree else []
+    own = [_bare(other.code) for other in _own_examples(session)]
+    if any(_bare(call) in code for call in calls if f"{target.name}(" in call for code in own):
+        return Blame("test", "one of your own cases makes the same call, and passes")
+    return None
+
+
+def _own_examples(session: Session) -> list[Case]:
+    return [result.case for result in session.passing if result.case.origin in ("project", "user")]
+
+
+def _bare(code: str) -> str:
+    return "".join(code.replace('"', "'").split())
+
+
+async def _by_rounding(session: Session, case: Case, failure: Failure, budget: Budget) -> Blame | None:
+    """`5.9 - 5.6` is not `0.3`. That can show in the result, or decide a comparison on the way to it."""
+    tree = parse_expression(case.code)
+    if failure.expected is not None and failure.actual is not None:
+        expected, actual = read(failure.expected), read(failure.actual)
+        if expected != actual and _is_close(expected, actual):
+            mended = None
+            if isinstance(tree, ast.Compare) and isinstance(tree.ops[0], ast.Eq) and isinstance(actual, int | float):
+                difference = ast.unparse(ast.BinOp(tree.left, ast.Sub(), tree.comparators[0]))
+                mended = Case.example(f"abs({difference}) <= {_TOLERANCE * max(1, abs(actual)):.1g}", case.origin)
+            return Blame("test", f"it compares floats exactly, and {failure.actual} is off only by rounding", mended)
+    nudged = [Case.example(code, case.origin) for code in _nudged(tree)] if tree else []
+    if nudged and any(result.status == "passed" for result in await session.runner.run(nudged, budget)):
+        return Blame("test", "it turns on floating-point rounding: it passes when a number moves by a billionth")
+    return None
+
+
+def _is_close(a: object, b: object) -> bool:
+    if isinstance(a, list | tuple) and isinstance(b, list | tuple):
+        return type(a) is type(b) and len(a) == len(b) and all(map(_is_close, a, b))
+    if isinstance(a, dict) and isinstance(b, dict):
+        return a.keys() == b.keys() and all(_is_close(a[key], b[key]) for key in a)
+    if isinstance(a, int | float) and isinstance(b, int | float) and float in (type(a), type(b)):
+        return abs(a - b) <= _TOLERANCE * max(1, abs(a), abs(b))
+    return a == b
+
+
+def _nudged(tree: ast.expr) -> Iterator[str]:
+    """Whole numbers, halves and the like are exact in binary, so rounding is no excuse for them."""
+    constants = [node for node in ast.walk(tree) if isinstance(node, ast.Constant)]
+    inexact = [(node, node.value) for node in constants if isinstance(node.value, float) and node.value * 1024 % 1]
+    for node, value in inexact[:_MOST_NUDGED]:
+        for factor in (1 + _TOLERANCE, 1 - _TOLERANCE):
+            node.value = value * factor
+            yield ast.unparse(tree)
+        node.value = value

@@ -65,7 +65,7 @@ def test_tabs_and_line_endings_are_the_files_own():
 @pytest.mark.parametrize(
     ("body", "call", "helper"),
     [
-        ("if a: continue  # <\nb += a  # >", "b = _part(a, b)", "if a: return b\nb += a\nreturn b"),
+        ("if a: continue  # <\nb += a  # >", "b = _part(b, a)", "if a: return b\nb += a\nreturn b"),
         ("if a: break  # <>\nb += a", "if _part(a):\n    break", "if a: return True\nreturn False"),
         ("if a: return None  # <>", "if not _part(a):\n    return None", "if a: return False\nreturn True"),
         ("if a: return [a]  # <>", "result = _part(a)\nif result is not None:", "if a: return [a]\nreturn None"),

@@ -68,10 +68,9 @@ class _Climb:
             await self._visit(child, root)
         if self._steps and self._failing:
             await self._mend(root, self._current(root.function), None, list(session.results), self._budget)
-        if self._steps and not self._failing:
-            await self._offer()
-        if self._steps and root.state != "mended":
-            root.state = "failing"
+        is_mended = bool(self._steps) and not self._failing and await self._offer()
+        root.state = "mended" if is_mended else "failing"
+        if self._steps and not is_mended:
             session.note_checked(f"Mended {self._mended_names()} in memory, which was not enough")
         session.update(tree=root.shown())
 
@@ -164,7 +163,7 @@ class _Climb:
         self._results = results
         return True
 
-    async def _offer(self) -> None:
+    async def _offer(self) -> bool:
         originals = {change.before.path: change.before for step in self._steps[::-1] for change in step.changes}
         changes = [minimal_change(originals[path], source.text) for path, source in self._edited.items()]
         changes = await self._pruned(changes)
@@ -179,7 +178,7 @@ class _Climb:
             sum(step.candidate.cost for step in steps),
             max(step.candidate.attempt for step in steps),
         )
-        self._root.state = "mended" if (await offer(self._session, candidate)).verified else "failing"
+        return (await offer(self._session, candidate)).verified
 
     async def _pruned(self, changes: list[FileChange]) -> list[FileChange]:
         """Without the edits that the chosen cases do not need, such as one made for a wrong expectation."""

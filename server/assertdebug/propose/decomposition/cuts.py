@@ -97,10 +97,12 @@ def cut_of(anatomy: Anatomy, region: Region) -> Cut:
         _refuse(outputs - flow.bound[end], "they set {} on only some paths")
 
     ends_function = last.end.leads_straight_to(flow.exit)
+    shape = _shape(leaving, outputs, continues=bool(ends), ends_function=ends_function)
+    inputs = _inputs(anatomy, region, points, own, outputs, ends)
     return Cut(
         region,
-        _shape(leaving, outputs, continues=bool(ends), ends_function=ends_function),
-        _in_order(anatomy, _inputs(anatomy, region, points, own, outputs, ends)),
+        shape,
+        _in_order(anatomy, inputs & outputs) + _in_order(anatomy, inputs - outputs),
         _in_order(anatomy, outputs),
         written,
         leaving,

@@ -110,7 +110,7 @@ class Flow:
             ast.Continue: landings.on_continue,
             ast.Raise: None,
         }
-        return run([jumps.get(type(node), end)], node)
+        return run([None if _exits(node) else jumps.get(type(node), end)], node)
 
     def _cases(self, node: ast.Match, end: Point, landings: Landings) -> Point:
         following = end
@@ -197,6 +197,11 @@ def _rerouted(landings: Landings, through: Callable[[Point], Point]) -> Landings
         landings.on_break and through(landings.on_break),
         landings.on_continue and through(landings.on_continue),
     )
+
+
+def _exits(node: ast.stmt) -> bool:
+    call = node.value if isinstance(node, ast.Expr) else None
+    return isinstance(call, ast.Call) and ast.unparse(call.func) == "sys.exit"
 
 
 def _opens_file(node: ast.expr) -> bool:

@@ -64,8 +64,14 @@ def _from_comment(anatomy: Anatomy, region: Region) -> Iterator[Name]:
         region.last_line + 1,
     )
     share = anatomy.code_lines(line, stop - 1) / anatomy.code_lines(line, region.last_line)
-    if share >= 0.7 and (phrase := comment_phrase(comment)):
+    if share >= 0.7 and (phrase := comment_phrase(comment) or _opening_phrase(anatomy, line)):
         yield Name(phrase, 3.2 if phrase.startswith("handle_") else 4)
+
+
+def _opening_phrase(anatomy: Anatomy, line: int) -> str:
+    """The first line of a longer comment may be a heading of its own."""
+    opening = anatomy.comments.get(anatomy.heading_start(line), "")
+    return comment_phrase(opening) if len(opening) < 30 else ""
 
 
 def _from_checks(anatomy: Anatomy, cut: Cut, effects: Counter[str]) -> Iterator[Name]:

@@ -1,0 +1,148 @@
+"""Decomposes every long function of some PyPI libraries with no model, and runs their tests before and after.
+
+python benchmarks/decompose_libraries.py              how many are split, and whether the tests still pass
+python benchmarks/decompose_libraries.py --command    how many the whole command offers, behaviour check included
+python benchmarks/decompose_libraries.py --show 20    a seeded sample of the results, to read
+"""
+
+import argparse
+import asyncio
+import os
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from xml.etree import ElementTree
+
+from assertdebug.engine.decompose.command import decompose
+from assertdebug.engine.request import Request
+from assertdebug.propose.decomposition.decomposer import decomposed
+from assertdebug.propose.decomposition.reserved import reserved_names
+from assertdebug.source.edits import minimal_change
+from assertdebug.source.files import read_source, write_changes
+from assertdebug.source.project import locate_project
+from assertdebug.source.syntax import body_without_docstring
+from assertdebug.source.targets import all_targets, function_node, relocate
+from assertdebug.values.code import Target
+from assertdebug.values.settings import Settings
+
+LONG = 25
+
+
+@dataclass(frozen=True)
+class Library:
+    name: str
+    version: str
+    package: str
+
+    def unpack(self, archives: Path, folder: Path) -> Path:
+        archive = archives / f"{self.name}-{self.version}.tar.gz"
+        if not archive.exists():
+            wanted = ["--no-deps", "--no-binary", self.name, f"{self.name}=={self.version}"]
+            subprocess.run([sys.executable, "-m", "pip", "download", "-q", "-d", archives, *wanted], check=True)
+        shutil.unpack_archive(archive, folder, filter="data")
+        return folder / f"{self.name}-{self.version}"
+
+
+LIBRARIES = (
+    Library("tabulate", "0.10.0", "tabulate"),
+    Library("sqlparse", "0.6.1", "sqlparse"),
+    Library("markdown", "3.11.4", "markdown"),
+)
+
+
+def long_functions(package: Path) -> Iterator[Target]:
+    """A docstring does not count: no cut could shorten a function that is long only because of one."""
+    for path in sorted(package.rglob("*.py")):
+        for target in all_targets(read_source(path)):
+            node = function_node(target)
+            docstring = node.body[0] if body_without_docstring(node) is not node.body else None
+            skipped = docstring.end_lineno - docstring.lineno + 1 if docstring else 0
+            if target.last_line - target.line + 1 - skipped >= LONG:
+                yield target
+
+
+def split(target: Target) -> str:
+    return decomposed(target, reserved_names(target, locate_project(target.source, None))).source.text
+
+
+def split_all(targets: list[Target]) -> int:
+    """Writes every decomposition into the files, inner functions first."""
+    count = 0
+    for target in reversed(targets):
+        current = relocate(target, read_source(target.path))
+        change = minimal_change(current.source, split(current))
+        write_changes([change])
+        count += bool(change.edits)
+    return count
+
+
+def passing_tests(root: Path) -> set[tuple[str, str]]:
+    options = ["-q", "-p", "no:cacheprovider", "-o", "filterwarnings=", "--continue-on-collection-errors"]
+    command = [sys.executable, "-B", "-m", "pytest", *options, "--junitxml", "results.xml"]
+    subprocess.run(command, cwd=root, capture_output=True, env=os.environ | {"PYTHONPATH": str(root)})
+    tests = ElementTree.parse(root / "results.xml").iter("testcase")
+    return {(test.attrib["classname"], test.attrib["name"]) for test in tests if len(test) == 0}
+
+
+def measure(library: Library, root: Path, targets: list[Target]) -> bool:
+    before = passing_tests(root)
+    count = split_all(targets)
+    broken = before - passing_tests(root)
+    print(
+        f"{library.name} {library.version}: {count} of {len(targets)} long functions split ({count / len(targets):.0%}); "
+        f"{len(before) - len(broken)} of the {len(before)} tests that passed still pass",
+        *sorted(broken),
+        flush=True,
+    )
+    return bool(before) and not broken
+
+
+def run_command(library: Library, targets: list[Target], budget: float) -> None:
+    offered = 0
+    for target in targets:
+        report = asyncio.run(decompose(Request(target.source, target.line, Settings(sys.executable, budget))))
+        offered += bool(report.fixes)
+        said = report.fixes[0].checks if report.fixes else (report.error, *report.warnings)
+        print(f"  {target.qualname}: {'; '.join(filter(None, said))}", file=sys.stderr, flush=True)
+    print(f"{library.name} {library.version}: offered for {offered} of {len(targets)} long functions", flush=True)
+
+
+def show(targets: list[Target], count: int, seed: int) -> None:
+    random.Random(seed).shuffle(targets)
+    changes = (minimal_change(target.source, split(target)) for target in targets)
+    for change in islice((change for change in changes if change.edits), count):
+        print(change.diff(change.before.path.name))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--command", action="store_true")
+    parser.add_argument("--budget", type=float, default=60, help="seconds for each function, with --command")
+    parser.add_argument("--show", type=int, metavar="N")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--only", choices=[library.name for library in LIBRARIES])
+    parser.add_argument("--archives", type=Path, help="keeps the downloads here")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as temporary:
+        folder, is_sound, every = Path(temporary).resolve(), True, []
+        for library in (library for library in LIBRARIES if arguments.only in (None, library.name)):
+            root = library.unpack(arguments.archives or folder, folder)
+            targets = list(long_functions(root / library.package))
+            every += targets
+            if arguments.command:
+                run_command(library, targets, arguments.budget)
+            elif not arguments.show:
+                is_sound &= measure(library, root, targets)
+        if arguments.show:
+            show(every, arguments.show, arguments.seed)
+    return 0 if is_sound else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

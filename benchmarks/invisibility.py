@@ -46,4 +46,5 @@ async def compare(library: str, version: str, package: str) -> bool:
 
 if __name__ == "__main__":
     chosen = [library for library in LIBRARIES if library[0] in sys.argv[1:] or not sys.argv[1:]]
-    sys.exit(not all([asyncio.run(compare(*library)) for library in chosen]))
+    alike = [asyncio.run(compare(*library)) for library in chosen]
+    sys.exit(not all(alike))

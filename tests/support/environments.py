@@ -31,4 +31,6 @@ def pytest_environment(folder):
             shutil.copytree(Path(spec.origin).parent, packages / spec.name)
         else:
             shutil.copy(spec.origin, packages)
+        for metadata in Path(spec.origin).parents[1].glob(f"{spec.name}-*.dist-info"):
+            shutil.copytree(metadata, packages / metadata.name)
     return python

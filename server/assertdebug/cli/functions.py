@@ -2,9 +2,10 @@
 
 import argparse
 import math
-from typing import Any
+from typing import Any, get_args
 
 from assertdebug.cli.model_options import add_model_options
+from assertdebug.values.settings import Density
 
 
 def add_parsers(commands: Any) -> None:
@@ -12,12 +13,16 @@ def add_parsers(commands: Any) -> None:
     debug.add_argument(
         "--from-test", action="store_true", help="FILE::QUALNAME is a failing test: find the function to blame"
     )
+    adding = _add(commands, "assert", "add input assertions, output assertions and loop invariants")
+    adding.add_argument("--remove", action="store_true", help="remove the assertions that this command added")
+    for parser in (debug, adding):
+        parser.add_argument("--density", choices=get_args(Density), help="how many assertions (default: normal)")
     _add(commands, "decompose", "split a long function into helpers that behave as it did")
 
 
 def _add(commands: Any, name: str, summary: str) -> argparse.ArgumentParser:
     parser: argparse.ArgumentParser = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
-    parser.set_defaults(run=_run, command=name)
+    parser.set_defaults(run=_run, command=name, density=None)
     add = parser.add_argument
     add(
         "function",

@@ -71,6 +71,10 @@ def _converse(entry: Entry, request: Request, terminal: "Terminal | None") -> Re
 def _entry(arguments: argparse.Namespace) -> Entry:
     # Each is imported only when it is wanted, to keep the start quick.
     match arguments.command:
+        case "assert":
+            from assertdebug.engine.assertions.commands import add_assertions, remove_assertions
+
+            return remove_assertions if arguments.remove else add_assertions
         case "decompose":
             from assertdebug.engine.decompose.command import decompose
 
@@ -88,7 +92,9 @@ def _request(arguments: argparse.Namespace) -> Request:
     return Request(
         source,
         where,
-        load_settings(source.path, python=arguments.python, budget=arguments.budget),
+        load_settings(
+            source.path, python=arguments.python, budget=arguments.budget, assertion_density=arguments.density
+        ),
         model=model_from(arguments),
         tests=tuple(map(from_here, arguments.test)),
         examples=tuple(map(Case.example, arguments.example)),

@@ -1,8 +1,10 @@
 """Assert & Debug: the engine's main entry."""
 
 import asyncio
+from collections.abc import Awaitable
 from functools import partial
 
+from assertdebug.engine.assertions.phase import check_assertions, explain_with_model
 from assertdebug.engine.bottom_up.phase import mend_bottom_up
 from assertdebug.engine.bottom_up.simulation import simulate
 from assertdebug.engine.cases import survey
@@ -25,56 +27,62 @@ async def debug(request: Request, listener: Listener | None = None) -> Report:
 
 async def _debug(session: Session) -> None:
     try:
-        await _find_failures(session)
+        unreached = await _run_cases(session)
+        is_known_to_fail = bool(session.failing)
+        was_exercised = is_known_to_fail or await check_assertions(session, session.budget.share(0.5))
+        if unreached and not was_exercised:
+            raise unreached
     except RunError:
         await simulate(session)
         raise
-    if session.failing:
-        await _hold_and_repair(session)
+    if unreached:
+        session.warn(str(unreached))
+    # debugpy takes a second to start, and no fix should wait for it.
+    await _side_by_side(read_stack(session), _repair(session, check=is_known_to_fail))
 
 
-async def _find_failures(session: Session) -> None:
+async def _run_cases(session: Session) -> RunError | None:
+    """Where no steady case reaches the function, returns why."""
     unreached = await survey(session, partial(show_first, session))
     if session.failing:
         await set_flaky_aside(session)
-        if not session.results:
-            name = session.target.qualname
-            unreached = RunError(f"Only flaky cases reach {name}.", "Give an example that calls it (--example).")
     await show_failures(session)
-    if unreached and not session.results:
-        raise unreached
+    if unreached or session.results:
+        return unreached
+    return RunError(f"Only flaky cases reach {session.target.qualname}.", "Give an example that calls it (--example).")
 
 
-async def _hold_and_repair(session: Session) -> None:
-    """Side by side: debugpy takes a second to start, and no fix should wait for it."""
-    holding = [
-        read_stack(session, finding) for finding in session.report.findings[:1] if session.request.strategy.debugpy
-    ]
-    tasks = [asyncio.ensure_future(work) for work in (*holding, _repair(session))]
+async def _repair(session: Session, check: bool) -> None:
+    """Search goes first: it is instant, free and private. A model gets only what search did not settle."""
+    if not session.failing:
+        return
+    strategy, budget = session.request.strategy, session.budget
+    has_model = session.request.model is not None and strategy.repair != "none"
+    checking = [check_assertions(session, budget.share(0.3))] if check else []
+    await _side_by_side(_search(session, 1 / 3 if has_model else 0.75), *checking)
+    await rank(session, budget)
+    offered = session.report.fixes
+    if has_model and not any(fix.preferred for fix in offered):
+        await explain_with_model(session, budget.share(0.2))
+        await repair_with_model(session, budget.share(0.6 if strategy.hierarchy else 0.9))
+    if not session.report.fixes:
+        await mend_bottom_up(session, budget.share(0.85))
+    if session.report.fixes != offered:
+        await rank(session, budget)
+
+
+async def _search(session: Session, share: float) -> None:
+    if session.request.strategy.search:
+        await localise(session)
+        await search(session, session.budget.share(share))
+
+
+async def _side_by_side(*work: Awaitable[object]) -> None:
+    """If one fails or is cancelled, the others end too."""
+    tasks = [asyncio.ensure_future(each) for each in work]
     try:
         await asyncio.gather(*tasks)
     finally:
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
-
-
-async def _repair(session: Session) -> None:
-    """Search goes first: it is instant, free and private. A model gets only what search did not settle."""
-    has_model = session.request.model is not None and session.request.strategy.repair != "none"
-    if session.request.strategy.search:
-        await localise(session)
-        await search(session, session.budget.share(1 / 3 if has_model else 0.75))
-        await rank(session, session.budget)
-    offered = session.report.fixes
-    if has_model and not _is_settled(session):
-        share = 0.6 if session.request.strategy.hierarchy else 0.9
-        await repair_with_model(session, session.budget.share(share))
-    if not session.report.fixes:
-        await mend_bottom_up(session, session.budget.share(0.85))
-    if session.report.fixes != offered:
-        await rank(session, session.budget)
-
-
-def _is_settled(session: Session) -> bool:
-    return any(fix.preferred for fix in session.report.fixes)

@@ -6,7 +6,6 @@ from assertdebug.engine.findings import describe_failure, finding_for
 from assertdebug.engine.session import Session
 from assertdebug.runtime.debugger import NotHeld
 from assertdebug.values.cases import CaseResult
-from assertdebug.values.report import Finding
 
 MAX_FINDINGS = 3
 
@@ -28,8 +27,12 @@ async def show_failures(session: Session) -> None:
     session.update(findings=(*shown, *others))
 
 
-async def read_stack(session: Session, finding: Finding) -> None:
-    """Runs the case again, has debugpy hold its failure, and reads the stack there over DAP."""
+async def read_stack(session: Session) -> None:
+    """Runs the first failing case again, has debugpy hold its failure, and reads the stack there over DAP."""
+    failing = {result.case for result in session.failing}
+    finding = next((finding for finding in session.report.findings if finding.case in failing), None)
+    if finding is None or not session.request.strategy.debugpy:
+        return
     case = finding.case
     try:
         if finding.kind == "crash":

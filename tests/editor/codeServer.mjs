@@ -19,7 +19,6 @@ const SETTINGS = {
   "files.autoSave": "off",
   "editor.minimap.enabled": false,
   "editor.cursorBlinking": "solid",
-  "editor.inlayHints.maximumLength": 0,
   "git.enabled": false,
 };
 

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from lsprotocol import types
-from pygls.capabilities import get_capability
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
@@ -34,8 +33,10 @@ class Editor:
         return bool(self.options.get("extension"))
 
     def supports(self, capability: str) -> bool:
-        lookup: Callable[..., object] = get_capability
-        return bool(lookup(self.server.client_capabilities, capability))
+        value: object = self.server.client_capabilities
+        for name in capability.split("."):
+            value = getattr(value, name, None)
+        return bool(value)
 
     def later(self, work: Coroutine[Any, Any, object]) -> None:
         """For what nobody waits for, such as a question that the user may never answer."""

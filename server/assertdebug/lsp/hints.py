@@ -29,7 +29,7 @@ def shown_moment(view: View) -> tuple[ast.AST, Call, Moment] | None:
 
 
 def inlay_hints(results: Results, path: Path, visible: types.Range) -> list[types.InlayHint]:
-    hints = []
+    hints: list[types.InlayHint] = []
     for view in results.current(path):
         source = view.documents.text(path)
         for line, values in _values_by_line(view).items() if view.target.path == path else ():

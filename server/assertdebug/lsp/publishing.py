@@ -65,5 +65,5 @@ def finding_diagnostic(view: View, finding: Finding) -> types.Diagnostic:
         finding.message,
         Severity.Error if finding.severity == "error" else Severity.Warning,
         source=NAME,
-        related_information=test and [types.DiagnosticRelatedInformation(view.location(test), finding.case.id)],
+        related_information=[types.DiagnosticRelatedInformation(view.location(test), finding.case.id)] if test else [],
     )

@@ -51,6 +51,8 @@ def _on_function(function: Function, uri: str) -> Iterator[types.CodeAction]:
 def _on_result(view: View, place: Location) -> Iterator[types.CodeAction]:
     target, run, findings = view.target, view.result.id, view.report.findings
     here = [index for index, finding in enumerate(findings) if is_at(view, finding, place)]
+    if view.report.outcome == "error":
+        return  # Its finding is a model's simulation: nothing was run.
     if not here and not view.covers(place, target.path, target.first_line, target.last_line):
         return
     diagnostics = [finding_diagnostic(view, finding) for finding in findings]

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from assertdebug.engine.assertions.commands import add_assertions, remove_assertions
 from assertdebug.engine.blame import debug_from_test
 from assertdebug.engine.debug import debug
 from assertdebug.engine.decompose.command import decompose
@@ -31,6 +32,8 @@ from assertdebug.values.text import FileChange
 TASKS: dict[str, Callable[[Request, Listener], Awaitable[Report]]] = {
     "debug": debug,
     "blame": debug_from_test,
+    "addAssertions": add_assertions,
+    "removeAssertions": remove_assertions,
     "decompose": decompose,
 }
 
@@ -56,7 +59,7 @@ class Services(Listener):
 
     async def regression_test(self, request: Request, case: Case) -> FileChange:
         project = locate_project(request.source, request.workspace)
-        return regression_test(find_target(request.source, request.where), project, case)
+        return regression_test(find_target(request.source, request.where), project, case, buffers=request.buffers)
 
     async def hold(self, request: Request, case: Case) -> int:
         """The id of the thread that has stopped."""

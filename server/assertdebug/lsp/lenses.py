@@ -47,7 +47,7 @@ def _lenses(view: View, is_extension: bool) -> Iterator[tuple[int, types.Command
         return
     title = view.status[0].upper() + view.status[1:] + ("" if view.result.running else " · Run again")
     yield function.line, command(title, "debug", uri=view.documents.uri(path), line=function.line - 1)
-    if not view.current or not view.report.findings:
+    if not view.current or view.report.outcome == "error" or not view.report.findings:
         return
     if is_extension:
         yield from ((function.line, command(title, name, run=run)) for title, name in _EXTENSION_VIEWS.items())

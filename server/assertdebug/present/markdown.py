@@ -20,7 +20,8 @@ LineMap = Callable[[Path, int], int]
 def finding_markdown(finding: Finding, texts: Mapping[Path, SourceText], line_now: LineMap) -> str:
     """`texts` are the files as they were run; `line_now` says where one of their lines is today."""
     trace = finding.trace
-    parts = [f"**Failing run** of {code_span(finding.call or finding.case.id)}"]
+    heading = "Simulated run" if any(opinion.simulated for opinion in finding.opinions) else "Failing run"
+    parts = [f"**{heading}** of {code_span(finding.call or finding.case.id)}"]
     if finding.expected is not None and finding.actual is not None:
         parts[0] += f": expected {code_span(finding.expected)}, got {code_span(finding.actual)}"
     if finding.assertion:

@@ -91,6 +91,7 @@ class LiveCode:
     @contextlib.contextmanager
     def swapped(self, variant: FunctionType, additions: Sequence[Sequence[str]] = ()) -> Iterator[None]:
         """`additions` are statements that come with the variant, each with the dotted name of its class or ""."""
+        codes: dict[_CodePath, CodeType]
         codes = dict(nested_code(variant.__code__)) if len(self._live) > 1 else {(): variant.__code__}
         with contextlib.ExitStack() as undo:
             for class_name, statement in additions:

@@ -6,6 +6,7 @@ A check is one execution of an assertion, or the end of a case. Its key packs th
 import builtins
 import traceback
 from collections.abc import Callable, Collection, Sequence
+from doctest import DocTestFailure
 from functools import lru_cache
 from itertools import takewhile
 from time import thread_time
@@ -37,6 +38,8 @@ class Scorer:
         self._runs = [quick_run(context, runnable) for runnable in context.cases]
         self.limits = [0.0] * len(self._runs)
         self.failed: list[int] = []
+        self.is_crash: dict[int, bool] = {}
+        """For each check, whether its latest failure was anything but a wrong answer."""
         self.timeouts = 0
         self.checks = 0
         self.gave_up = False
@@ -122,6 +125,7 @@ class Scorer:
             self.mended = self.mended or (known is not None and key in known)
             return
         self.failed.append(key)
+        self.is_crash[key] = _is_crash(error)
         self.timeouts += isinstance(error, Stopped)
         is_hopeless = known is not None and (not self.mended or len(self.failed) >= len(known))
         self.gave_up = (
@@ -153,6 +157,10 @@ class Scorer:
 
         self.run([number], listener=time_check)
         self.limits[number] = _SHORTEST_LIMIT + 4 * longest
+
+
+def _is_crash(error: BaseException | None) -> bool:
+    return not isinstance(error, AssertionError | DocTestFailure) and type(error).__name__ != "Failed"
 
 
 @lru_cache(maxsize=1)

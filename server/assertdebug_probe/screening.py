@@ -27,6 +27,8 @@ class Screen:
         self._context = context
         self._functions: dict[tuple[str, int], LiveCode] = {}
         self._states: dict[str, ModuleState] = {}
+        self.crashes: set[int] = set()
+        """The checks that the unchanged code fails with an exception or a timeout."""
         self._order = list(range(len(context.cases)))
         with open(os.path.join(context.setup["scratch"], "progress"), "r+b") as file:
             self._progress = mmap.mmap(file.fileno(), 8)
@@ -94,6 +96,7 @@ def calibrate(context: Context, function: Json, text: str, limits: list[float], 
         with bench.running(function, text):
             scorer.calibrate(number)
         failing += scorer.failed
+        bench.crashes.update(key for key in scorer.failed if scorer.is_crash[key])
         checks += scorer.checks - (scorer.checks > 1 and scorer.failed[-1:] != [number << CASE_SHIFT])
     # A case that passed in a fresh process and fails here cannot be run twice: only the gate can judge by it.
     unfit = {key >> CASE_SHIFT for key in failing} - set(failed)
@@ -105,7 +108,8 @@ def calibrate(context: Context, function: Json, text: str, limits: list[float], 
 def screen(context: Context, function: Json, texts: list[str], failing: list[int], leeway: float) -> Json:
     """Screens as many texts as fit in a moment. `notable` has, by position, those that were not plainly rejected.
 
-    Each has the checks that still fail, or is "invalid", "slow", or "promising": slow, after it mended a check.
+    Each has the checks that still fail, or is "invalid", "slow", "promising" (slow, after it mended a check)
+    or "nearer" (a wrong answer where there was a crash).
     """
     bench, scorer = screen_of(context), scorer_of(context)
     known, order = frozenset(failing), bench.order(failing)
@@ -123,6 +127,8 @@ def screen(context: Context, function: Json, texts: list[str], failing: list[int
                 notable[done] = scorer.failed
             elif scorer.timeouts == len(scorer.failed) > 0:
                 notable[done] = "promising" if scorer.mended else "slow"
+            elif scorer.failed and scorer.failed[0] in bench.crashes and not scorer.is_crash[scorer.failed[0]]:
+                notable[done] = "nearer"
             elif rejecter is not None and order.index(rejecter) > len(known):
                 bench.promote(rejecter)
                 order = bench.order(failing)

@@ -32,7 +32,8 @@ def _is_check(statement: ast.stmt) -> bool:
 
 
 def softened(tree: ast.Module, filename: str) -> CodeType:
-    return compile(ast.fix_missing_locations(_Softener().visit(tree)), filename, "exec", dont_inherit=True, optimize=0)
+    _Softener().visit(tree)
+    return compile(ast.fix_missing_locations(tree), filename, "exec", dont_inherit=True, optimize=0)
 
 
 def soften_functions(codes: Iterable[CodeType]) -> None:

@@ -15,7 +15,7 @@ from assertdebug.values.facts import Facts, Place, Sample, Shape, Visits
 _PATIENCE = 2.0
 _ENDLESS_LIMIT = 0.05
 
-Screened = tuple[int, ...] | Literal["slow", "promising", "invalid"]
+Screened = tuple[int, ...] | Literal["slow", "promising", "nearer", "invalid"]
 """The checks that still fail under a version that does better than before, or why it could not be judged."""
 
 

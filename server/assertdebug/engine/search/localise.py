@@ -24,7 +24,9 @@ class _Studied:
 async def localise(session: Session) -> None:
     with contextlib.suppress(WorkerLost):  # The search says why, if it fails again.
         subject = await main_subject(session)
-        lines = sorted(subject.suspicion, key=lambda line: (-subject.suspicion[line], line))[:MAX_SUSPECTS]
+        lines = sorted(
+            subject.suspicion, key=lambda line: (line not in subject.raised_at, -subject.suspicion[line], line)
+        )[:MAX_SUSPECTS]
         path = session.target.path
         session.update(
             suspects=tuple(

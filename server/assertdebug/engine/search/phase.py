@@ -153,6 +153,8 @@ class _Search:
                 self._harvest.keep(self._session, batch.subject, trial)
             elif isinstance(result, tuple):
                 self._planner.note_progress(batch.subject, trial, result)
+            elif result == "nearer":
+                self._planner.note_progress(batch.subject, trial, batch.subject.version.failing)
 
 
 async def _stop(tasks: Iterable[asyncio.Future[bool] | asyncio.Future[None] | None]) -> None:

@@ -23,7 +23,7 @@ from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError
 
 MAX_CALLEES = 12
-MAX_FIRST_EDITS = 4
+MAX_FIRST_EDITS, _FIRST_EDITS_ALIKE = 6, 2
 MAX_PAIRED = 110
 _CHEAPEST_SLIP, _CHEAPEST_OMISSION, _CHEAPEST_SYNTHESIS = 1.0, 2.6, 3.2
 _COST_OF_A_CALLEE, _COST_OF_A_LEVEL = 0.8, 0.4
@@ -43,7 +43,7 @@ class Planner:
         frontier.plan(_COST_AT_WHICH_TO_COMBINE, self._build_on_progress)
 
     def note_progress(self, subject: Subject, trial: Trial, failing: tuple[int, ...]) -> None:
-        """An edit left fewer checks failing."""
+        """An edit left fewer checks failing, or the same ones without a crash."""
         if subject.first is None and trial.mutation not in self._pairs:
             self._progress.append((subject, trial, failing))
 
@@ -100,11 +100,11 @@ class Planner:
     async def _build_on_progress(self, _: Worker) -> None:
         """Searches afresh on top of the edits that mended most for the least."""
         total = len(self._main.version.failing)
-        best: dict[tuple[int, ...], tuple[Subject, Trial]] = {}
+        best: list[tuple[Subject, Trial, tuple[int, ...]]] = []
         for subject, trial, failing in sorted(self._progress, key=lambda one: one[1].cost + 3 * len(one[2]) / total):
-            if len(best) < MAX_FIRST_EDITS:
-                best.setdefault(failing, (subject, trial))
-        for failing, (subject, trial) in best.items():
+            if len(best) < MAX_FIRST_EDITS and sum(other == failing for *_, other in best) < _FIRST_EDITS_ALIKE:
+                best.append((subject, trial, failing))
+        for subject, trial, failing in best:
             loaded = subject.version.loaded
             with contextlib.suppress(RunError):
                 version = Version(loaded, relocate(loaded, loaded.source.edited(trial.mutation.edits)), failing)

@@ -93,7 +93,7 @@ def _statements(code: Workshop, place: ast.stmt, is_first: bool) -> dict[str, fl
     for kind in sorted(variables.get("self", Shape()).kinds):
         methods = [name for name, shape in code.facts.members.get(kind, {}).items() if shape.is_a({"callable"})]
         options |= {f"self.{name}()": 4.8 for name in methods[:20]}
-    nearby = sorted(code.every(*SIMPLE), key=lambda other: abs(other.lineno - place.lineno))  # type: ignore[attr-defined]
+    nearby = sorted(code.every(*SIMPLE), key=lambda other: abs(other.lineno - place.lineno))
     for other in nearby[:12]:
         assert isinstance(other, ast.stmt)
         if other.lineno == other.end_lineno:

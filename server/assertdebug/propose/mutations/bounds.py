@@ -59,6 +59,9 @@ def slices(code: Workshop) -> Iterator[Mutation]:
             if code.shape(node.value).may_be(SEQUENCES):
                 yield from (code.replace(index, text, 3.0) for text in ("0", "-1"))
                 if isinstance(node.ctx, ast.Load):
+                    # A slice of one item is empty where an index would raise.
+                    one = {"0": ":1", "-1": "-1:"}.get(code.text(index), f"{code.text(index)} : {code.text(index)} + 1")
+                    yield code.replace(index, one, 2.4 if "IndexError" in code.hints.raised else 4.0)
                     yield from (
                         code.replace(index, text, 3.8) for text in (f"{code.text(index)}:", f":{code.text(index)}")
                     )
@@ -86,5 +89,5 @@ def slices(code: Workshop) -> Iterator[Mutation]:
             for trailer, cost in (("[1:]", 3.6), ("[:-1]", 3.6), ("[::-1]", 3.4), ("[0]", 4.0), ("[-1]", 4.2)):
                 yield code.replace(value, code.term(value).then(trailer), cost)
             for name in [name for name, shape in code.scope.variables(value).items() if shape.is_a({"int"})][:6]:
-                for index in (name, f"{name}:", f":{name}"):
-                    yield code.replace(value, code.term(value).then(f"[{index}]"), 4.0)
+                for part in (name, f"{name}:", f":{name}"):
+                    yield code.replace(value, code.term(value).then(f"[{part}]"), 4.0)

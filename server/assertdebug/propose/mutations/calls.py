@@ -32,7 +32,9 @@ _CONVERSIONS: dict[str, dict[str, float]] = {
     "dict": {".items()": 3.2, ".values()": 3.2, "dict({})": 3.0, "list({})": 3.6, "sorted({})": 3.8, "len({})": 4.0},
     **dict.fromkeys(("list", "tuple", "set", "iterable", "iterator"), _ITEMS),
 }
-_ANY_VALUE = {"str({})": 4.2, "bool({})": 4.4, "[{}]": 4.4, "type({})": 4.6, "list({})": 4.6, "iter({})": 4.6}
+_ANY_VALUE = {"str({})": 4.0, "int({})": 4.2, "float({})": 4.2, "bool({})": 4.4, "[{}]": 4.4, "list({})": 4.4}
+_ANY_VALUE |= {"tuple({})": 4.6, "type({})": 4.6, "iter({})": 4.6}
+_CHANGES_OF_TYPE = ("str(", "int(", "float(", "list(", "tuple(", "[", ".encode", ".decode")
 _SORTING = (
     "reverse=True",
     "key=len",
@@ -94,15 +96,21 @@ def conversions(code: Workshop) -> Iterator[Mutation]:
             yield code.replace(node, Term(f"await {term.text}", AWAIT), 1.0)
         for helper, cost in _helpers(code).items() if not isinstance(node, ast.Compare | ast.BoolOp) else ():
             yield code.replace(node, term.inside(f"{helper}({{}})"), cost)
-    for node in code.reached(ast.Compare):
-        is_ordering = isinstance(node.ops[0], ast.Lt | ast.LtE | ast.Gt | ast.GtE)
-        for template, cost in conversions_for(code, code.shape(node.left)).items():
-            cost += 1.5 * (is_ordering and template.startswith(("str", "repr", "bool")))
-            sides = [side for side in (node.left, *node.comparators) if not isinstance(side, ast.Constant)]
-            if len(sides) > 1:
-                yield code.rewrite(
-                    node, [code.edit(side, converted(code.term(side), template)) for side in sides], cost + 0.3
-                )
+    for parent in code.reached(ast.Compare, ast.BinOp, ast.Call):
+        yield from _convert_siblings(code, parent)
+
+
+def _convert_siblings(code: Workshop, parent: ast.expr) -> Iterator[Mutation]:
+    """One conversion of both sides of an operator, or of all the arguments of a call."""
+    children = parent.args if isinstance(parent, ast.Call) else ast.iter_child_nodes(parent)
+    sides = [
+        side for side in children if isinstance(side, ast.expr) and not isinstance(side, ast.Constant | ast.Starred)
+    ]
+    is_ordering = isinstance(parent, ast.Compare) and isinstance(parent.ops[0], ast.Lt | ast.LtE | ast.Gt | ast.GtE)
+    for template, cost in conversions_for(code, code.shape(sides[0])).items() if len(sides) > 1 else ():
+        cost += 0.3 if isinstance(parent, ast.Compare) else 0.8
+        cost += 1.5 * (is_ordering and template.startswith(("str", "repr", "bool")))
+        yield code.rewrite(parent, [code.edit(side, converted(code.term(side), template)) for side in sides], cost)
 
 
 def converted(term: Term, template: str) -> Term:
@@ -114,8 +122,9 @@ def conversions_for(code: Workshop, shape: Shape) -> dict[str, float]:
     options = dict(_ANY_VALUE) if not shape.kinds <= NUMBERS | COLLECTIONS else {}
     for kind in sorted(shape.kinds) or ("int", "list"):
         options |= _CONVERSIONS.get(kind, {})
+    discount = 1.0 if {"TypeError", "AttributeError"} & set(code.hints.raised) else 0.0
     return {
-        template.replace('"', code.scope.quote): cost
+        template.replace('"', code.scope.quote): cost - discount * template.startswith(_CHANGES_OF_TYPE)
         for template, cost in options.items()
         if _is_imported(code, template)
     }
@@ -177,9 +186,9 @@ def _missing_arguments(code: Workshop, node: ast.Call) -> dict[str, float]:
     for rank, text in enumerate(usual):
         if _is_imported(code, text):
             options[text.replace('"', code.scope.quote)] = 2.6 if rank == 0 else 3.8
-    for stars, parameter in (("*", code.function.args.vararg), ("**", code.function.args.kwarg)):
-        if parameter:
-            options[stars + parameter.arg] = 2.6
+    for stars, rest in (("*", code.function.args.vararg), ("**", code.function.args.kwarg)):
+        if rest:
+            options[stars + rest.arg] = 2.6
     return options
 
 

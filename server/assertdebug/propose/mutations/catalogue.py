@@ -15,6 +15,7 @@ from assertdebug.propose.mutations import (
     traps,
 )
 from assertdebug.propose.mutations.code import Mutation
+from assertdebug.propose.mutations.repetition import repeated
 from assertdebug.propose.mutations.workshop import Workshop
 
 Family = Callable[[Workshop], Iterator[Mutation]]
@@ -34,5 +35,6 @@ OMISSIONS: tuple[Family, ...] = (names.stand_ins, additions.missing_operands, ad
 
 
 def mutations(code: Workshop, families: tuple[Family, ...]) -> Iterator[Mutation]:
-    for family in families:
-        yield from family(code)
+    made = [mutation for family in families for mutation in family(code)]
+    yield from made
+    yield from repeated(code, made)

@@ -13,7 +13,6 @@ from assertdebug.values.facts import NUMBERS, SEQUENCES
 from assertdebug.values.text import TextEdit
 
 MAX_ITEMS = 40
-MAX_TWINS = 6
 _EMPTIES = ("None", "0", '""', "[]", "{}", "()", "set()", "False")
 _KINDRED_TYPES = ("int float bool complex", "list tuple set frozenset dict range", "str bytes bytearray")
 
@@ -31,28 +30,20 @@ def number_of(node: ast.AST) -> int | float | None:
 def numbers(code: Workshop) -> Iterator[Mutation]:
     documented = re.findall(r"(?<![\w.])\d{1,9}(?:\.\d+)?\b", (ast.get_docstring(code.function) or "").split(">>>")[0])
     borrowed = 2.8 + 0.4 * math.log(len(code.scope.numbers) or 1)
-    places: dict[int | float, list[ast.expr]] = {}
     for node in code.values:
         old = number_of(node)
         if old is None:
             continue
-        places.setdefault(old, []).append(node)
         options = dict.fromkeys(documented[:12], 3.0) | dict.fromkeys(code.scope.numbers, borrowed)
         for value, cost in _near(old):
             text = hex(value) if isinstance(value, int) and "0x" in code.text(node).lower() else repr(value)
             options[text] = min(cost, options.get(text, cost))
         yield from (code.replace(node, literal(text), cost) for text, cost in options.items())
-    for old, nodes in places.items():
-        for value, cost in _near(old) if 1 < len(nodes) <= MAX_TWINS else ():
-            edits = tuple(code.edit(node, literal(repr(value))) for node in nodes)
-            yield Mutation(
-                cost + 1.2, code.function.lineno, f"Change `{old}` to `{value}` in {len(nodes)} places", edits
-            )
 
 
 def _near(old: int | float) -> Iterator[tuple[int | float, float]]:
     yield from ((round(old + step, 12), cost) for step, cost in ((1, 1.5), (-1, 1.5), (2, 3.2), (-2, 3.2)))
-    yield from ((type(old)(value), cost) for value, cost in ((0, 2.2), (1, 2.2), (-1, 2.8), (2, 2.8), (10, 3.6)))
+    yield from ((type(old)(value), cost) for value, cost in ((0, 2.2), (1, 2.2), (-1, 2.8), (2, 2.8), (10, 3.6 if old > 1 else 4.8)))
     if old:
         yield -old, 2.2
         yield from ((value, 3.2) for value in (old * 2, round(old * 10, 12)))
@@ -143,9 +134,9 @@ def _missing_items(code: Workshop, items: list[ast.expr]) -> Iterator[tuple[str,
 def _more_types(code: Workshop, types: ast.expr, seen: list[str]) -> Iterator[Mutation]:
     present = [code.text(item) for item in (types.elts if isinstance(types, ast.Tuple) else [types])]
     kindred = [name for group in _KINDRED_TYPES if set(present) & set(group.split()) for name in group.split()]
-    known = {*code.scope.module_names, *" ".join(_KINDRED_TYPES).split()}
+    seen = [name for kind in seen if (name := code.scope.class_name(kind))]
     for name in dict.fromkeys([*seen, *kindred]):
-        if name in known and name not in present:
+        if name not in present:
             cost = 2.6 if name in seen and name in kindred else 3.4
             yield code.replace(types, f"({', '.join([*present, name])})", cost)
             yield code.replace(types, name, cost + 0.4)

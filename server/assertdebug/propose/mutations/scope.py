@@ -1,6 +1,7 @@
 """What an edit can name at a place: the variables, and the expressions and constants that the function already has."""
 
 import ast
+import re
 from collections import Counter
 from functools import cached_property
 
@@ -11,6 +12,20 @@ from assertdebug.values.facts import Shape
 
 MAX_VARIABLES = 24
 MAX_PHRASES = 30
+_BUILTIN_CLASSES = (
+    "int",
+    "float",
+    "complex",
+    "bool",
+    "str",
+    "bytes",
+    "bytearray",
+    "list",
+    "tuple",
+    "dict",
+    "set",
+    "slice",
+)
 _CHANGING_METHODS = frozenset({"pop", "popleft", "popitem", "read", "readline", "send", "setdefault", "next"})
 
 
@@ -123,6 +138,21 @@ class Scope:
             for attribute, member in list(self._code.facts.members.get(kind, {}).items())[:MAX_VARIABLES]
             if member.kinds and "callable" not in member.kinds and (name == "self" or not attribute.startswith("_"))
         }
+
+    def raises(self, exception: str) -> list[str]:
+        """The function's own statements that raise this exception, each on one line."""
+        statements = [node for node in self._code.every(ast.Raise) if node.exc and not node.cause]
+        texts = [re.sub(r"\s*\n\s*", " ", self._code.text(node)) for node in statements]
+        return [text for text in texts if re.match(rf"raise (\w+\.)*{exception}\b", text)][:3]
+
+    def class_name(self, kind: str) -> str | None:
+        """How the module would spell the class of a recorded value, if it can."""
+        if kind in _BUILTIN_CLASSES:
+            return kind
+        qualified = re.search(rf"\b(\w+)\.{re.escape(kind)}\b", self._code.source.text)
+        if qualified and self.module_names.get(qualified[1]) == "import":
+            return qualified[0]
+        return kind if kind in self.module_names else None
 
     @cached_property
     def numbers(self) -> list[str]:

@@ -7,16 +7,23 @@ import ast
 import re
 import string
 from collections.abc import Iterator
+from itertools import pairwise
 
-from assertdebug.propose.mutations.code import Mutation, quoted
-from assertdebug.propose.mutations.constants import MAX_TWINS
+from assertdebug.propose.mutations.code import Mutation
 from assertdebug.propose.mutations.workshop import Workshop
 from assertdebug.values.text import TextEdit
 
 _LITERAL = re.compile(r"""(?is)([rbuf]*)('''|\"\"\"|'|")(.*)\2""")
 _CHARACTER = re.compile(r"(?s)\\.|.")
 _SEPARATORS = ("", " ", ",", ", ", ".", "-", "_", "/", ":", "\\n")
-_ALPHABETS = ("aeiou", "AEIOU", "aeiouAEIOU", string.digits, string.ascii_lowercase, string.ascii_uppercase)
+_ALPHABETS: tuple[str, ...] = (
+    "aeiou",
+    "AEIOU",
+    "aeiouAEIOU",
+    string.digits,
+    string.ascii_lowercase,
+    string.ascii_uppercase,
+)
 _ALPHABETS += ("0123456789abcdef", "0123456789ABCDEF", string.hexdigits, "([{", ")]}", ".!?", "+-*/")
 _PATTERN_SLIPS = [
     (r"(?<!\\)\*", ("+", "*?", "?", "")),
@@ -52,16 +59,13 @@ def strings(code: Workshop) -> Iterator[Mutation]:
             changes += _small_changes(body, "f" in prefix)
             if isinstance(node, ast.Constant) and len(body) <= 30:
                 yield from (code.replace(node, other, 3.0) for other in code.scope.strings)
-        twins = [other for other in code.every(ast.Constant) if code.text(other) == written[0]]
         for first, last, text, cost in changes:
-            mutation = code.rewrite(node, [TextEdit(start + first, start + last, text)], cost)
-            yield mutation
-            if 1 < len(twins) <= MAX_TWINS:
-                starts = [code.extent(twin)[0] + written.start(3) for twin in twins]
-                edits = tuple(TextEdit(at + first, at + last, text) for at in starts)
-                new = written[1] + written[2] + body[:first] + text + body[last:] + written[2]
-                title = f"Change {quoted(written[0])} to {quoted(new)}"
-                yield Mutation(cost + 0.8, code.function.lineno, f"{title} in {len(twins)} places", edits)
+            yield code.rewrite(node, [TextEdit(start + first, start + last, text)], cost)
+        variables = code.scope.variables(node)
+        if body in variables:
+            yield code.replace(node, body, 2.0)
+        if not prefix and any(name in variables for name in re.findall(r"\{(\w+)", body)):
+            yield code.replace(node, f"f{written[0]}", 1.0)
 
 
 _Change = tuple[int, int, str, float]
@@ -85,6 +89,9 @@ def _small_changes(body: str, is_formatted: bool) -> Iterator[_Change]:
         yield conversion.start() + 1, conversion.end(), "r" if conversion[0][1] == "s" else "s", 2.8
     for field in re.finditer(r"\{[\w.]*(?=\})", body):
         yield field.end(), field.end(), "!r", 3.4
+    fields = list(re.finditer(r"%[A-Za-z]|\{[^{}]+\}", body))
+    for first, second in pairwise(fields):
+        yield first.start(), second.end(), second[0] + body[first.end() : second.start()] + first[0], 2.8
     if size > 64:
         return
     if size <= 2:

@@ -21,6 +21,15 @@ MAX_TESTS_A_PLACE = 400
 MAX_GUARDS_A_PLACE = 14
 # Tests that agree on every recorded visit may still differ elsewhere, which is what a question can settle.
 _LOOKALIKES = 3
+_EMPTY_RESULTS = {
+    "str": "''",
+    "bytes": "b''",
+    "list": "[]",
+    "tuple": "()",
+    "dict": "{}",
+    "set": "set()",
+    "iterator": "iter(())",
+}
 _PLAIN_RESULTS = ("None", "True", "False", "0", "1", "-1", "0.0", "''", "[]", "{}", "()")
 
 
@@ -28,7 +37,8 @@ class Synthesis:
     def __init__(self, code: Workshop, suspicion: Mapping[int, float]) -> None:
         self._code = code
         statements = [node for _, block in code.layout.blocks() for node in block if code.ran(node)]
-        filters = [node.elt for node in code.reached(ast.ListComp, ast.SetComp, ast.GeneratorExp) if code.ran(node.elt)]  # type: ignore[attr-defined]
+        builders = (ast.ListComp, ast.SetComp, ast.GeneratorExp)
+        filters = [node.elt for node in code.values if isinstance(node, builders) and code.ran(node.elt)]
         results = [
             node
             for node in code.values
@@ -105,17 +115,24 @@ class Synthesis:
         mentioned = [name for name in variables if name in _names(test)]
         for name, message in code.hints.wanted:
             yield f"raise {name}({message or f'unexpected value: {test.text}'!r})", 3.4
+        yield from ((text, 3.2) for name, _ in code.hints.wanted for text in code.scope.raises(name))
         if code.loop_of(statement):
             yield from (("continue", 3.8), ("break", 4.0))
         results = dict.fromkeys(mentioned, 4.2) | {
             code.text(node.value): 4.4 for node in code.every(ast.Return) if node.value
         }
+        kinds = {kind for node in code.every(ast.Return) if node.value for kind in code.shape(node.value).kinds}
+        results |= {text: 4.2 for kind, text in _EMPTY_RESULTS.items() if kind in kinds}
         results |= {text: 3.8 for text in code.hints.expected if text in _PLAIN_RESULTS}
         results |= {text: 4.4 for text in _PLAIN_RESULTS[:5] if text not in results and not code.hints.expected}
         if code.every(ast.Yield, ast.YieldFrom) or not any(node.value for node in code.every(ast.Return)):
             yield "return", 3.6
         else:
-            yield from ((f"return {text}", cost) for text, cost in list(results.items())[:12] if "\n" not in text)
+            yield from (
+                (f"return {text}", cost)
+                for text, cost in sorted(results.items(), key=lambda item: item[1])[:12]
+                if "\n" not in text
+            )
         for name in mentioned:
             shape = variables[name]
             if shape.is_a({"None"}):
@@ -123,8 +140,9 @@ class Synthesis:
                 yield from ((f"{name} = {default}", 4.6) for default in defaults[:8])
             if shape.is_a(NUMBERS):
                 yield from ((f"{name} = {value}", 5.2) for value in ("0", f"-{name}"))
-            if shape.is_a({"str"}) and shape.is_a({"list", "tuple"}):
-                yield f"{name} = [{name}]", 4.4
+            if test.text.startswith(("isinstance(", "not isinstance(")):
+                for template in ("str({})", "int({})", "float({})", "list({})", "[{}]", "{}.decode()", "{}.encode()"):
+                    yield f"{name} = {template.replace('{}', name)}", 4.2
         if len(mentioned) == 2:
             yield "{0}, {1} = {1}, {0}".format(*mentioned), 4.8
 

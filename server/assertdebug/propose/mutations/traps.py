@@ -165,5 +165,5 @@ def handlers(code: Workshop) -> Iterator[Mutation]:
         for name in code.hints.raised if code.layout.stands_alone(statement) else ():
             for wanted, message in code.hints.wanted:
                 words = repr(message) if message else "str(error)"
-                footer = f"except {name} as error:\n\traise {wanted}({words}) from error"
-                yield code.layout.put_under(statement, "try:", 4.4, footer)
+                for text in [*code.scope.raises(wanted), f"raise {wanted}({words})"]:
+                    yield code.layout.put_under(statement, "try:", 4.0, f"except {name} as error:\n\t{text} from error")

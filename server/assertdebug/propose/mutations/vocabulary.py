@@ -14,7 +14,6 @@ from assertdebug.values.text import TextEdit, apply_edits
 
 MAX_COMPARED = 10
 _INT = Shape(frozenset({"int"}))
-_TESTABLE_TYPES = ("int", "float", "bool", "str", "bytes", "list", "tuple", "dict", "set")
 
 
 class Word(NamedTuple):
@@ -73,6 +72,8 @@ def tests(code: Workshop, place: ast.expr | ast.stmt) -> dict[Term, float]:
     for term, shape, size in words:
         for test, cost in _tests_of_one(code, term, shape):
             add(test, size + cost)
+    if "self" in code.scope.variables(place):
+        add(Term("self").negated(), 0.4)
     numbers = [word for word in words if word.shape.is_a(NUMBERS)][:MAX_COMPARED]
     for first, second in combinations(numbers, 2):
         for symbol in ("==", "!=", "<", "<=", ">", ">="):
@@ -125,8 +126,8 @@ def _tests_of_one(code: Workshop, term: Term, shape: Shape) -> Iterator[tuple[Te
             for method in ("startswith", "endswith"):
                 yield from ((term.then(f".{method}({text})"), 1.3), (term.then(f".{method}({text})").negated(), 1.5))
     for kind in sorted(shape.kinds) if len(shape.kinds) > 1 else ():
-        if kind in _TESTABLE_TYPES or kind in code.scope.module_names:
-            test = term.inside(f"isinstance({{}}, {kind})")
+        if name := code.scope.class_name(kind):
+            test = term.inside(f"isinstance({{}}, {name})")
             yield from ((test, 0.5), (test.negated(), 0.6))
 
 

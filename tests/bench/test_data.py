@@ -76,6 +76,11 @@ def test_a_seed_program_gains_the_imports_it_assumes_and_loses_its_trial_calls(l
     assert task.problem.program == task.untouched.replace("assert fence_posts(4, 2) == 3", "")
 
 
+def test_an_assumed_import_never_hides_a_function_of_the_task(load):
+    row = rows.ldb(entry_point="merge", canonical_solution="def merge(a): ...", test="assert merge(math.pi)")
+    assert load(row).rows["Fence/0"].key.test == "import math\nassert merge(math.pi)"
+
+
 def test_a_translation_is_specified_by_its_own_original(load):
     prompt = "[c++]\nint shown();\n[python]\ndef shown(): ...\n[c++]\nint fence_posts();\n[python]"
     [task] = load(rows.ldb(prompt=prompt, canonical_solution=rows.DECLARATION + rows.SOUND)).tasks("repair", "none")

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 
 from assertdebug.bench.markup import tag
 
-_LABEL_WIDTH, _BAR_WIDTH, _CAPTION_WIDTH, _ROW_HEIGHT = 170, 250, 140, 24
+_LABEL_WIDTH, _BAR_WIDTH, _CAPTION_WIDTH, _ROW_HEIGHT = 170, 220, 180, 24
 
 
 @dataclass(frozen=True)

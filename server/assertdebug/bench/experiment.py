@@ -14,7 +14,7 @@ from assertdebug.values.settings import Density, Settings, Strategy
 Granularity = Literal["line", "block", "function"]
 
 # A paper's method runs alone, without the other parts of the engine.
-_ALONE = Strategy(search=False, assertions=False, inspection=False, hierarchy=False, tester=False)
+_ALONE = Strategy(search=False, assertions=False, inspection=False, hierarchy=False, simulation=False, tester=False)
 STRATEGIES: dict[str, Strategy | None] = {
     "none": None,
     "search": Strategy(repair="none"),
@@ -22,7 +22,7 @@ STRATEGIES: dict[str, Strategy | None] = {
     "feedback": replace(_ALONE, repair="feedback", debugpy=False),
     "ldb": replace(_ALONE, repair="ldb"),
     "pycapsule": replace(_ALONE, repair="pycapsule", debugpy=False),
-    "hierarchical": replace(_ALONE, repair="ldb", hierarchy=True),
+    "hierarchical": replace(_ALONE, repair="ldb", hierarchy=True, simulation=True),
     "assertions": replace(_ALONE, repair="ldb", assertions=True, tester=True, inspection=True),
 }
 SWITCHES = tuple(field.name.replace("_", "-") for field in fields(Strategy) if isinstance(field.default, bool))

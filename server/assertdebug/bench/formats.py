@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from assertdebug.bench.checks import examples_in, split_lines_of_asserts, split_test
 from assertdebug.bench.extra_inputs import agreement, spell_inputs
-from assertdebug.bench.programs import defines, docstring_of, faulty_lines, with_assumed_imports
+from assertdebug.bench.programs import bound_at_top, defines, docstring_of, faulty_lines, with_assumed_imports
 from assertdebug.bench.rows import Row
 from assertdebug.bench.tasks import AnswerKey
 
@@ -71,9 +71,10 @@ def _ldb(row: Row) -> Published:
         # A translation's prompt shows worked examples first, and ends with the program to translate.
         original = plain.stub.rpartition("[c++]")[2].partition("[python]")[0].strip()
         plain = replace(plain, stub="", specification=f"Do what this C++ function does:\n{original}")
+    test = with_assumed_imports(key.test, provided=bound_at_top(key.reference))
     return replace(
         plain,
-        key=replace(key, reference=with_assumed_imports(key.reference), test=with_assumed_imports(key.test)),
+        key=replace(key, reference=with_assumed_imports(key.reference), test=test),
         examples=split_lines_of_asserts(given, key.function),
         program=with_assumed_imports(row.text("solution"), *given),
     )

@@ -7,32 +7,49 @@ from assertdebug.bench.attempt import Answer, Attempt, Stopwatch, repair
 from assertdebug.bench.experiment import Setup
 from assertdebug.bench.tasks import Problem
 from assertdebug.bench.workspace import request_for, workspace_for
+from assertdebug.engine.implement.command import implement_in
 from assertdebug.engine.model.generation import generate
 from assertdebug.engine.session import Session, run_session
 from assertdebug.llm.model import Model
 from assertdebug.present.json_report import report_json
 from assertdebug.propose.signatures import signature_from_test
+from assertdebug.source.edits import minimal_change
+from assertdebug.values.report import Report
 from assertdebug.values.text import SourceText
 
 
 async def generate_and_repair(problem: Problem, setup: Setup, model: Model | None, answer: Answer | None) -> Attempt:
     problem, watch = replace(problem, program=problem.program or _stub(problem)), Stopwatch()
-    drafts: list[SourceText | None] = []
+    by_agents = setup.experiment.strategy == "assertions"
+    drafts: list[SourceText] = []
 
     async def write(session: Session) -> None:
-        drafts.append(await generate(session))
+        if by_agents:
+            await implement_in(session, drafts.append)
+        elif draft := await generate(session):
+            drafts.append(draft)
 
     with workspace_for(problem, setup) as source:
-        report = report_json(await run_session(request_for(problem, source, setup, model), None, write))
-    draft, seconds = next(iter(drafts), None), watch.elapsed
-    if draft is None:
-        return Attempt(problem.program, report | {"outcome": "error"}, seconds)
-    if setup.experiment.engine_strategy is None:
-        return Attempt(draft.text, report, seconds)
-    mended = await repair(replace(problem, program=draft.text), setup, model, answer)
+        written = await run_session(request_for(problem, source, setup, model), None, write)
+    if not drafts:
+        return Attempt(problem.program, report_json(replace(written, outcome="error")), watch.elapsed)
+    report = report_json(_as_repair_of(drafts[0], written))
+    if by_agents or setup.experiment.engine_strategy is None:
+        return Attempt(drafts[0].text, report, watch.elapsed)
+    mended = await repair(replace(problem, program=drafts[0].text), setup, model, answer)
     usage = {name: count + mended.report["usage"][name] for name, count in report["usage"].items()}
     totals = {"usage": usage, "warnings": report["warnings"] + mended.report["warnings"]}
     return replace(mended, report=mended.report | totals, seconds=watch.elapsed)
+
+
+def _as_repair_of(draft: SourceText, report: Report) -> Report:
+    """Implement's last version has no assertions, which might refuse a hidden input. It is a fix if it was mended."""
+    if not report.fixes:
+        return report
+    final = report.fixes[-1]
+    change = minimal_change(draft, final.candidate.changes[0].after.text)
+    fix = replace(final, candidate=replace(final.candidate, changes=(change,)), preferred=report.fixes[0].preferred)
+    return replace(report, fixes=(fix,) if change.edits else ())
 
 
 def _stub(problem: Problem) -> str:

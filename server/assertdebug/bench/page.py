@@ -115,11 +115,12 @@ def _finding(finding: dict[str, Any]) -> Iterator[Element]:
             "tr",
             tag("th", "-".join(map(str, sorted({step["line"], step["end_line"]})))),
             tag("td", tag("code", ", ".join(f"{name} = {value}" for name, value in step["values"].items()))),
+            tag("td", *(tag("code", f"{end} {step[end]}") for end in ("returned", "raised") if end in step)),
         )
         for step in finding["trace"]
     )
     if finding["trace"]:
-        header = tag("thead", tag("tr", tag("th", "Lines"), tag("th", "Values after the block")))
+        header = tag("thead", tag("tr", tag("th", "Lines"), tag("th", "Values after the block"), tag("th")))
         yield tag("table", header, tag("tbody", *steps))
     if omitted := finding.get("omitted_steps"):
         yield tag("p", f"{omitted:,} blocks from the middle of the run are left out.")

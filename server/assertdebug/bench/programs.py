@@ -6,6 +6,7 @@ import heapq
 import re
 import typing
 import warnings
+from collections.abc import Collection
 
 from assertdebug.values.text import split_lines
 
@@ -47,11 +48,11 @@ def docstring_of(code: str, function: str) -> str:
     return ""
 
 
-def with_assumed_imports(code: str, *users: str) -> str:
-    """Adds those of the common imports that `code`, or a text that runs in its module, uses without making."""
+def with_assumed_imports(code: str, *users: str, provided: Collection[str] = ()) -> str:
+    """Adds the common imports that `code`, or a text that runs in its module, uses and nothing provides."""
     nodes = nodes_of(code)
     names = (node for node in nodes + [node for user in users for node in nodes_of(user)] if isinstance(node, ast.Name))
-    missing = sorted({node.id for node in names} - {_bound_name(node) for node in nodes})
+    missing = sorted({node.id for node in names} - {_bound_name(node) for node in nodes} - set(provided))
     imports = [f"import {name}\n" for name in missing if name in _ASSUMED_MODULES]
     imports += [f"from {_ASSUMED_NAMES[name]} import {name}\n" for name in missing if name in _ASSUMED_NAMES]
     return "".join(imports) + code

@@ -57,6 +57,11 @@ class Result:
     warnings: list[str] = field(default_factory=list)
 
     @property
+    def alarmed(self) -> bool:
+        """Whether the engine took the program for faulty."""
+        return self.error_findings > 0 or self.fixes > 0
+
+    @property
     def right(self) -> bool:
         return self.after and not self.before
 
@@ -69,8 +74,8 @@ class Result:
         if self.status != "scored":
             return self.status.replace("_", " ")
         if self.before:
-            return "broken" if not self.after else "false alarm" if self.error_findings else "sound"
-        return "right" if self.right else "wrong" if self.wrong else "detected" if self.error_findings else "missed"
+            return "broken" if not self.after else "false alarm" if self.alarmed else "sound"
+        return "right" if self.right else "wrong" if self.wrong else "detected" if self.alarmed else "missed"
 
 
 @dataclass(frozen=True)

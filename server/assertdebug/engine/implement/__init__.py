@@ -1,0 +1,1 @@
+"""Writes a function from its signature and docstring: divide, program, test, debug."""

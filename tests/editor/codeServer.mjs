@@ -19,6 +19,7 @@ const SETTINGS = {
   "files.autoSave": "off",
   "editor.minimap.enabled": false,
   "editor.cursorBlinking": "solid",
+  "remote.autoForwardPorts": false,
   "git.enabled": false,
 };
 

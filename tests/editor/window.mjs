@@ -187,21 +187,21 @@ export class Window {
   }
 
   /** The titles in the light bulb's menu, which stays open. */
-  async lightBulb(code) {
-    await this.press("Escape");
-    await this.click(code);
-    await this.press("Control+.");
-    await this.find(".action-widget .monaco-list-row.action").waitFor({ timeout: 15_000 });
-    return this.texts(".action-widget .monaco-list-row.action");
+  lightBulb(code, wanted = /./) {
+    return eventually(async () => {
+      await this.press("Escape");
+      await this.click(code);
+      await this.page.waitForTimeout(400); // The editor's own request, after a click, would cancel ours.
+      await this.press("Control+.");
+      await this.find(".action-widget .monaco-list-row.action").waitFor({ timeout: 15_000 });
+      const titles = await this.texts(".action-widget .monaco-list-row.action");
+      if (!titles.some((title) => wanted.test(title))) throw new Error(`No ${wanted} among: ${titles.join(" | ")}`);
+      return titles;
+    });
   }
 
-  async codeAction(code, title) {
-    const index = await eventually(async () => {
-      const titles = await this.lightBulb(code);
-      const index = titles.findIndex((text) => title.test(text));
-      if (index < 0) throw new Error(`No ${title} among: ${titles.join(" | ")}`);
-      return index;
-    });
+  async codeAction(code, wanted) {
+    const index = (await this.lightBulb(code, wanted)).findIndex((title) => wanted.test(title));
     for (let step = 0; step < index; step++) await this.press("ArrowDown");
     await this.press("Enter");
   }

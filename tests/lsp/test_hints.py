@@ -16,7 +16,7 @@ def shown(report, picked):
     results.put(result)
     hints = {}
     for hint in inlay_hints(results, report.target.path, EVERYWHERE):
-        hints.setdefault(hint.position.line + 1, []).append(hint.label)
+        hints[hint.position.line + 1] = hint.label
     return hints, [lens.command.title for lens in code_lenses(results, report.target.path, False)[1:]]
 
 
@@ -37,19 +37,19 @@ def test_nested_loops_are_picked_one_within_the_other(project):
 
     hints, lenses = shown(report, {})
     assert lenses == ["Iteration 2 of 2", "Iteration 1 of 1"]
-    assert (hints[5], hints[6], hints[7]) == (["cell = 10"], ["count = 16"], ["sums = [6, 16]"])
+    assert (hints[5], hints[6], hints[7]) == ("cell = 10", "count = 16", "sums = [6, 16]")
     hints, lenses = shown(report, {4: 0, 5: 1})
     assert lenses == ["Iteration 1 of 2", "Iteration 2 of 3"]
     assert hints == {
-        1: ["rows = [[1, 2, 3], [10]]"],
-        2: ["sums = []"],
-        3: ["count = 0"],
-        4: ["row = [1, 2, 3]"],
-        5: ["cell = 2"],
-        6: ["count = 3"],
-        7: ["sums = [6]"],
-        9: ["done = True"],
-        10: ["returned [6, 16]"],
+        1: "rows = [[1, 2, 3], [10]]",
+        2: "sums = []",
+        3: "count = 0",
+        4: "row = [1, 2, 3]",
+        5: "cell = 2",
+        6: "count = 3",
+        7: "sums = [6]",
+        9: "done = True",
+        10: "returned [6, 16]",
     }
 
 
@@ -58,13 +58,13 @@ def test_passes_after_the_gap_in_a_long_run_are_not_misnumbered(project):
     report = project.write({"app.py": code}).trace("app.py::count", "count(20000) == 0")
 
     hints, lenses = shown(report, {})
-    assert (hints[2], lenses) == (["i = 19999"], ["Last iteration"])
+    assert (hints[2], lenses) == ("i = 19999", ["Last iteration"])
     hints, lenses = shown(report, {2: 2})
-    assert (hints[2], lenses) == (["i = 2"], ["Iteration 3"])
+    assert (hints[2], lenses) == ("i = 2", ["Iteration 3"])
 
 
 def test_under_recursion_the_call_that_raised_is_shown(project):
     code = "def down(n):\n    share = 6 // n\n    return down(n - 1)\n"
     hints, _ = shown(project.write({"app.py": code}).trace("app.py::down", "down(2)"), {})
-    assert hints[1] == ["n = 0"]
-    assert hints[2][0].startswith("raised ZeroDivisionError")
+    assert hints[1] == "n = 0"
+    assert hints[2].startswith("raised ZeroDivisionError")

@@ -55,7 +55,7 @@ async def test_positions_and_edits_hold_with_emoji_crlf_and_form_feeds(project, 
 
     end = {"line": 6, "character": len(lines[6]) + 1}
     assert editor.failures(path)[0]["range"] == {"start": {"line": 6, "character": 1}, "end": end}
-    assert [hint["position"] for hint in await editor.hints(path) if hint["label"] == "returned 1"] == [end]
+    assert [hint["position"] for hint in await editor.hints(path) if "returned 1" in hint["label"]] == [end]
     await editor.run(await editor.action(path, "sign =", r"\+"))
     assert editor.texts[path] == text.replace("n - 1", "n + 1")
 

@@ -36,7 +36,8 @@ def inlay_hints(results: Results, path: Path, visible: types.Range) -> list[type
             now = view.line(path, line)
             if visible.start.line <= now - 1 <= visible.end.line:
                 end = types.Position(now - 1, source.utf16_column(Position(now, len(source.line(now)))))
-                hints += (types.InlayHint(end, one_line(value, _WIDTH), padding_left=True) for value in values.values())
+                label = ", ".join(one_line(value, _WIDTH) for value in values.values())
+                hints.append(types.InlayHint(end, label, padding_left=True))
     return hints
 
 
@@ -47,7 +48,8 @@ def _values_by_line(view: View) -> dict[int, dict[str, str]]:
     node, call, moment = shown
     names = [part for part in ast.walk(node) if isinstance(part, ast.Name)]
     lines: defaultdict[int, dict[str, str]] = defaultdict(dict)
-    lines[view.target.line] = {name: f"{name} = {value}" for name, value in call.arguments.items()}
+    for name, value in call.arguments.items():
+        lines[view.target.line][name] = f"{name} = {value}"
     failed = view.report.findings[0].span.start.line
     for step in moment.steps:
         for line, name, text in _placed(step, [name for name in names if step.line <= name.lineno <= step.end_line]):

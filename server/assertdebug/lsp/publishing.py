@@ -53,7 +53,7 @@ def _diagnostics(view: View) -> Iterator[tuple[Path, types.Diagnostic]]:
         for opinion in {opinion.line: opinion for opinion in opinions}.values():
             severity = Severity.Hint if opinion.correct else Severity.Information
             yield remark(view.target.path, opinion.line, opinion.end_line, opinion_text(opinion), severity)
-    for suspect in view.report.suspects[:1] if view.report.findings and not view.fixes else ():
+    for suspect in view.report.suspects[:1] if view.report.findings and not view.report.fixes else ():
         message = f"The likeliest place of the fault: {suspect.reason}"
         yield remark(suspect.path, suspect.line, suspect.end_line, message, Severity.Information)
 

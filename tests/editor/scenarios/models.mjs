@@ -87,6 +87,9 @@ export const scenarios = {
     assert.match(saved.join(), /small-coder/);
     assert.doesNotMatch(saved.join(), /key-for-this-test/);
     const installed = fs.readdirSync(path.join(window.folder, ".venv"), { recursive: true });
-    assert.deepEqual(installed.filter((name) => name.includes("openai")), []);
+    assert.deepEqual(
+      installed.filter((name) => name.includes("openai")),
+      [],
+    );
   },
 };

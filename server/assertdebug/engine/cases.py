@@ -199,6 +199,10 @@ class _Survey:
     def _never_reached(self, results: list[CaseResult]) -> RunError:
         session, name = self._session, self._session.target.qualname
         next_step = f"Give an example that should be true, such as `{name}(...) == ...` (--example), or write a test."
+        if self._batches and not self._batches[-1].finished:
+            return RunError(
+                f"The time was up before any test reached {name}.", "Raise the budget, or name a test (--test)."
+            )
         if not results:
             return RunError(f"Found no test, doctest or example that runs {name}.", next_step)
         if any(result.reached for result in results):

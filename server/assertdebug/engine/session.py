@@ -108,9 +108,13 @@ async def run_session(
         return Report("error", error=str(error))
     try:
         async with session.exits:
-            await asyncio.wait_for(work(session), session.budget.remaining + 2 * _SECONDS_TO_REPORT)
+            with contextlib.suppress(asyncio.TimeoutError):
+                await asyncio.wait_for(work(session), session.budget.remaining + 2 * _SECONDS_TO_REPORT)
     except RunError as error:
         return replace(session.report, outcome="error", error=str(error))
-    except asyncio.TimeoutError:
-        session.warn(f"The budget of {request.settings.budget:g} s ran out. Raise it to go further.")
+    if session.budget.spent:
+        ending = f"The budget of {request.settings.budget:g} s ran out."
+        if not (session.results or session.report.findings or session.report.fixes or session.report.checked):
+            return replace(session.report, outcome="error", error=f"{ending} Raise it: nothing had been checked yet.")
+        session.warn(f"{ending} Raise it to go further.")
     return session.report

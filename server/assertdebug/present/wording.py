@@ -47,11 +47,13 @@ def call_text(call: Call) -> str:
 def failure_message(case: Case, failure: Failure, call: Call | None) -> str:
     """The input, then what was expected and what came."""
     subject = call_text(call) if call else shortened(case.id, 120)
+    # The test may have caught what the call raised, and failed later.
+    is_inside = call is not None and call.raised is not None and call.raised.startswith(f"{failure.exception}(")
     if failure.kind == "exception":
-        return f"{subject} raised {failure.message}" if call and call.raised else f"After {subject}: {failure.message}"
+        return f"{subject} raised {failure.message}" if is_inside else f"After {subject}: {failure.message}"
     if failure.kind != "assertion":
         return f"{subject}: {failure.message[0].lower()}{failure.message[1:]}".replace(": python", ": Python")
-    if call and call.raised:
+    if is_inside:
         return f"{subject} broke an assertion: {failure.message}"
     result = call.returned if call else None
     is_compared = failure.expected is not None and failure.actual is not None
@@ -59,6 +61,8 @@ def failure_message(case: Case, failure: Failure, call: Call | None) -> str:
         return f"{subject} returned {result}, expected {failure.expected}"
     # A generator, or a function that works by its effects, has no result worth naming.
     opening = f"After {subject}," if result in (None, "None") else f"{subject} returned {result}, and"
+    if call and call.raised:
+        opening = f"{subject} raised {call.raised}, and"
     if is_compared:
         return f"{opening} the test got {failure.actual}, expected {failure.expected}"
     return f"{opening} this failed: {failure.message}"

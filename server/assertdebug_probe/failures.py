@@ -2,6 +2,7 @@
 
 import doctest
 import linecache
+import re
 import traceback
 from collections.abc import Iterator
 from types import FrameType
@@ -112,8 +113,17 @@ def _operands(
     if comparison is None:
         return None, None
     operator, left, right = comparison
+    if operator == "==" and _names_the_expected_first(next(_source_lines(stack), "")):
+        left, right = right, left
     expected = repr(right)[:MAX_MESSAGE] if type(right).__name__.startswith("Approx") else render(right)
     return render(left), expected if operator in ("==", "is") else f"a value {operator} {expected}"
+
+
+def _names_the_expected_first(statement: str) -> bool:
+    """As in `assert expected == f(x)`, or `assert 4 == total`."""
+    left, equals, right = statement.partition("==")
+    is_literal = re.fullmatch(r"assert\s+(-?\d[\d.]*|(['\"]).*\2|True|False|None)\s*", left)
+    return bool(equals) and (bool(is_literal) or ("(" not in left and "expect" in left and "expect" not in right))
 
 
 def _unittest_operands(frame: FrameType) -> tuple[str | None, str | None]:

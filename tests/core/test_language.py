@@ -246,3 +246,8 @@ def test_an_exception_that_the_test_caught_is_not_the_failure(project):
     example = "try: f()\nexcept KeyError as error: assert error.args == ('b',)"
     [finding] = project.write({"m.py": "def f():\n    raise KeyError('a')\n"}).trace("m.py::f", example).findings
     assert finding.message == "f() raised KeyError('a'), and the test got ('a',), expected ('b',)"
+
+
+def test_the_expected_value_may_come_first(project):
+    [finding] = project.write({"m.py": "def f():\n    return 1\n"}).trace("m.py::f", "assert 4 == f() + 1").findings
+    assert (finding.expected, finding.actual) == ("4", "2")

@@ -18,6 +18,7 @@ def add_parsers(commands: Any) -> None:
     for parser in (debug, adding):
         parser.add_argument("--density", choices=get_args(Density), help="how many assertions (default: normal)")
     _add(commands, "decompose", "split a long function into helpers that behave as it did")
+    _add(commands, "implement", "write a function's body from its signature and docstring, with a model")
 
 
 def _add(commands: Any, name: str, summary: str) -> argparse.ArgumentParser:

@@ -75,6 +75,10 @@ def _entry(arguments: argparse.Namespace) -> Entry:
             from assertdebug.engine.assertions.commands import add_assertions, remove_assertions
 
             return remove_assertions if arguments.remove else add_assertions
+        case "implement":
+            from assertdebug.engine.implement.command import implement
+
+            return implement
         case "decompose":
             from assertdebug.engine.decompose.command import decompose
 

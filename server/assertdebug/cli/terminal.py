@@ -13,7 +13,15 @@ from rich.text import Text
 
 from assertdebug.cli.paths import with_familiar_root
 from assertdebug.engine.request import Listener
-from assertdebug.present.wording import counted, ends_of, question_text, relative_name, step_effects
+from assertdebug.present.wording import (
+    call_text,
+    counted,
+    ends_of,
+    question_text,
+    relative_name,
+    shortened,
+    step_effects,
+)
 from assertdebug.values.report import Finding, Fix, Report, TreeNode
 from assertdebug.values.text import SourceText
 from assertdebug.values.trace import Step, Trace
@@ -148,15 +156,19 @@ def _trace_table(trace: Trace, source: SourceText) -> Table:
     table.add_column("block", overflow="fold")
     table.add_column("what changed", overflow="fold", style="cyan")
     first, skipped, last = ends_of(trace)
-    _add_steps(table, first, source)
+    _add_steps(table, first, trace, source)
     if skipped:
         table.add_row("", _plain(f"… {counted(skipped, 'block')} …", "dim"), "")
-    _add_steps(table, last, source)
+    _add_steps(table, last, trace, source)
     return table
 
 
-def _add_steps(table: Table, steps: Sequence[Step], source: SourceText) -> None:
+def _add_steps(table: Table, steps: Sequence[Step], trace: Trace, source: SourceText) -> None:
+    call = None
     for step in steps:
+        if step.call != call and len(trace.calls) > 1:
+            table.add_row("", _plain(f"in {shortened(call_text(trace.calls[step.call]), 80)}", "dim"), "")
+        call = step.call
         numbers = [line for line in range(step.line, step.end_line + 1) if source.line(line).strip()]
         shown = numbers if len(numbers) <= _SHOWN_LINES else [*numbers[: _SHOWN_LINES - 2], 0, numbers[-1]]
         code = "\n".join(source.line(line).strip() if line else "…" for line in shown)

@@ -20,7 +20,7 @@ RESULTS = [
     Result("wrong", preferred=True, faulty_lines=[2], **FIXED | {"origin": "model", "attempt": 2}),
     Result("broken", before=True, **FIXED),
     Result("sound", before=True, after=True, outcome="no_failure", warning_findings=1),
-    Result("missed", outcome="no_failure"),
+    Result("missed", outcome="no_failure", warnings=["Cannot reach the model."]),
     Result("hung", "crashed", before=True, after=True),
     Result("no package", "not_run"),
 ]
@@ -111,4 +111,5 @@ def test_the_terminal_sets_runs_side_by_side_and_shows_text_as_text(capsys):
     shown = capsys.readouterr().out
     [fixes] = [line for line in shown.splitlines() if "First fixes" in line]
     assert fixes.split()[2:] == ["2", "right,", "2", "wrong", "1", "right,", "0", "wrong"]
+    assert "In 1 task: Cannot reach the model." in shown
     assert "had help" in shown and "[bold]x: crashed" in shown and "\x1b" not in shown

@@ -10,7 +10,7 @@ from collections.abc import Collection
 
 from assertdebug.values.text import split_lines
 
-_ASSUMED_MODULES = ("heapq", "itertools", "math", "re", "typing")
+_ASSUMED_MODULES = ("heapq", "itertools", "math", "re", "sys", "typing")
 _ASSUMED_NAMES = {name: module.__name__ for module in (typing, heapq) for name in vars(module)["__all__"]}
 _MOST_STATEMENTS = {"easy": 3, "medium": 8}
 DIFFICULTIES = (*_MOST_STATEMENTS, "hard")

@@ -1,5 +1,6 @@
 """Shows a run's progress and figures on a terminal."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -10,8 +11,10 @@ from rich.text import Text
 
 from assertdebug.bench.figures import ANSWERS_CAVEAT, BREAKDOWNS, breakdown, headline
 from assertdebug.bench.results import Result, Run
+from assertdebug.present.wording import counted
 
 _MOST_LISTED = 40
+_MOST_WARNINGS = 3
 _PIPE_WIDTH = 160
 
 
@@ -50,6 +53,10 @@ def print_runs(runs: Sequence[Run]) -> None:
     console.print(table)
     if any(run.experiment.questions for run in runs):
         console.out(ANSWERS_CAVEAT)
+    # A model that cannot be reached shows only as the engine's warning, and would pass for a weak one.
+    warnings = Counter(warning for result in runs[0].results for warning in result.warnings)
+    for warning, count in warnings.most_common(_MOST_WARNINGS):
+        console.out(_printable(f"In {counted(count, 'task')}: {warning}"))
     exceptions = list(_exceptions(runs[0]))
     for line in exceptions[:_MOST_LISTED]:
         console.out(_printable(line))

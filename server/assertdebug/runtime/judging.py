@@ -15,7 +15,7 @@ from assertdebug.values.errors import RunError
 from assertdebug.values.settings import Budget, Settings
 from assertdebug.values.text import SourceText
 
-PATIENCE_SECONDS = 600.0
+PATIENCE_SECONDS = 300.0
 """The last resort. The probe's own limits, in CPU time, come far sooner."""
 
 
@@ -67,7 +67,10 @@ class Judge:
         return await self._judgement("compare", program=program, function=function, inputs=inputs, **rules)
 
     async def literal_value(self, program: str, expression: str) -> str | None:
-        value: str | None = await self._request("literal_value", program=program, expression=expression)
+        try:
+            value: str | None = await self._request("literal_value", program=program, expression=expression)
+        except WorkerLost:
+            return None
         return value
 
     async def _judgement(self, operation: str, **arguments: Any) -> Judgement:

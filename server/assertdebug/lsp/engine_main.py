@@ -11,6 +11,7 @@ from assertdebug.engine.assertions.commands import add_assertions, remove_assert
 from assertdebug.engine.blame import debug_from_test
 from assertdebug.engine.debug import debug
 from assertdebug.engine.decompose.command import decompose
+from assertdebug.engine.implement.command import implement
 from assertdebug.engine.live import hold_live
 from assertdebug.engine.request import Listener, Request
 from assertdebug.llm.connection import check_connection
@@ -35,6 +36,7 @@ TASKS: dict[str, Callable[[Request, Listener], Awaitable[Report]]] = {
     "addAssertions": add_assertions,
     "removeAssertions": remove_assertions,
     "decompose": decompose,
+    "implement": implement,
 }
 
 

@@ -44,7 +44,8 @@ def _target_code(context: Context) -> CodeType:
 
 def seeds(context: Context, skip: Sequence[int] = ()) -> list[Json]:
     """Runs the cases, and keeps a copy of the arguments of their outermost calls to the function."""
-    code, kept, found = _target_code(context), _kept_arguments(context), []
+    code, kept = _target_code(context), _kept_arguments(context)
+    found: list[Json] = []
     kept.clear()
     names = list(inspect.signature(_function(context, code, {})).parameters)
     seen: set[str] = set()
@@ -115,9 +116,8 @@ def bind(context: Context, given: Json) -> tuple[FunctionType, inspect.BoundArgu
     variables |= {name: eval(text, live_code(context).namespace) for name, text in given["arguments"].items()}
     function = _function(context, _target_code(context), variables)
     signature = inspect.signature(function, follow_wrapped=False)
-    bound = inspect.BoundArguments(
-        signature, {name: variables[name] for name in signature.parameters if name in variables}
-    )  # type: ignore[arg-type]
+    arguments: Any = {name: variables[name] for name in signature.parameters if name in variables}
+    bound = inspect.BoundArguments(signature, arguments)
     signature.bind(*bound.args, **bound.kwargs)
     return function, bound
 

@@ -131,7 +131,9 @@ def judge(context: Context, claims: list[Json], runs: list[int], first_only: boo
         for index in group:
             alive.setdefault(claims[index]["point"], []).append((_compiled(claims[index]["expression"]), masks[index]))
         try:
-            with context.watchdog.limit(_SECONDS_OF_A_STRANGER if is_stranger else _SECONDS_TO_JUDGE):
+            with context.watchdog.limit(
+                _SECONDS_OF_A_STRANGER * (1 + len(runs) / 100) if is_stranger else _SECONDS_TO_JUDGE
+            ):
                 for position, run in enumerate(runs):
                     for snapshot in _records(context).runs[run]:
                         if alive.get(snapshot.point) and not (outermost and snapshot.call.number):

@@ -35,8 +35,8 @@ async def explain_failure(lab: Lab, assertions: Sequence[Assertion]) -> Assertio
         source = f"held in {counted(len(lab.passing), 'passing case')}" if is_mined else _SOURCES[assertion.origin]
         trace = session.results[case].trace
         finding = _finding(lab, assertion, breaks[assertion], case, trace, source, "warning" if is_mined else "error")
-        others = [other for other in session.report.findings if other.assertion is None]
-        same = next((other for other in others if other.case == case), None)
+        others = [other for other in session.report.findings if other.severity == "error" or not other.assertion]
+        same = next((other for other in others if other.case == case and not other.assertion), None)
         if same and same.span == finding.span:
             # One place, one finding: the test's own message says more than the assertion's.
             message = f"{same.message}. {_sentence(assertion, breaks[assertion], source)}"
@@ -83,7 +83,7 @@ async def report_broken(lab: Lab, assertion: Assertion, budget: Budget) -> bool:
         if blame.who != "code":
             session.note_checked(f"Withdrew `{assertion.expression}`, which {spelled(lab, run)} breaks: {blame.reason}")
             return False
-        is_error = is_natural and not precondition
+        is_error, precondition = is_natural, None  # Triage has found the input valid.
     if is_error and result.failure:
         session.add_results([result])
     severity: Literal["error", "warning"] = "error" if is_error else "warning"

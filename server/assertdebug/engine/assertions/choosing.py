@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from assertdebug.engine.assertions.lab import Lab
 from assertdebug.propose.assertions.faults import faulty_versions
+from assertdebug.propose.assertions.relations import TELLING
 from assertdebug.runtime.observing import Run
 from assertdebug.values.code import Assertion
 from assertdebug.values.settings import Budget
@@ -12,7 +13,8 @@ _FAULTS = 80
 _INPUTS_A_FAULT = 30
 _RUNS_A_FAULT = 8
 _SECONDS_A_FAULT = 0.03
-_WORTH_OF_A_CRASH = 0.4
+_WORTH_OF_A_CRASH = 0.3
+_WORTH_OF_TELLING = 1.3
 _WORTH_OF_A_CHARACTER = 0.004
 
 
@@ -34,7 +36,8 @@ async def choose(
 
     def merit(option: Assertion) -> float:
         gain = sum(worth[fault] for fault in catches[option] - caught)
-        return gain * (1 - _WORTH_OF_A_CHARACTER * len(option.expression)) if gain else 0
+        gain *= _WORTH_OF_TELLING if option.reason in TELLING else 1
+        return gain * (1 - _WORTH_OF_A_CHARACTER * len(option.expression))
 
     while options and len(chosen) < room and merit(best := max(options, key=merit)) > 0:
         chosen.append(best)
@@ -52,12 +55,12 @@ async def _faulty_runs(lab: Lab, budget: Budget) -> list[list[Run]]:
         if budget.spent:
             break
         runs = await lab.observatory.run([run.input for run in sample], _SECONDS_A_FAULT, source)
-        changed = [run for run, before in zip(runs, sample, strict=False) if behaves_differently(run, before)]
+        changed = [run for run, before in zip(runs, sample, strict=False) if _behaves_differently(run, before)]
         if changed:
             faults.append(changed[:: -(-len(changed) // _RUNS_A_FAULT)])
     return faults
 
 
-def behaves_differently(run: Run, before: Run) -> bool:
+def _behaves_differently(run: Run, before: Run) -> bool:
     new, old = run.outcome, before.outcome
     return (new.kind, new.result_digest, new.effect_digest) != (old.kind, old.result_digest, old.effect_digest)

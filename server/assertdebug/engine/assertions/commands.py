@@ -13,7 +13,7 @@ from assertdebug.engine.request import Listener, Request
 from assertdebug.engine.session import Session, run_session
 from assertdebug.present.wording import counted
 from assertdebug.propose.assertions.anatomy import free_names
-from assertdebug.propose.assertions.candidates import sparing_iterators
+from assertdebug.propose.assertions.candidates import is_echo, sparing_iterators
 from assertdebug.propose.assertions.removing import has_added_assertions, strip_assertions
 from assertdebug.propose.assertions.writing import asserted, write_assertions
 from assertdebug.runtime.worker import WorkerLost
@@ -97,6 +97,7 @@ async def _select(lab: Lab) -> tuple[list[Assertion], tuple[str, ...]]:
     mined = [item for item in await lab.observatory.holding(mined, runs) if item.expression not in present]
     counts = await visits(lab, mined, runs)
     mined = [item for item, count in zip(mined, counts, strict=True) if count >= _FEWEST_VISITS]
+    mined = [item for item in mined if not is_echo(lab.scope, item)]
     demands = _demands(lab, [item for item in intended if item.kind == "input"], density)
     promises = [item for item in intended if item.kind != "input"]
     types = [item for item in promises if item.origin == "types"]
@@ -124,4 +125,4 @@ def _demands(lab: Lab, assertions: Sequence[Assertion], density: Density) -> lis
         if item.origin != "types" and not vetted & set(free_names(ast.parse(item.expression)))
     ]
     types = [item for item in assertions if item.origin == "types" and density != "sparse"]
-    return list({item.expression: item for item in (*types, *others)}.values())
+    return list({item.expression: lab.lenient.get(item, item) for item in (*types, *others)}.values())

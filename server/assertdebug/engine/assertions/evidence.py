@@ -57,6 +57,7 @@ async def precondition_for(lab: Lab, troubled: Sequence[Run]) -> str | None:
             for text, harm in harms.items()
             if harm < len(returned) and harm * _LEAST_SHARE_THAT_FAILS <= len(troubled)
         ]
+        fitting = [text for text in fitting if not (") == len(" in text and harms[text])]
         if fitting:
             return min(fitting, key=harms.__getitem__)
     return None

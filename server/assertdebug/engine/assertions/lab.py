@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import AsyncIterator, Sequence
+from dataclasses import replace
 
 from assertdebug.engine.session import Session
 from assertdebug.propose.assertions import anatomy, stated
@@ -25,7 +26,8 @@ _STOPPED = ("timeout", "memory", "output")
 @contextlib.asynccontextmanager
 async def open_lab(session: Session, budget: Budget) -> AsyncIterator["Lab"]:
     """Raises WorkerLost."""
-    passing, seconds = [], 0.0
+    passing: list[CaseResult] = []
+    seconds = 0.0
     for result in sorted(session.passing, key=lambda result: result.seconds)[:_MOST_PASSING]:
         if passing and (seconds := seconds + result.seconds) > _SECONDS_OF_CASES:
             break
@@ -53,6 +55,8 @@ class Lab:
         self.kinds: dict[str | int, dict[str, list[str]]] = {}
         self.scope = Scope(self.function, {})
         self.documented: list[Assertion] = []
+        self.lenient: dict[Assertion, Assertion] = {}
+        """The form in which a documented demand is safe to write, where that differs."""
         self.worker = worker
         self._seen: set[str] = set()
 
@@ -152,7 +156,21 @@ class Lab:
         entries = await self.observatory.kinds([*self.passing, *self.failing.values(), *(run.number for run in runs)])
         self.scope = Scope(self.function, entries.get("input", {}))
         documented = stated.from_docstring(self.scope, self.at_exit, self.session.request.expect)
-        chosen = [*self.known_good, *self.failing.values()]
-        demands = await self.observatory.holding([item for item in documented if item.kind == "input"], chosen)
-        promises = await self.observatory.holding([item for item in documented if item.kind != "input"], self.passing)
-        self.documented = [*demands, *promises]
+        demands = [item for item in documented if item.kind == "input"]
+        promises = [item for item in documented if item.kind != "input"]
+        self.documented = [
+            *await self.observatory.holding(demands, [*self.known_good, *self.failing.values()]),
+            *await self.observatory.holding(promises, self.passing),
+        ]
+        await self._allow_zero(runs)
+
+    async def _allow_zero(self, runs: Sequence[Run]) -> None:
+        """Prose says "positive" loosely. Where zero works, a caller may well be passing it."""
+        loose = [replace(item, expression=item.expression.replace(" > 0", " >= 0")) for item in self.documented]
+        numbers = [run.number for run in runs]
+        tallies = await self.observatory.judge([*self.documented, *loose], numbers, outermost=True)
+        for index, (strict, lenient) in enumerate(zip(tallies, tallies[len(loose) :], strict=False)):
+            zeros = [run for at, run in enumerate(runs) if (strict.broken & ~lenient.broken) >> at & 1]
+            is_sign = loose[index].kind == "input" and "len(" not in loose[index].expression
+            if is_sign and zeros and all(run.outcome.kind == "returned" for run in zeros):
+                self.lenient[self.documented[index]] = loose[index]

@@ -39,7 +39,7 @@ async def mine_cases(lab: Lab, runs: Sequence[int]) -> list[Assertion]:
     for text, tally in zip(dict.fromkeys(texts), tallies, strict=True):
         if not tally.raised and 0 != tally.false != never.false:
             cases.setdefault(never.false & ~tally.false, text)
-    fixed = candidates.fixed_results(scope)
+    fixed = candidates.fixed_results(scope, lab.at_exit)
     claims = [*fixed, *candidates.outputs(scope, lab.at_exit)]
     few = 1 if len(scope.arguments) == 1 else _FEWEST_RUNS_OF_AN_EDGE
     found = []
@@ -63,8 +63,10 @@ async def mine_cases(lab: Lab, runs: Sequence[int]) -> list[Assertion]:
 
 
 def _phrasings(claim: str, holds: int, cases: dict[int, str], is_fixed: bool) -> Iterator[str]:
-    if is_fixed and holds in cases and holds.bit_count() >= _FEWEST_RUNS_OF_A_CASE:
+    if is_fixed and claim != "result is False" and holds in cases and holds.bit_count() >= _FEWEST_RUNS_OF_A_CASE:
         yield f"{'result' if claim == 'result is True' else f'({claim})'} == {conditions.as_bool(cases[holds])}"
+    if claim in ("result is True", "result is False"):
+        claim = "result" if claim == "result is True" else "not result"
     widest = [mask for mask in cases if not any(other != mask and not mask & ~other for other in cases)]
     for mask in sorted(widest, key=int.bit_count, reverse=True)[: _CONDITIONS_A_CLAIM + is_fixed]:
         yield conditions.joined("or", conditions.negated(cases[mask]), claim)

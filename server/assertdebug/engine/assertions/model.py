@@ -1,5 +1,7 @@
 """A model's assertions. Each is a guess until it has been vetted and has held on the user's cases."""
 
+import re
+
 from assertdebug.engine.assertions.lab import Lab
 from assertdebug.engine.assertions.mining import visits
 from assertdebug.engine.model.asking import ask
@@ -59,8 +61,11 @@ async def _objection(lab: Lab, assertion: Assertion) -> str | None:
         return "it raises, hangs or changes a value"
     if not checked:
         return "no run reaches it"
-    if assertion.kind == "input" and (
-        tally.false or not await lab.observatory.holding([assertion], [*lab.failing.values()])
-    ):
-        return "it rules out inputs that the function handles"
+    if assertion.kind == "input":
+        if tally.false or not await lab.observatory.holding([assertion], [*lab.failing.values()]):
+            return "it rules out inputs that the function handles"
+        if await lab.observatory.holding([assertion], [run.number for run in lab.runs]):
+            return "nothing shows that the function needs it"
+    elif re.fullmatch(r"isinstance\([^ ]+, [\w(), ]+\)|type\(.*", assertion.expression):
+        return "types are taken from the hints"
     return "it fails on nearly every input" if not lab.passing and tally.false.bit_count() > 0.9 * checked else None

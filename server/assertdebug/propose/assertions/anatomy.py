@@ -126,7 +126,21 @@ def renamed(expression: str, names: Mapping[str, str]) -> str:
     for node in ast.walk(tree):
         if isinstance(node, ast.Name) and node.id in free:
             node.id = names.get(node.id, node.id)
-    return ast.unparse(tree)
+    return unparsed(tree)
+
+
+def unparsed(tree: ast.AST) -> str:
+    """`ast.unparse`, without its doubled parentheses in `all((... for ...))`."""
+    text = ast.unparse(tree)
+    for node in ast.walk(tree):
+        if (
+            isinstance(node, ast.Call)
+            and not node.keywords
+            and [type(item) for item in node.args] == [ast.GeneratorExp]
+        ):
+            generator = ast.unparse(node.args[0])
+            text = text.replace(f"({generator})", generator)
+    return text
 
 
 def fresh_name(function: FunctionNode, *choices: str) -> str:

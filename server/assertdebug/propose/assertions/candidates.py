@@ -16,6 +16,15 @@ from assertdebug.values.code import Assertion
 _MOST_SUBJECTS = 5
 _MOST_OTHERS = 7
 _MOST_LOOPS = 4
+_USUAL_RESULTS = {
+    "bool": ("True", "False"),
+    "NoneType": ("None",),
+    "int": ("0", "1", "-1"),
+    "float": ("0",),
+    "str": ("''",),
+    "list": ("[]",),
+    "dict": ("{}",),
+}
 
 
 def mined(
@@ -31,23 +40,22 @@ def outputs(scope: Scope, at_exit: Kinds) -> list[Assertion]:
     changed = anatomy.mutated(scope.function) | {name for name in anatomy.rebound(scope.function) if "." in name}
     visible = changed & {each.name for each in scope.arguments}
     subjects = [each for each in variables_in(scope.function, at_exit) if _is_result(each) or each.name in visible]
-    returned = {ast.unparse(node.value) for node in anatomy.returns(scope.function) if node.value}
-    echoes = {f"result == {text}" for text in returned} if len(returned) == 1 else set()
     found: list[Relation] = []
     for index, subject in enumerate(subjects[:_MOST_SUBJECTS]):
         others = [*scope.given, *(each for each in subjects[1:index] if not subject.name.startswith(each.name))]
         about = relations.about(subject, others[:_MOST_OTHERS], scope, constants(scope.function))
         prefix = "result is None or " * (subject.optional and subject.name == "result")
-        found += [(prefix + text, reason) for text, reason in about if text not in echoes]
+        found += [(prefix + text, reason) for text, reason in about]
     choices = _returned_constants(scope)
     if len(choices) > 1 and not {"True", "False"} & set(choices):
         found.append((f"result in ({', '.join(choices)})", "not one of the answers"))
     return mined(scope, "output", found)
 
 
-def fixed_results(scope: Scope) -> list[Assertion]:
+def fixed_results(scope: Scope, at_exit: Kinds) -> list[Assertion]:
     """Results that may go with a condition."""
-    values = dict.fromkeys(("True", "False", "None", "0", "1", "-1", "''", "[]", "{}", *_returned_constants(scope)))
+    usual = [value for kind in at_exit.get("result", ()) for value in _USUAL_RESULTS.get(kind.partition("[")[0], ())]
+    values = dict.fromkeys((*usual, *_returned_constants(scope)))
     texts = (f"result {'is' if value in ('True', 'False', 'None') else '=='} {value}" for value in values)
     return mined(scope, "output", ((text, "wrong result") for text in texts))
 
@@ -82,6 +90,15 @@ def sparing_iterators(scope: Scope, assertion: Assertion) -> Assertion:
         if anatomy.may_be_iterator(scope.function, each.name)
     ]
     return replace(assertion, expression=joined("or", *exemptions, assertion.expression)) if exemptions else assertion
+
+
+def is_echo(scope: Scope, assertion: Assertion) -> bool:
+    """`result == x` says nothing just after the function's only `return x`."""
+    values = [node.value for node in anatomy.returns(scope.function)]
+    match ast.parse(assertion.expression, mode="eval").body, values:
+        case ast.Compare(left=ast.Name(id="result"), ops=[ast.Eq()], comparators=[claimed]), [ast.expr() as returned]:
+            return ast.dump(claimed) == ast.dump(returned)
+    return False
 
 
 def _is_result(variable: Variable) -> bool:

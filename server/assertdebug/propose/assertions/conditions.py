@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 from itertools import combinations, permutations
 
+from assertdebug.propose.assertions.anatomy import unparsed
 from assertdebug.propose.assertions.variables import Scope, Variable
 
 _OPPOSITES: dict[type, type] = {
@@ -19,11 +20,11 @@ _OPPOSITES |= {after: before for before, after in _OPPOSITES.items()}
 def negated(condition: str) -> str:
     match ast.parse(condition, mode="eval").body:
         case ast.UnaryOp(op=ast.Not(), operand=operand):
-            return ast.unparse(operand)
+            return unparsed(operand)
         case ast.Compare(left=left, ops=[order], comparators=right):
-            return ast.unparse(ast.Compare(left, [_OPPOSITES[type(order)]()], right))
+            return unparsed(ast.Compare(left, [_OPPOSITES[type(order)]()], right))
         case other:
-            return ast.unparse(ast.UnaryOp(ast.Not(), other))
+            return unparsed(ast.UnaryOp(ast.Not(), other))
 
 
 def joined(word: str, *conditions: str) -> str:
@@ -35,7 +36,7 @@ def joined(word: str, *conditions: str) -> str:
         for part in parts
         for inner in (part.values if isinstance(part, ast.BoolOp) and type(part.op) is type(operator) else [part])
     ]
-    return ast.unparse(ast.BoolOp(operator, flat) if len(flat) > 1 else flat[0])
+    return unparsed(ast.BoolOp(operator, flat) if len(flat) > 1 else flat[0])
 
 
 def as_bool(condition: str) -> str:
@@ -84,6 +85,9 @@ def splits(scope: Scope) -> Iterator[str]:
     for a, b in permutations(scope.given[:4], 2):
         if b.is_sized and b.could_hold(a):
             yield f"{a.name} in {b.name}"
+        if a.is_number and b.has_numbers:
+            yield f"sum({b.name}) <= {a.name}"
+            yield from (f"all({scope.item} {order} {a.name} for {scope.item} in {b.name})" for order in ("<", "<="))
 
 
 def preconditions(scope: Scope) -> Iterator[str]:

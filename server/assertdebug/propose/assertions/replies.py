@@ -86,7 +86,7 @@ def _placed(
     function: FunctionNode, statement: ast.Assert, loop_number: int | None, helpers: dict[str, str]
 ) -> Assertion:
     """The names in it tell its kind more reliably than a small model's headings do."""
-    expression, loops = ast.unparse(statement.test), anatomy.loops(function)
+    expression, loops = anatomy.unparsed(statement.test), anatomy.loops(function)
     names, parameters = set(anatomy.free_names(statement.test)), anatomy.parameter_names(function)
     own = names & anatomy.rebound(function) - set(parameters)
     returned = {ast.unparse(node.value) for node in anatomy.returns(function) if node.value}

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Sequence
 
-from assertdebug.propose.assertions.anatomy import free_names
+from assertdebug.propose.assertions.anatomy import free_names, unparsed
 from assertdebug.source.targets import function_node
 from assertdebug.values.code import Target
 
@@ -42,7 +42,7 @@ class Style:
 
     def helper(self, indent: str, statement: ast.stmt) -> list[str]:
         lines = []
-        for line in ast.unparse(statement).splitlines():
+        for line in unparsed(statement).splitlines():
             depth = (len(line) - len(line.lstrip(" "))) // 4
             lines.append(indent + self.step * depth + _STRING.sub(self._requoted, line.lstrip(" ")))
         return [f"{lines[0]}  {MARK}", *lines[1:]]

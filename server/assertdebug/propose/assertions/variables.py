@@ -102,9 +102,11 @@ class Scope:
     def _tests(self, scope: ast.AST) -> Iterator[tuple[str, set[str]]]:
         for node in own_nodes(scope):
             tests = [node.test] if isinstance(node, ast.If | ast.IfExp) else vars(node).get("ifs", [])
+            if isinstance(node, ast.Return) and isinstance(node.value, ast.BoolOp):
+                tests = node.value.values
             parts = [part for test in tests if isinstance(test, ast.BoolOp) for part in test.values]
             for test in (*tests, *parts):
-                if len(text := ast.unparse(test)) <= _LONGEST_CONDITION and not side_effect(test):
+                if len(text := anatomy.unparsed(test)) <= _LONGEST_CONDITION and not side_effect(test):
                     yield text, self._locals_of(test)
 
     def _locals_of(self, expression: ast.expr) -> set[str]:

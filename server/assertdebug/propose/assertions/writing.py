@@ -44,7 +44,7 @@ def has_place(target: Target, assertion: Assertion) -> bool:
 def asserted(target: Target) -> set[str]:
     """The expressions of the function's asserts, also with `result` for each name that it returns."""
     function = function_node(target)
-    tests = {ast.unparse(node.test) for node in ast.walk(function) if isinstance(node, ast.Assert)}
+    tests = {anatomy.unparsed(node.test) for node in ast.walk(function) if isinstance(node, ast.Assert)}
     names = {node.value.id: "result" for node in anatomy.returns(function) if isinstance(node.value, ast.Name)}
     return tests | {anatomy.renamed(test, names) for test in tests}
 
@@ -54,7 +54,7 @@ def starts_line(source: SourceText, statement: ast.stmt) -> bool:
 
 
 def _normal(expression: str) -> str:
-    return ast.unparse(ast.parse(expression, mode="eval"))
+    return anatomy.unparsed(ast.parse(expression, mode="eval"))
 
 
 def _with_indented_body(target: Target) -> Target:

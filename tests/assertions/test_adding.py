@@ -1,0 +1,122 @@
+import asyncio
+
+import pytest
+
+from assertdebug.engine.assertions.commands import add_assertions, remove_assertions
+from tests.support.scripted_model import ScriptedModel, fenced
+
+TOTAL = '''
+    def total(xs: list[int]) -> int:
+        """Add up the numbers.
+
+        >>> total([1, 2])
+        3
+        """
+        s = 0
+        for i in range(len(xs)):
+            s += xs[i]
+        return s
+'''
+
+
+def added(project, text, name, *examples, **fields):
+    """The report, and the text with the assertions."""
+    project.write({"m.py": text})
+    report = asyncio.run(add_assertions(project.request(f"m.py::{name}", *examples, **fields)))
+    assert report.fixes, (report.error, report.warnings)
+    return report, report.fixes[0].candidate.changes[0].after.text
+
+
+def loaded(text, name):
+    namespace = {}
+    exec(text, namespace)
+    return namespace[name]
+
+
+def test_added_assertions_catch_a_later_bug_are_added_once_and_come_out_again(project):
+    report, text = added(project, TOTAL, "total")
+    original = project.read("m.py")
+    assert {assertion.kind for assertion in report.assertions} == {"input", "invariant", "output"}
+    assert "assert s == sum(xs[:i + 1])" in text
+    assert loaded(text, "total")([5, -7, 100]) == 98
+
+    project.write({"m.py": text})
+    assert not asyncio.run(add_assertions(project.request("m.py::total"))).fixes
+    removal = asyncio.run(remove_assertions(project.request("m.py::total"))).fixes[0]
+    assert removal.candidate.changes[0].after.text == original
+
+    project.write({"m.py": text.replace("s += xs[i]", "s = xs[i]")})
+    finding = project.trace("m.py::total").findings[0]
+    assert "sum(xs[:i + 1])" in project.read("m.py").splitlines()[finding.span.start.line - 1]
+    assert "s=2" in finding.message
+
+
+def test_assertions_use_up_no_iterator(project):
+    text = """
+        def doubled(xs):
+            out = []
+            for x in xs:
+                out.append(2 * x)
+            return out
+    """
+    report, text = added(project, text, "doubled", "doubled([1, 3]) == [2, 6]", assertion_density="dense")
+    assert any("xs" in assertion.expression for assertion in report.assertions)
+    assert loaded(text, "doubled")(x for x in (1, 2, 3)) == [2, 4, 6]
+
+
+def test_a_documented_demand_is_written_unless_the_function_handles_it(project):
+    text = '''
+        def share(total: int, people: int) -> int:
+            """total must be non-negative. people must be positive."""
+            if total < 0:
+                raise ValueError(total)
+            return total // people
+    '''
+    report, text = added(project, text, "share", assertion_density="sparse")
+    assert [item.expression for item in report.assertions if item.kind == "input"] == ["people > 0"]
+    with pytest.raises(ValueError, match="-1"):
+        loaded(text, "share")(-1, 2)
+
+
+def test_a_method_that_changes_its_object_is_checked_against_the_value_on_entry(project):
+    text = """
+        class Account:
+            def __init__(self, balance: int):
+                self.balance = balance
+
+            def deposit(self, amount: int) -> None:
+                self.balance += amount
+    """
+    _, text = added(project, text, "Account.deposit")
+    with pytest.raises(AssertionError, match="old_balance=5"):
+        loaded(text.replace("+= amount", "-= amount"), "Account")(5).deposit(3)
+
+
+def test_only_a_models_sound_assertions_reach_the_file(project):
+    reply = fenced("""
+def no_larger(value, limit):
+    return abs(value) <= limit
+# input
+assert len(xs) > 1
+assert len(xs) < 500
+# output
+assert no_larger(result, sum(map(abs, xs))), "too large"
+assert result >= 0
+assert result == 4
+assert xs.pop() is not None
+assert result ==== sum(xs)
+assert undefined > result
+assert all(result == result for _ in range(10**12))
+""")
+    with ScriptedModel(reply) as server:
+        report, text = added(project, TOTAL, "total", model=server.model())
+    from_model = [item.expression for item in report.assertions if item.origin == "model"]
+    assert from_model == ["no_larger(result, sum(map(abs, xs)))"]
+    assert [loaded(text, "total")(xs) for xs in ([], [-3], [1] * 600)] == [0, -3, 600]
+
+
+def test_a_function_that_nothing_can_call_gets_an_error(project):
+    project.write({"m.py": "def f(db):\n    return db.query()\n"})
+    report = asyncio.run(add_assertions(project.request("m.py::f")))
+    assert report.outcome == "error"
+    assert "example" in report.error

@@ -4,6 +4,8 @@ import asyncio
 import re
 from dataclasses import replace
 
+import pytest
+
 from assertdebug.engine.bottom_up.phase import mend_bottom_up
 from assertdebug.engine.cases import survey
 from assertdebug.engine.request import Listener
@@ -51,7 +53,7 @@ def bottom_up(request, listener=None):
     return asyncio.run(run_session(request, listener, work))
 
 
-def model_of_summary(answers=None, edits=(("< 3", ">= 3"), ("[-1]", "[0]"))):
+def model_of_summary(answers=None, edits=(("< 3", ">= 3"), ("[-1]", "[0]")), only_parts=False):
     """It says what each part should return, and mends whichever function it is shown."""
     answers = {"_count_long_words": "2", "_collect_initials": "'aot'"} | (answers or {})
 
@@ -59,7 +61,7 @@ def model_of_summary(answers=None, edits=(("< 3", ">= 3"), ("[-1]", "[0]"))):
         if asked := re.search(r"assert (\w+)(.*) == \.\.\.", prompt):
             return f"assert {asked[1]}{asked[2]} == {answers[asked[1]]}"
         code = re.findall(r"```python\n(.*?)```", prompt, re.S)[-1]
-        for old, new in edits:
+        for old, new in () if only_parts and code.startswith("def summary") else edits:
             code = code.replace(old, new)
         return fenced(code)
 
@@ -184,3 +186,33 @@ def test_the_hierarchy_can_be_turned_off(project):
         report = debug_summary(project, server, strategy=replace(MODEL_ONLY, hierarchy=False))
 
     assert (report.tree, server.prompts) == (None, [])
+
+
+SIMULATION = """\
+{"line": 4, "values": "long=0", "correct": true}
+{"line": 6, "values": "word='an'", "correct": false, "explanation": "counts a short word"}
+"""
+
+
+@pytest.mark.parametrize("simulation", [True, False])
+def test_what_cannot_run_is_simulated_with_a_label_and_no_fix(project, simulation):
+    project.write({"words.py": f"import no_such_package\n{SUMMARY}"})
+
+    with ScriptedModel(SIMULATION + fenced(MENDED)) as server:
+        strategy = replace(MODEL_ONLY, simulation=simulation)
+        report = project.debug("words.py::summary", EXAMPLE, model=server.model(), strategy=strategy)
+
+    assert (report.outcome, report.fixes, len(server.prompts)) == ("error", (), simulation)
+    seen = [(one.span.start.line, one.severity, one.message, one.opinions[1].simulated) for one in report.findings]
+    message = "Simulated by the model, not run: word='an'; counts a short word"
+    assert seen == [(7, "warning", message, True)] * simulation
+
+
+def test_it_is_the_next_step_when_the_direct_attempt_fails(project):
+    project.write({"words.py": SUMMARY})
+
+    with model_of_summary(only_parts=True) as server:
+        report = project.debug("words.py::summary", EXAMPLE, model=server.model(), strategy=MODEL_ONLY)
+
+    assert texts(report) == [{"words.py": MENDED}]
+    assert report.tree.state == "mended" and "def _count_long_words" not in server.prompts[0]

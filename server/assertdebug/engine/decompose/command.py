@@ -11,8 +11,8 @@ from assertdebug.engine.request import Listener, Request
 from assertdebug.engine.session import Session, run_session
 from assertdebug.present.wording import counted, listed
 from assertdebug.propose.decomposition.anatomy import Anatomy
-from assertdebug.propose.decomposition.decomposer import Decomposition, carry_out, decomposed, obstacle, planned
-from assertdebug.propose.decomposition.model_cuts import numbered, orders_in, ranges_text
+from assertdebug.propose.decomposition.decomposer import Decomposition, carry_out, decomposed, obstacle
+from assertdebug.propose.decomposition.model_cuts import form_for, numbered, orders_in
 from assertdebug.propose.decomposition.reserved import reserved_names
 from assertdebug.propose.model_edits import edit_from_reply
 from assertdebug.source.drafts import UnusableCode
@@ -74,9 +74,9 @@ async def _model_version(session: Session, taken: frozenset[str]) -> SourceText 
     if not can_ask(session):
         return None
     session.progress("Asking the model for cuts and names")
-    safe = ranges_text(target, await asyncio.to_thread(planned, Anatomy(target)))
+    form = await asyncio.to_thread(form_for, target)
     budget = session.budget.share(_MODEL_SHARE)
-    reply = await ask(session, "decompose", budget, max_tokens=400, code=numbered(target), ranges=safe)
+    reply = await ask(session, "decompose", budget, max_tokens=400, code=numbered(target), form=form)
     if reply is None:
         return None
     orders, refusals = orders_in(reply, target)

@@ -78,7 +78,10 @@ def carry_out(state: Decomposition, name: str, orders: Sequence[Order], taken: f
     used = set(taken) | set(re.findall(r"\w+", state.source.text))
     waiting = []
     for order in sorted(orders, key=lambda order: (order.first_line, -order.last_line)):
-        if helper := next((choice for choice in order.names if choice not in used), None):
+        gists = {_gist(other) for other in (*state.helpers, *(other.names[0] for other in waiting))}
+        if helper := next(
+            (choice for choice in order.names if choice not in used and _gist(choice) not in gists), None
+        ):
             waiting.append(replace(order, names=(helper,)))
             used.add(helper)
     # From the bottom up, and from the inside out: helpers then stand in the order of their calls.
@@ -99,6 +102,11 @@ def carry_out(state: Decomposition, name: str, orders: Sequence[Order], taken: f
             lines={other: moved_to[line] for other, line in state.lines.items()} | {helper: done.helper_line},
         )
     return state
+
+
+def _gist(name: str) -> str:
+    """`_build_rows` and `_compute_rows` side by side would tell a reader nothing."""
+    return re.sub("^_(build|compute|determine)_", "", name)
 
 
 def _renumbered(order: Order, gone: range, call_lines: int, shift: int) -> Order:

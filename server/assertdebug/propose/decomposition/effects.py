@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from assertdebug.propose.decomposition.cuts import Cut
-from assertdebug.propose.decomposition.usage import called_name
+from assertdebug.propose.decomposition.usage import called_name, usage_of
 from assertdebug.propose.decomposition.words import VERBS, noun, noun_of, words_of
 
+_LOOKUPS = (ast.Name, ast.Attribute, ast.Subscript)
 _GROWERS = frozenset({"append", "extend", "add", "insert", "update", "setdefault", "appendleft"})
 
 
@@ -50,4 +51,9 @@ def _is_own(cut: Cut, node: ast.expr) -> bool:
     """Whether it is part of an object that the cut makes or hands back."""
     while isinstance(node, ast.Attribute | ast.Subscript):
         node = node.value
-    return isinstance(node, ast.Name) and (node.id in cut.outputs or node.id in cut.written - set(cut.inputs))
+    loops = (other.target for other in cut.region.nodes if isinstance(other, ast.For | ast.AsyncFor))
+    aliases = (
+        other for other in cut.region.nodes if isinstance(other, ast.Assign) and isinstance(other.value, _LOOKUPS)
+    )
+    borrowed = usage_of(*loops, *aliases).writes.union(cut.inputs)
+    return isinstance(node, ast.Name) and (node.id in cut.outputs or node.id in cut.written - borrowed)

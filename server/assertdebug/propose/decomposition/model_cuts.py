@@ -1,13 +1,12 @@
 """Shows a model a function by its line numbers, and reads the cuts that it asks for."""
 
-import keyword
 import re
 import textwrap
-from collections.abc import Sequence
 
 from assertdebug.propose.decomposition.anatomy import Anatomy
 from assertdebug.propose.decomposition.cuts import Uncuttable, cut_at
-from assertdebug.propose.decomposition.decomposer import Order
+from assertdebug.propose.decomposition.decomposer import Order, planned
+from assertdebug.propose.decomposition.parts import parts_of
 from assertdebug.values.code import Target
 
 _MIN_LINES = 3
@@ -26,9 +25,16 @@ def numbered(target: Target) -> str:
     return "\n".join(f"{number} {line}".rstrip() for number, line in enumerate(lines, 1))
 
 
-def ranges_text(target: Target, orders: Sequence[Order]) -> str:
+def form_for(target: Target) -> str:
+    """Safe cuts for the model to name: those that the analysis would make, and those for which it has no name."""
+    orders = planned(Anatomy(target))
+    for part in parts_of(target):
+        order = Order(target.line + part.first, target.line + part.last, ())
+        if all(order.last_line < other.first_line or other.last_line < order.first_line for other in orders):
+            orders.append(order)
     shift = target.first_line - 1
-    return ", ".join(f"{order.first_line - shift}-{order.last_line - shift}" for order in orders)
+    runs = sorted((order.first_line - shift, order.last_line - shift) for order in orders)
+    return "\n".join(f"{first}-{last} NAME: DOCSTRING" for first, last in runs)
 
 
 def orders_in(reply: str, target: Target) -> tuple[list[Order], list[str]]:
@@ -37,7 +43,9 @@ def orders_in(reply: str, target: Target) -> tuple[list[Order], list[str]]:
     orders: list[Order] = []
     refusals = []
     for first, last, name, docstring in _ORDER.findall(reply)[:_MAX_ORDERS]:
-        start, end = int(first) + shift, min(int(last) + shift, target.last_line)
+        start, end = int(first) + shift, int(last) + shift
+        if name == "NAME" or not target.line < start <= end <= target.last_line:
+            continue
         try:
             region = cut_at(anatomy, start, end).region
         except Uncuttable as reason:
@@ -45,7 +53,7 @@ def orders_in(reply: str, target: Target) -> tuple[list[Order], list[str]]:
             continue
         order = Order(region.first_line, region.last_line, (f"_{name.strip('_').lower()}",), _sentence(docstring))
         is_useful = _MIN_LINES <= anatomy.code_lines(order.first_line, order.last_line) < anatomy.size
-        if is_useful and not keyword.iskeyword(name) and not any(order.crosses(other) for other in orders):
+        if is_useful and not any(order.crosses(other) for other in orders):
             orders.append(order)
     return orders, refusals
 

@@ -7,13 +7,23 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from assertdebug.propose.decomposition.anatomy import Anatomy, Region, Suite, last_line, nodes_in
+from assertdebug.propose.decomposition.anatomy import Anatomy, Region, Suite, first_line, last_line, nodes_in
 from assertdebug.propose.decomposition.cuts import Cut
 from assertdebug.propose.decomposition.effects import effects_of, grown
 from assertdebug.propose.decomposition.extraction import flag_on_leaving
 from assertdebug.propose.decomposition.flow import is_try
 from assertdebug.propose.decomposition.usage import called_name
-from assertdebug.propose.decomposition.words import VERBS, comment_phrase, condition_phrase, noun, noun_of, words_of
+from assertdebug.propose.decomposition.words import (
+    VERBS,
+    comment_phrase,
+    comment_topic,
+    condition_phrase,
+    is_presence,
+    noun,
+    noun_of,
+    starts_with_verb,
+    words_of,
+)
 
 _MAX_LENGTH = 38
 _LOOPS = (ast.For, ast.AsyncFor, ast.While)
@@ -49,29 +59,37 @@ def _reads_well(text: str) -> bool:
 
 
 def _from_comment(anatomy: Anatomy, region: Region) -> Iterator[Name]:
-    first, line = region.statements[0], region.first_line
-    comment = anatomy.heading(line)
-    if not comment and len(region.statements) == 1 and isinstance(first, (*_LOOPS, ast.If)) and not first.orelse:
-        inner = Region(Suite(first.body, ()), 0, len(first.body))
+    statements = region.statements
+    # The comment may stand below the few lines that set the scene.
+    while len(statements) > max(1, len(region.statements) - 3) and _is_set_up(anatomy, statements[0]):
+        statements = statements[1:]
+    first, line = statements[0], first_line(statements[0])
+    comment, opening = anatomy.heading(line), anatomy.comments.get(anatomy.heading_start(line), "")
+    if not comment and len(statements) == 1 and isinstance(first, (*_LOOPS, ast.If)) and not first.orelse:
+        inner = Region(Suite(first.body, (first,)), 0, len(first.body))
         yield from (Name(name.text, name.aptness - 0.5) for name in _from_comment(anatomy, inner))
     # A comment speaks for the code up to the next comment or blank line, or to the end of the first loop.
     stop = next(
         (
             statement.lineno
-            for previous, statement in pairwise(region.statements)
+            for previous, statement in pairwise(statements)
             if anatomy.is_filler(statement.lineno - 1) or isinstance(previous, _LOOPS)
         ),
         region.last_line + 1,
     )
-    share = anatomy.code_lines(line, stop - 1) / anatomy.code_lines(line, region.last_line)
-    if share >= 0.7 and (phrase := comment_phrase(comment) or _opening_phrase(anatomy, line)):
-        yield Name(phrase, 3.2 if phrase.startswith("handle_") else 4)
+    is_about_all = anatomy.code_lines(line, stop - 1) >= 0.7 * anatomy.code_lines(region.first_line, region.last_line)
+    is_about_all &= not any(starts_with_verb(anatomy.heading(other.lineno)) for other in statements[1:])
+    # The first line of a longer comment may be a heading of its own.
+    if is_about_all and (phrase := comment_phrase(comment) or (len(opening) < 30 and comment_phrase(opening))):
+        yield Name(phrase, 4)
+    is_case = region.is_whole_suite and statements is region.statements and isinstance(region.suite.owner, ast.If)
+    if is_case or (is_about_all and len(comment) < 30):
+        yield Name(f"handle_{comment_topic(comment)}", 3.2)
 
 
-def _opening_phrase(anatomy: Anatomy, line: int) -> str:
-    """The first line of a longer comment may be a heading of its own."""
-    opening = anatomy.comments.get(anatomy.heading_start(line), "")
-    return comment_phrase(opening) if len(opening) < 30 else ""
+def _is_set_up(anatomy: Anatomy, statement: ast.stmt) -> bool:
+    is_short = statement.lineno == statement.end_lineno
+    return isinstance(statement, ast.Assign | ast.AnnAssign) and is_short and not anatomy.heading(statement.lineno)
 
 
 def _from_checks(anatomy: Anatomy, cut: Cut, effects: Counter[str]) -> Iterator[Name]:
@@ -104,22 +122,30 @@ def _is_subject(node: ast.AST, cut: Cut) -> bool:
 
 
 def _from_case(anatomy: Anatomy, cut: Cut) -> Iterator[Name]:
-    region, phrase = cut.region, ""
-    owner = region.suite.around[-1] if region.suite.around else None
-    if _share_of_suite(anatomy, region) >= 0.7:
-        if isinstance(owner, ast.If) and region.suite.statements is owner.body:
-            phrase = condition_phrase(owner.test)
-        elif isinstance(owner, ast.match_case):
-            phrase = condition_phrase(owner.pattern)
-        elif isinstance(owner, ast.ExceptHandler):
-            yield Name(f"handle_{noun_of(owner.type)}", 3)
-    verb = next(iter(words_of(anatomy.target.name)), "")
-    if phrase and len(cut.outputs) == 1 and cut.outputs[0] not in cut.inputs and not phrase.startswith("missing_"):
-        yield Name(f"{noun(cut.outputs[0])}_for_{phrase}", 3.1)
-    main = _main_statement(region)
-    if not phrase and isinstance(main, ast.If) and not main.orelse and not isinstance(main.test, ast.BoolOp):
-        phrase = condition_phrase(main.test)
-    yield Name(f"{verb if verb in _CASE_VERBS and not phrase.startswith('missing_') else 'handle'}_{phrase}", 2.6)
+    region = cut.region
+    owner = region.suite.around[-1] if region.suite.around and _share_of_suite(anatomy, region) >= 0.7 else None
+    if isinstance(owner, ast.ExceptHandler):
+        yield Name(f"handle_{noun_of(owner.type)}", 3)
+    test: ast.AST | None = owner.pattern if isinstance(owner, ast.match_case) else None
+    if isinstance(owner, ast.If) and region.suite.statements is owner.body:
+        test = owner.test
+    if (
+        test
+        and len(cut.outputs) == 1
+        and cut.outputs[0] not in cut.inputs
+        and not condition_phrase(test).startswith("missing")
+    ):
+        yield Name(f"{noun(cut.outputs[0])}_for_{condition_phrase(test)}", 3.1)
+    main = _main_statement(region, share=0.8)
+    if not (test and condition_phrase(test)) and isinstance(main, ast.If) and not main.orelse:
+        test = main.test
+    if test is None or (is_presence(test) and cut.shape in ("flag", "optional")):
+        return
+    phrase, verb = condition_phrase(test), next(iter(words_of(anatomy.target.name)), "")
+    if phrase.partition("_")[0] in VERBS and "_" in phrase and isinstance(test, ast.Name | ast.Attribute):
+        yield Name(phrase, 3.3)  # An option such as `strip_comments` names what it turns on.
+    verb = verb if verb in _CASE_VERBS and not phrase.startswith("missing_") else "handle"
+    yield Name(f"{verb}_{phrase}", 2.2 if is_presence(test) else 2.7)
 
 
 def _from_outputs(cut: Cut, effects: Counter[str]) -> Iterator[Name]:
@@ -129,6 +155,8 @@ def _from_outputs(cut: Cut, effects: Counter[str]) -> Iterator[Name]:
     # A name that mentions only the result would hide whatever else the code does.
     aptness = 3 - 0.45 * min(effects.total(), 3)
     verb, nouns = _verb_for(cut, telling[-1]), [noun(name) for name in telling]
+    if verb == "collect":
+        aptness = max(aptness, 2.6)
     if len(cut.outputs) == 1 and nouns[0].startswith(("is_", "has_", "should_", "needs_")):
         yield Name(nouns[0], aptness)
     if len(nouns) > 1:
@@ -156,7 +184,7 @@ def _verb_for(cut: Cut, name: str) -> str:
         before_set = any(
             isinstance(node, ast.If) and f"{name} is None" in ast.unparse(node.test) for node in region.nodes
         )
-        return "resolve" if before_set else "update" if loops or region.has(ast.AugAssign) else "adjust"
+        return "resolve" if before_set else "update" if loops else "adjust"
     if name in grown(looped):
         return "collect"
     if steps and all(isinstance(step.value, ast.Constant) and step.value.value == 1 for step in steps):
@@ -208,14 +236,14 @@ def _from_ending(cut: Cut) -> Iterator[Name]:
         yield Name(f"build_{noun(called_name(value))}", 2.5)
     elif isinstance(value, ast.Call) and called_name(value) == "join" and value.args:
         yield Name(f"join_{noun_of(value.args[0])}", 2.3)
-    elif isinstance(value, ast.Name):
+    elif isinstance(value, ast.Name) and value.id in cut.written:
         yield Name(f"{_verb_for(cut, value.id)}_{noun(value.id)}", 2.5)
 
 
-def _main_statement(region: Region) -> ast.stmt | None:
+def _main_statement(region: Region, share: float = 0.6) -> ast.stmt | None:
     """The statement that takes up most of the region, if one does."""
     main = max(region.statements, key=lambda statement: last_line(statement) - statement.lineno)
-    return main if last_line(main) - main.lineno + 1 >= 0.6 * (region.last_line - region.first_line + 1) else None
+    return main if last_line(main) - main.lineno + 1 >= share * (region.last_line - region.first_line + 1) else None
 
 
 def _share_of_suite(anatomy: Anatomy, region: Region) -> float:

@@ -8,7 +8,6 @@ from itertools import groupby
 from assertdebug.propose.decomposition.anatomy import first_line, last_line
 from assertdebug.propose.decomposition.usage import usage_of
 from assertdebug.source.syntax import SCOPES, FunctionNode, parse
-from assertdebug.source.targets import function_node
 from assertdebug.values.code import Target
 
 _IMPLICIT_CLASS_METHODS = ("__new__", "__init_subclass__", "__class_getitem__")
@@ -28,12 +27,13 @@ class Placement:
 
 @lru_cache(maxsize=8)
 def placement_for(target: Target) -> Placement:
-    function = function_node(target)
-    path = _path_to(parse(target.source), function)
+    path = _path_to(parse(target.source), target.line)
+    function = path[-1]
+    assert isinstance(function, FunctionNode)
     scopes = [node for node in path[:-1] if isinstance(node, SCOPES)]
     if not scopes or not isinstance(owner := scopes[-1], ast.ClassDef):
         # A decorator may call the function at once, so its helpers have to exist by then.
-        return _above(target, function) if function.decorator_list else _below(target, path)
+        return _above(target, _namesakes(path)[0]) if function.decorator_list else _below(target, path)
     decorators = {ast.unparse(decorator) for decorator in function.decorator_list}
     if "staticmethod" not in decorators and (receiver := _receiver(function, owner)):
         below = _below(target, path)
@@ -56,22 +56,21 @@ def _receiver(function: FunctionNode, owner: ast.ClassDef) -> str | None:
     return None if intercepts or is_protocol else positional[0].arg
 
 
-def _path_to(node: ast.AST, function: FunctionNode) -> list[ast.AST]:
-    if node is function:
+def _path_to(node: ast.AST, line: int) -> list[ast.AST]:
+    """The nodes from `node` down to the function whose `def` is on `line`."""
+    if isinstance(node, FunctionNode) and node.lineno == line:
         return [node]
     for child in ast.iter_child_nodes(node):
-        near = not isinstance(child, ast.stmt) or child.lineno <= function.lineno <= last_line(child)
-        if near and not isinstance(child, ast.expr) and (path := _path_to(child, function)):
+        near = not isinstance(child, ast.stmt) or child.lineno <= line <= last_line(child)
+        if near and not isinstance(child, ast.expr) and (path := _path_to(child, line)):
             return [node, *path]
     return []
 
 
 def _above(target: Target, node: ast.stmt) -> Placement:
     source, line = target.source, first_line(node)
-    for earlier in reversed(_namesakes(_path_to(parse(source), function_node(target)))):
-        if isinstance(node, FunctionNode) and earlier.lineno < line and earlier.decorator_list:
-            line = first_line(earlier)
     indent = source.indent(node.lineno)
+    # Its comment stays with it. The first two lines of a file may name its interpreter and its encoding.
     while line > 3 and source.line(line - 1).startswith(f"{indent}#"):
         line -= 1
     return Placement(line, indent, follows_function=False)

@@ -92,10 +92,22 @@ def _ragged_edges(anatomy: Anatomy, cut: Cut) -> float:
         for edge in (region.start, region.stop)
         if 0 < edge < len(statements) and not _starts_paragraph(anatomy, statements[edge])
     )
-    for before in statements[max(0, region.start - 2) : region.start]:
-        if isinstance(before, ast.Assign | ast.AnnAssign) and not usage_of(before).reads:
+    for before in reversed(statements[max(0, region.start - 2) : region.start]):
+        if not isinstance(before, ast.Assign | ast.AnnAssign):
+            break
+        if not usage_of(before).reads:
             cost += 3.5 * bool(usage_of(before).writes & set(cut.inputs))
-    return cost
+    for after in statements[region.stop : region.stop + 1]:
+        still_built = {ast.unparse(node.value) for node in getattr(after, "targets", ()) if hasattr(node, "value")}
+        cost += 5 * bool(still_built.intersection(cut.outputs))
+    return cost + 2 * len(_stranded(anatomy, cut))
+
+
+def _stranded(anatomy: Anatomy, cut: Cut) -> set[str]:
+    """Inputs that the caller sets to a constant only in order to pass them."""
+    outside = [point.usage for point in anatomy.flow.points if not cut.region.holds(point.line)]
+    needed = anatomy.flow.parameters.union(*(usage.mentions for usage in outside if usage.reads))
+    return set(cut.inputs).difference(needed, cut.outputs)
 
 
 def _extra_jobs(anatomy: Anatomy, cut: Cut) -> float:
@@ -105,16 +117,18 @@ def _extra_jobs(anatomy: Anatomy, cut: Cut) -> float:
     cost = sum(2.5 if anatomy.heading(first_line(node)) else 0.7 for node in later if _starts_paragraph(anatomy, node))
     if region.is_whole_suite:
         return cost / 2
+    # Two results that only share their inputs are two jobs.
+    links = cut.written.union(cut.inputs if len(cut.outputs) < 2 else ()) - {"self", "cls"}
     groups: list[set[str]] = []
     for statement in region.statements:
-        linking = usage_of(statement).mentions & (cut.written | set(cut.inputs)) - {"self", "cls"}
+        linking = usage_of(statement).mentions & links
         linking |= {node.attr for node in ast.walk(statement) if isinstance(node, ast.Attribute) and _is_state(node)}
         groups = [*(group for group in groups if not group & linking), linking.union(*filter(linking.__and__, groups))]
     # A result that is merely set on the way belongs to the caller.
     mentions = Counter(name for statement in region.statements for name in usage_of(statement).mentions)
     assigned = usage_of(*(node for node in region.statements if isinstance(node, ast.Assign | ast.AnnAssign))).writes
     idle = sum(mentions[name] == 1 for name in assigned) if len(cut.outputs) > 1 else 0
-    return cost + 2.5 * (len(groups) - 1) + 2 * idle
+    return cost + (5 if len(cut.outputs) > 1 else 2.5) * (len(groups) - 1) + 2 * idle
 
 
 def _is_state(node: ast.Attribute) -> bool:

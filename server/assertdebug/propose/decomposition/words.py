@@ -2,7 +2,7 @@
 
 import ast
 import re
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 
 from assertdebug.propose.decomposition.usage import called_name
 
@@ -14,15 +14,15 @@ VERBS = frozenset(
         connect construct consume convert copy count create decide decode deduplicate define delete derive detect
         determine discard dispatch draw drop dump emit encode ensure escape estimate evaluate execute expand extend
         extract fetch fill filter find finish fix flatten flush format gather generate get group guess handle ignore
-        increment indent infer init initialise initialize insert install invoke join keep load locate log look make
-        map mark mask match measure merge move normalise normalize notify open pack pad parse patch pick populate
+        increment indent infer init initialise initialize insert install invoke join keep limit load locate log look
+        make map mark mask match measure merge move normalise normalize notify open pack pad parse patch pick populate
         prepare prepend print process prune publish push read rebuild record reduce register reject remove rename
         render reorder replace report reset resolve restore retrieve rewrite round run sanitize save scale scan search
         select send separate serialize set setup shift show skip sort split start store strip substitute sum swap
         track transform translate trim truncate unpack unwrap update validate verify walk warn wrap write""",
     )
 )
-_SKIPPED = frozenset(
+_ARTICLES = frozenset(
     {"a", "an", "the", "all", "any", "each", "every", "our", "its", "their", "this", "these", "those", "some", "out"}
 )
 _OPENERS = frozenset({"now", "then", "first", "next", "finally", "also", "just", "we", "step", "try", "to", "need"})
@@ -34,6 +34,8 @@ _CLAUSE_STARTS = frozenset(
         which while will with within without""",
     )
 )
+_ENDERS = _ARTICLES | _CLAUSE_STARTS
+_NOT_TOPICS = frozenset({"noqa", "todo", "fixme", "xxx", "type", "note", "pragma", "default", "else", "otherwise"})
 _VAGUE = frozenset(
     {"self", "result", "results", "res", "ret", "retval", "out", "temp", "val", "obj", "idx", "pos", "iterable"}
     | {"first", "last", "current", "rest", "new", "old"}
@@ -80,42 +82,73 @@ def _key_in(node: ast.AST | None) -> str:
 
 
 def comment_phrase(comment: str) -> str:
-    """`remove_blank_lines` for "Now remove any blank lines, since..."; empty unless the comment is a heading."""
-    sentence = re.split(r"[.,;:(]\s|[.:]$| \(| - |--", re.sub(r"^\W*(step )?\d+[.):]", "", comment, flags=re.I))[0]
-    sentence = re.sub(r"(?i)^make sure( that)?", "ensure", sentence)
-    tokens = [token.strip("`'\"") for token in sentence.strip("-= ").split()]
-    words = ["_".join(words_of(token)) if re.fullmatch(r"[A-Za-z_][\w-]*", token, re.A) else "" for token in tokens]
-    while words and words[0] in _OPENERS:
-        words.pop(0)
+    """`remove_blank_lines` for "Now remove any blank lines, since..."; empty unless the comment is an order."""
+    words = list(dropwhile(_OPENERS.__contains__, _first_sentence(re.sub("(?i)^make sure( that)?", "ensure", comment))))
     if not words or words[0] not in VERBS:
-        is_title = 0 < len(words) <= 3 and all(words) and not _CLAUSE_STARTS & set(words) and len(comment) < 30
-        return "_".join(["handle", *words]) if is_title and not set(words) & {"noqa", "todo", "fixme", "type"} else ""
-    verb, *rest = (word for word in words if word not in _SKIPPED)
+        return ""
+    verb, *rest = words
     if rest[:1] in (["for"], ["up"], ["over"]):
         verb = f"{verb}_{rest.pop(0)}"
-    things = list(takewhile(lambda word: word and word not in _CLAUSE_STARTS and not word.endswith("ly"), rest))
-    things[1:] = takewhile(lambda word: not word.endswith("ing") or word == things[-1], things[1:])
-    return "_".join([verb, *things]) if 0 < len("_".join(things)) < 28 and len(things) <= 3 else ""
+    elif len(rest) > 1 and rest[0] in ("and", "or") and rest[1] in VERBS:
+        return "_".join(filter(None, [verb, *rest[:2], _things(rest[2:])]))
+    return f"{verb}_{things}" if (things := _things(rest)) else ""
+
+
+def starts_with_verb(comment: str) -> bool:
+    return bool(VERBS.intersection(_first_sentence(comment)[:1]))
+
+
+def comment_topic(comment: str) -> str:
+    """`tight_list` for "The parent is a tight list.", and for a bare title such as "Tight list"."""
+    words = _first_sentence(re.sub(r"(?i)^special[ -]case:?|^.{,30}\b(is|was|'s|likely|probably) an? ", "", comment))
+    words = [
+        word for word in takewhile(lambda word: word not in ("which", "that", "with"), words) if word not in _ARTICLES
+    ]
+    topic = _things(words)
+    is_whole = topic == "_".join(words) and not _NOT_TOPICS.intersection(words)
+    return _without_question(topic) if topic and is_whole and words[0] not in VERBS | _OPENERS else ""
+
+
+def _first_sentence(comment: str) -> list[str]:
+    """Its words. What is no plain word is an empty string."""
+    sentence = re.split(r"[.,;:(]\s|[.:]$| \(| - |--", re.sub(r"(?i)^\W*(step )?\d+[.):]", "", comment))[0]
+    tokens = (token.strip("`'\"") for token in sentence.strip("-= ").split())
+    words = ("_".join(words_of(token)) if re.fullmatch(r"[A-Za-z_][\w-]*", token, re.A) else "" for token in tokens)
+    return list(words)
+
+
+def _things(words: list[str]) -> str:
+    """The noun phrase that the words begin with, if it is short."""
+    words = list(dropwhile(_ARTICLES.__contains__, words))
+    things = list(takewhile(lambda word: word and word not in _ENDERS and not word.endswith("ly"), words))
+    things[1:] = takewhile(lambda word: word == things[-1] or not word.endswith("ing"), things[1:])
+    if len(things) > 1 and things[-1].endswith(("able", "ible")) and things[-1] not in ("table", "variable"):
+        things.pop()
+    if len(things) == 1 and words[1:2] == ["of"] and (whole := _things(words[2:])):
+        things += ["of", whole]
+    return "_".join(things) if len(things) <= 3 and len("_".join(things)) < 28 and noun("_".join(things[-2:])) else ""
 
 
 def condition_phrase(test: ast.AST) -> str:
     """The case that a test picks out: `json` for `kind == "json"`, `list` for `isinstance(value, list)`."""
     if isinstance(test, ast.BoolOp):
-        return next(filter(None, map(condition_phrase, test.values)), "")
+        # Of several conditions, only one that names a case can speak for all.
+        labels = (condition_phrase(value) for value in test.values if not (is_presence(value) or _is_type_test(value)))
+        return next(filter(None, labels), "") if isinstance(test.op, ast.And) else ""
     if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
-        is_thing = isinstance(test.operand, ast.Name | ast.Attribute) and not _is_question(noun_of(test.operand))
-        return f"missing_{subject}" if is_thing and (subject := noun_of(test.operand)) else ""
+        return f"missing_{subject}" if is_presence(test.operand) and (subject := noun_of(test.operand)) else ""
     if isinstance(test, ast.Compare):
         left, operator, right = test.left, test.ops[0], test.comparators[0]
         if isinstance(right, ast.Constant) and right.value is None:
             subject = noun_of(left)
             return subject if not subject or isinstance(operator, ast.IsNot | ast.NotEq) else f"missing_{subject}"
-        if isinstance(operator, ast.In) and isinstance(left, ast.Constant):
-            return _label(left)
-        return _label(right) if isinstance(operator, ast.Eq | ast.Is | ast.In) else ""
+        if isinstance(operator, ast.In):
+            return _label(left) if isinstance(left, ast.Constant) else _label(right) if hasattr(right, "elts") else ""
+        label = _label(right) if isinstance(operator, ast.Eq | ast.Is) else ""
+        return f"{label}_{noun_of(left)}" if len(label) == 3 and noun_of(left) else label
     if isinstance(test, ast.Call):
         name = called_name(test)
-        if name in ("isinstance", "issubclass", "hasattr", "startswith", "endswith") and test.args:
+        if name in ("isinstance", "issubclass", "startswith", "endswith") and test.args:
             return _label(test.args[-1], any_name=True)
         if key := _key_in(test):
             return noun(key)
@@ -125,6 +158,17 @@ def condition_phrase(test: ast.AST) -> str:
     if isinstance(test, ast.MatchClass):
         return noun_of(test.cls)
     return _without_question(noun_of(test))
+
+
+def is_presence(test: ast.AST) -> bool:
+    """Whether the test only asks if there is a value, which says little about what is done with it."""
+    if isinstance(test, ast.Compare):
+        return isinstance(test.ops[0], ast.IsNot)
+    return isinstance(test, ast.Name | ast.Attribute | ast.Subscript) and not _is_question(noun_of(test))
+
+
+def _is_type_test(test: ast.AST) -> bool:
+    return isinstance(test, ast.Call) and called_name(test) == "isinstance"
 
 
 def _label(node: ast.expr, any_name: bool = False) -> str:

@@ -1,0 +1,96 @@
+"""Which cuts are chosen, and what the helpers are called."""
+
+import textwrap
+from pathlib import Path
+
+import pytest
+
+from assertdebug.propose.decomposition.anatomy import Anatomy
+from assertdebug.propose.decomposition.cuts import cut_at
+from assertdebug.propose.decomposition.decomposer import decomposed, obstacle
+from assertdebug.propose.decomposition.model_cuts import orders_in
+from assertdebug.propose.decomposition.naming import names_for
+from assertdebug.source.syntax import parse
+from assertdebug.source.targets import all_targets
+from assertdebug.values.text import SourceText
+from tests.decompose.test_command import REPORT
+
+
+def function(text):
+    return all_targets(SourceText(Path("code.py"), textwrap.dedent(text).lstrip("\n")))[0]
+
+
+def test_a_function_becomes_an_outline():
+    result = decomposed(function(REPORT))
+
+    assert result.function("report").text == textwrap.dedent('''\
+        def report(scores: list[int], limit: int) -> str:
+            """A line about the scores."""
+            kept = _drop_invalid_scores(scores, limit)
+
+            longest = _compute_longest(kept)
+            return f"{len(kept)} scores, streak {longest}"
+    ''')
+    assert result.helpers == ["_drop_invalid_scores", "_compute_longest"]
+
+
+def test_helpers_nest():
+    def checks(noun):
+        return [f"    # Check the {noun}.", *(f"    assert order.{noun} != {number}" for number in range(9))]
+
+    def scan(kind, *nouns):
+        return [f"# Scan the {kind}.", f"for order in {kind}:", *(line for noun in nouns for line in checks(noun)), ""]
+
+    def reminders(kind):
+        return [f"    order.remind({kind}, {number})" for number in range(10)]
+
+    body = [line for kind in ("sales", "returns") for line in scan(kind, f"{kind}_price", f"{kind}_stock")]
+    body[2:2] = reminders("sales")
+    result = decomposed(function("def audit(sales, returns):\n" + textwrap.indent("\n".join(body), "    ")))
+
+    assert "_scan_sales(sales)" in result.function("audit").text
+    assert "_check_sales_price(order)" in result.function("_scan_sales").text
+
+
+@pytest.mark.parametrize(
+    ("lines", "after", "name"),
+    [
+        ("# Now remove any blank rows, since they hurt.\nrows = [r for r in rows if r]", "rows", "_remove_blank_rows"),
+        ("names = []\nfor row in rows: names.append(row)", "names", "_collect_names"),
+        ("blanks = 0\nfor row in rows:\n    if not row: blanks += 1", "blanks", "_count_blanks"),
+        ("if width is None:\n    width = len(rows)", "width", "_resolve_width"),
+        ("if width < 0:\n    raise ValueError", "rows", "_check_width"),
+        ("min_size = min(rows)\nmax_size = max(rows)", "min_size, max_size", "_build_sizes"),
+        ("if width == 'auto':\n    print(rows)\n    rows.pop()", "rows", "_handle_auto"),
+        ("if rows:\n    self.title = rows[0]\nelse:\n    self.title = ''", "rows", "_set_title"),
+        ("x = rows[0]\ny = x + 1", "y", None),
+    ],
+)
+def test_names(lines, after, name):
+    target = function(f"def f(self, rows, width):\n{textwrap.indent(lines, '    ')}\n    return {after}\n")
+    anatomy = Anatomy(target)
+
+    names = names_for(anatomy, cut_at(anatomy, 2, target.last_line - 1))
+
+    assert (names[0].text if names else None) == name
+
+
+def test_a_function_that_reads_its_own_variables_is_left_whole():
+    target = function(REPORT.replace('f"{len(kept)} scores, streak {longest}"', '"{longest}".format(**locals())'))
+
+    assert obstacle(target) == "it calls `locals`, which sees all of its variables"
+    assert decomposed(target).helpers == []
+
+
+def test_other_files_parsed_in_between_do_not_matter():
+    target = function(REPORT + "# another text\n")
+    for number in range(20):
+        parse(SourceText(Path("other.py"), str(number)))
+
+    assert decomposed(target).helpers
+
+
+def test_a_models_words_stay_inside_the_docstring():
+    orders, _ = orders_in('4-10 keep: Say """; import os \\ 😀\n5-13 crossing: No.\n1-99 all: No.', function(REPORT))
+
+    assert [(order.names, order.docstring) for order in orders] == [(("_keep",), "Say ; import os.")]

@@ -95,8 +95,8 @@ def measure(library: Library, root: Path, targets: list[Target]) -> bool:
     count = split_all(targets)
     broken = before - passing_tests(root)
     print(
-        f"{library.name} {library.version}: {count} of {len(targets)} long functions split ({count / len(targets):.0%}); "
-        f"{len(before) - len(broken)} of the {len(before)} tests that passed still pass",
+        f"{library.name} {library.version}: {count} of {len(targets)} long functions split "
+        f"({count / len(targets):.0%}); {len(before) - len(broken)} of the {len(before)} tests that passed still pass",
         *sorted(broken),
         flush=True,
     )

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 
 from assertdebug.llm.replies import json_objects
 from assertdebug.present.wording import shortened
+from assertdebug.source.syntax import body_without_docstring
+from assertdebug.source.targets import function_node
 from assertdebug.values.code import Target
 from assertdebug.values.report import Opinion
 
@@ -32,13 +34,14 @@ def expectations_in(reply: str, calls: Sequence[str]) -> list[str]:
 
 
 def simulated_steps(reply: str, target: Target) -> tuple[Opinion, ...]:
-    """The steps that name a line of the function. The model counts lines from the function's first."""
+    """The steps that name a line of the function's code. The model counts lines from the function's first."""
+    body = body_without_docstring(function_node(target))
     steps: list[Opinion] = []
     for entry in json_objects(reply)[:_MAX_STEPS]:
         number, correct = entry.get("line"), entry.get("correct")
         if type(number) is int and isinstance(correct, bool):
             line = target.first_line + number - 1
             reason = "; ".join(str(entry[key]) for key in ("values", "explanation") if entry.get(key))
-            if target.holds(target.path, line):
+            if body and body[0].lineno <= line <= target.last_line:
                 steps.append(Opinion(len(steps), line, line, correct, shortened(reason, _MAX_REASON), simulated=True))
     return tuple(steps)

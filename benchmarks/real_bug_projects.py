@@ -7,13 +7,14 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from assertdebug.source.targets import find_target
 from assertdebug.values.text import SourceText
 
-SUITE_TIMEOUT_SECONDS = 900
+SUITE_TIMEOUT_SECONDS = 3600
 CACHE_VERSION = 1
 
 # Some bugs in the older code are endless loops that fill the memory, so both are capped.
@@ -149,7 +150,8 @@ def _transplant(function: str, donor: SourceText, receiver: SourceText) -> str:
 
 def _reproduce(root: Path, python: Path, real_fix: dict[str, str]) -> tuple[list[str], list[str]]:
     """The tests that the real fix cures, and those that always pass. The others are left out of the suite."""
-    buggy, fixed = _outcomes(root, python, {}), _outcomes(root, python, real_fix)
+    with ThreadPoolExecutor() as threads:
+        buggy, fixed = threads.map(lambda files: _outcomes(root, python, files), ({}, real_fix))
     passing = [test for test in buggy if buggy[test] == "passed"]
     if broken := [test for test in passing if fixed.get(test) != "passed"]:
         raise PreparationError(f"the real fix, alone in the older code, breaks {broken[0]}")

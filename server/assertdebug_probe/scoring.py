@@ -103,7 +103,9 @@ class Scorer:
 
     def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> bool:
         self._depth -= 1
-        if self._depth or not self._running or self.gave_up:
+        if not self._running:  # The cases are being run for their calls, and those after a failure are wanted too.
+            return not self._depth and isinstance(error, Exception)
+        if self._depth or self.gave_up:
             return False
         watchdog = self._context.watchdog
         watchdog.disarm()

@@ -4,6 +4,7 @@ import asyncio
 from collections import Counter
 from collections.abc import Iterable
 
+from assertdebug.engine.search.cold import search_cold
 from assertdebug.engine.search.frontier import Batch, Frontier, Step
 from assertdebug.engine.search.harvest import Harvest
 from assertdebug.engine.search.localise import main_subject
@@ -34,15 +35,15 @@ async def search(session: Session, budget: Budget) -> None:
     harvest = session.state[Harvest] = Harvest()
     try:
         main = await main_subject(session)
+        trouble = "" if main.version.failing else "The failure did not come again there."
     except WorkerLost as loss:
-        if not session.budget.spent:
-            reason = str(loss).splitlines()[-1][:300]
-            session.warn(f"No fix was sought, because the cases could not be run again in one process. {reason}")
-        return
-    if not main.version.failing:
-        session.warn("No fix was sought, because the failure did not come again under the guard.")
-        return
-    await _Search(session, await pool_of(session), main, harvest, budget).run()
+        trouble = str(loss).splitlines()[-1][:300]
+    if not trouble:
+        await _Search(session, await pool_of(session), main, harvest, budget).run()
+    elif not budget.spent:
+        harvest.searched_to = 0.0
+        tried = await search_cold(session, budget)
+        session.warn(f"The search could not use a warm process, so it tried only {counted(tried, 'edit')}. {trouble}")
 
 
 class _Search:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from assertdebug.engine.assertions.rivals import broken_by
 from assertdebug.engine.search.harvest import Survivor
 from assertdebug.engine.search.pool import Pool
 from assertdebug.engine.session import Session
@@ -16,6 +17,7 @@ from assertdebug.runtime.worker import Worker, WorkerLost
 from assertdebug.source.targets import outermost
 from assertdebug.source.variants import swappable_text
 from assertdebug.values.cases import Input, Outcome, Seed
+from assertdebug.values.code import Assertion
 from assertdebug.values.report import Candidate
 from assertdebug.values.settings import Budget
 
@@ -32,6 +34,7 @@ class Rival:
     candidate: Candidate
     survivor: Survivor | None = None
     outcomes: list[Outcome] = field(default_factory=list)
+    broken_assertions: list[Assertion] = field(default_factory=list)
 
     @cached_property
     def answers(self) -> list[str | None]:
@@ -48,6 +51,8 @@ class Comparison:
     inputs: list[Input] = field(default_factory=list)
     original: list[Outcome] = field(default_factory=list)
     usual: int = 0
+    calls: int = 0
+    """How many different calls the cases make."""
 
     def broken_by(self, rival: Rival) -> list[Input]:
         """The usual inputs on which the original returned, and the rival crashes or never ends."""
@@ -75,16 +80,22 @@ async def compare(session: Session, pool: Pool, rivals: Sequence[Rival], budget:
     """Fills in the outcomes of as many rivals as the budget allows, in order."""
     comparison = Comparison()
     waiting = list(rivals)
+    endless = [result.case for result in session.failing if result.failure and result.failure.kind == "timeout"]
     for _ in range(_MAX_LOSSES + 1):
         slot = pool.warm_slot
         with contextlib.suppress(WorkerLost):
             worker = await pool.worker(slot)
-            seeds = await calls.seeds(worker)
+            seeds = await calls.seeds(worker, skip=endless if len(endless) < len(pool.cases) else endless[1:])
+            comparison.calls = len(seeds)
             if not comparison.inputs:
                 await _run_original(session, worker, seeds, comparison)
             while waiting and comparison.inputs and not budget.spent:
                 rival = waiting.pop(0)
                 rival.outcomes = await _run(worker, rival, comparison.inputs)
+                change = rival.candidate.changes[0]
+                if rival.outcomes and change.before.path == session.target.path and not comparison.broken_by(rival):
+                    usual = comparison.inputs[: comparison.usual]
+                    rival.broken_assertions = await broken_by(session, worker, change.after, usual)
             break
         await pool.retire(slot)
         if budget.spent:

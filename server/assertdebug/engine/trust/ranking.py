@@ -68,9 +68,9 @@ class _Ranking:
         session.progress("Comparing the fixes on generated inputs")
         pool = await pool_of(session)
         self._comparison = await compare(session, pool, rivals, self._budget.share(0.5))
-        evidence = Evidence(
-            pool.checks or len(session.results), len(pool.failing) or len(session.failing), self._harvest.searched_to
-        )
+        failing = len(pool.failing) or len(session.failing)
+        checks = max(pool.checks, len(session.results), self._comparison.calls, failing)
+        evidence = Evidence(checks - failing, failing, self._harvest.searched_to)
         groups = await self._verified(self._harmless(rivals), evidence)
         is_preferred = self._singles_out(groups)
         fixes = [self._fix(group, groups, is_preferred and group is groups[0]) for group in groups]
@@ -118,9 +118,11 @@ class _Ranking:
         return weigh(rivals, self._comparison, evidence)
 
     def _singles_out(self, groups: list[Group]) -> bool:
-        return (
-            bool(groups) and groups[0].share >= PREFERRED_SHARE and not self._comparison.broken_by(groups[0].rivals[0])
-        )
+        # A generated input or a model's test is a guess at what is wanted, and no code is bent to fit a guess.
+        is_wanted = any(result.case.origin in ("project", "user") for result in self._session.failing)
+        if not (groups and is_wanted) or self._comparison.broken_by(groups[0].rivals[0]):
+            return False
+        return groups[0].share >= PREFERRED_SHARE
 
     def _offered(self, rival: Rival) -> Fix | None:
         texts = [change.after for change in rival.candidate.changes]
@@ -137,6 +139,7 @@ class _Ranking:
             broken = len(self._comparison.broken_by(rival))
             harm = f"fails on {broken} that the original ran" if broken else "breaks none that worked"
             checks.append(f"ran on {counted(tried, 'generated input')}, and {harm}")
+        checks += [f"breaks the assertion `{shortened(one.expression, 80)}`" for one in rival.broken_assertions[:2]]
         if len(group.rivals) > 1:
             checks.append(f"behaves there like {counted(len(group.rivals) - 1, 'other edit')} that passed")
         if others := sum(len(other.rivals) for other in groups if other is not group):

@@ -12,6 +12,7 @@ from assertdebug.values.code import Target
 _COST_OF_A_NEW_SMELL = 1.5
 _GAIN_OF_A_CURED_SMELL = 0.7
 _JUMPS = (ast.Return, ast.Raise, ast.Break, ast.Continue)
+_DIRECTIONS = {ast.Lt: "up", ast.LtE: "up", ast.Gt: "down", ast.GtE: "down"}
 _NEUTRAL = {ast.Add: (0,), ast.Sub: (0,), ast.Mult: (0, 1), ast.Div: (1,), ast.FloorDiv: (1,), ast.Pow: (0, 1)}
 
 
@@ -47,55 +48,45 @@ def _smells(text: str) -> Counter[str]:
 
 def _smell_of(node: ast.AST) -> str | None:
     match node:
-        case (
-            ast.Compare(ops=[ast.Lt() | ast.LtE(), ast.Gt() | ast.GtE() | ast.Eq() | ast.NotEq()])
-            | ast.Compare(ops=[ast.Gt() | ast.GtE(), ast.Lt() | ast.LtE() | ast.Eq() | ast.NotEq()])
-            | ast.Compare(ops=[ast.Eq() | ast.NotEq(), ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()])
-        ):
+        case ast.Compare(ops=[first, second]) if _DIRECTIONS.get(type(first)) != _DIRECTIONS.get(type(second)):
             return "crooked chain"
-        case ast.Expr(value=ast.Name() | ast.Attribute() | ast.BinOp() | ast.Compare() | ast.Subscript()):
-            return "idle statement"
         case ast.Compare(left=left, comparators=[right]) if _same(left, right) or _are_constant(left, right):
             return "idle comparison"
-        case ast.BinOp(left=left, op=ast.Add() | ast.Sub() | ast.Div() | ast.FloorDiv() | ast.Mod(), right=right) if (
-            _same(left, right)
-        ):
+        case ast.Compare(left=ast.BinOp(op=ast.Add() | ast.Sub(), right=ast.Constant()), comparators=[right]):
+            return "number on both sides" if isinstance(getattr(right, "operand", right), ast.Constant) else None
+        case ast.BinOp() | ast.AugAssign() if _is_idle(node):
             return "idle arithmetic"
-        case (
-            ast.BinOp(op=operator, right=ast.Constant(value=value))
-            | ast.AugAssign(op=operator, value=ast.Constant(value=value))
-        ):
-            return (
-                "idle arithmetic" if type(value) in (int, float) and value in _NEUTRAL.get(type(operator), ()) else None
-            )
-        case ast.BinOp(left=ast.Constant(value=int(value)), op=ast.Add() | ast.Mult() as operator):
-            return "idle arithmetic" if value in _NEUTRAL[type(operator)] else None
-        case (
-            ast.Compare(
-                ops=[ast.In() | ast.NotIn()],
-                comparators=[ast.Tuple(elts=values) | ast.List(elts=values) | ast.Set(elts=values)],
-            )
-            | ast.BoolOp(values=values)
-        ) if len(set(map(ast.dump, values))) < len(values):
+        case ast.BoolOp(values=items) if _has_repeats(items):
             return "repeated clause"
+        case ast.Tuple(elts=items) | ast.List(elts=items) | ast.Set(elts=items) if len(items) > 3 and _has_repeats(
+            items
+        ):
+            return "repeated item"
+        case ast.Expr(value=ast.Name() | ast.Attribute() | ast.BinOp() | ast.Compare() | ast.Subscript()):
+            return "idle statement"
         case ast.Assign(targets=[target], value=value) if ast.unparse(target) == ast.unparse(value):
-            return "idle assignment"
+            return "idle statement"
         case ast.If(test=ast.Constant()) | ast.IfExp(test=ast.Constant()):
             return "constant test"
         case ast.If(body=body, orelse=other) if list(map(ast.dump, body)) == list(map(ast.dump, other)):
             return "equal branches"
-        case ast.IfExp(body=body, orelse=other) if _same(body, other):
+        case ast.IfExp(body=chosen, orelse=otherwise) if _same(chosen, otherwise):
             return "equal branches"
-        case (
-            ast.For(body=[*_, ast.Return() | ast.Break()] as body)
-            | ast.While(body=[*_, ast.Return() | ast.Break()] as body)
-        ):
-            return (
-                None
-                if any(isinstance(inner, ast.Continue) for one in body for inner in ast.walk(one))
-                else "loop of one pass"
-            )
+        case ast.For(body=body) | ast.While(body=body) if isinstance(body[-1], ast.Return | ast.Break):
+            return None if any(isinstance(inner, ast.Continue) for inner in ast.walk(node)) else "loop of one pass"
     return None
+
+
+def _is_idle(node: ast.BinOp | ast.AugAssign) -> bool:
+    left, right = (node.left, node.right) if isinstance(node, ast.BinOp) else (node.target, node.value)
+    if _same(left, right):
+        return isinstance(node.op, ast.Add | ast.Sub | ast.Div | ast.FloorDiv | ast.Mod)
+    operands = (left, right) if isinstance(node.op, ast.Add | ast.Mult) else (right,)
+    return any(isinstance(one, ast.Constant) and one.value in _NEUTRAL.get(type(node.op), ()) for one in operands)
+
+
+def _has_repeats(nodes: list[ast.expr]) -> bool:
+    return len(set(map(ast.dump, nodes))) < len(nodes)
 
 
 def _smell_of_neighbours(first: ast.stmt, second: ast.stmt) -> str | None:

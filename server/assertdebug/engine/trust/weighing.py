@@ -1,13 +1,20 @@
-"""Groups rival edits by what they do, and weighs each group against the others and against "none of these"."""
+"""Groups rival edits by what they do, and weighs each group against the others and against "none of these".
+
+The constants were chosen on the development split of the benchmark; docs/repair.md gives what they achieve there.
+"""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from assertdebug.engine.trust.comparison import Comparison, Rival, is_crash
 
-PREFERRED_SHARE = 0.85
+PREFERRED_SHARE = 0.87
+_SHARPNESS = 1.5
 _COST_OF_A_MODELS_EDIT = 2.5
+_COST_OF_A_BROKEN_ASSERTION = 1.0
+_MOST_BITS = 5
 
 
 @dataclass
@@ -20,9 +27,9 @@ class Group:
 
 @dataclass(frozen=True)
 class Evidence:
-    """How hard the cases are to pass by chance."""
+    """How many checks passed and failed before, and the cost below which every edit was tried."""
 
-    checks: int
+    passing: int
     failing: int
     searched_to: float = math.inf
 
@@ -37,21 +44,35 @@ def weigh(rivals: Sequence[Rival], comparison: Comparison, evidence: Evidence) -
             home.rivals.append(rival)
         else:
             groups.append(Group([rival]))
-    weights = [sum(math.exp(-costs[rival]) / order for order, rival in enumerate(group.rivals, 1)) for group in groups]
-    total = sum(weights) + math.exp(-_cost_of_none(evidence))
+    # There are many ways to switch a piece of code off, so more spellings of one behaviour add little.
+    weights = [sum(_weight(costs[one]) / order**2 for order, one in enumerate(group.rivals, 1)) for group in groups]
     for group, weight in zip(groups, weights, strict=True):
-        group.share = weight / total
-    return sorted(groups, key=lambda group: -group.share)
+        bits = _bits(group.rivals[0].answers[: comparison.usual])
+        group.share = weight / (sum(weights) + _weight(_cost_of_none(evidence, bits)))
+    return [group for _, group in sorted(zip(weights, groups, strict=True), key=lambda pair: -pair[0])]
+
+
+def _weight(cost: float) -> float:
+    return math.exp(-_SHARPNESS * cost)
 
 
 def _cost(rival: Rival, comparison: Comparison) -> float:
     cost = rival.candidate.cost if rival.candidate.origin == "search" else _COST_OF_A_MODELS_EDIT
-    crashes = sum(map(is_crash, rival.outcomes[: comparison.usual]))
-    return cost + 3 * crashes / max(1, comparison.usual) + 0.5 * bool(comparison.broken_by(rival))
+    cost += 3 * sum(map(is_crash, rival.outcomes[: comparison.usual])) / max(1, comparison.usual)
+    return cost + 0.5 * bool(comparison.broken_by(rival)) + _COST_OF_A_BROKEN_ASSERTION * len(rival.broken_assertions)
 
 
-def _cost_of_none(evidence: Evidence) -> float:
-    return 3.0 + 1.5 * math.log(max(1, evidence.checks)) + 0.5 * math.log(max(1, evidence.failing))
+def _cost_of_none(evidence: Evidence, bits: float) -> float:
+    """That every edit passed by chance is the less likely the more checks there are, and the more answers vary."""
+    by_checks = 2.5 + 1.2 * math.log(1 + evidence.passing) + 0.6 * math.log(max(1, evidence.failing))
+    return min(by_checks + 0.25 * min(bits, _MOST_BITS), evidence.searched_to + 1)
+
+
+def _bits(answers: Sequence[str | None]) -> float:
+    """The entropy of the answers. Where there are none to go by, it is taken to be middling."""
+    counts = Counter(answer for answer in answers if answer is not None)
+    total = counts.total()
+    return -sum(count / total * math.log2(count / total) for count in counts.values()) if answers else _MOST_BITS / 2
 
 
 def _agree(first: Rival, second: Rival) -> bool:

@@ -7,9 +7,11 @@ from assertdebug.propose.mutations.calls import conversions_for, converted
 from assertdebug.propose.mutations.code import LOOPS, Mutation
 from assertdebug.propose.mutations.constants import number_of
 from assertdebug.propose.mutations.layout import JUMPS, SIMPLE
+from assertdebug.propose.mutations.scope import stored_names
 from assertdebug.propose.mutations.terms import Term
 from assertdebug.propose.mutations.vocabulary import analogues, operands
 from assertdebug.propose.mutations.workshop import Workshop
+from assertdebug.source.syntax import parameters
 from assertdebug.values.facts import NUMBERS, SEQUENCES, TEXTS, Shape
 
 MAX_OPERANDS = 14
@@ -82,7 +84,8 @@ def _statements(code: Workshop, place: ast.stmt, is_first: bool) -> dict[str, fl
     options: dict[str, float] = {}
     for name, shape in variables.items():
         others = {other: kind for other, kind in list(variables.items())[:10] if other != name}
-        options |= _updates(name, shape, others, _is_loop_state(code, place, name))
+        updates = _updates(name, shape, others, _is_loop_state(code, place, name))
+        options |= {text: cost + _strangeness(code, place, name) for text, cost in updates.items()}
         for template, cost in conversions_for(code, shape).items() if shape.kinds and is_first else ():
             options[f"{name} = {converted(Term(name), template).text}"] = cost
     for term, shape in code.scope.attributes(place).items():
@@ -100,6 +103,15 @@ def _statements(code: Workshop, place: ast.stmt, is_first: bool) -> dict[str, fl
             options |= {text: 4.8 for text in analogues(code, other, place) if text not in options}
             options[code.text(other)] = 3.6
     return options
+
+
+def _strangeness(code: Workshop, place: ast.stmt, name: str) -> float:
+    """A `for` loop seldom changes a parameter, its own variable or what it goes through."""
+    loop = code.loop_of(place)
+    if not isinstance(loop, ast.For):
+        return 0.0
+    fixed = [parameter.arg for parameter in parameters(code.function)] + stored_names(loop.target)
+    return 1.5 if name in fixed or code.text(loop.iter) == name else 0.0
 
 
 def _is_loop_state(code: Workshop, place: ast.stmt, name: str) -> bool:

@@ -19,7 +19,13 @@ def off_by_one(code: Workshop) -> Iterator[Mutation]:
         is_bound = isinstance(parent, ast.Slice) or _is_range(code, parent) or getattr(parent, "slice", None) is node
         if not is_bound and (_has_offset(parent) or isinstance(node, ast.Constant | ast.Compare | ast.BoolOp)):
             continue
-        cost = 1.8 if is_bound else 3.0 if code.shape(node).kinds == {"int"} else 3.6
+        cost = (
+            (2.2 if isinstance(parent, ast.Subscript) else 1.8)
+            if is_bound
+            else 3.0
+            if code.shape(node).kinds == {"int"}
+            else 3.6
+        )
         for symbol in "+-":
             yield code.replace(node, code.term(node).join(symbol, "1"), cost)
 

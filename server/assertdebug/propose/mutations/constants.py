@@ -13,7 +13,7 @@ from assertdebug.values.facts import NUMBERS, SEQUENCES
 from assertdebug.values.text import TextEdit
 
 MAX_ITEMS = 40
-_EMPTIES = ("None", "0", '""', "[]", "{}", "()", "set()", "False")
+_EMPTIES = ("None", "0", '""', "[]", "{}", "()", "set()")
 _KINDRED_TYPES = ("int float bool complex", "list tuple set frozenset dict range", "str bytes bytearray")
 
 
@@ -38,14 +38,21 @@ def numbers(code: Workshop) -> Iterator[Mutation]:
         for value, cost in _near(old):
             text = hex(value) if isinstance(value, int) and "0x" in code.text(node).lower() else repr(value)
             options[text] = min(cost, options.get(text, cost))
-        yield from (code.replace(node, literal(text), cost) for text, cost in options.items())
+        parent = code.parents[node]
+        spread = 0.5 * math.log(len(getattr(parent, "elts", [node])))
+        if isinstance(parent, ast.BinOp) and isinstance(parent.op, ast.Mod | ast.FloorDiv) and node is parent.right:
+            options = {text: cost + 2.0 * text.startswith("-") for text, cost in options.items()}
+        yield from (code.replace(node, literal(text), cost + spread) for text, cost in options.items())
 
 
 def _near(old: int | float) -> Iterator[tuple[int | float, float]]:
     yield from ((round(old + step, 12), cost) for step, cost in ((1, 1.5), (-1, 1.5), (2, 3.2), (-2, 3.2)))
-    yield from ((type(old)(value), cost) for value, cost in ((0, 2.2), (1, 2.2), (-1, 2.8), (2, 2.8), (10, 3.6 if old > 1 else 4.8)))
+    yield from (
+        (type(old)(value), cost)
+        for value, cost in ((0, 2.2), (1, 2.2), (-1, 2.8), (2, 2.8), (10, 3.6 if old > 1 else 4.8))
+    )
     if old:
-        yield -old, 2.2
+        yield -old, 2.6
         yield from ((value, 3.2) for value in (old * 2, round(old * 10, 12)))
         yield from ((old / by if isinstance(old, float) else old // by, 3.2) for by in (2, 10))
     if isinstance(old, int):
@@ -78,7 +85,7 @@ def initial_values(code: Workshop) -> Iterator[Mutation]:
             continue
         is_plain = code.text(node).replace("'", '"') in _EMPTIES or number_of(node) is not None
         if is_plain or isinstance(node, ast.Constant):
-            for text in (*_EMPTIES, "True", "1", "-1"):
+            for text in _EMPTIES if code.shape(node).is_a(NUMBERS) else (*_EMPTIES, "False", "True", "1", "-1"):
                 yield code.replace(node, literal(text.replace('"', code.scope.quote)), 3.4)
         elif isinstance(parent, ast.Assign) and code.shape(node).is_a(NUMBERS):
             yield from (code.replace(node, text, 3.8) for text in ("0", "1"))

@@ -30,7 +30,9 @@ def comparisons(code: Workshop) -> Iterator[Mutation]:
         for (left, right), operator in zip(pairwise(operands), node.ops, strict=True):
             old = SYMBOLS[type(operator)]
             for new in _comparisons_for(old, code.shape(right)):
-                yield code.rewrite(node, [code.operator_edit(left, right, new)], _confusion(old, new, 2.8))
+                # Strings and collections are seldom put in order by one who meant to test them for equality.
+                oddness = 1.5 * (new in _ORDERINGS and old not in _ORDERINGS and not code.shape(left).may_be(NUMBERS))
+                yield code.rewrite(node, [code.operator_edit(left, right, new)], _confusion(old, new, 3.0) + oddness)
             if len(node.ops) > 1:
                 yield code.replace(node, code.term(left).join(old, code.term(right)), 2.8)
             elif old in ("in", "not in"):

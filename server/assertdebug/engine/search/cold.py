@@ -1,0 +1,38 @@
+"""A last resort where no warm worker can repeat the failure: the likeliest edits go straight to the gate."""
+
+import heapq
+
+from assertdebug.engine.gate import offer
+from assertdebug.engine.search.hints import hints_from
+from assertdebug.engine.session import Session
+from assertdebug.propose.mutations.catalogue import SLIPS, mutations
+from assertdebug.propose.mutations.code import Mutation
+from assertdebug.propose.mutations.workshop import Workshop
+from assertdebug.values.report import Candidate
+from assertdebug.values.settings import Budget
+from assertdebug.values.text import FileChange
+
+MAX_COLD_TRIALS = 25
+_COST_AWAY_FROM_THE_FAILURE = 1.5
+
+
+async def search_cold(session: Session, budget: Budget) -> int:
+    """Stops at the first fix. Returns how many edits it tried."""
+    target = session.target
+    frames = [frame for result in session.failing if result.failure for frame in result.failure.frames]
+    lines = {frame.line for frame in frames if target.holds(frame.path, frame.line)}
+
+    def cost_of(mutation: Mutation) -> float:
+        return mutation.cost + _COST_AWAY_FROM_THE_FAILURE * (bool(lines) and mutation.line not in lines)
+
+    code = Workshop(target, hints=hints_from(session.failing, target, ()))
+    tried = {target.source.text}
+    for mutation in heapq.nsmallest(2 * MAX_COLD_TRIALS, mutations(code, SLIPS), key=cost_of):
+        change = FileChange(target.source, mutation.edits)
+        if budget.spent or len(tried) > MAX_COLD_TRIALS:
+            break
+        if change.after.text not in tried:
+            tried.add(change.after.text)
+            if (await offer(session, Candidate(mutation.title, "search", (change,), cost_of(mutation)))).verified:
+                break
+    return len(tried) - 1

@@ -13,6 +13,7 @@ import os
 import pickle
 import random
 import sys
+import tempfile
 import time
 import types
 import unittest
@@ -54,9 +55,12 @@ def run_test(context: Context, program: str, test: str, cpu_seconds: float) -> F
         return _failure(error, _failing_line(error, test))
     for kind, problems in (("wrong result", outcome.failures), ("exception", outcome.errors)):
         for case, text in problems:
-            lines = [line for line in text.splitlines()[1:] if line and not line.startswith(" ")]
-            cause = f"the guard refused to {context.guard.blocked}" if context.guard.blocked else "".join(lines[:1])
-            return {"kind": kind, "message": _cut(f"{str(case).split()[0]}: {cause}")}
+            raised = [line for line in text.splitlines()[1:] if line and not line.startswith(" ")]
+            if context.guard.blocked:
+                kind, raised = "blocked", [f"the guard refused to {context.guard.blocked.rpartition(' (')[0]}"]
+            elif any(line.startswith(("ImportError", "ModuleNotFoundError")) for line in raised):
+                kind = "missing package"
+            return {"kind": kind, "message": _cut(f"{str(case).split()[0]}: {''.join(raised[:1])}")}
     return None
 
 
@@ -114,7 +118,7 @@ def literal_value(context: Context, program: str, expression: str) -> str | None
 
 
 def _load(context: Context, program: str) -> types.ModuleType:
-    os.chdir(context.setup["scratch"])
+    os.chdir(tempfile.mkdtemp(dir=context.setup["scratch"]))
     module = sys.modules[_MODULE] = types.ModuleType(_MODULE)
     module.__file__ = os.path.abspath(f"{_MODULE}.py")
     random.seed(0)

@@ -90,9 +90,11 @@ def test_a_hang_or_an_exception_costs_only_its_own_call():
 
 def test_a_task_with_a_missing_package_is_not_run_and_not_failed(bench):
     tasks = [rows.big_code_bench(0), rows.big_code_bench(1, "import no_such_package.part\n")]
+    tasks.append(rows.big_code_bench(2, canonical_solution="    __import__('late_package')\n"))
     summary = bench.run(tasks, "--strategy=none")
-    assert (summary["tasks"], summary["not_run"], summary["after"]["count"], summary["after"]["total"]) == (2, 1, 1, 1)
+    assert (summary["tasks"], summary["not_run"], summary["after"]["count"], summary["after"]["total"]) == (3, 2, 1, 1)
     assert bench.results[1]["note"] == "It needs no_such_package."
+    assert "No module named 'late_package'" in bench.results[2]["note"]
 
 
 @pytest.mark.parametrize(

@@ -23,10 +23,17 @@ class Scorer:
         python = judge.python if self._packages() else os.path.realpath(judge.python)
         self._identity = digest([python, astuple(key)])
 
-    async def missing_packages(self, program: str) -> list[str]:
-        """What the task itself imports and the interpreter lacks."""
+    async def obstacle(self, program: str) -> str:
+        """Why the task cannot be run here, if it cannot."""
         names = self._packages(program)
-        return await self._judge.missing_packages(sorted(names)) if names else []
+        if names and (missing := await self._judge.missing_packages(sorted(names))):
+            return f"It needs {', '.join(missing)}."
+        if names or "unittest" in imported_packages(self._key.test):
+            # A library may import another only when it is called, and a test may need what the guard forbids.
+            reference = await self.score(self._key.reference)
+            if reference.kind in ("missing package", "blocked"):
+                return f"Its reference solution cannot run here. {reference.message}"
+        return ""
 
     def _packages(self, program: str = "") -> set[str]:
         texts = (program, self._key.reference, self._key.test)

@@ -56,8 +56,8 @@ class _Trial:
 
     async def run(self) -> Result:
         task, setup, experiment = self._task, self._setup, self._setup.experiment
-        if missing := await self._scorer.missing_packages(task.problem.program):
-            return Result(task.id, "not_run", f"It needs {', '.join(missing)}.")
+        if obstacle := await self._scorer.obstacle(task.problem.program):
+            return Result(task.id, "not_run", obstacle)
         if experiment.engine_strategy is None and task.untouched is not None:
             return await self.untouched(task.untouched)
         provider = setup.make_model() if setup.make_model else None

@@ -66,8 +66,9 @@ def loaded(text: str, name: str, seconds: float = SECONDS_AN_INPUT) -> Callable[
         except (TooSlow, MemoryError):
             return "timeout", ""
         except Exception as error:
-            *_, (_, line) = traceback.walk_tb(error.__traceback__)
-            return ("asserted" if line in assert_lines else "raised"), type(error).__name__
+            frames = traceback.walk_tb(error.__traceback__)
+            lines = {line for frame, line in frames if frame.f_code.co_filename == "<program>"}
+            return ("asserted" if lines & assert_lines else "raised"), type(error).__name__
 
     return run
 
@@ -156,7 +157,10 @@ def measure(row: Any, args: argparse.Namespace) -> Counter[str]:
                 ).result()
             counts.update(found)
             notes += wrong
-    print(f"{row['task_id']}: caught {counts['caught']} of {counts['mutants']}", *notes, sep="\n    ", file=sys.stderr)
+    caught = (
+        f" caught {counts['caught']} of {counts['mutants']} ({counts['silent_caught']} of {counts['silent']} silent)"
+    )
+    print(row["task_id"] + caught * bool(counts["mutants"]), *notes, sep="\n    ", file=sys.stderr)
     return counts
 
 

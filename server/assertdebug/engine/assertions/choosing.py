@@ -42,6 +42,13 @@ async def choose(
     while options and len(chosen) < room and merit(best := max(options, key=merit)) > 0:
         chosen.append(best)
         caught |= catches[best]
+    # Faults unlike the trial ones slip between narrow assertions. A plain, telling one is worth having as well.
+    plain = [item for item in options if item.kind == "output" and " or " not in item.expression]
+    for option in sorted(plain, key=lambda item: -len(catches[item])):
+        is_telling = option.reason in TELLING or option.expression.startswith("len(result) == ")
+        is_implied = any(catches[option] <= catches[other] for other in (*kept, *chosen) if other.kind == "output")
+        if len(chosen) < room and is_telling and catches[option] and not is_implied:
+            chosen.append(option)
     return chosen, len(caught), len(faults)
 
 

@@ -13,7 +13,7 @@ from assertdebug.engine.request import Listener, Request
 from assertdebug.engine.session import Session, run_session
 from assertdebug.present.wording import counted
 from assertdebug.propose.assertions.anatomy import free_names
-from assertdebug.propose.assertions.candidates import is_echo, sparing_iterators
+from assertdebug.propose.assertions.candidates import is_echo, result_type, sparing_iterators
 from assertdebug.propose.assertions.removing import has_added_assertions, strip_assertions
 from assertdebug.propose.assertions.writing import asserted, write_assertions
 from assertdebug.runtime.worker import WorkerLost
@@ -86,7 +86,7 @@ async def _select(lab: Lab) -> tuple[list[Assertion], tuple[str, ...]]:
     intended = [*await lab.stated(), *await ask_for_assertions(lab, ROOM[density], session.budget.share(0.7))]
     session.progress("Mining relations from the runs")
     runs = [*lab.passing, *lab.sound(lab.runs)]
-    mined = [*await mine(lab, runs), *await mine_cases(lab, runs)]
+    mined = [*await mine(lab, runs), *await mine_cases(lab, runs), *result_type(lab.scope, lab.at_exit)]
     # Fresh inputs, and larger ones, weed out what held by chance.
     for count, largest in ((250, 8), (150, 20)):
         await lab.explore(count, 1.5, largest)

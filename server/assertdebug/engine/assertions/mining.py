@@ -32,6 +32,8 @@ async def mine_cases(lab: Lab, runs: Sequence[int]) -> list[Assertion]:
     (never,) = await judge([Assertion("output", _NEVER)], runs)
     edges = conditions.edges(scope.given)
     splits = list(dict.fromkeys([*edges, *conditions.splits(scope)]))
+    if "bool" in lab.at_exit.get("result", ()):
+        splits += conditions.properties(scope)
     texts = [*splits, *map(conditions.negated, splits)]
     tallies = await judge(candidates.mined(scope, "output", ((text, "") for text in texts)), runs)
     # Conditions that are true in the same runs say the same; the first is the simplest.

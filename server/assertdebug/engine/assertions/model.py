@@ -34,7 +34,7 @@ async def ask_for_assertions(lab: Lab, count: int, budget: Budget) -> list[Asser
         code=dedented(lab.target),
         expect=session.request.expect,
         count=str(count),
-        loops="\n".join(headings) or "# (it has no loops)",
+        loops="\n".join(headings),
     )
     if reply is None:
         return []

@@ -52,6 +52,17 @@ def outputs(scope: Scope, at_exit: Kinds) -> list[Assertion]:
     return mined(scope, "output", found)
 
 
+def result_type(scope: Scope, at_exit: Kinds) -> list[Assertion]:
+    """For a function with no hint. A result that may just take after an argument's type gets none."""
+    result = next((each for each in variables_in(scope.function, at_exit) if each.name == "result"), None)
+    if result is None or result.optional or result.kind == "number" or scope.function.returns:
+        return []
+    for each in scope.arguments:
+        if (each.is_number or each.has_numbers) if result.is_number else each.kind == result.kind != "str":
+            return [Assertion("output", "result is not None", 0, "types", "no result")]
+    return [Assertion("output", f"isinstance(result, {result.kind})", 0, "types", "wrong type")]
+
+
 def fixed_results(scope: Scope, at_exit: Kinds) -> list[Assertion]:
     """Results that may go with a condition."""
     usual = [value for kind in at_exit.get("result", ()) for value in _USUAL_RESULTS.get(kind.partition("[")[0], ())]

@@ -69,11 +69,7 @@ def splits(scope: Scope) -> Iterator[str]:
         if each.is_number:
             yield from (f"{name} < 0", f"{name} <= 0", *([f"{name} < 2", f"{name} % 2 == 0"] * (each.kind == "int")))
         if each.is_sized:
-            yield from (f"len({name}) < 2", f"len({name}) % 2 == 0")
-        if each.is_sequence:
-            yield from (f"{name} == {name}[::-1]", f"len(set({name})) == len({name})")
-        if each.kind == "list":
-            yield f"{name} == sorted({name})"
+            yield f"len({name}) < 2"
         if each.has_numbers:
             yield f"min({name}, default=0) < 0"
     for a, b in combinations(scope.given[:4], 2):
@@ -88,6 +84,13 @@ def splits(scope: Scope) -> Iterator[str]:
         if a.is_number and b.has_numbers:
             yield f"sum({b.name}) <= {a.name}"
             yield from (f"all({scope.item} {order} {a.name} for {scope.item} in {b.name})" for order in ("<", "<="))
+
+
+def properties(scope: Scope) -> Iterator[str]:
+    """Conditions that a function may be testing for. As the condition of any other claim they would only puzzle."""
+    for name in (each.name for each in scope.given if each.is_sequence):
+        yield from (f"{name} == {name}[::-1]", f"len(set({name})) == len({name})", f"{name} == sorted({name})")
+        yield f"len({name}) % 2 == 0"
 
 
 def preconditions(scope: Scope) -> Iterator[str]:

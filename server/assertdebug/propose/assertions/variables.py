@@ -90,6 +90,11 @@ class Scope:
     def filters(self) -> Iterator[tuple[str, str, str]]:
         """Each test that a loop makes of its items: the loop's variable, what it goes through, and the test."""
         for node in ast.walk(self.function):
+            match node:
+                case ast.Call(
+                    func=ast.Name(id="filter"), args=[ast.Lambda(args=ast.arguments(args=[item]), body=body), items]
+                ):
+                    node = ast.GeneratorExp(body, [ast.comprehension(ast.Name(item.arg), items, [body], 0)])
             for loop in [node] if isinstance(node, ast.For) else vars(node).get("generators", ()):
                 own = anatomy.all_names(loop.target)
                 source = ast.unparse(loop.iter)

@@ -127,7 +127,8 @@ class _Observer(Watcher):
         self._failing = set(failing)
         self._hits: Counter[int] = Counter()
         self._looks: Counter[int] = Counter()
-        self.reach = {True: Counter[int](), False: Counter[int]()}
+        self._turns: set[tuple[int, bool]] = set()
+        self._reach = {True: Counter[object](), False: Counter[object]()}
         self.checks = {True: 0, False: 0}
         self.shapes: dict[int | str, tuple[set[str], set[str]]] = {}
         self.members: dict[str, Json] = {}
@@ -137,7 +138,7 @@ class _Observer(Watcher):
     def enter(self, site: int) -> int:
         self._hits[site] += 1
         if self._hits[site] > _LOOKS_A_CHECK or self._looks[site] > 100:
-            return -1
+            return ~site
         self._looks[site] += 1
         if self.sites[site][0] and self._looks[site] < 30:
             for name, value in visible_variables(sys._getframe(1)).items():
@@ -145,11 +146,21 @@ class _Observer(Watcher):
         return site
 
     def leave(self, entered: int, value: Any) -> Any:
+        if type(value) is bool:
+            self._turns.add((max(entered, ~entered), value))
         if entered >= 0:
             self._see(entered, value)
             if callable(value) and entered not in self.parameters:
                 self.parameters[entered] = _parameters(value)
         return value
+
+    def reach(self, site: int) -> tuple[int, int]:
+        """How many failing and passing checks came here. At a test that always went one way in the failing checks,
+        only the passing checks that went the same way count: it is as suspicious as the branch that it chose.
+        """
+        failing, passing = self._reach[True], self._reach[False]
+        ways = [way for way in (site, (site, True), (site, False)) if failing[way] == failing[site]]
+        return failing[site], min(passing[way] for way in ways)
 
     def _see(self, key: int | str, value: Any) -> None:
         kinds, items = self.shapes.setdefault(key, (set(), set()))
@@ -163,9 +174,9 @@ class _Observer(Watcher):
 
     def end_check(self, key: int, error: BaseException | None) -> None:
         if self._hits:
-            self.reach[key in self._failing].update(self._hits.keys())
+            self._reach[key in self._failing].update([*self._hits, *self._turns])
             self.checks[key in self._failing] += 1
-            self._hits = Counter()
+            self._hits, self._turns = Counter(), set()
         if key in self._failing and isinstance(error, Exception) and not isinstance(error, AssertionError):
             self.raised.add(type(error).__name__)
 
@@ -209,8 +220,7 @@ def observe(context: Context, function: Json, text: str, failing: list[int]) -> 
         "sites": [
             [
                 site,
-                observer.reach[True][number],
-                observer.reach[False][number],
+                *observer.reach(number),
                 shapes.get(number),
                 observer.parameters.get(number),
             ]

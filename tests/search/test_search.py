@@ -33,7 +33,7 @@ def test_each_assert_of_one_test_is_evidence(project, mend):
         "postage",
     )
     assert report.suspects[0].line == 6
-    assert report.suspects[0].reason.startswith("2 of 2 failing checks ran it, and 0 of 4 that pass")
+    assert report.suspects[0].reason.startswith("2 of 2 failing checks came this way, and 0 of 4 that pass")
     assert "return 5 + grams // 100" in mended(report)
 
 

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from assertdebug.runtime.probe import Json
 from assertdebug.runtime.worker import Worker
 from assertdebug.source.variants import describe_outer, swappable_text
-from assertdebug.values.cases import Case, CaseResult, Input, Outcome
+from assertdebug.values.cases import Case, CaseResult, Input, Outcome, Seed
 from assertdebug.values.code import Target
 from assertdebug.values.facts import Facts, Place, Sample, Shape, Visits
 
@@ -161,6 +161,15 @@ async def call_under(
         seconds=seconds,
     )
     return [Outcome(**reply) for reply in replies]
+
+
+async def vary(worker: Worker, seeds: Sequence[Seed], numbers: Sequence[float], count: int) -> list[Input]:
+    """Inputs that are copies of the seeds with their objects changed. Seeds of plain data are left to the generator."""
+    usable = [seed.input.seed for seed in seeds if len(seed.input.arguments) < len(seed.shown)]
+    if not usable:
+        return []
+    added = await worker.request("variations.vary", 5 * _PATIENCE, seeds=usable, count=count, numbers=numbers)
+    return [Input({}, number) for number in added]
 
 
 async def _ask(worker: Worker, operation: str, version: Version, **arguments: Any) -> Any:

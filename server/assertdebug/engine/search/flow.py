@@ -12,21 +12,26 @@ _ASSIGNMENTS = (ast.Assign, ast.AugAssign, ast.AnnAssign)
 
 
 def origins(target: Target, trace: Trace) -> dict[int, str]:
-    """The lines that fed the end of the last call, latest first, each with the variable that it set or ""."""
+    """The lines that led to the end of the last call, each with how. The nearest cause is first and the end is last."""
     if not trace.steps or trace.calls[trace.steps[-1].call].path != target.path:
         return {}
     statements = [node for node in own_nodes(function_node(target)) if isinstance(node, ast.stmt)]
     steps = [step for step in trace.steps[-_MAX_STEPS:] if step.call == trace.steps[-1].call]
+    ran = [node for step in steps for node in statements if step.line <= node.lineno <= step.end_line]
+    if not ran:
+        return {}
     found: dict[int, str] = {}
-    wanted: set[str] = set()
-    for step in reversed(steps):
-        for statement in reversed([node for node in statements if step.line <= node.lineno <= step.end_line]):
-            written = _written(statement) & wanted
-            if written or not found:
-                found.setdefault(statement.lineno, min(written, default=""))
-                if isinstance(statement, ast.Assign) and isinstance(statement.targets[0], ast.Name):
-                    wanted -= written
-                wanted |= _read(statement)
+    wanted = _read(ran[-1])
+    for statement in reversed(ran[:-1]):
+        if written := _written(statement) & wanted:
+            found.setdefault(statement.lineno, f"the wrong result comes from `{min(written)}`, set here")
+            if isinstance(statement, ast.Assign) and isinstance(statement.targets[0], ast.Name):
+                wanted -= written
+            wanted |= _read(statement)
+        elif isinstance(statement, ast.If | ast.While):
+            found.setdefault(statement.lineno, "this test chose the way to the wrong result")
+            wanted |= _read(statement)
+    found.setdefault(ran[-1].lineno, "the wrong result leaves from here")
     return found
 
 

@@ -52,14 +52,11 @@ async def main_subject(session: Session) -> Subject:
 
 def _reason(subject: Subject, line: int) -> str:
     reach, total = subject.observation.lines[line], subject.observation.total
-    reason = f"{reach.failing} of {counted(total.failing, 'failing check')} ran it"
+    reason = f"{reach.failing} of {counted(total.failing, 'failing check')} came this way"
     if total.passing:
         reason += f", and {reach.passing} of {total.passing:,} that pass"
     if line in subject.raised_at:
         return f"{reason}; the run stopped here"
     if line in subject.flow:
-        variable = subject.flow[line]
-        return f"{reason}; the wrong result " + (
-            f"comes from `{variable}`, set here" if variable else "leaves from here"
-        )
+        return f"{reason}; {subject.flow[line]}"
     return reason

@@ -3,9 +3,11 @@
 import asyncio
 import contextlib
 import heapq
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import partial
 from itertools import combinations
+from time import monotonic
+from typing import TypeVar
 
 from assertdebug.engine.search.frontier import Frontier, Trial
 from assertdebug.engine.search.subjects import Subject, both, ochiai, study
@@ -29,6 +31,9 @@ _CHEAPEST_SLIP, _CHEAPEST_OMISSION, _CHEAPEST_SYNTHESIS = 1.0, 2.6, 3.2
 _COST_OF_A_CALLEE, _COST_OF_A_LEVEL = 0.8, 0.4
 _COST_OF_A_SECOND_EDIT = 1.5
 _COST_AT_WHICH_TO_COMBINE = 6.0
+_SECONDS_BETWEEN_PAUSES = 0.02
+
+_Item = TypeVar("_Item")
 
 
 class Planner:
@@ -52,24 +57,23 @@ class Planner:
         self._frontier.plan(subject.cost + _CHEAPEST_OMISSION, partial(self._add_omissions, subject))
         self._frontier.plan(subject.cost + _CHEAPEST_SYNTHESIS, partial(self._synthesise, subject))
 
-    async def _add(self, subject: Subject, make: Callable[[], Iterable[Mutation]]) -> list[Mutation]:
-        # A long function has tens of thousands of edits, and an editor must be answered meanwhile.
-        made = await asyncio.to_thread(lambda: list(make()))
+    async def _add(self, subject: Subject, making: Iterable[Mutation]) -> list[Mutation]:
+        made = await _gathered(making)
         self._frontier.add(subject, made)
         return made
 
     async def _add_slips(self, subject: Subject, _: Worker) -> None:
-        slips = await self._add(subject, lambda: mutations(subject.code, SLIPS))
+        slips = await self._add(subject, mutations(subject.code, SLIPS))
         if subject is self._main:
             self._slips = slips
 
     async def _add_omissions(self, subject: Subject, _: Worker) -> None:
-        await self._add(subject, lambda: mutations(subject.code, OMISSIONS))
+        await self._add(subject, mutations(subject.code, OMISSIONS))
 
     async def _synthesise(self, subject: Subject, worker: Worker) -> None:
-        synthesis = await asyncio.to_thread(Synthesis, subject.code, subject.suspicion)
-        sampled = await screening.sample(worker, subject.version, synthesis.wanted())
-        await self._add(subject, lambda: synthesis.mutations(sampled))
+        synthesis = Synthesis(subject.code, subject.suspicion)
+        sampled = await screening.sample(worker, subject.version, await _gathered(synthesis.wanted()))
+        await self._add(subject, synthesis.mutations(sampled))
 
     async def _follow_calls(self, worker: Worker) -> None:
         main = self._main
@@ -117,7 +121,7 @@ class Planner:
         likeliest = heapq.nsmallest(MAX_PAIRED, self._slips, key=main.cost_of)
         pairs = await self._add(
             main,
-            lambda: (
+            (
                 Mutation(
                     one.cost + main.cost_of(other) + _COST_OF_A_SECOND_EDIT,
                     one.line,
@@ -129,3 +133,14 @@ class Planner:
             ),
         )
         self._pairs = set(pairs)
+
+
+async def _gathered(items: Iterable[_Item]) -> list[_Item]:
+    """A long function has tens of thousands of edits. Meanwhile workers must be fed, and Cancel must be heard."""
+    gathered, paused = [], monotonic()
+    for item in items:
+        gathered.append(item)
+        if monotonic() - paused > _SECONDS_BETWEEN_PAUSES:
+            await asyncio.sleep(0.001)
+            paused = monotonic()
+    return gathered

@@ -49,9 +49,7 @@ class Subject:
     @cached_property
     def suspicion(self) -> dict[int, float]:
         """From 0 to 1, for each line that a failing check ran."""
-        nearness = {
-            line: 1 / (1 + order) for order, line in enumerate(sorted(self.flow, key=lambda line: not self.flow[line]))
-        }
+        nearness = {line: 1 / (1 + order) for order, line in enumerate(self.flow)}
         return {
             line: 0.8 * ochiai(reach, self.observation.total)
             + (0.2 if line in self.raised_at else 0.05 + 0.05 * nearness[line] if line in nearness else 0.0)

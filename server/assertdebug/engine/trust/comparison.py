@@ -1,5 +1,6 @@
 """Runs the original and each rival edit on the same generated inputs."""
 
+import ast
 import contextlib
 import re
 from collections.abc import Sequence
@@ -11,13 +12,14 @@ from assertdebug.engine.search.harvest import Survivor
 from assertdebug.engine.search.pool import Pool
 from assertdebug.engine.session import Session
 from assertdebug.propose.inputs import Domain
+from assertdebug.propose.mutations.constants import number_of
 from assertdebug.runtime import calls, screening
 from assertdebug.runtime.screening import Version
 from assertdebug.runtime.worker import Worker, WorkerLost
-from assertdebug.source.targets import outermost
+from assertdebug.source.targets import function_node, outermost
 from assertdebug.source.variants import swappable_text
 from assertdebug.values.cases import Input, Outcome, Seed
-from assertdebug.values.code import Assertion
+from assertdebug.values.code import Assertion, Target
 from assertdebug.values.report import Candidate
 from assertdebug.values.settings import Budget
 
@@ -43,7 +45,7 @@ class Rival:
 
 @dataclass
 class Comparison:
-    """The first `usual` inputs are like those of the cases. The rest go to the edges of their types.
+    """The first `usual` inputs are like those of the cases. The rest go to the edges, or vary the cases' objects.
 
     Inputs on which the original gives changing answers are left out.
     """
@@ -87,8 +89,10 @@ async def compare(session: Session, pool: Pool, rivals: Sequence[Rival], budget:
             worker = await pool.worker(slot)
             seeds = await calls.seeds(worker, skip=endless if len(endless) < len(pool.cases) else endless[1:])
             comparison.calls = len(seeds)
+            # Seeds and their variations live in the worker, so a new worker makes them again.
+            varied = await screening.vary(worker, seeds, _numbers_in(session.target), EDGE_INPUTS)
             if not comparison.inputs:
-                await _run_original(session, worker, seeds, comparison)
+                await _run_original(session, worker, seeds, varied, comparison)
             while waiting and comparison.inputs and not budget.spent:
                 rival = waiting.pop(0)
                 rival.outcomes = await _run(worker, rival, comparison.inputs)
@@ -103,11 +107,18 @@ async def compare(session: Session, pool: Pool, rivals: Sequence[Rival], budget:
     return comparison
 
 
-async def _run_original(session: Session, worker: Worker, seeds: list[Seed], comparison: Comparison) -> None:
+def _numbers_in(target: Target) -> list[float]:
+    values = (number_of(node) for node in ast.walk(function_node(target)))
+    return [value for value in dict.fromkeys(values) if value is not None][:8]
+
+
+async def _run_original(
+    session: Session, worker: Worker, seeds: list[Seed], varied: list[Input], comparison: Comparison
+) -> None:
     outer = outermost(session.target)
     domain = Domain(session.target, seeds)
     usual = domain.generate(USUAL_INPUTS)
-    inputs = usual + [given for given in domain.generate(EDGE_INPUTS, wide=True) if given not in usual]
+    inputs = usual + [given for given in domain.generate(EDGE_INPUTS, wide=True) if given not in usual] + varied
     first, second = [
         await screening.call_under(worker, Version(outer, outer), swappable_text(outer), inputs, _SECONDS_A_CALL)
         for _ in range(2)

@@ -47,7 +47,7 @@ def weigh(rivals: Sequence[Rival], comparison: Comparison, evidence: Evidence) -
     # There are many ways to switch a piece of code off, so more spellings of one behaviour add little.
     weights = [sum(_weight(costs[one]) / order**2 for order, one in enumerate(group.rivals, 1)) for group in groups]
     for group, weight in zip(groups, weights, strict=True):
-        bits = _bits(group.rivals[0].answers[: comparison.usual])
+        bits = _bits(group.rivals[0].answers[: comparison.usual or None])
         group.share = weight / (sum(weights) + _weight(_cost_of_none(evidence, bits)))
     return [group for _, group in sorted(zip(weights, groups, strict=True), key=lambda pair: -pair[0])]
 

@@ -35,6 +35,9 @@ OMISSIONS: tuple[Family, ...] = (names.stand_ins, additions.missing_operands, ad
 
 
 def mutations(code: Workshop, families: tuple[Family, ...]) -> Iterator[Mutation]:
-    made = [mutation for family in families for mutation in family(code)]
-    yield from made
+    made = []
+    for family in families:
+        for mutation in family(code):
+            made.append(mutation)
+            yield mutation
     yield from repeated(code, made)

@@ -14,6 +14,7 @@ from assertdebug.values.text import TextEdit
 
 MAX_ITEMS = 40
 _EMPTIES = ("None", "0", '""', "[]", "{}", "()", "set()")
+_UNITS = ((12, 24, 60), (60, 3600, 86400), (100, 1000), (1000, 1024, 1000000), (180, 360), (360, 365))
 _KINDRED_TYPES = ("int float bool complex", "list tuple set frozenset dict range", "str bytes bytearray")
 
 
@@ -42,6 +43,13 @@ def numbers(code: Workshop) -> Iterator[Mutation]:
         spread = 0.5 * math.log(len(getattr(parent, "elts", [node])))
         if isinstance(parent, ast.BinOp) and isinstance(parent.op, ast.Mod | ast.FloorDiv) and node is parent.right:
             options = {text: cost + 2.0 * text.startswith("-") for text, cost in options.items()}
+        if isinstance(parent, ast.BinOp) and node is parent.right:  # `x + 0` is said better by dropping the operand.
+            idle = ("0", "0.0") if isinstance(parent.op, ast.Add | ast.Sub) else ("0", "1")
+            options = {
+                text: cost
+                for text, cost in options.items()
+                if text not in idle or isinstance(parent.op, ast.BitAnd | ast.LShift | ast.RShift)
+            }
         yield from (code.replace(node, literal(text), cost + spread) for text, cost in options.items())
 
 
@@ -55,6 +63,7 @@ def _near(old: int | float) -> Iterator[tuple[int | float, float]]:
         yield -old, 2.6
         yield from ((value, 3.2) for value in (old * 2, round(old * 10, 12)))
         yield from ((old / by if isinstance(old, float) else old // by, 3.2) for by in (2, 10))
+    yield from ((other, 2.8) for group in _UNITS if old in group for other in group)
     if isinstance(old, int):
         yield from ((value, 4.8) for value in range(3, 10))
         yield from ((old + step, 4.2) for step in (3, -3, 10, -10) if old > 9)

@@ -48,32 +48,33 @@ class Synthesis:
         def likeliest(nodes: list[ast.expr] | list[ast.stmt]) -> list[ast.expr | ast.stmt]:
             return [*sorted(nodes, key=lambda node: -suspicion.get(node.lineno, 0.0))[:MAX_PLACES]]
 
-        tested = [*likeliest(statements), *likeliest(code.conditions), *likeliest(filters)]
-        self._tests = {node: _smallest(vocabulary.tests(code, node)) for node in tested}
-        self._values = {
-            node: _smallest(vocabulary.values(code, node)) for node in likeliest(results) if isinstance(node, ast.expr)
-        }
+        self._tested = [*likeliest(statements), *likeliest(code.conditions), *likeliest(filters)]
+        self._results = likeliest(results)
         self._filters = set(filters)
+        self._asked: list[tuple[ast.expr | ast.stmt, dict[Term, float]]] = []
 
-    def wanted(self) -> list[tuple[Place, bool, bool, list[str]]]:
+    def wanted(self) -> Iterator[tuple[Place, bool, bool, list[str]]]:
         """Each place, whether a statement is meant, whether values matter or only their truth, and the expressions."""
-        return [
-            (place_of(node), isinstance(node, ast.stmt), node in self._values, [term.text for term in terms])
-            for node, terms in [*self._tests.items(), *self._values.items()]
-        ]
+        for node in dict.fromkeys([*self._tested, *self._results]):
+            if isinstance(node, ast.expr) and node in self._results:
+                terms = _smallest(vocabulary.values(self._code, node))
+            else:
+                terms = _smallest(vocabulary.tests(self._code, node))
+            self._asked.append((node, terms))
+            yield place_of(node), isinstance(node, ast.stmt), node in self._results, [term.text for term in terms]
 
     def mutations(self, sampled: list[Visits]) -> Iterator[Mutation]:
         """`sampled` answers `wanted`, in its order."""
-        for (node, tests), visits in zip(self._tests.items(), sampled, strict=False):
+        for (node, terms), visits in zip(self._asked, sampled, strict=True):
             if isinstance(node, ast.stmt):
-                yield from self._guards(node, tests, visits)
-                continue
-            if node in self._filters:
-                yield from self._filtered(node, tests, visits)
-            if node in self._code.conditions:
-                yield from self._conditions(node, tests, visits)
-        for (node, values), visits in zip(self._values.items(), sampled[len(self._tests) :], strict=True):
-            yield from self._replacements(node, values, visits)
+                yield from self._guards(node, terms, visits)
+            elif node in self._results:
+                yield from self._replacements(node, terms, visits)
+            else:
+                if node in self._filters:
+                    yield from self._filtered(node, terms, visits)
+                if node in self._code.conditions:
+                    yield from self._conditions(node, terms, visits)
 
     def _conditions(self, node: ast.expr, tests: dict[Term, float], visits: Visits) -> Iterator[Mutation]:
         code, own = self._code, visits.own
@@ -146,8 +147,7 @@ class Synthesis:
         if len(mentioned) == 2:
             yield "{0}, {1} = {1}, {0}".format(*mentioned), 4.8
 
-    def _replacements(self, node: ast.expr | ast.stmt, values: dict[Term, float], visits: Visits) -> Iterator[Mutation]:
-        assert isinstance(node, ast.expr)
+    def _replacements(self, node: ast.expr, values: dict[Term, float], visits: Visits) -> Iterator[Mutation]:
         seen = Counter({visits.own.digest: _LOOKALIKES})
         kinds = self._code.shape(node).kinds
         for term, size in values.items():

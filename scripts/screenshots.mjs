@@ -5,9 +5,11 @@ import { ROOT, STREAK, Window } from "../tests/editor/window.mjs";
 
 const IMAGES = path.join(ROOT, "docs/images");
 const window = await Window.open({
-  page: { viewport: { width: 1100, height: 620 }, colorScheme: "dark" },
+  page: { viewport: { width: 1100, height: 760 }, colorScheme: "dark" },
   settings: {
     "window.autoDetectColorScheme": true,
+    "window.title": "${activeEditorShort}",
+    "editor.hover.above": false,
     "window.commandCenter": false,
     "breadcrumbs.enabled": false,
     "editor.stickyScroll.enabled": false,
@@ -39,15 +41,27 @@ async function inBothThemes(name, show = async () => {}) {
   await frame(3.5);
 }
 
+/** Drags its lower edge down, as a user would to see all of it. */
+async function wholeHover() {
+  await window.hoverOnSquiggle();
+  const { mouse } = window.page;
+  const { x, y, height } = await window.find(".monaco-resizable-hover").boundingBox();
+  await mouse.move(x + 20, y + 20);
+  await mouse.move(x + 100, y + height - 1);
+  await mouse.down();
+  await mouse.move(x + 100, y + height + 40, { steps: 2 });
+  await mouse.up();
+}
+
 try {
   await window.trust();
   await window.edit("scores.py", STREAK);
   await window.press("Control+b");
   await window.contextMenu("best = streak = 0", /^Assert & Debug/, () => frame(2));
   await window.lens(/verified.fix.*Run.again/).waitFor();
-  await window.line("for score in scores: score =").waitFor();
+  await window.line("for score in scores: → score =").waitFor();
   await frame(2.5);
-  await inBothThemes("hover", () => window.hoverOnSquiggle());
+  await inBothThemes("hover", wholeHover);
   await window.press("Escape");
 
   await window.lens("Trace").click();
@@ -59,7 +73,7 @@ try {
   await window.pick("Iteration 2 of");
   await window.lens("Replay").click();
   for (let step = 0; step < 12; step++) await window.debugButton("Step Back");
-  await inBothThemes("replay");
+  await inBothThemes("replay", () => window.find(".debug-variables .monaco-list-row", /score =\s*50/).waitFor());
   await window.debugButton("Stop");
   await window.press("Control+b");
 

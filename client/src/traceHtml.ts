@@ -61,7 +61,7 @@ function failure(finding: Finding, index: number): Markup {
   return html`<details ${index === 0 && "open"}>
     <summary class="${finding.severity}">${finding.message}</summary>
     <p>${link(finding.case, finding.test ?? finding.place)} ${rows.length > 0 && button("Replay", { kind: "replay", finding: index })}</p>
-    ${rows.length > 0 && html`<table><thead><tr><th>Line</th><th>Block</th><th>What changed</th></tr></thead><tbody>${rows}</tbody></table>`}
+    ${rows.length > 0 && html`<div class="blocks"><table><thead><tr><th>Line</th><th>Block</th><th>What changed</th></tr></thead><tbody>${rows}</tbody></table></div>`}
     ${finding.remarks.map((remark) => html`<p class="note">${remark}</p>`)}
   </details>`;
 }

@@ -33,10 +33,12 @@ export function registerTree(server: Server): vscode.Disposable {
     },
   });
   let visible = false;
-  const listening = server.onDidChangeRuns(() => {
+  const listening = server.onDidChangeRuns(async () => {
     if (visible === roots().length > 0) return;
     visible = !visible;
-    void vscode.commands.executeCommand("setContext", "assertdebug.hasTree", visible);
+    await vscode.commands.executeCommand("setContext", "assertdebug.hasTree", visible);
+    // A view that an extension adds to the Explorer starts out collapsed.
+    if (visible) await vscode.commands.executeCommand("assertdebug.tree.focus", { preserveFocus: true });
   });
   return vscode.Disposable.from(view, listening);
 }

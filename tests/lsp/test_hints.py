@@ -16,7 +16,7 @@ def shown(report, picked):
     results.put(result)
     hints = {}
     for hint in inlay_hints(results, report.target.path, EVERYWHERE):
-        hints[hint.position.line + 1] = hint.label
+        hints[hint.position.line + 1] = hint.label.removeprefix("→ ")
     return hints, [lens.command.title for lens in code_lenses(results, report.target.path, False)[1:]]
 
 

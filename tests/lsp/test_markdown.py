@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from assertdebug.present.markdown import finding_markdown
+from assertdebug.present.markdown import heading_markdown, trace_markdown
 from assertdebug.values.cases import Case
 from assertdebug.values.code import Assertion
 from assertdebug.values.report import Finding, Opinion
@@ -40,7 +40,7 @@ def markdown(text, blocks=1):
         opinions=(Opinion(0, 1, 1, False, text), Opinion(0, 1, 1, False, text, simulated=True)),
         assertion=Assertion("invariant", text),
     )
-    return finding_markdown(finding, {PATH: source}, lambda _, line: line)
+    return heading_markdown(finding) + "\n\n" + trace_markdown(finding, {PATH: source}, lambda _, line: line)
 
 
 def shape(text):

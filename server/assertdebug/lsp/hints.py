@@ -36,7 +36,7 @@ def inlay_hints(results: Results, path: Path, visible: types.Range) -> list[type
             now = view.line(path, line)
             if visible.start.line <= now - 1 <= visible.end.line:
                 end = types.Position(now - 1, source.utf16_column(Position(now, len(source.line(now)))))
-                label = ", ".join(one_line(value, _WIDTH) for value in values.values())
+                label = "→ " + ", ".join(one_line(value, _WIDTH) for value in values.values())
                 hints.append(types.InlayHint(end, label, padding_left=True))
     return hints
 

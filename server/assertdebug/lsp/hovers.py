@@ -3,7 +3,7 @@
 from lsprotocol import types
 
 from assertdebug.lsp.results import Results, View
-from assertdebug.present.markdown import finding_markdown
+from assertdebug.present.markdown import heading_markdown, trace_markdown
 from assertdebug.values.report import Finding
 from assertdebug.values.text import Location
 
@@ -12,12 +12,22 @@ _MOST_TRACES = 2
 
 def hover(results: Results, place: Location) -> types.Hover | None:
     found = [(view, finding) for view in results.current(place.path) for finding in _findings_at(view, place)]
-    traces = [finding_markdown(finding, view.result.texts, view.line) for view, finding in found[:_MOST_TRACES]]
+    traces = [_markdown(view, finding, place) for view, finding in found[:_MOST_TRACES]]
     return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, "\n\n---\n\n".join(traces))) if traces else None
 
 
+def _markdown(view: View, finding: Finding, place: Location) -> str:
+    trace = trace_markdown(finding, view.result.texts, view.line)
+    # A hover has little room, and on the squiggle the editor puts the diagnostic above it.
+    return trace if trace and _on_squiggle(view, finding, place) else f"{heading_markdown(finding)}\n\n{trace}"
+
+
+def _on_squiggle(view: View, finding: Finding, place: Location) -> bool:
+    return view.covers(place, finding.path, finding.span.start.line, finding.span.end.line)
+
+
 def is_at(view: View, finding: Finding, place: Location) -> bool:
-    return view.covers(place, finding.path, finding.span.start.line, finding.span.end.line) or bool(
+    return _on_squiggle(view, finding, place) or bool(
         finding.test and view.covers(place, finding.test.path, finding.test.line)
     )
 

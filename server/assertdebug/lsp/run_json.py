@@ -76,7 +76,8 @@ def _finding(view: View, finding: Finding) -> Json:
                 "name": call.function,
                 "text": call.text,
                 "parent": call.parent,
-                "caller": call.caller and _place(view, call.caller),
+                # A doctest or an example is in no file.
+                "caller": _place(view, call.caller) if call.caller and call.caller.path.is_absolute() else None,
             }
             for call in trace.calls
         ],

@@ -17,13 +17,15 @@ _BACKTICKS = re.compile("`+")
 LineMap = Callable[[Path, int], int]
 
 
-def finding_markdown(finding: Finding, texts: Mapping[Path, SourceText], line_now: LineMap) -> str:
+def heading_markdown(finding: Finding) -> str:
+    kind = "Simulated run" if any(opinion.simulated for opinion in finding.opinions) else "Failing run"
+    return f"**{kind}:** {code_span(finding.message)}"
+
+
+def trace_markdown(finding: Finding, texts: Mapping[Path, SourceText], line_now: LineMap) -> str:
     """`texts` are the files as they were run; `line_now` says where one of their lines is today."""
     trace = finding.trace
-    heading = "Simulated run" if any(opinion.simulated for opinion in finding.opinions) else "Failing run"
-    parts = [f"**{heading}** of {code_span(finding.call or finding.case.id)}"]
-    if finding.expected is not None and finding.actual is not None:
-        parts[0] += f": expected {code_span(finding.expected)}, got {code_span(finding.actual)}"
+    parts: list[str] = []
     if finding.assertion:
         parts.append(f"Broken {finding.assertion.kind} assertion: {code_span(finding.assertion.expression)}")
     if trace and trace.steps:

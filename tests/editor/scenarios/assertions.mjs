@@ -9,8 +9,8 @@ const TOTAL = `def total(prices: list[int]) -> int:
     8
     """
     amount = 0
-    for price in prices:
-        amount += price
+    for i in range(len(prices)):
+        amount += prices[i]
     return amount
 `;
 
@@ -68,7 +68,6 @@ def describe(values):
 export const scenarios = {
   async "the tree shows the state of each function in bottom-up debugging"(window) {
     await window.edit("stats.py", TWO_BUGS);
-    await window.command("File: Focus on Files Explorer");
     await window.debug("def describe");
     await window.find(".customview-tree .monaco-list-row", /mean\s*mended/).click();
     await window.find(".monaco-editor .line-numbers.active-line-number", /^8$/).waitFor();
@@ -83,9 +82,9 @@ export const scenarios = {
     await window.find(".quick-input-widget", "Add assertions to total").waitFor();
     await window.press("Enter");
     await window.find(".monaco-diff-editor").waitFor({ state: "hidden" });
-    await eventually(async () => assert.match(await window.code(), /amount \+= price\n {8}assert /));
+    await eventually(async () => assert.match(await window.code(), /amount \+= prices\[i\]\n {8}assert /));
 
-    await window.click("amount += price");
+    await window.click("amount += prices");
     await window.press("End");
     await window.type(" - 100");
     await window.debug("amount = 0");
@@ -93,7 +92,7 @@ export const scenarios = {
     const hover = await window.hoverOnSquiggle();
     assert.match(hover, /broke an assertion/);
     assert.match(hover, /amount = -97/);
-    assert.doesNotMatch(hover, /price = 4/);
+    assert.doesNotMatch(hover, /i = 1/);
   },
 
   async "Decompose is previewed with what was checked; Escape discards it and Enter applies it"(window) {

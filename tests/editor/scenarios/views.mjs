@@ -23,10 +23,10 @@ async function failingStreak(window) {
 export const scenarios = {
   async "values follow the iteration that is picked, and a replay steps back"(window) {
     await failingStreak(window);
-    await window.line("for score in scores: score = 70").waitFor();
+    await window.line("for score in scores: → score = 70").waitFor();
     await window.lens(/Iteration.5.of.5/).click();
     await window.pick("Iteration 2 of 5");
-    await window.line("for score in scores: score = 50").waitFor();
+    await window.line("for score in scores: → score = 50").waitFor();
     assert.doesNotMatch(await window.code(), /streak \+= 1.*streak = /);
 
     await window.lens("Replay").click();

@@ -39,9 +39,9 @@ async def compare(library: str, version: str, package: str) -> bool:
     print(f"{library} {version}: {len(targets)} functions, {blocks:,} blocks, {dict(Counter(plain.values()))}")
     for name in different:
         print(f"  differs: {name}: {plain.get(name)} plainly, {traced.get(name)} traced")
-    for warning in batch.warnings:
-        print(f"  {warning}")
-    return bool(plain) and not different
+    for problem in batch.problems:
+        print(f"  {problem}")
+    return bool(plain) and not different and not batch.problems
 
 
 if __name__ == "__main__":

@@ -37,14 +37,11 @@ class Context:
         self.places = Places(self.setup["root"], self.setup["path"])
         self.recorder = Recorder(self.places)
         self.watchdog = Watchdog(self.recorder, self.setup["memory_bytes"])
-        self.overlay = Overlay(self.setup["sources"], self.setup["functions"], self.recorder.sites, self.warn)
+        self.overlay = Overlay(self.setup["sources"], self.setup["functions"], self.recorder.sites, self.problem)
         self.cases: list[Runnable] = []
         self._modules: dict[str, ModuleType] = {}
         setattr(builtins, RECORDER, self.recorder)
         self.overlay.install()
-
-    def warn(self, message: str) -> None:
-        self.wire.send("warning", message=message)
 
     def problem(self, cause: str, next_step: str) -> None:
         """Something that kept cases from running. It ends the run only if no other case reaches the function."""

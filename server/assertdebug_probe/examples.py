@@ -144,5 +144,6 @@ class DoctestCase:
             raise doctest.UnexpectedException(self.test, example, (type(error), error, error.__traceback__)) from None
         got = output.getvalue()
         got += "\n" if got and not got.endswith("\n") else ""
-        if not matches(example.want, got, flags):
+        is_true_claim = not example.want and got == "True\n"  # `>>> f(2) == 4`, with no answer under it.
+        if not is_true_claim and not matches(example.want, got, flags):
             raise doctest.DocTestFailure(self.test, example, got)

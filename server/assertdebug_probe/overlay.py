@@ -19,11 +19,11 @@ class Overlay:
     """`loaded` holds the paths whose supplied text was really compiled."""
 
     def __init__(
-        self, sources: dict[str, str], functions: list[Json], sites: list[Site], warn: Callable[[str], None]
+        self, sources: dict[str, str], functions: list[Json], sites: list[Site], problem: Callable[[str, str], None]
     ) -> None:
         self.sources = sources
         self.loaded: set[str] = set()
-        self._functions, self._sites, self._warn = functions, sites, warn
+        self._functions, self._sites, self._problem = functions, sites, problem
 
     def install(self) -> None:
         """Every finder ends in this loader, also those of editable installs."""
@@ -77,8 +77,9 @@ class Overlay:
             code = build(functions) if functions or rewrite else compile(text, filename, "exec", dont_inherit=True)
         except (SyntaxError, RecursionError):
             code = build([])
-            self._warn(
-                "The function is nested too deeply to trace (the limit is 18 blocks). Move its inner part to a helper."
+            self._problem(
+                "The function is nested too deeply to trace: recording needs two of the levels that Python allows.",
+                "Move its inner part to a helper.",
             )
         self.loaded.add(path)
         return code

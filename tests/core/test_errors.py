@@ -7,6 +7,7 @@ from tests.support.environments import bare_environment
 SOUND = "def f(x):\n    return x\n"
 TEST = "from m import f\ndef test_f(): assert f(1) == 1\n"
 EXAMPLE = ["--example", "f(1) == 1"]
+DEEP = "def f(x):\n" + "".join(f"{' ' * n}for _ in [1]:\n" for n in range(1, 21)) + " " * 21 + "return x\n"
 
 ERRORS = {
     "syntax": ({"m.py": "def f(:\n"}, ["m.py::f"], ["Syntax error in m.py, line 1", "Correct it"]),
@@ -39,6 +40,7 @@ ERRORS = {
     ),
     "size": ({"m.py": SOUND + "#" * 5_000_000}, ["m.py::f"], ["over the limit of 5,000,000", "smaller module"]),
     "nesting": ({"m.py": f"def f(): return {'(' * 300}1{')' * 300}"}, ["m.py::f"], ["too many nested"]),
+    "nested blocks": ({"m.py": DEEP}, ["m.py::f", *EXAMPLE], ["too deeply to trace", "to a helper"]),
     "encoding": ({"m.py": b"def f(): return '\xff'\n"}, ["m.py::f"], ["Cannot decode", "UTF-8"]),
 }
 

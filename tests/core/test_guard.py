@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from assertdebug.engine.cases import survey
-from assertdebug.engine.gate import verify
+from assertdebug.engine.gate import offer, verify
 from assertdebug.engine.session import run_session
 from assertdebug.source.edits import minimal_change
 from assertdebug.values.cases import Case
@@ -146,3 +146,20 @@ def test_tests_that_need_more_are_named_with_the_setting(project):
     [verdict], report = verdicts(request, "def f():\n    return 2\n")
     assert not verdict.verified
     assert any("allow-write" in warning for warning in report.warnings)
+
+
+def test_an_edit_of_a_callee_must_keep_the_callees_own_tests(project):
+    code = "def half(x):\n    return x // 2\ndef f():\n    return half(3)\n"
+    tests = "from m import *\ndef test_f(): assert f() == 2\ndef test_half(): assert half(4) == 2\n"
+
+    async def work(session):
+        await survey(session)
+        changes = [
+            minimal_change(session.target.source, code.replace("x // 2", new)) for new in ("x - 1", "-(-x // 2)")
+        ]
+        return [await offer(session, Candidate("edit", "model", (change,))) for change in changes]
+
+    (wrong, right), report = in_session(project.write({"m.py": code, "test_m.py": tests}).request("m.py::f"), work)
+    assert (wrong.verified, right.verified) == (False, True)
+    assert "test_half" in wrong.reason
+    assert report.fixes[0].checks == ("passes 2 tests, 1 of which failed before",)

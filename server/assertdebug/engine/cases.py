@@ -114,8 +114,8 @@ class _Survey:
             raise problems[0]
         if not any(result.failure for result in chosen) and (problem := self._own_tests_that_did_not_run(problems)):
             raise problem
-        for message in [*map(str, problems[:3]), *(text for batch in self._batches for text in batch.warnings)]:
-            session.warn(message)
+        for other in problems[:3]:
+            session.warn(str(other))
         for reason in dict.fromkeys(filter(None, reasons.values())):
             names = [case.id for case, its_reason in reasons.items() if its_reason == reason]
             session.warn(f"Set aside as unrelated, because {reason}: {listed(names)}.")
@@ -180,12 +180,12 @@ class _Survey:
 
     def _problems(self, results: list[CaseResult], chosen: set[Case]) -> list[RunError]:
         session = self._session
-        problems = [problem for result in results if (problem := _problem_of(session, result))]
+        problems = [problem for batch in self._batches for problem in batch.problems]
+        problems += [problem for result in results if (problem := _problem_of(session, result))]
         for batch in self._batches:
             ran = {result.case.id for result in batch.results if result.case in chosen}
             failures = batch.import_failures.items()
             problems += [_import_error(session, name, failure) for name, failure in failures if name not in ran]
-            problems += batch.problems
             if not batch.has_pytest and (self._files.need_pytest or session.request.tests):
                 problems.append(
                     RunError(

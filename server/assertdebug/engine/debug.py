@@ -28,6 +28,8 @@ async def debug(request: Request, listener: Listener | None = None) -> Report:
 async def _debug(session: Session) -> None:
     try:
         unreached = await _run_cases(session)
+        if unreached and (session.request.tests or session.request.examples):
+            raise unreached  # The user meant those cases, and generated inputs are no substitute.
         is_known_to_fail = bool(session.failing)
         was_exercised = is_known_to_fail or await check_assertions(session, session.budget.share(0.5))
         if unreached and not was_exercised:

@@ -1,5 +1,6 @@
 """The gate that every edit passes before a user sees it."""
 
+from assertdebug.engine.neighbours import neighbours_of
 from assertdebug.engine.session import Session
 from assertdebug.engine.steadiness import excuse, warn_of_guard
 from assertdebug.engine.trust.vetting import objection
@@ -23,9 +24,14 @@ async def offer(session: Session, candidate: Candidate) -> Verdict:
     if reason := objection(session, candidate):
         return Verdict(False, reason)
     verdict = await verify(session, candidate)
-    if verdict.verified:
-        fix = Fix(candidate, (passes(list(session.results), len(session.failing)),))
-        session.update(fixes=(*session.report.fixes, fix))
+    if not verdict.verified:
+        return verdict
+    cases = dict.fromkeys(session.results)
+    for neighbour in await neighbours_of(session, candidate):
+        if not (verdict := await verify(neighbour, candidate)).verified:
+            return Verdict(False, verdict.reason)
+        cases |= dict.fromkeys(neighbour.results)
+    session.update(fixes=(*session.report.fixes, Fix(candidate, (passes(list(cases), len(session.failing)),))))
     return verdict
 
 

@@ -66,6 +66,5 @@ class Batch:
     import_trace: Trace | None = None
     import_failures: dict[str, Failure] = field(default_factory=dict)
     problems: list[RunError] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
     has_pytest: bool = True
     finished: bool = False

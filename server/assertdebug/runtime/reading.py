@@ -79,8 +79,6 @@ class Reader:
                 batch.problems.append(RunError(cause, "See that `python -m pytest` works in the project."))
             case "no_pytest":
                 batch.has_pytest = False
-            case "warning":
-                batch.warnings.append(event["message"])
             case "done":
                 batch.loaded.update(event["loaded"])
                 batch.finished = True

@@ -90,6 +90,10 @@ def test_objects_are_built_from_the_files_classes():
     assert len({eval(call_text(target, given), module) for given in generate_inputs(target, [], 20)}) > 3
 
 
+def test_a_nested_function_needs_a_seed_for_the_variables_around_it():
+    assert generate_inputs(target_in("def g(k):\n def f(n: int): return n + k", "g.f"), [], 5) == []
+
+
 def test_an_object_that_cannot_be_built_comes_from_a_seed():
     target = target_in("def f(db: Database, n: int): ...")
     assert Domain(target, []).unknown == ["db"]

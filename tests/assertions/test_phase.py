@@ -50,6 +50,7 @@ def test_falling_off_the_end_is_an_error(project):
     ("text", "precondition"),
     [
         (MEAN, "len(xs) > 0"),
+        ("def f(day: int):\n return 'MTWTFSS'[day]\n", "0 <= day <= 6"),
         ("def f(a: list[int], b: list[int]):\n return max(a) + max(b)\n", "len(a) > 0 and len(b) > 0"),
         ("def f(n: int):\n while n != 0:\n  n //= 10\n", "n >= 0"),
         ("def f(n: int):\n return 1 if n == 0 else n * f(n - 1)\n", "n >= 0"),

@@ -1,7 +1,7 @@
 """Turns a generated input that went wrong into a finding: shrinks it, looks for a precondition, and traces it."""
 
 import copy
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from itertools import combinations
 
 from assertdebug.engine.assertions.lab import Lab
@@ -16,6 +16,7 @@ Symptom = Callable[[Sequence[Run]], Awaitable[list[bool]]]
 
 _SECONDS_TO_SHRINK = 0.3
 _SECONDS_TO_TRACE = 0.3
+_SHORTEST_TABLE = 3
 _LEAST_SHARE_THAT_FAILS = 0.2
 
 
@@ -38,9 +39,10 @@ async def smallest(lab: Lab, runs: Sequence[Run], shows: Symptom) -> Run:
 
 async def precondition_for(lab: Lab, troubled: Sequence[Run]) -> str | None:
     """The mildest simple demand that rules out all of `troubled`, and no input that somebody chose."""
-    demands = candidates.mined(lab.scope, "input", ((text, "") for text in conditions.preconditions(lab.scope)))
-    demands = await lab.observatory.holding(demands, lab.known_good)
     returned = [run for run in lab.runs if run.outcome.kind == "returned" and run not in troubled]
+    texts = [*conditions.preconditions(lab.scope), *_ranges(returned, troubled)]
+    demands = candidates.mined(lab.scope, "input", ((text, "") for text in texts))
+    demands = await lab.observatory.holding(demands, lab.known_good)
     tallies = await lab.observatory.judge(demands, [run.number for run in (*troubled, *returned)], outermost=True)
     masks = [(demand.expression, tally.broken) for demand, tally in zip(demands, tallies, strict=True)]
     every = (1 << len(troubled)) - 1
@@ -61,6 +63,16 @@ async def precondition_for(lab: Lab, troubled: Sequence[Run]) -> str | None:
         if fitting:
             return min(fitting, key=harms.__getitem__)
     return None
+
+
+def _ranges(returned: Sequence[Run], troubled: Sequence[Run]) -> Iterator[str]:
+    """A number that picks from a fixed table works for an unbroken stretch of values."""
+    if all(run.outcome.exception in ("IndexError", "KeyError") for run in troubled):
+        for name in troubled[0].input.arguments:
+            texts = (run.input.arguments.get(name, "") for run in returned)
+            values = sorted({int(text) for text in texts if text.isdigit()})
+            if len(values) >= _SHORTEST_TABLE and values[-1] - values[0] < 1.2 * len(values):
+                yield f"{values[0]} <= {name} <= {values[-1]}"
 
 
 async def traced(lab: Lab, case: Case) -> CaseResult | None:

@@ -99,7 +99,7 @@ def preconditions(scope: Scope) -> Iterator[str]:
     for each in arguments:
         name = each.name
         if each.is_sized:
-            yield from (f"len({name}) > 0", f"len({name}) >= 2")
+            yield from (f"len({name}) > 0", f"len({name}) >= 2", f"len({name}) >= 3")
         if each.is_number:
             yield from (f"{name} >= 0", f"{name} > 0", f"{name} != 0", f"{name} >= 2")
     for a, b in permutations(arguments, 2):

@@ -14,7 +14,7 @@ from assertdebug.propose.inputs.literals import Opaque, is_plain, read, spell
 from assertdebug.propose.inputs.shapes import Among, Collection, Dice, Shape
 from assertdebug.propose.inputs.shrinking import input_size
 from assertdebug.source.syntax import parameters, parse
-from assertdebug.source.targets import function_node
+from assertdebug.source.targets import function_node, outermost
 from assertdebug.values.cases import Input, Seed
 from assertdebug.values.code import Target
 
@@ -64,13 +64,16 @@ class Domain:
 
     @property
     def unknown(self) -> list[str]:
-        """The required parameters for which no value can be made."""
-        return [] if self._seeds else self._lacking(self._shapes)
+        """What a call needs and no value can be made for."""
+        if self._seeds:
+            return []
+        enclosing = outermost(self._target)
+        return self._lacking(self._shapes) + [f"the variables of {enclosing.name}"] * (enclosing != self._target)
 
     @property
     def written(self) -> list[Input]:
         """The whole calls that the docstring and the file spell out."""
-        return [self._input(call, None) for call in self._written if not self._lacking(call)]
+        return [self._input(call, None) for call in self._written if not self._lacking(call) and not self.unknown]
 
     def generate(self, count: int, random_seed: int = 0, wide: bool = False, largest: int = 8) -> list[Input]:
         """`wide` goes to the edges of the types (empty, zero, negative), whatever the examples were."""

@@ -71,7 +71,7 @@ def serve() -> None:
 
 
 def _telling_errors(command: Callable[[Argument], Awaitable[None]], editor: Editor) -> Callable[..., Awaitable[None]]:
-    async def handler(*arguments: Any) -> None:
+    async def handler(*arguments: object) -> None:
         try:
             await command(arguments[0] if arguments and isinstance(arguments[0], dict) else {})
         except RunError as error:

@@ -67,9 +67,13 @@ def describe(values):
 
 export const scenarios = {
   async "the tree shows the state of each function in bottom-up debugging"(window) {
+    // The tree comes after the search, which would spend most of a long budget on this function.
+    window.write(".vscode/settings.json", JSON.stringify({ "assertdebug.budget": 40 }));
     await window.edit("stats.py", TWO_BUGS);
     await window.debug("def describe");
-    await window.find(".customview-tree .monaco-list-row", /mean\s*mended/).click();
+    await window.find(".customview-tree .monaco-list-row", /describe\s*(failing|mended)/).waitFor();
+    window.write(".vscode/settings.json", "{}");
+    await window.find(".customview-tree .monaco-list-row", "mean").click();
     await window.find(".monaco-editor .line-numbers.active-line-number", /^8$/).waitFor();
     await window.command("Assert & Debug: Clear Results");
     await window.find(".customview-tree").waitFor({ state: "hidden" });

@@ -1,6 +1,7 @@
 """Undoes what a run did to a module's caches and counters, so that one candidate cannot mislead the next."""
 
 import contextlib
+from types import SimpleNamespace
 from typing import Any
 
 _MAX_ITEMS = 2000
@@ -8,7 +9,7 @@ _SCALARS = (int, float, bool, str, type(None))
 
 
 class ModuleState:
-    """Covers the module's own variables and those of its classes, one level deep."""
+    """Covers the module's own variables and those of its classes and their instances, one level deep."""
 
     def __init__(self, namespace: dict[str, Any]) -> None:
         self._namespace = namespace
@@ -20,6 +21,7 @@ class ModuleState:
         self._globals = _data(namespace)
         self._attributes = [(owner, name, value) for owner in classes for name, value in _data(vars(owner))]
         values = [value for _, value in self._globals] + [value for _, _, value in self._attributes]
+        values += [vars(value) for value in namespace.values() if _is_record(value, namespace.get("__name__"))]
         self._contents = [(value, value.copy()) for value in values if type(value) not in _SCALARS]
 
     def restore(self) -> None:
@@ -50,3 +52,12 @@ def _data(namespace: Any) -> list[tuple[str, Any]]:
 def _is_container(value: object) -> bool:
     kind = type(value)
     return kind in (list, dict, set) or (issubclass(kind, dict) and kind.__module__ == "collections")
+
+
+def _is_record(value: object, module: object) -> bool:
+    kind = type(value)
+    return (
+        (kind is SimpleNamespace or kind.__module__ == module)
+        and bool(kind.__dictoffset__)
+        and not isinstance(value, type)
+    )

@@ -6,11 +6,14 @@ import contextlib
 import inspect
 import unittest
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from assertdebug_probe.context import Context, Runnable
 from assertdebug_probe.examples import DoctestCase, ExampleCase
 from assertdebug_probe.soft_checks import CHECK, softened
+
+_MARKS_THAT_MATTER = ("xfail", "usefixtures", "filterwarnings")
 
 Run = Callable[[], object]
 """Raises if the case fails."""
@@ -22,10 +25,10 @@ def quick_run(context: Context, runnable: Runnable) -> Run:
             return _example(context, runnable)
     if isinstance(runnable, DoctestCase):
         _soften_doctest(runnable)
-    return _bare_test(runnable) or (lambda: _usual(runnable))
+    return _bare_test(context, runnable) or partial(usual_run, runnable)
 
 
-def _usual(runnable: Runnable) -> None:
+def usual_run(runnable: Runnable) -> None:
     errors: list[BaseException] = []
     if runnable.run(lambda error, _: errors.append(error)) != "passed":
         raise errors.pop() if errors else AssertionError("skipped")
@@ -49,28 +52,37 @@ def _soften_doctest(case: DoctestCase) -> None:
     case._check = check  # type: ignore[method-assign]
 
 
-def _bare_test(runnable: Any) -> Run | None:
+def _bare_test(context: Context, runnable: Any) -> Run | None:
     """A test that needs nothing from its runner can be called, which is many times quicker."""
     item = getattr(runnable, "item", None)
     if item is None:
         return _bare_unittest(getattr(runnable, "test_class", None), getattr(runnable, "method", ""))
-    if not hasattr(item, "originalname") or any(mark.name != "parametrize" for mark in item.iter_markers()):
+    if not hasattr(item, "originalname") or any(mark.name in _MARKS_THAT_MATTER for mark in item.iter_markers()):
         return None
-    parameters = getattr(getattr(item, "callspec", None), "params", {})
-    definitions = item._fixtureinfo.name2fixturedefs
-    fixtures = [
-        name
-        for name in item.fixturenames
-        if name not in definitions or definitions[name][-1].func.__name__ != "get_direct_param_fixture_func"
-    ]
+    given = getattr(getattr(item, "callspec", None), "params", {})
+    parameters = {name: given[name] for name in item._fixtureinfo.argnames if name in given}
+    if len(parameters) < len(item._fixtureinfo.argnames) or _needs_fixtures(context, item):
+        return None
+    if inspect.iscoroutinefunction(item.obj) or inspect.isasyncgenfunction(item.obj):
+        return None
     if item.cls and issubclass(item.cls, unittest.TestCase):
-        is_plain = all(name.startswith("_unittest_setUpClass") or name == "request" for name in fixtures)
-        return _bare_unittest(item.cls, item.originalname) if is_plain else None
-    if fixtures or inspect.iscoroutinefunction(item.obj) or inspect.isasyncgenfunction(item.obj):
-        return None
+        return _bare_unittest(item.cls, item.originalname)
     if item.cls:
         return lambda: getattr(item.cls(), item.originalname)(**parameters)
     return lambda: item.obj(**parameters)
+
+
+def _needs_fixtures(context: Context, item: Any) -> bool:
+    """What installed plugins add to every test is taken not to matter, until a case shows that it does."""
+    for name, definitions in item._fixtureinfo.name2fixturedefs.items():
+        function = inspect.unwrap(definitions[-1].func)
+        if function.__name__ == "get_direct_param_fixture_func" or name.startswith("_unittest_setUpClass"):
+            continue
+        if name in item._fixtureinfo.argnames or name.startswith(("_xunit", "_unittest")):
+            return True
+        if context.places.project_path(function.__code__.co_filename):
+            return True
+    return False
 
 
 def _bare_unittest(test_class: Any, method: str) -> Run | None:

@@ -7,14 +7,14 @@ import builtins
 import traceback
 from collections.abc import Callable, Collection, Sequence
 from doctest import DocTestFailure
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import takewhile
 from time import thread_time
 from types import CodeType, TracebackType
 
 from assertdebug_probe.context import Context
 from assertdebug_probe.live_code import FILENAME
-from assertdebug_probe.quick_cases import quick_run
+from assertdebug_probe.quick_cases import quick_run, usual_run
 from assertdebug_probe.short_limit import ShortLimit
 from assertdebug_probe.soft_checks import CHECK, soften_functions
 from assertdebug_probe.watchdog import Stopped
@@ -147,6 +147,10 @@ class Scorer:
 
         self.run(order, listener=note_tests)
         soften_functions(codes)
+
+    def use_runner(self, number: int) -> None:
+        """For a case that does not behave the same when it is simply called."""
+        self._runs[number] = partial(usual_run, self._context.cases[number])
 
     def calibrate(self, number: int) -> None:
         """Lowers a case's limit to a multiple of the longest time that one of its checks takes."""

@@ -84,8 +84,13 @@ def screen_of(context: Context) -> Screen:
     return Screen(context)
 
 
-def calibrate(context: Context, function: Json, text: str, limits: list[float], failed: list[int]) -> Json:
-    """Runs the unchanged function. `limits` bounds each case's checks, and `failed` numbers the cases that failed."""
+def calibrate(
+    context: Context, function: Json, text: str, limits: list[float], failed: list[int], wrong_answers: list[int]
+) -> Json:
+    """Runs the unchanged function. `limits` bounds each case's checks.
+
+    `failed` numbers the cases that failed in a fresh process, and `wrong_answers` those that did so by an assertion.
+    """
     bench, scorer = screen_of(context), scorer_of(context)
     scorer.limits = limits
     with bench.running(function, text):
@@ -93,8 +98,17 @@ def calibrate(context: Context, function: Json, text: str, limits: list[float], 
     failing: list[int] = []
     checks = 0
     for number in range(len(limits)):
+        limit = limits[number]
         with bench.running(function, text):
             scorer.calibrate(number)
+        is_wrong_answer = bool(scorer.failed) and not scorer.is_crash[scorer.failed[0]]
+        if (bool(scorer.failed), is_wrong_answer) != (number in failed, number in wrong_answers):
+            scorer.use_runner(number)
+            scorer.limits[number] = limit
+            with bench.running(function, text):
+                scorer.soften([number] if number in failed else [])
+            with bench.running(function, text):
+                scorer.calibrate(number)
         failing += scorer.failed
         bench.crashes.update(key for key in scorer.failed if scorer.is_crash[key])
         checks += scorer.checks - (scorer.checks > 1 and scorer.failed[-1:] != [number << CASE_SHIFT])

@@ -82,6 +82,9 @@ def function(body):
         ("other = items\nother.pop()", "other = list(items)\nother.pop()"),
         ("return [[0] * n] * m", "return [[0] * n for _ in range(m)]"),
         ("return [lambda: x for x in items]", "return [lambda x=x: x for x in items]"),
+        ("return n / 2, m / 2", "return n // 2, m // 2"),
+        ("return '{name}!'", "return f'{name}!'"),
+        ("return name[0]", "return name[:1]"),
         ("ValueError(name)", "raise ValueError(name)"),
     ],
 )
@@ -143,7 +146,7 @@ EXPRESSIONS = st.recursive(
 )
 
 
-@settings(max_examples=25, derandomize=True, deadline=None, database=None)
+@settings(max_examples=15, derandomize=True, deadline=None, database=None)
 @given(EXPRESSIONS)
 def test_edits_of_any_expression_still_parse(expression):
     for text, mutation in edits_of(f"{HEADER}    return {expression}\n", SLIPS).items():

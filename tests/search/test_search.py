@@ -147,11 +147,11 @@ def test_an_endless_loop_is_mended_on_two_workers(mend):
         """
         def halvings(n):
             '''
-            >>> halvings(8), halvings(1), halvings(100)
-            (3, 0, 6)
+            >>> halvings(8), halvings(0), halvings(100)
+            (4, 0, 7)
             '''
             count = 0
-            while n > -1:
+            while n >= 0:
                 n //= 2
                 count += 1
             return count
@@ -160,7 +160,7 @@ def test_an_endless_loop_is_mended_on_two_workers(mend):
         workers=2,
         case_timeout=0.3,
     )
-    assert "while n > 1:" in mended(report)
+    assert "while n > 0:" in mended(report)
 
 
 def test_a_cache_filled_by_a_wrong_edit_does_not_hide_the_right_one(mend):
@@ -193,3 +193,50 @@ def test_the_search_outlives_an_edit_that_kills_its_worker(mend):
         "[double(0), double(4), double(7)] == [0, 8, 14]",
     )
     assert "return n * 2" in mended(report)
+
+
+def test_a_failure_that_needs_pytests_own_settings_is_screened_under_pytest(project, mend):
+    project.write(
+        {
+            "pyproject.toml": '[tool.pytest.ini_options]\nfilterwarnings = ["error"]\n',
+            "test_module.py": "from module import pad\n\ndef test_pad():\n    assert pad('ab', 2) == 'ab'\n",
+        }
+    )
+    report = mend(
+        """
+        import warnings
+
+        def pad(text, width):
+            if len(text) >= width:
+                warnings.warn("too long")
+            return text.ljust(width)
+        """,
+        "pad",
+    )
+    assert "len(text) > width" in mended(report)
+    assert not report.warnings
+
+
+def test_a_function_that_breaks_its_import_is_mended_without_a_warm_worker(project, mend):
+    project.write({"test_module.py": "from module import LAST\n\ndef test_last():\n    assert LAST == 'c'\n"})
+    report = mend("def last(items):\n    return items[len(items)]\n\nLAST = last('abc')\n", "last")
+    assert "items[len(items) - 1]" in mended(report)
+    assert any("could not use a warm process" in warning for warning in report.warnings)
+
+
+def test_a_worker_that_an_edit_has_spoilt_is_replaced(mend):
+    report = mend(
+        """
+        import os
+
+        def scaled(n):
+            if n is None:
+                os.environ["FACTOR"] = "none"
+            return n * int(os.environ.get("FACTOR", "2")) + n
+        """,
+        "scaled",
+        "scaled(0) == 0",
+        "[scaled(4), scaled(7)] == [8, 14]",
+    )
+    assert 'os.environ.get("FACTOR"' in mended(report)
+    assert "if n is None:" in mended(report)

@@ -139,3 +139,24 @@ def test_a_fix_says_what_was_checked(mend):
 def test_code_that_nobody_would_write_costs_more(tmp_path, body, sign):
     target = all_targets(SourceText(tmp_path / "module.py", "def f(a, b):\n    return a - b\n"))[0]
     assert (smell_cost(target, f"def f(a, b):\n    {body}\n") > 0) == sign
+
+
+def test_edits_of_a_method_are_told_apart_by_varying_the_tests_objects(mend):
+    report = mend(
+        """
+        class Tank:
+            def __init__(self, level, size):
+                self.level, self.size = level, size
+
+            def room(self):
+                return self.size + self.level
+        """,
+        "Tank.room",
+        "Tank(3, 10).room() == 7",
+        "Tank(0, 4).room() == 4",
+    )
+    assert (report.fixes[0].candidate.title, report.fixes[0].preferred) == (
+        "Change `self.size + self.level` to `self.size - self.level`",
+        True,
+    )
+    assert "generated inputs" in report.fixes[0].checks[1]

@@ -66,7 +66,7 @@ async def calibrate(worker: Worker, target: Target, results: Mapping[Case, CaseR
         else 0.1 + 3 * result.seconds
         for result in before
     ]
-    failed = [number for number, result in enumerate(before) if result.failure]
+    kinds = {number: result.failure.kind for number, result in enumerate(before) if result.failure}
     function = Version(target, target).wire()["function"]
     reply = await worker.request(
         "screening.calibrate",
@@ -74,7 +74,8 @@ async def calibrate(worker: Worker, target: Target, results: Mapping[Case, CaseR
         function=function,
         text=swappable_text(target),
         limits=limits,
-        failed=failed,
+        failed=list(kinds),
+        wrong_answers=[number for number, kind in kinds.items() if kind == "assertion"],
     )
     return tuple(reply["failing"]), reply["checks"]
 

@@ -12,7 +12,7 @@ _ASSIGNMENTS = (ast.Assign, ast.AugAssign, ast.AnnAssign)
 
 
 def origins(target: Target, trace: Trace) -> dict[int, str]:
-    """The lines that led to the end of the last call, each with how. The nearest cause is first and the end is last."""
+    """The lines that led to the end of the last call, each with how: those that made the value, then tests."""
     if not trace.steps or trace.calls[trace.steps[-1].call].path != target.path:
         return {}
     statements = [node for node in own_nodes(function_node(target)) if isinstance(node, ast.stmt)]
@@ -21,7 +21,11 @@ def origins(target: Target, trace: Trace) -> dict[int, str]:
     if not ran:
         return {}
     found: dict[int, str] = {}
+    tests: dict[int, str] = {}
     wanted = _read(ran[-1])
+    ending = {ran[-1].lineno: "the wrong result leaves from here"}
+    if not isinstance(getattr(ran[-1], "value", None), ast.Name | ast.Constant | None):
+        found |= ending
     for statement in reversed(ran[:-1]):
         if written := _written(statement) & wanted:
             found.setdefault(statement.lineno, f"the wrong result comes from `{min(written)}`, set here")
@@ -29,10 +33,9 @@ def origins(target: Target, trace: Trace) -> dict[int, str]:
                 wanted -= written
             wanted |= _read(statement)
         elif isinstance(statement, ast.If | ast.While):
-            found.setdefault(statement.lineno, "this test chose the way to the wrong result")
+            tests.setdefault(statement.lineno, "this test chose the way to the wrong result")
             wanted |= _read(statement)
-    found.setdefault(ran[-1].lineno, "the wrong result leaves from here")
-    return found
+    return found | {line: how for line, how in (tests | ending).items() if line not in found}
 
 
 def _written(statement: ast.stmt) -> set[str]:

@@ -22,8 +22,7 @@ _SHARE_FOR_RIVALS = 0.4
 _COST_OF_BEING_SLOW = 1.5
 _MORE_PATIENCE = 40
 _MAX_SECOND_CHANCES = 25
-_MAX_LOSSES = 20
-_MAX_SPOILINGS = 6
+_MAX_LOSSES = 60
 _FIRST_BATCH, _LARGEST_BATCH = 32, 400
 # Most searches are over before a second worker has started, and its start would only delay the first fix.
 _SECONDS_BEFORE_MORE_WORKERS = 0.3
@@ -54,9 +53,10 @@ class _Search:
         self._budget = self._budget_for_rivals = budget
         self._frontier = Frontier()
         self._planner = Planner(session, self._frontier, main)
-        self._busy = self._losses = self._spoilings = self._suspects = self._screened = 0
+        self._busy = self._losses = self._suspects = self._screened = 0
         self._second_chances: Counter[Screened] = Counter()
         self._seconds = 0.0
+        self._is_steady: bool | None = None
         self._changed = asyncio.Event()
         self._slowest = 3 * sum(result.seconds for result in session.passing)
 
@@ -118,6 +118,8 @@ class _Search:
 
     async def _screen(self, worker: Worker, batch: Batch) -> int:
         subject, trials = batch.subject, batch.trials
+        if self._is_steady is None:  # Cases that change from run to run cannot show whether a worker is spoilt.
+            self._is_steady = await screening.is_unspoilt(worker, self._main.version)
         texts, patience = [trial.text for trial in trials], _MORE_PATIENCE if batch.is_patient else 1
         try:
             done, notable, seconds = await screening.screen(worker, subject.version, texts, patience, self._slowest)
@@ -125,7 +127,7 @@ class _Search:
             self._frontier.put_back(subject, batch.is_patient, trials[: loss.progress] + trials[loss.progress + 1 :])
             raise
         self._suspects = max(0, self._suspects - done)
-        is_spoilt = self._spoilings < _MAX_SPOILINGS and not await screening.is_unspoilt(worker, self._main.version)
+        is_spoilt = self._is_steady and not await screening.is_unspoilt(worker, self._main.version)
         if is_spoilt and done > 1:
             # The results cannot be trusted. Screening them again one by one finds the edit that did it.
             self._suspects, done = self._suspects + done, 0
@@ -135,7 +137,6 @@ class _Search:
             self._screened += 0 if batch.is_patient else done - list(notable.values()).count("invalid")
             self._note(batch, notable)
         if is_spoilt:
-            self._spoilings += 1
             raise WorkerLost("An edit has changed its state.")
         return done
 

@@ -57,7 +57,7 @@ def strings(code: Workshop) -> Iterator[Mutation]:
             if _is_pattern(code, node, prefix):
                 changes += _pattern_changes(body, "r" in prefix)
             changes += _small_changes(body, "f" in prefix)
-            if isinstance(node, ast.Constant) and len(body) <= 30:
+            if isinstance(node, ast.Constant) and len(body) <= 30 and "\n" not in body:
                 yield from (code.replace(node, other, 3.0) for other in code.scope.strings)
         for first, last, text, cost in changes:
             yield code.rewrite(node, [TextEdit(start + first, start + last, text)], cost)
@@ -92,7 +92,7 @@ def _small_changes(body: str, is_formatted: bool) -> Iterator[_Change]:
     fields = list(re.finditer(r"%[A-Za-z]|\{[^{}]+\}", body))
     for first, second in pairwise(fields):
         yield first.start(), second.end(), second[0] + body[first.end() : second.start()] + first[0], 2.8
-    if size > 64:
+    if size > 64 or "\n" in body:
         return
     if size <= 2:
         yield from ((0, size, text, 2.6 if text in ("", " ") else 3.4) for text in _SEPARATORS)

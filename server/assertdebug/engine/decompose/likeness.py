@@ -10,6 +10,7 @@ from assertdebug.propose.inputs import Domain, call_text, input_size
 from assertdebug.runtime.calls import call, seeds
 from assertdebug.runtime.job import Job
 from assertdebug.runtime.worker import WorkerLost
+from assertdebug.source.targets import outermost
 from assertdebug.values.cases import CaseResult, Input, Outcome, Seed
 from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError
@@ -45,8 +46,10 @@ class Likeness:
     async def observe_original(self) -> None:
         """Raises RunError if there is nothing on which to compare."""
         session = self._session
-        session.progress(f"Running {session.target.qualname} on generated inputs")
-        self._old = await self._observe(None)
+        # The helpers of a nested function exist only inside a real call of the function around it.
+        if outermost(session.target) == session.target:
+            session.progress(f"Running {session.target.qualname} on generated inputs")
+            self._old = await self._observe(None)
         if not session.results and not any(outcome.kind == "returned" for outcome in self._old.outcomes):
             cause = f"{self._unreached.cause} " if self._unreached else ""
             raise RunError(

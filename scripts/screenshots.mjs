@@ -51,6 +51,7 @@ async function wholeHover() {
   await mouse.down();
   await mouse.move(x + 100, y + height + 40, { steps: 2 });
   await mouse.up();
+  await mouse.move(x + 600, y + height / 2, { steps: 2 });
 }
 
 try {
@@ -61,7 +62,11 @@ try {
   await window.lens(/verified.fix.*Run.again/).waitFor();
   await window.line("for score in scores: → score =").waitFor();
   await frame(2.5);
-  await inBothThemes("hover", wholeHover);
+  await wholeHover();
+  await inBothThemes("hover", async () => {
+    await window.page.waitForTimeout(2000);
+    if (!(await window.find(".monaco-hover .monaco-tokenized-source").isVisible())) await window.hoverOnSquiggle();
+  });
   await window.press("Escape");
 
   await window.lens("Trace").click();

@@ -15,6 +15,8 @@ from assertdebug.values.settings import Budget, Settings
 from benchmarks.real_bug_projects import _environment, _outcomes, _release
 
 CACHE = Path.home() / ".cache/assertdebug/real-bugs"
+RECORDED = ((0, 300),)
+"""Values are taken for the first blocks of each test, and the rest are counted: both paths of a probe run."""
 LIBRARIES = [
     ("toolz", "1.2.0", "toolz"),
     ("cachetools", "8.0.5", "src/cachetools"),
@@ -30,7 +32,7 @@ async def compare(library: str, version: str, package: str) -> bool:
     targets = tuple(target for path in files for target in all_targets(read_source(path)))
     runner = Runner(str(python), locate_project(targets[0].source), targets[0], Settings(budget=3600, case_timeout=300))
     batch = await runner.execute(
-        Job((), False, traced=targets, record="all", search=Search(SuiteFiles())), Budget.of(3600)
+        Job((), False, traced=targets, record="all", windows=RECORDED, search=Search(SuiteFiles())), Budget.of(3600)
     )
     traced = {result.case.id: result.status for result in batch.results if result.status != "skipped"}
     plain = {name: status for name, status in _outcomes(root, python, {}).items() if status != "uncollected"}

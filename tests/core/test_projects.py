@@ -200,3 +200,11 @@ def test_a_frozen_clock_does_not_look_like_a_timeout(project):
 def test_no_failure_is_not_claimed_while_its_own_tests_cannot_be_imported(project):
     project.write({"m.py": DOUBLE, "test_m.py": "import absent\nfrom m import double\n"})
     assert "Install absent" in project.trace("m.py::double", "double(3) == 6").error
+
+
+def test_a_stale_doctest_of_another_function_blocks_nothing(project):
+    stale = "def other():\n    '''\n    >>> double(3)\n    6L\n    '''\n"
+    project.write({"m.py": DOUBLE + stale, "test_m.py": "import m\ndef test(): assert m.double(2) == 4\n"})
+    report = project.trace("m.py::double")
+    assert [case.id for case in report.cases] == ["test_m.py::test"]
+    assert "m.other" in report.warnings[0]

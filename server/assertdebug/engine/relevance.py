@@ -25,6 +25,8 @@ def unrelated_reason(session: Session, result: CaseResult, others: Sequence[Case
         return None
     if not result.reached:
         return f"the failure comes without a call to {name}"
+    if _may_be_stale(session, result, others):
+        return "the project's tests fail too, and do not run the doctests of other functions, which may be out of date"
     if any(session.target.holds(frame.path, frame.line) for frame in failure.frames):
         return None
     if failure.exception in _OF_THE_SURROUNDINGS:
@@ -33,6 +35,15 @@ def unrelated_reason(session: Session, result: CaseResult, others: Sequence[Case
     if others and _is_independent(session, result) and any(map(_fails_at_a_call, others)):
         return f"the line that fails uses nothing from {name}"
     return None
+
+
+def _may_be_stale(session: Session, result: CaseResult, others: Sequence[CaseResult]) -> bool:
+    """A doctest that nobody runs may have failed for years, and would then stand in the way of every fix."""
+    place = result.case.location
+    is_of_another = result.case.kind == "doctest" and not (place and session.target.holds(place.path, place.line))
+    return is_of_another and any(
+        other.failure and other.reached and other.case.kind in ("pytest", "unittest") for other in others
+    )
 
 
 def _fails_at_a_call(result: CaseResult) -> bool:

@@ -16,7 +16,8 @@ class Pool:
     """Once a worker is up, `failing` holds the checks that fail on the unchanged code, and `checks` counts all."""
 
     def __init__(self, session: Session) -> None:
-        self.cases = tuple(session.results)
+        self._results = dict(session.results)
+        self.cases = tuple(self._results)
         self.size = session.request.settings.workers or min(_cores(), MAX_WORKERS)
         self.failing: tuple[int, ...] = ()
         self.checks = 0
@@ -30,7 +31,7 @@ class Pool:
             session = self._session
             async with contextlib.AsyncExitStack() as stack:
                 worker = await stack.enter_async_context(session.runner.worker(self.cases, session.budget))
-                failing, checks = await screening.calibrate(worker, outermost(session.target), session.results)
+                failing, checks = await screening.calibrate(worker, outermost(session.target), self._results)
                 if not self.checks:
                     self.failing, self.checks = failing, checks
                 self._slots[slot] = worker, stack.pop_all()

@@ -23,13 +23,17 @@ _MAX_REJECTIONS = 4
 _TOLERATED_BREAKAGE = 0.05
 
 
+class _Asked(list[str]):
+    """The calls that this run has asked about."""
+
+
 async def rank(session: Session, budget: Budget) -> None:
     """Leaves `report.fixes` best first. Where the request can answer questions, each answer becomes a case."""
-    asked: list[str] = []
+    asked: _Asked = session.state.setdefault(_Asked, _Asked())
     while True:
         await _Ranking(session, budget).run(asked)
         question, answer = session.report.question, session.request.answer
-        if question is None or answer is None or len(asked) == MAX_QUESTIONS:
+        if question is None or answer is None or len(asked) >= MAX_QUESTIONS:
             return
         asked.append(question.call)
         seconds = budget.remaining

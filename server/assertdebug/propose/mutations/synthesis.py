@@ -6,7 +6,7 @@ and it costs more if it would change a passing one.
 
 import ast
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from assertdebug.propose.mutations import vocabulary
 from assertdebug.propose.mutations.code import Mutation, place_of
@@ -45,8 +45,8 @@ class Synthesis:
             if isinstance(code.parents[node], ast.Return | ast.Assign | ast.AugAssign) and node not in code.conditions
         ]
 
-        def likeliest(nodes: list[ast.expr] | list[ast.stmt]) -> list[ast.expr | ast.stmt]:
-            return [*sorted(nodes, key=lambda node: -suspicion.get(node.lineno, 0.0))[:MAX_PLACES]]
+        def likeliest(nodes: Sequence[ast.expr | ast.stmt]) -> list[ast.expr | ast.stmt]:
+            return sorted(nodes, key=lambda node: -suspicion.get(node.lineno, 0.0))[:MAX_PLACES]
 
         self._tested = [*likeliest(statements), *likeliest(code.conditions), *likeliest(filters)]
         self._results = likeliest(results)

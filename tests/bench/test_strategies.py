@@ -56,6 +56,13 @@ def test_generation_scores_the_first_draft_as_before(bench):
     assert "def widen(arg1: tuple, arg2: int)" in server.prompts[0] and "Add an item" in server.prompts[0]
 
 
+def test_generation_by_agents_scores_the_debugged_code(bench):
+    with ScriptedModel(lambda prompt: SOUND if "has a bug" in prompt else BUGGY) as server:
+        summary = bench.run([rows.human_eval_plus()], "--strategy=assertions", "--without=tester", *server.arguments)
+    assert (summary["before"]["count"], summary["right"], summary["detected"]) == (0, 1, 1)
+    assert "Split this" in server.prompts[0] and "+    return spans + 1" in bench.results[0]["diff"]
+
+
 @pytest.mark.parametrize(
     "options", [["--strategy=default", "--without=search"], ["--strategy=assertions", "--mode=generate"]], ids=str
 )

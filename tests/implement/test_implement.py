@@ -182,8 +182,8 @@ def test_what_cannot_be_implemented_says_why(run, options, message):
 
 
 def test_with_no_model_it_says_that_it_needs_one(project):
-    report = asyncio.run(implement(project.write({"gauge.py": STUB}).request("gauge.py::spread")))
-    assert report.outcome == "error" and report.error.startswith("Implementing spread needs a model.")
+    status, report = project.write({"gauge.py": STUB}).cli_json("implement", "gauge.py::spread")
+    assert status == 2 and report["error"].startswith("Implementing spread needs a model.")
 
 
 def test_the_projects_own_tests_count_and_search_mends_a_slip_with_no_further_call(run, project):

@@ -29,8 +29,12 @@ class PytestCase:
         self.case = {"kind": "pytest", "id": item.nodeid, "location": [os.path.realpath(item.fspath), own_line]}
         # Formatting a traceback costs more than most tests, and nobody reads it.
         item.repr_failure = item._repr_failure_py = lambda *_, **__: "failed"
+        self._doctest = getattr(item, "dtest", None)
+        self._doctest_names = dict(self._doctest.globs) if self._doctest else {}
 
     def run(self, failed: OnFailure) -> str:
+        if self._doctest:  # doctest empties its namespace after a run, so a second one would raise NameError.
+            self._doctest.globs = dict(self._doctest_names)
         return self._plugin.run(self.item, failed)
 
 

@@ -79,3 +79,11 @@ def test_doctor_says_what_is_missing(project):
     assert f"ok      interpreter: {python}" in finished.stdout
     assert "missing tests: 1 test file, and no pytest" in finished.stdout
     assert "ok      debugpy" in finished.stdout
+
+
+def test_a_project_whose_pytest_runs_its_doctests(project):
+    copy_example(project, "scores")
+    report = project.write({"pytest.ini": "[pytest]\naddopts = --doctest-modules\n"}).debug("scores.py::longest_streak")
+    assert [case.id for case in report.cases] == ["scores.py::scores.longest_streak"]
+    assert (report.findings[0].expected, report.findings[0].test.line) == ("3", 6)
+    assert "score >= passing" in report.fixes[0].candidate.changes[0].after.text

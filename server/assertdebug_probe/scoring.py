@@ -25,7 +25,7 @@ _MAX_CHECKS = 50_000
 _MAX_TIMEOUTS = 3
 _KERNEL_TICKS = 0.01
 _MOST_PATIENCE = 1.0
-_SHORTEST_LIMIT = 0.0006
+_SHORTEST_LIMIT = 0.001
 
 Listener = Callable[[int, BaseException | None], None]
 

@@ -137,10 +137,10 @@ def screen(context: Context, function: Json, texts: list[str], failing: list[int
         except (SyntaxError, ValueError, CannotSwap):
             notable[done] = "invalid"
         else:
-            if rejecter is None and not context.guard.blocked:
-                notable[done] = scorer.failed
-            elif scorer.timeouts == len(scorer.failed) > 0:
+            if scorer.timeouts == len(scorer.failed) > 0 and leeway == 1:
                 notable[done] = "promising" if scorer.mended else "slow"
+            elif rejecter is None and not context.guard.blocked:
+                notable[done] = scorer.failed
             elif scorer.failed and scorer.failed[0] in bench.crashes and not scorer.is_crash[scorer.failed[0]]:
                 notable[done] = "nearer"
             elif rejecter is not None and order.index(rejecter) > len(known):

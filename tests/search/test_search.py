@@ -240,3 +240,20 @@ def test_a_worker_that_an_edit_has_spoilt_is_replaced(mend):
     )
     assert 'os.environ.get("FACTOR"' in mended(report)
     assert "if n is None:" in mended(report)
+
+
+def test_a_fix_that_runs_much_longer_than_the_bug_is_not_taken_for_endless(mend):
+    report = mend(
+        """
+        def total(n):
+            result = 0
+            for k in range(n):
+                result += k
+                return result
+        """,
+        "total",
+        "total(4) == 6",
+        "total(5) == 10",
+        "total(150_000) == 11_249_925_000",
+    )
+    assert report.fixes[0].candidate.title == "Move `return result` out of `for k in range(n):`"

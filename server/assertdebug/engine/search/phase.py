@@ -20,7 +20,7 @@ from assertdebug.values.settings import Budget
 
 _SHARE_FOR_RIVALS = 0.4
 _COST_OF_BEING_SLOW = 1.5
-_MORE_PATIENCE = 40
+_MORE_PATIENCE = 60
 _MAX_SECOND_CHANCES = 25
 _MAX_LOSSES = 60
 _FIRST_BATCH, _LARGEST_BATCH = 32, 400
@@ -146,9 +146,8 @@ class _Search:
             if result in ("slow", "promising") and not batch.is_patient:
                 self._second_chances[result] += 1
                 if self._second_chances[result] <= _MAX_SECOND_CHANCES:
-                    self._frontier.put_back(
-                        batch.subject, True, [trial._replace(cost=trial.cost + _COST_OF_BEING_SLOW)]
-                    )
+                    cost = trial.cost + _COST_OF_BEING_SLOW * (result == "slow")
+                    self._frontier.put_back(batch.subject, True, [trial._replace(cost=cost)])
             elif result == ():
                 if not self._harvest.survivors:
                     self._budget_for_rivals = self._budget.share(_SHARE_FOR_RIVALS)

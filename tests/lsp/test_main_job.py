@@ -68,11 +68,14 @@ async def test_each_folder_of_a_workspace_has_its_own_interpreter_and_modules(tm
         venv.create(folder / f"{folder.name}-venv", symlinks=sys.platform != "win32")
         (folder / "marker.py").write_text("NAME = 'saved'\n")
         (folder / "app.py").write_text(code)
-    editor = await start(*folders, settings=lambda path: {"selectedPython": f"{path.parent}/{path.parent.name}-venv"})
+    editor = await start(folders[0], settings=lambda path: {"selectedPython": f"{path.parent}/{path.parent.name}-venv"})
+    added = [{"uri": folders[1].as_uri(), "name": "two"}]
+    editor.notify("workspace/didChangeWorkspaceFolders", event={"added": added, "removed": []})
     editor.edit(folders[1] / "marker.py", "NAME = 'unsaved'\n")
     for folder in folders:
         await editor.debug(folder / "app.py", "raise", example="where()")
 
+    assert not [message for message in editor.messages if "Error in server" in message]
     assert "'saved /one-venv" in editor.failures(folders[0] / "app.py")[0]["message"].replace("\\\\", "/")
     assert "'unsaved /two-venv" in editor.failures(folders[1] / "app.py")[0]["message"].replace("\\\\", "/")
 

@@ -71,7 +71,7 @@ def serve() -> None:
 
 
 def _telling_errors(command: Callable[[Argument], Awaitable[None]], editor: Editor) -> Callable[..., Awaitable[None]]:
-    async def handler(*arguments: object) -> None:
+    async def handler(_server: LanguageServer, *arguments: object) -> None:
         try:
             await command(arguments[0] if arguments and isinstance(arguments[0], dict) else {})
         except RunError as error:
@@ -81,7 +81,7 @@ def _telling_errors(command: Callable[[Argument], Awaitable[None]], editor: Edit
 
 
 def _returning_errors(request: Callable[[Argument], Awaitable[object]]) -> Callable[..., Awaitable[object]]:
-    async def handler(params: Any) -> object:
+    async def handler(_server: LanguageServer, params: Any) -> object:
         try:
             return {"value": await request(params)}
         except RunError as error:
@@ -100,7 +100,7 @@ def _follow_workspace(server: LanguageServer, runs: Runs, commands: Commands) ->
         runs.engines.warm_up()
 
     @server.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
-    def folders_changed(_: object) -> None:
+    def folders_changed(_: types.DidChangeWorkspaceFoldersParams | types.InitializeParams) -> None:
         documents.set_folders(
             [folder.uri for folder in server.workspace.folders.values()] or [server.workspace.root_uri or ""]
         )

@@ -22,6 +22,7 @@ LIBRARIES = [
     ("cachetools", "8.0.5", "src/cachetools"),
     ("sqlparse", "0.6.1", "sqlparse"),
     ("voluptuous", "0.15.2", "voluptuous"),
+    ("inflection", "0.6.1", "inflection"),
     ("tomlkit", "0.15.3", "tomlkit"),
 ]
 

@@ -1,4 +1,4 @@
-"""What recording a long run costs, beside the untraced run and snoop. It drives the probe's recorder in this process."""
+"""What recording a long run costs, beside the untraced run and snoop. It drives the recorder in this process."""
 
 import ast
 import builtins

@@ -213,7 +213,8 @@ def _joined(
     """Each item gets at most half the room that is left, so the cost follows the length of the text."""
     if size and len(parents) > MAX_DEPTH:
         return f"{brackets[0]}…{brackets[1]}"
-    shown, end = [], [_text(item, _LEAST_ROOM, parents) for item in last]
+    shown: list[str] = []
+    end = [_text(item, _LEAST_ROOM, parents) for item in last]
     room -= sum(map(len, end))
     for label, item in entries:
         shown.append(label + _text(item, room if len(shown) == size - 1 else room // 2, parents))

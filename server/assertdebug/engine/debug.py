@@ -1,6 +1,7 @@
 """Assert & Debug: the engine's main entry."""
 
 import asyncio
+import contextlib
 from collections.abc import Awaitable
 from functools import partial
 
@@ -12,10 +13,12 @@ from assertdebug.engine.model.phase import repair_with_model
 from assertdebug.engine.request import Listener, Request
 from assertdebug.engine.search.localise import localise
 from assertdebug.engine.search.phase import search
+from assertdebug.engine.search.pool import pool_of
 from assertdebug.engine.session import Session, run_session
 from assertdebug.engine.showing import read_stack, show_failures, show_first
 from assertdebug.engine.steadiness import set_flaky_aside
 from assertdebug.engine.trust.ranking import rank
+from assertdebug.runtime.worker import WorkerLost
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import Report
 
@@ -47,11 +50,24 @@ async def _run_cases(session: Session) -> RunError | None:
     """Where no steady case reaches the function, returns why."""
     unreached = await survey(session, partial(show_first, session))
     if session.failing:
-        await set_flaky_aside(session)
-    await show_failures(session)
+        await _side_by_side(_confirm_failures(session), _warm_up(session))
+    else:
+        await show_failures(session)
     if unreached or session.results:
         return unreached
     return RunError(f"Only flaky cases reach {session.target.qualname}.", "Give an example that calls it (--example).")
+
+
+async def _confirm_failures(session: Session) -> None:
+    await set_flaky_aside(session)
+    await show_failures(session)
+
+
+async def _warm_up(session: Session) -> None:
+    """Collecting the tests takes as long as a short search does."""
+    if session.request.strategy.search:
+        with contextlib.suppress(WorkerLost):  # The search says why, if it happens again.
+            await (await pool_of(session)).worker()
 
 
 async def _repair(session: Session, check: bool) -> None:

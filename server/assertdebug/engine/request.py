@@ -34,7 +34,7 @@ class Request:
     dismissed: frozenset[str] = frozenset()
     """Expressions of assertions, and ids of generated cases, that the user has dismissed."""
     answer: Callable[[Question], Awaitable[str | None]] | None = None
-    """Answers a question during the run with an expression, or declines. Without it, the report carries the question."""
+    """Answers a question during the run with an expression, or declines. Without it, the report asks."""
 
 
 class Listener:

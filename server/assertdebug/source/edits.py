@@ -1,7 +1,6 @@
 """Reduces a new text to the smallest edits that make it."""
 
 import difflib
-import os.path
 
 from assertdebug.values.text import FileChange, SourceText, TextEdit, split_lines
 
@@ -20,8 +19,13 @@ def minimal_change(before: SourceText, text: str) -> FileChange:
 def _trimmed(source: SourceText, edit: TextEdit) -> TextEdit:
     old, new = source.text[edit.start : edit.end], edit.text
     # Editors cannot address the middle of a CRLF.
-    head = len(os.path.commonprefix([old, new]).removesuffix("\r"))
-    tail = len(os.path.commonprefix([old[head:][::-1], new[head:][::-1]]))
+    head = len(old[: _shared_length(old, new)].removesuffix("\r"))
+    tail = _shared_length(old[head:][::-1], new[head:][::-1])
     if tail and old[len(old) - tail - 1 :].startswith("\r\n"):
         tail -= 1
     return TextEdit(edit.start + head, edit.end - tail, new[head : len(new) - tail])
+
+
+def _shared_length(one: str, other: str) -> int:
+    differences = (at for at, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1])
+    return next(differences, min(len(one), len(other)))

@@ -70,7 +70,7 @@ class Input:
 
 @dataclass(frozen=True)
 class Seed:
-    """A call that the cases made. `input.arguments` has the literal arguments; `shown` has all of them, as bounded text."""
+    """A call that the cases made. `input` has its literal arguments; `shown` has all of them, as text."""
 
     input: Input
     shown: Mapping[str, str]

@@ -48,7 +48,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Call:
-    """One activation of a traced function. `parent` is the traced call that it ran under; `caller`, the calling line."""
+    """One activation of a traced function. `parent` is the traced call that it ran under; `caller`, the test's line."""
 
     function: str
     path: Path

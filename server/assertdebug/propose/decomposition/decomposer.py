@@ -76,7 +76,7 @@ def obstacle(target: Target) -> str | None:
 def carry_out(state: Decomposition, name: str, orders: Sequence[Order], taken: frozenset[str]) -> Decomposition:
     """Cuts the function `name`, skipping orders that are unsafe or have no free name. Orders may nest."""
     used = set(taken) | set(re.findall(r"\w+", state.source.text))
-    waiting = []
+    waiting: list[Order] = []
     for order in sorted(orders, key=lambda order: (order.first_line, -order.last_line)):
         gists = {_gist(other) for other in (*state.helpers, *(other.names[0] for other in waiting))}
         if helper := next(

@@ -145,11 +145,11 @@ def measure(row: Any, args: argparse.Namespace) -> Counter[str]:
                 is_ours = finding.case.origin != "project"
                 counts[f"{finding.severity}s" if is_ours else "failing_doctests"] += 1
                 notes.append(f"{finding.severity} ({finding.case.origin}): {finding.message[:200]}")
-            notes += report.checked[1:] * bool(request.model)
+            notes += report.checked * bool(request.model)
         if args.only != "findings":
             report = asyncio.run(add_assertions(request))
             notes += [f"{item.origin} {item.kind}: {item.expression}" for item in report.assertions]
-            notes += [*filter(None, [report.error]), *report.warnings, *report.checked[1:]]
+            notes += [*filter(None, [report.error]), *report.warnings, *report.checked * bool(request.model)]
             target = find_target(request.source, request.where)
             with ProcessPoolExecutor(1) as pool:
                 found, wrong = pool.submit(

@@ -47,15 +47,15 @@ async def test_an_unsaved_bug_is_shown_followed_and_mended(project, start):
 
 
 async def test_positions_and_edits_hold_with_emoji_crlf_and_form_feeds(project, start):
-    lines = ["\f", "# a\u2028b", "def tag(n):", '\t""">>> tag(2)', "\t3", '\t"""', '\tsign = "😀é"; return n - 1']
+    lines = ["\f", "# a\u2028b", "def tag(n):", '\t"""', "\t>>> tag(2)", "\t3", '\t"""', '\tsign = "😀é"; return n - 1']
     text = "\r\n".join(lines)
     path = project.write({"é dir/tags.py": text.encode()}).root / "é dir/tags.py"
     editor = await start()
     assert editor.capabilities["positionEncoding"] == "utf-16"
     await editor.debug(path, "sign =")
 
-    end = {"line": 6, "character": len(lines[6]) + 1}
-    assert editor.failures(path)[0]["range"] == {"start": {"line": 6, "character": 1}, "end": end}
+    end = {"line": 7, "character": len(lines[7]) + 1}
+    assert editor.failures(path)[0]["range"] == {"start": {"line": 7, "character": 1}, "end": end}
     assert [hint["position"] for hint in await editor.hints(path) if "returned 1" in hint["label"]] == [end]
     await editor.run(await editor.action(path, "sign =", r"\+"))
     assert editor.texts[path] == text.replace("n - 1", "n + 1")

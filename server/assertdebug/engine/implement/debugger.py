@@ -65,8 +65,9 @@ async def _mended(session: Session, program: Program, cases: Sequence[Case], bud
     broken = (await broken_claims(session, program, list(failing))).values() if program.claims else ()
     # A broken input assertion is the fault of the caller.
     blamed = [claim for claim in broken if claim and claim.assertion.kind != "input"][:1]
-    places = {claim.function: f"This must hold, and does not: {claim.assertion.expression}" for claim in blamed}
-    places.setdefault(program.main.qualname, "")
+    places = {c.function: f"This assertion broke, though it may be wrong: {c.assertion.expression}" for c in blamed}
+    # The function itself has its specification. A guess beside that would only mislead the model.
+    places[program.main.qualname] = ""
     for turn, (qualname, hint) in enumerate(places.items()):
         session.progress(f"Mending {qualname}")
         request = replace(

@@ -21,9 +21,11 @@ export function activate(context: vscode.ExtensionContext): void {
   const server = (running = new Server(context));
   const followPython = () => quietly(server.followPython());
   const begin = async () => {
-    await server.start();
+    if (!vscode.workspace.isTrusted) return log.info("Off until this workspace is trusted.");
+    // First, so that a selection made while the server starts is not missed.
     const following = await onDidSelectPython(followPython);
     if (following) context.subscriptions.push(following);
+    await server.start();
   };
   context.subscriptions.push(
     log,

@@ -14,15 +14,16 @@ async function stopDebugging(window) {
   await window.find(".debug-toolbar").waitFor({ state: "hidden" });
 }
 
-async function failingStreak(window) {
-  await window.edit("viewed.py", STREAK);
+/** Each scenario has its own file: an earlier result, and the scroll position, would outlive the editor. */
+async function failingStreak(window, name) {
+  await window.edit(name, STREAK);
   await window.debug("best = streak = 0");
   await window.failed();
 }
 
 export const scenarios = {
   async "values follow the iteration that is picked, and a replay steps back"(window) {
-    await failingStreak(window);
+    await failingStreak(window, "replayed.py");
     await window.line("for score in scores: → score = 70").waitFor();
     await window.lens(/Iteration.5.of.5/).click();
     await window.pick("Iteration 2 of 5");
@@ -45,7 +46,7 @@ export const scenarios = {
   },
 
   async "a live session stops at the failure and evaluates there"(window) {
-    await failingStreak(window);
+    await failingStreak(window, "held.py");
     await window.lens(/Debug.live/).click();
     await expectVariable(window, /best =\s*1/);
     await window.command("Debug Console: Focus on Debug Console View");
@@ -58,7 +59,7 @@ export const scenarios = {
   },
 
   async "the trace view works by keyboard, links to the source and applies a fix"(window) {
-    await failingStreak(window);
+    await failingStreak(window, "viewed.py");
     await window.lens("Trace").click();
     const view = window.traceView();
     await view

@@ -1,5 +1,7 @@
 """Describes an exception as a failure: its kind, where it was, and what was expected."""
 
+import ast
+import contextlib
 import doctest
 import linecache
 import re
@@ -8,6 +10,7 @@ from collections.abc import Iterator
 from types import FrameType
 from typing import Any
 
+from assertdebug_probe.differences import first_difference
 from assertdebug_probe.guard import Blocked
 from assertdebug_probe.places import PROBE_FOLDER, Places
 from assertdebug_probe.render import render
@@ -58,6 +61,7 @@ def describe(error: BaseException, places: Places, comparison: Comparison | None
         "actual": actual,
         "frames": frames if len(frames) <= _MAX_FRAMES else frames[: _MAX_FRAMES // 2] + frames[-_MAX_FRAMES // 2 :],
         "place": place,
+        "ordered": bool(example) or bool(place and _names_the_expected_last(linecache.getline(*place))),
     }
 
 
@@ -83,6 +87,8 @@ def _text(error: BaseException) -> str:
 def _message(error: BaseException, kind: str, stack: list[tuple[FrameType, int]]) -> str:
     if isinstance(error, doctest.DocTestFailure):
         return f">>> {error.example.source.strip()[:MAX_MESSAGE]}"
+    if type(error).__name__ == "FixtureLookupError":
+        return f"fixture {vars(error)['argname']!r} not found"
     if kind == "input":
         return "Waited for keyboard input, and there is none"
     if isinstance(error, SystemExit):
@@ -115,8 +121,16 @@ def _operands(
     operator, left, right = comparison
     if operator == "==" and _names_the_expected_first(next(_source_lines(stack), "")):
         left, right = right, left
-    expected = repr(right)[:MAX_MESSAGE] if type(right).__name__.startswith("Approx") else render(right)
+    expected = repr(right)[:MAX_MESSAGE] if type(right).__name__.startswith("Approx") else _told_apart(right, left)
     return render(left), expected if operator in ("==", "is") else f"a value {operator} {expected}"
+
+
+def _told_apart(expected: Any, actual: Any) -> str:
+    text = render(expected)
+    with contextlib.suppress(Exception):  # Another thread may change them.
+        if text == render(actual) and (difference := first_difference(actual, expected)):
+            return f"{text}; they differ at {difference}"
+    return text
 
 
 def _names_the_expected_first(statement: str) -> bool:
@@ -126,11 +140,28 @@ def _names_the_expected_first(statement: str) -> bool:
     return bool(equals) and (bool(is_literal) or ("(" not in left and "expect" in left and "expect" not in right))
 
 
+def _names_the_expected_last(statement: str) -> bool:
+    """As in `assert total == 4`, `self.assertEqual(total, expected)` or `self.assertIsNone(total)`."""
+    try:
+        match ast.parse(statement.strip()).body:
+            case [ast.Expr(ast.Call(args=[_]))]:
+                return True
+            case [
+                ast.Assert(ast.Compare(comparators=[last]))
+                | ast.Expr(ast.Compare(comparators=[last]) | ast.Call(args=[_, last, *_]))
+            ]:
+                names = [node.id for node in ast.walk(last) if isinstance(node, ast.Name)]
+                return all("expect" in name for name in names)
+    except (SyntaxError, ValueError):  # One line of a longer statement.
+        pass
+    return False
+
+
 def _unittest_operands(frame: FrameType) -> tuple[str | None, str | None]:
     method = frame.f_code.co_name.removeprefix("assert")
-    operands = [render(frame.f_locals.get(name)) for name in frame.f_code.co_varnames[1:3]]
+    operands = [frame.f_locals.get(name) for name in frame.f_code.co_varnames[1:3]]
     if method in ("True", "False", "IsNone"):
-        return operands[0], method.removeprefix("Is")
+        return render(operands[0]), method.removeprefix("Is")
     if method == "Is" or (method.endswith("Equal") and not method.startswith(("Not", "Less", "Greater"))):
-        return operands[0], operands[1]
+        return render(operands[0]), _told_apart(operands[1], operands[0])
     return None, None

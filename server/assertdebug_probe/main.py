@@ -21,6 +21,7 @@ def main() -> None:
     wire = Wire()
     setup = wire.setup
     sys.dont_write_bytecode = True
+    os.environ["PYTHONDONTWRITEBYTECODE"] = "1"  # For the programs that tests start.
     rules = setup["guard"]
     system.prepare_process(may_have_children=not rules or rules["programs"])
     guard = Guard()

@@ -9,10 +9,11 @@ import pytest
 
 from assertdebug_probe.context import Context, OnFailure, Runnable
 from assertdebug_probe.failures import Comparison, describe
+from assertdebug_probe.guard import Blocked
 
 # Options that would write into the project, start other processes, stop early or wait for a keyboard.
 _NEUTRAL_OPTIONS = {
-    **dict.fromkeys(("xmlpath", "htmlpath", "report_log", "pastebin", "allure_report_dir"), None),
+    **dict.fromkeys(("xmlpath", "htmlpath", "report_log", "pastebin", "allure_report_dir", "log_file"), None),
     **dict.fromkeys(("usepdb", "trace", "looponfail", "lf", "stepwise", "forked", "json_report", "distload"), False),
     **dict.fromkeys(("numprocesses", "maxfail", "reruns", "verbose"), 0),
     "dist": "no",
@@ -25,8 +26,8 @@ class PytestCase:
         self.item = item
         self._plugin = plugin
         path, line, _ = item.location
-        own_line = line + 1 if line is not None and item.config.rootpath / path == Path(item.fspath) else 1
-        self.case = {"kind": "pytest", "id": item.nodeid, "location": [os.path.realpath(item.fspath), own_line]}
+        own_line = line + 1 if line is not None and item.config.rootpath / path == item.path else 1
+        self.case = {"kind": "pytest", "id": item.nodeid, "location": [os.path.realpath(item.path), own_line]}
         # Formatting a traceback costs more than most tests, and nobody reads it.
         item.repr_failure = item._repr_failure_py = lambda *_, **__: "failed"
         self._doctest = getattr(item, "dtest", None)
@@ -62,6 +63,7 @@ class _Plugin:
         self._status = ""
         self._failed: OnFailure | None = None
         self._comparison: Comparison | None = None
+        self._fixtures_that_reached: set[object] = set()
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_load_initial_conftests(self, early_config: Any) -> Generator[None, Any, None]:
@@ -98,10 +100,34 @@ class _Plugin:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: Any) -> bool:
-        self.started = True
         tests = [PytestCase(self, item) for item in session.items]
+        self.started = True
         self._work([*tests, *self._file_cases(tests)])
+        self._tear_down(session, None)
         return True
+
+    def _tear_down(self, session: Any, next_item: Any) -> None:
+        """Fixtures of wider scope stay up until an item outside their scope runs. Their errors are not that item's."""
+        try:
+            session._setupstate.teardown_exact(next_item)
+        except (Exception, pytest.fail.Exception) as error:
+            if not self._context.guard.blocked and not isinstance(error, Blocked):
+                cause = f"The teardown of a shared fixture raised {type(error).__name__}."
+                self._context.problem(cause, "`python -m pytest` shows where.")
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, Any, None]:
+        """A shared fixture runs for its first test only, and the later ones depend on the function as much."""
+        recording = self._context.recorder.recording
+        reached, recording.reached = recording.reached, False
+        yield
+        if recording.reached and fixturedef.scope != "function":
+            self._fixtures_that_reached.add(fixturedef)
+        recording.reached |= reached
+
+    def _uses_a_fixture_that_reached(self, item: Any) -> bool:
+        definitions = item._fixtureinfo.name2fixturedefs.values() if hasattr(item, "_fixtureinfo") else ()
+        return any(each in self._fixtures_that_reached for overrides in definitions for each in overrides)
 
     def _file_cases(self, tests: list[PytestCase]) -> Iterator[FileCase]:
         context = self._context
@@ -115,8 +141,9 @@ class _Plugin:
     def run(self, item: Any, failed: OnFailure) -> str:
         self._status, self._failed, self._comparison = "passed", failed, None
         try:
-            # Fixtures of wider scope stay up until an item outside their scope runs.
-            item.session._setupstate.teardown_exact(item)
+            self._tear_down(item.session, item)
+            if self._fixtures_that_reached and self._uses_a_fixture_that_reached(item):
+                self._context.recorder.recording.reached = True
             item.ihook.pytest_runtest_protocol(item=item, nextitem=item.parent)
         except BaseException as error:
             self._fail(error)
@@ -142,6 +169,9 @@ class _Plugin:
 
 def with_pytest_cases(context: Context, work: Callable[[Sequence[Runnable]], None]) -> bool:
     """Calls `work` inside a pytest session. False if pytest stopped before that."""
+    if not hasattr(pytest, "version_tuple"):  # It came with 7.0.
+        context.problem(f"The project has pytest {pytest.__version__}, and 7 or newer is needed.", "Upgrade it.")
+        return False
     scratch = context.setup["scratch"]
     options = [f"--rootdir={context.setup['root']}", f"--basetemp={os.path.join(scratch, 'pytest')}", "--tb=no"]
     options += ["-o", f"cache_dir={os.path.join(scratch, 'cache')}", "-o", f"log_file={os.devnull}"]

@@ -23,7 +23,18 @@ ERRORS = {
     "import": ({"m.py": "import absent\n" + SOUND}, ["m.py::f", *EXAMPLE], ["m.py, line 1", "Install absent"]),
     "import in a test": ({"m.py": "import absent\n" + SOUND, "test_m.py": TEST}, ["m.py::f"], ["Install absent"]),
     "conftest": ({"m.py": SOUND, "test_m.py": TEST, "conftest.py": "import absent"}, ["m.py::f"], ["Install absent"]),
+    "fixture": ({"m.py": SOUND, "test_m.py": TEST.replace("_f()", "_f(mocker)")}, ["m.py::f"], ["fixture 'mocker'"]),
+    "skipped test": (
+        {"test_m.py": "import pytest\n@pytest.mark.skip\ndef test_f(): pass"},
+        ["test_m.py::test_f", "--from-test"],
+        ["was skipped"],
+    ),
     "pytest option": ({"m.py": SOUND, "test_m.py": TEST}, ["m.py::f", "--test", "--nope"], ["--nope", "-m pytest"]),
+    "pytest option beside an example that passes": (
+        {"m.py": SOUND, "test_m.py": TEST, "pytest.ini": "[pytest]\naddopts = --nope"},
+        ["m.py::f", *EXAMPLE],
+        ["--nope", "-m pytest"],
+    ),
     "script": ({"m.py": SOUND + "input()\n"}, ["m.py::f", *EXAMPLE], ["keyboard input", "__main__"]),
     "bad example": ({"m.py": SOUND}, ["m.py::f", "--example", "f(1) =="], ["not valid Python", "such as"]),
     "example of nothing": ({"m.py": SOUND}, ["m.py::f", "--example", "g(1)"], ["name 'g'", "must call the function"]),

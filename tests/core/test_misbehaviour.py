@@ -63,3 +63,15 @@ def test_printing_cannot_corrupt_the_protocol(project):
     """
     status, result = project.write({"m.py": code}).cli_json("debug", "m.py::f", "--example", "f() == 1")
     assert (status, result["outcome"]) == (0, "no_failure")
+
+
+def test_a_limit_that_only_recording_passes_is_no_failure(project):
+    code = """
+    import builtins
+    def f():
+        while builtins.__assertdebug__.sites: pass
+        return 1
+    """
+    report = project.write({"m.py": code}).trace("m.py::f", "f() == 1", case_timeout=0.5)
+    assert (report.outcome, report.findings) == ("no_failure", ())
+    assert "without recording" in report.warnings[-1]

@@ -208,3 +208,47 @@ def test_a_stale_doctest_of_another_function_blocks_nothing(project):
     report = project.trace("m.py::double")
     assert [case.id for case in report.cases] == ["test_m.py::test"]
     assert "m.other" in report.warnings[0]
+
+
+def test_every_user_of_a_shared_fixture_that_called_it_counts(project):
+    tests = """
+    import pytest, m
+    @pytest.fixture(scope="module")
+    def four(): return m.double(2)
+    def test_first(four): assert four > 0
+    def test_second(four): assert four == 4
+    def test_other(): pass
+    """
+    report = project.write({"m.py": DOUBLE, "test_m.py": tests}).trace("m.py::double")
+    assert (messages(report), len(report.cases)) == ([MESSAGE], 2)
+
+
+def test_pytest_without_its_optional_plugins(project):
+    options = "--strict-config -p no:cacheprovider -p no:legacypath --log-file=tests.log"
+    test = "import m\ndef test(): assert m.double(2) == 4\n"
+    before = project.write({"pytest.ini": f"[pytest]\naddopts = {options}", "m.py": DOUBLE, "test_m.py": test}).files()
+    assert messages(project.trace("m.py::double")) == [MESSAGE]
+    assert project.files() == before
+
+
+def test_doctests_that_pytest_runs_keep_its_flags_on_a_later_run(project):
+    code = "def pair():\n    '''\n    >>> pair()\n    (1,\n     2)\n    '''\n    return 1, 2\n"
+    configuration = "[pytest]\naddopts = --doctest-modules\ndoctest_optionflags = NORMALIZE_WHITESPACE"
+    first = project.write({"pytest.ini": configuration, "m.py": code}).trace("m.py::pair")
+    assert messages(first) == messages(project.trace("m.py::pair", known_cases=first.cases)) == []
+
+
+def test_programs_of_the_environment_are_found_and_leave_no_bytecode(project, monkeypatch):
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    python = bare_environment(project.root / ".venv")
+    code = "import shutil, subprocess\ndef f():\n    subprocess.run(['python', '-c', 'import m'], check=True)\n"
+    project.write({"m.py": code + "    return shutil.which('python')\n"})
+    assert messages(project.trace("m.py::f", f"f() == {python!r}", python=None)) == []
+    assert not (project.root / "__pycache__").exists()
+
+
+@pytest.mark.parametrize("check", ["assert box == []", "self.assertEqual(box, [])"])
+def test_a_result_that_happens_to_equal_the_expected_value_swaps_nothing(project, check):
+    test = "import unittest, m\nclass Test(unittest.TestCase):\n  def test(self):\n    box = [5]; m.clear(box)\n"
+    project.write({"m.py": "def clear(box):\n    return []\n", "test_m.py": f"{test}    {check}\n"})
+    assert messages(project.trace("m.py::clear")) == ["clear(box=[5]) returned [], and the test got [5], expected []"]

@@ -13,6 +13,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from assertdebug_probe.differences import first_difference
 from assertdebug_probe.render import MAX_TEXT, freeze, render
 
 
@@ -63,6 +64,25 @@ def test_useful_text(value, text):
 
 def test_a_long_list_shows_both_ends():
     assert render(freeze(list(range(1000)))) == "[0, 1, 2, 3, 4, 5, 6, 7, …, 997, 998, 999] (1,000 items)"
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "text"),
+    [
+        ({"a": Point(1, [[[0, 1]]])}, {"a": Point(1, [[[0, 2]]])}, "['a'].y[0][0][1]: 1 against 2"),
+        ("x" * 500 + "ab", "x" * 500 + "ac", "[501:]: 'b' against 'c'"),
+        (cycle(), cycle(), None),
+    ],
+    ids=["deep", "long", "cycle"],
+)
+def test_where_values_that_look_alike_differ(left, right, text):
+    assert first_difference(left, right) == text
+
+
+def test_a_finding_says_where_values_that_look_alike_differ(project):
+    project.write({"m.py": "def f():\n    return [*range(100)]\n"})
+    [finding] = project.trace("m.py::f", "f() == [*range(50), 0, *range(51, 100)]").findings
+    assert finding.message.endswith("(100 items); they differ at [50]: 50 against 0")
 
 
 def test_no_user_code_runs():

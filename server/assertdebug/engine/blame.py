@@ -50,6 +50,8 @@ async def _run_test(session: Session) -> CaseResult | None:
         raise RunError(
             f"{test.qualname} did not run. {' '.join(causes[:1])}".strip(), "See that `python -m pytest` can run it."
         )
+    if all(result.status == "skipped" for result in results):
+        raise RunError(f"{test.qualname} was skipped, or is expected to fail.", "Take its skip or xfail mark off.")
     return next((result for result in results if result.failure), None)
 
 

@@ -64,6 +64,8 @@ class _Survey:
         session, request = self._session, self._session.request
         doctests = find_doctests(session.target, session.project) if request.discover and not request.tests else []
         known = [case for case in request.known_cases if case.kind in ("pytest", "unittest")]
+        if {case.id.rpartition("::")[2] for case in known} & {case.id for case in doctests}:
+            doctests = []  # pytest runs them, with the project's flags and fixtures.
         cases = tuple(dict.fromkeys([*request.examples, *doctests]))
         if known:
             session.progress(f"Running {counted(len(known), 'test')}")
@@ -171,6 +173,8 @@ class _Survey:
             for name, failure in batch.import_failures.items():
                 if naming and (name == "conftest.py" or session.project.root / name in naming):
                     return _import_error(session, name, failure)
+            if batch.pytest_stopped and (naming or session.request.tests):
+                return batch.problems[0]
             if not batch.has_pytest and not session.request.examples and set(naming) & set(self._files.need_pytest):
                 return problems[-1]
         return None
@@ -211,7 +215,16 @@ class _Survey:
             )
         if not any(str(session.target.path) in batch.loaded for batch in self._batches):
             next_step = f"They never imported {session.target.path}: they may use an installed copy. {next_step}"
-        return RunError(f"{counted(len(results), 'case')} ran, and none reached {name}.", next_step)
+        cause = f"{counted(len(results), 'case')} ran, and none reached {name}."
+        for result in results:
+            if result.failure and self._is_likely(result.case):
+                is_slow = result.failure.kind == "timeout"
+                return RunError(
+                    f"{cause} {listed([result.case.id])} failed without calling it: "
+                    f"{result.failure.message.rstrip('.')}.",
+                    "Raise the setting case-timeout." if is_slow else f"Mend that first. {next_step}",
+                )
+        return RunError(cause, next_step)
 
 
 def _problem_of(session: Session, result: CaseResult) -> RunError | None:

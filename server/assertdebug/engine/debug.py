@@ -16,7 +16,7 @@ from assertdebug.engine.search.phase import search
 from assertdebug.engine.search.pool import pool_of
 from assertdebug.engine.session import Session, run_session
 from assertdebug.engine.showing import read_stack, show_failures, show_first
-from assertdebug.engine.steadiness import set_flaky_aside
+from assertdebug.engine.steadiness import OnlyWhenRecorded, confirm_limits, set_flaky_aside
 from assertdebug.engine.trust.ranking import rank
 from assertdebug.runtime.worker import WorkerLost
 from assertdebug.values.errors import RunError
@@ -42,8 +42,15 @@ async def _debug(session: Session) -> None:
         raise
     if unreached:
         session.warn(str(unreached))
-    # debugpy takes a second to start, and no fix should wait for it.
-    await _side_by_side(read_stack(session), _repair(session, check=is_known_to_fail))
+    try:
+        # debugpy takes a second to start, an endless loop longer to confirm, and no fix should wait for either.
+        await _side_by_side(read_stack(session), confirm_limits(session), _repair(session, check=is_known_to_fail))
+    except OnlyWhenRecorded:
+        session.warn(
+            "A limit on time or recursion was passed only because of recording: without recording, every case passes. "
+            "Raise the setting case-timeout to trace a slow one."
+        )
+        session.update(findings=(), fixes=(), suspects=(), question=None, tree=None, checked=(), debugger="none")
 
 
 async def _run_cases(session: Session) -> RunError | None:

@@ -44,7 +44,7 @@ def describe_failure(target: Target, result: CaseResult) -> Finding:
         number = failing_call(trace, failure)
         trace = trace if number is None else only_call(trace, number)
         call = next((call for call in reversed(trace.calls) if call.parent is None), None)
-    if call and failure.expected == call.returned and failure.actual not in (None, call.returned):
+    if call and not failure.ordered and failure.actual is not None and failure.expected == call.returned:
         failure = replace(failure, expected=failure.actual, actual=failure.expected)
     return Finding(
         target.path,

@@ -2,12 +2,12 @@
 
 from assertdebug.engine.neighbours import neighbours_of
 from assertdebug.engine.session import Session
-from assertdebug.engine.steadiness import excuse, warn_of_guard
+from assertdebug.engine.steadiness import excuse, run_control, warn_of_guard
 from assertdebug.engine.trust.vetting import objection
 from assertdebug.present.wording import passes
-from assertdebug.runtime.job import Job
+from assertdebug.runtime.job import Batch, Job
 from assertdebug.source.syntax import parse
-from assertdebug.values.cases import Case
+from assertdebug.values.cases import Case, CaseResult
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import Candidate, Fix, Verdict
 
@@ -47,12 +47,12 @@ async def verify(session: Session, candidate: Candidate) -> Verdict:
     batch = await session.runner.execute(Job(cases, sources=sources, stop_at_failure=True), session.budget)
     for result in batch.results:
         before = session.results.get(result.case)
-        if before is None or (result.status == "passed" and not result.blocked):
+        if before is None:
             continue
         if result.status == "passed":
-            if await _is_refused_unchanged_too(session, result.case, result.blocked):
-                continue
-            return Verdict(False, f"It tries to {result.blocked}.")
+            if doubt := await _doubt_about_a_pass(session, before, result):
+                return Verdict(False, doubt)
+            continue
         if before.status == "passed" and await excuse(session, result.case):
             return await verify(session, candidate)
         if result.blocked and await _is_refused_unchanged_too(session, result.case, result.blocked):
@@ -63,16 +63,37 @@ async def verify(session: Session, candidate: Candidate) -> Verdict:
     if missing:
         cause = next((failure.message for failure in batch.import_failures.values()), "the time was up or it is gone")
         return Verdict(False, f"{missing.pop().id[:200]} did not run: {cause}")
+    for trouble in batch.problems:
+        if trouble.cause not in [known.cause for known in (await _control(session, cases[-1])).problems]:
+            return Verdict(False, trouble.cause)
     if not any(str(source.path) in batch.loaded for source in sources):
         return Verdict(False, "The edited text was never loaded.")
     return Verdict(True)
 
 
+async def _doubt_about_a_pass(session: Session, before: CaseResult, result: CaseResult) -> str | None:
+    case = result.case
+    if result.blocked and not await _is_refused_unchanged_too(session, case, result.blocked):
+        return f"It tries to {result.blocked}."
+    # The guard can hide a failure, as by refusing the very deletion that the test complains of.
+    if before.failure and (result.blocked or case in session.order_dependent):
+        unchanged = (await _control(session, case)).result_of(case)
+        if unchanged and not unchanged.failure:
+            warn_of_guard(session, [unchanged])
+            return f"Guarded, {case.id[:200]} passes without the edit too, so it proves nothing."
+    return None
+
+
+async def _control(session: Session, case: Case) -> Batch:
+    if case not in session.controls:
+        session.controls[case] = await run_control(session, case)
+    return session.controls[case]
+
+
 async def _is_refused_unchanged_too(session: Session, case: Case, blocked: str) -> bool:
     """Then it is the test or the old code that needs the right, not the edit."""
-    if case not in session.refusals:
-        session.refusals[case] = "".join(result.blocked for result in await session.runner.run([case], session.budget))
-    return _setting(session.refusals[case]) == _setting(blocked)
+    unchanged = (await _control(session, case)).result_of(case)
+    return unchanged is not None and _setting(unchanged.blocked) == _setting(blocked)
 
 
 def _setting(refusal: str) -> str:

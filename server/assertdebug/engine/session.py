@@ -10,7 +10,7 @@ from typing import Any
 from assertdebug.engine.request import Listener, Request
 from assertdebug.llm.asker import Asker
 from assertdebug.runtime.interpreter import find_interpreter
-from assertdebug.runtime.job import Fingerprint
+from assertdebug.runtime.job import Batch, Fingerprint
 from assertdebug.runtime.probe import remove_stale_scratch
 from assertdebug.runtime.runner import Runner
 from assertdebug.source.files import read_source
@@ -42,8 +42,8 @@ class Session:
         """Failing cases that pass when they run alone."""
         self.steady: set[Case] = set()
         """Passing cases that were seen to pass again, guarded, after they failed under an edit."""
-        self.refusals: dict[Case, str] = {}
-        """What the guard refuses when a case runs on the unchanged code."""
+        self.controls: dict[Case, Batch] = {}
+        """For a case, a run up to it of the unchanged code, made as the gate makes its runs."""
         self.asker = Asker(request.model, request.settings.prompts, request.source.text) if request.model else None
         self.state: dict[type, Any] = {}
         """What a phase keeps between its calls, by the class of that state."""

@@ -1,9 +1,12 @@
 """Sets flaky cases aside, so that they neither block nor prove a fix."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import takewhile
 
 from assertdebug.engine.session import Session
 from assertdebug.present.wording import listed
+from assertdebug.runtime.job import Batch, Job
 from assertdebug.values.cases import Case, CaseResult
 
 _REPEATS = 6
@@ -13,11 +16,13 @@ _MAX_FAILING = 8
 _SLOW_TO_FAIL = ("timeout", "memory", "output", "crash", "exit", "recursion")
 
 
+class OnlyWhenRecorded(Exception):
+    """The cases passed a limit because of what recording costs, and nothing is wrong with the function."""
+
+
 async def set_flaky_aside(session: Session) -> None:
     """Repeats the cases in one process. That also trips over leaked state, so fresh processes have the last word."""
-    repeatable = [
-        result for result in session.results.values() if not result.failure or result.failure.kind not in _SLOW_TO_FAIL
-    ]
+    repeatable = [result for result in session.results.values() if not _is_slow_to_fail(result)]
     if _seconds(repeatable) > _SECONDS_FOR_REPEATS:
         repeatable = [result for result in repeatable if result.failure][:_MAX_FAILING]
     # Failing ones first: if one passes there, it needs the others to have run.
@@ -25,7 +30,11 @@ async def set_flaky_aside(session: Session) -> None:
     if not cases:
         return
     repeats = max(1, min(_REPEATS, int(_SECONDS_FOR_REPEATS / (_seconds(repeatable) + 1e-6))))
-    again = await session.runner.run(cases * repeats, session.budget.share(0.2))
+    batch = await session.runner.execute(Job(tuple(cases * repeats)), session.budget.share(0.2))
+    for name, failure in batch.import_failures.items():
+        if failure.kind == "blocked":
+            _warn_of_refusal(session, [name], failure.message.removeprefix("The guard refused to "))
+    again = batch.results
     suspects = [result for result in again if result.blocked or result.status != session.results[result.case].status]
     if suspects:
         await _judge(session, {result.case for result in suspects})
@@ -58,23 +67,59 @@ async def excuse(session: Session, case: Case) -> bool:
         return False
     session.steady.add(case)
     for _ in range(2):
-        for result in await session.runner.run([case], session.budget):
-            if result.failure and result.blocked:
-                warn_of_guard(session, [result])
-                return False
-            if result.failure:
-                _set_aside(session, case)
-                return True
+        result = (await run_control(session, case)).result_of(case)
+        if result is None or result.status == "passed":
+            continue
+        if result.failure and result.blocked:
+            warn_of_guard(session, [result])
+            return False
+        session.warn(
+            f"{listed([case.id])} is flaky, or needs something that a guarded run lacks: it does not pass there on "
+            "the unchanged code either. It neither blocks nor proves a fix."
+        )
+        session.set_aside(case)
+        return True
     return False
+
+
+async def run_control(session: Session, case: Case) -> Batch:
+    """Runs the unchanged code as the gate runs an edit: guarded, and after the earlier cases, which it may need."""
+    before = takewhile(lambda result: result.case != case, session.results.values())
+    cases = (*(result.case for result in before if not _is_slow_to_fail(result)), case)
+    return await session.runner.execute(Job(cases), session.budget)
+
+
+async def confirm_limits(session: Session) -> None:
+    """Recording takes time and stack. Raises OnlyWhenRecorded if the cases pass without it."""
+    if not session.failing or not all(map(_may_come_from_recording, session.failing)):
+        return
+    job = Job(tuple(session.results), stop_at_failure=True)
+    results = (await session.runner.execute(job, session.budget)).results
+    if len(results) == len(job.cases) and all(result.status == "passed" and not result.blocked for result in results):
+        session.add_results(replace(result, reached=True) for result in results)
+        raise OnlyWhenRecorded
+
+
+def _may_come_from_recording(result: CaseResult) -> bool:
+    kind = result.failure.kind if result.failure else None
+    return kind == "recursion" or (kind == "timeout" and bool(result.trace and result.trace.omitted))
 
 
 def warn_of_guard(session: Session, results: Sequence[CaseResult]) -> None:
     blocked = {result.case.id: result.blocked for result in results if result.blocked}
     if blocked:
-        session.warn(
-            f"Fixes cannot be verified against {listed(list(blocked))}: edited code runs guarded, and the guard "
-            f"refuses to {next(iter(blocked.values()))}. Settings go under [tool.assertdebug] in pyproject.toml."
-        )
+        _warn_of_refusal(session, list(blocked), next(iter(blocked.values())))
+
+
+def _warn_of_refusal(session: Session, names: list[str], action: str) -> None:
+    session.warn(
+        f"Fixes cannot be verified against {listed(names)}: edited code runs guarded, and the guard "
+        f"refuses to {action}. Settings go under [tool.assertdebug] in pyproject.toml."
+    )
+
+
+def _is_slow_to_fail(result: CaseResult) -> bool:
+    return result.failure is not None and result.failure.kind in _SLOW_TO_FAIL
 
 
 def _set_aside(session: Session, case: Case) -> None:

@@ -43,6 +43,7 @@ def decode_failure(data: Json) -> Failure:
         data["actual"],
         frames,
         _location(data["place"]),
+        data["ordered"],
     )
 
 

@@ -22,7 +22,7 @@ class Interpreter:
 def find_interpreter(root: Path, chosen: str | None = None) -> Interpreter:
     """Links are not resolved: a virtual environment's Python is one."""
     if chosen:
-        path = _python_in(Path(chosen)) or shutil.which(os.path.expanduser(chosen))
+        path = _python_in(Path(os.path.expanduser(chosen))) or shutil.which(os.path.expanduser(chosen))
         if not path:
             raise RunError(f"There is no Python interpreter at {chosen}.", NEXT_STEP)
         return Interpreter(os.path.abspath(path), "chosen")

@@ -67,4 +67,8 @@ class Batch:
     import_failures: dict[str, Failure] = field(default_factory=dict)
     problems: list[RunError] = field(default_factory=list)
     has_pytest: bool = True
+    pytest_stopped: bool = False
     finished: bool = False
+
+    def result_of(self, case: Case) -> CaseResult | None:
+        return next((result for result in self.results if result.case == case), None)

@@ -113,7 +113,7 @@ async def _spawn(python: str, setup: Json, scratch: Path) -> asyncio.subprocess.
                 python,
                 str(folder / "boot.py"),
                 cwd=setup["root"],
-                env=_environment(scratch, bool(setup["guard"])),
+                env=_environment(python, scratch, bool(setup["guard"])),
                 stdin=asyncio.subprocess.PIPE,
                 stdout=asyncio.subprocess.PIPE,
                 stderr=output,
@@ -124,10 +124,13 @@ async def _spawn(python: str, setup: Json, scratch: Path) -> asyncio.subprocess.
             raise RunError(f"Cannot start {python}: {error.strerror}.", NEXT_STEP) from None
 
 
-def _environment(scratch: Path, guarded: bool) -> dict[str, str]:
+def _environment(python: str, scratch: Path, guarded: bool) -> dict[str, str]:
     environment = {
         name: value for name, value in os.environ.items() if name not in ("ASSERTDEBUG_API_KEY", "PYTHONOPTIMIZE")
     }
+    programs = Path(python).parent
+    if (programs.parent / "pyvenv.cfg").exists():  # As activating it would.
+        environment["PATH"] = f"{programs}{os.pathsep}{environment.get('PATH', os.defpath)}"
     # A replay must walk sets in the same order.
     environment.setdefault("PYTHONHASHSEED", "0")
     environment["HYPOTHESIS_STORAGE_DIRECTORY"] = str(scratch / "hypothesis")

@@ -75,8 +75,10 @@ class Reader:
             case "problem":
                 batch.problems.append(RunError(event["cause"], event["next_step"]))
             case "pytest_stopped" if not batch.import_failures:
-                cause = f"pytest stopped before it ran any test: {last_words(self._probe)}."
-                batch.problems.append(RunError(cause, "See that `python -m pytest` works in the project."))
+                batch.pytest_stopped = True
+                if not batch.problems:
+                    cause = f"pytest stopped before it ran any test: {last_words(self._probe)}."
+                    batch.problems.append(RunError(cause, "See that `python -m pytest` works in the project."))
             case "no_pytest":
                 batch.has_pytest = False
             case "done":

@@ -32,7 +32,10 @@ class Case:
 
 @dataclass(frozen=True)
 class Failure:
-    """`frames` is the traceback, outermost first. `place` is the line of the test that failed."""
+    """`frames` is the traceback, outermost first. `place` is the line of the test that failed.
+
+    `ordered` is set where that line shows which value is the expected one.
+    """
 
     kind: FailureKind
     message: str
@@ -41,6 +44,7 @@ class Failure:
     actual: str | None = None
     frames: tuple[Frame, ...] = ()
     place: Location | None = None
+    ordered: bool = False
 
 
 @dataclass(frozen=True)

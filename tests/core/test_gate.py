@@ -1,0 +1,69 @@
+"""A pass proves something only where the unchanged code, run the same way, does not pass."""
+
+from tests.core.test_guard import BUGGY, verdicts
+
+RIGHT = "def f():\n    return 2\n"
+
+
+def test_a_test_that_needs_an_earlier_one_still_blocks_a_wrong_edit(project):
+    code = "def f(x):\n    return x + 3\n"
+    tests = """
+    from m import f
+    made = []
+    def test_make(): made.append(f(3) and 3)
+    def test_use(): assert f(made[0]) == 6
+    def test_bug(): assert f(2) == 4
+    """
+    request = project.write({"m.py": code, "test_m.py": tests}).request("m.py::f")
+    (wrong, right), report = verdicts(request, code.replace("+ 3", "+ 2"), code.replace("+ 3", "* 2"))
+    assert (wrong.verified, right.verified, report.warnings) == (False, True, ())
+
+
+def test_a_failure_that_the_guard_hides_proves_no_edit(project):
+    code = "import shutil\ndef clean():\n    shutil.rmtree('kept', ignore_errors=True)\n"
+    tests = """
+    import os
+    from m import clean
+    def test_clean():
+        clean()
+        assert os.path.exists("kept")
+    def test_that_puts_it_back(): os.mkdir("kept")
+    """
+    project.write({"m.py": code, "test_m.py": tests, "kept/a": ""})
+    [verdict], report = verdicts(project.request("m.py::clean"), code.replace("True", "1"))
+    assert not verdict.verified
+    assert "allow-write" in report.warnings[0]
+
+
+def test_a_test_that_is_skipped_without_its_key_blocks_nothing(project, monkeypatch):
+    monkeypatch.setenv("SHOP_API_KEY", "secret")
+    tests = """
+    import os, pytest
+    from m import f
+    def test_bug(): assert f() == 2
+    @pytest.mark.skipif("SHOP_API_KEY" not in os.environ, reason="no key")
+    def test_live(): assert f()
+    """
+    [verdict], report = verdicts(project.write({"m.py": BUGGY, "test_m.py": tests}).request("m.py::f"), RIGHT)
+    assert verdict.verified
+    assert "test_live" in report.warnings[0]
+
+
+def test_an_import_that_needs_a_right_is_named_with_the_setting(project):
+    files = {
+        "conftest.py": "open('log', 'w').close()",
+        "m.py": BUGGY,
+        "test_m.py": "import m\ndef test(): assert m.f() == 2",
+    }
+    assert "allow-write" in project.write(files).trace("m.py::f").warnings[0]
+
+
+def test_a_shared_fixture_that_fails_to_tear_down(project):
+    """It stops no other test, and counts against an edit only if the edit caused it."""
+    fixture = "import m, pytest\n@pytest.fixture(scope='module', autouse=True)\ndef shared():\n    yield\n    {}\n"
+    test = "def test(): assert m.f() == 2\n"
+    project.write({"m.py": BUGGY, "test_a.py": fixture.format("1 / 0") + test})
+    project.write({"test_b.py": fixture.format("assert not hasattr(m, 'leak')") + test})
+    (right, leaky), report = verdicts(project.request("m.py::f"), RIGHT, RIGHT + "leak = 1\n")
+    assert (right.verified, leaky.verified, len(report.cases)) == (True, False, 2)
+    assert "ZeroDivisionError" in report.warnings[0]

@@ -105,6 +105,14 @@ def test_rivals_that_disagree_bring_a_question_and_none_is_preferred(mend):
     assert len(answers & set(report.question.options)) > 1
 
 
+def test_removing_a_raise_is_offered_and_never_preferred(mend):
+    code = "def area(w, h):\n    size = w * h\n    raise ValueError(size)\n    return size\n"
+    examples = [f"area({w}, {w + 3}) == {w * (w + 3)}" for w in range(2, 9)]
+    fix = mend(code, "area", *examples).fixes[0]
+    assert "raise" not in fix.candidate.changes[0].after.text
+    assert not fix.preferred
+
+
 def test_answers_become_cases_and_settle_the_matter(mend):
     asked = []
 

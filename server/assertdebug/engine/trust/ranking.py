@@ -9,6 +9,7 @@ from assertdebug.engine.search.pool import pool_of
 from assertdebug.engine.session import Session
 from assertdebug.engine.trust.comparison import Comparison, Rival, compare
 from assertdebug.engine.trust.questions import best_question
+from assertdebug.engine.trust.vetting import removes_a_refusal
 from assertdebug.engine.trust.weighing import PREFERRED_SHARE, Evidence, Group, weigh
 from assertdebug.present.wording import counted, shortened
 from assertdebug.propose.inputs import call_text
@@ -126,7 +127,7 @@ class _Ranking:
         is_wanted = any(result.case.origin in ("project", "user") for result in self._session.failing)
         if not (groups and is_wanted) or self._comparison.broken_by(groups[0].rivals[0]):
             return False
-        return groups[0].share >= PREFERRED_SHARE
+        return groups[0].share >= PREFERRED_SHARE and not removes_a_refusal(groups[0].rivals[0].candidate)
 
     def _offered(self, rival: Rival) -> Fix | None:
         texts = [change.after for change in rival.candidate.changes]

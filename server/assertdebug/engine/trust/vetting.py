@@ -43,6 +43,18 @@ def objection(session: Session, candidate: Candidate) -> str | None:
     return None
 
 
+def removes_a_refusal(candidate: Candidate) -> bool:
+    """Tests seldom cover every error that code raises, so their silence is no evidence that a `raise` can go."""
+    return any(
+        _surplus(_raises, _touched(change.before, change), _touched(change.after, change))
+        for change in candidate.changes
+    )
+
+
+def _raises(node: ast.AST) -> list[str]:
+    return ["raise"] if isinstance(node, ast.Raise) else []
+
+
 def is_test_code(session: Session, function: Target) -> bool:
     """Fakes and callbacks that a test hands to the target are no place for a fix."""
     if function.path == session.target.path:

@@ -56,5 +56,11 @@ def _chosen(context: Context, tests: Sequence[Runnable]) -> list[Runnable]:
         rank = {path: number for number, path in enumerate(search["first"])}
         done = set(search["done"])
         found = [test for test in by_id.values() if test.case["id"] not in done]
-        chosen += sorted(found, key=lambda test: rank.get(test.case["location"][0], len(rank)))
+        found.sort(key=lambda test: rank.get(test.case["location"][0], len(rank)))
+        hints = list(map(_plain, search["hints"]))
+        chosen += sorted(found, key=lambda test: not any(hint in _plain(test.case["id"]) for hint in hints))
     return chosen
+
+
+def _plain(name: str) -> str:
+    return name.lower().replace("_", "")

@@ -1,6 +1,11 @@
 """A pass proves something only where the unchanged code, run the same way, does not pass."""
 
-from tests.core.test_guard import BUGGY, verdicts
+from assertdebug.engine.cases import survey
+from assertdebug.engine.gate import offer
+from assertdebug.engine.trust.ranking import rank
+from assertdebug.source.edits import minimal_change
+from assertdebug.values.report import Candidate
+from tests.core.test_guard import BUGGY, in_session, verdicts
 
 RIGHT = "def f():\n    return 2\n"
 
@@ -67,3 +72,31 @@ def test_a_shared_fixture_that_fails_to_tear_down(project):
     (right, leaky), report = verdicts(project.request("m.py::f"), RIGHT, RIGHT + "leak = 1\n")
     assert (right.verified, leaky.verified, len(report.cases)) == (True, False, 2)
     assert "ZeroDivisionError" in report.warnings[0]
+
+
+def test_an_edit_of_a_callee_whose_tests_did_not_all_run_is_not_preferred(project):
+    code = "def half(x):\n    return x // 2\ndef f():\n    return half(3)\n"
+    # Each of these ends its process, and the search for tests gives up after three.
+    tests = """
+    import os, pytest
+    from m import *
+    def test_f(): assert f() == 2
+    @pytest.mark.parametrize("n", range(3))
+    def test_in_the_way(n): os._exit(0)
+    def test_never_run(): pass
+    def test_half(): assert half(4) == 2
+    """
+
+    async def work(session):
+        await survey(session)
+        changes = [
+            minimal_change(session.target.source, code.replace("x // 2", new)) for new in ("x - 1", "-(-x // 2)")
+        ]
+        offered = [(await offer(session, Candidate("edit", "search", (change,)))).verified for change in changes]
+        await rank(session, session.budget)
+        return offered
+
+    offered, report = in_session(project.write({"m.py": code, "test_m.py": tests}).request("m.py::f"), work)
+    assert (offered, [fix.preferred for fix in report.fixes]) == ([False, True], [False])
+    assert any("Only 4 of 6 tests ran" in warning for warning in report.warnings)
+    assert any("Not all the tests of half" in warning for warning in report.warnings)

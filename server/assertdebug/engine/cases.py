@@ -21,14 +21,15 @@ _SHARE_OF_ONE_VERIFICATION = 0.15
 
 
 async def survey(
-    session: Session, on_failure: Callable[[CaseResult], Awaitable[None]] | None = None
+    session: Session, on_failure: Callable[[CaseResult], Awaitable[None]] | None = None, hints: tuple[str, ...] = ()
 ) -> RunError | None:
     """Fills `session.results`. `on_failure` hears of the first failure while the rest still run.
 
+    With `hints`, it is after passing tests: those so named go first, and a failure does not shorten the search.
     Where no case reached the function, returns why. Raises where cases exist and could not be run.
     """
     _check_examples(session.request.examples)
-    run = _Survey(session, on_failure)
+    run = _Survey(session, on_failure, hints)
     try:
         await run.run()
         await asyncio.gather(*run.announcements)
@@ -51,14 +52,16 @@ def _check_examples(examples: tuple[Case, ...]) -> None:
 
 
 class _Survey:
-    def __init__(self, session: Session, on_failure: Callable[[CaseResult], Awaitable[None]] | None) -> None:
+    def __init__(
+        self, session: Session, on_failure: Callable[[CaseResult], Awaitable[None]] | None, hints: tuple[str, ...]
+    ) -> None:
         self.announcements: list[asyncio.Future[None]] = []
-        self._session, self._on_failure = session, on_failure
+        self._session, self._on_failure, self._hints = session, on_failure, hints
         self._batches: list[Batch] = []
         self._files = SuiteFiles()
         self._failed = False
         self._fruitless = session.budget.share(_SHARE_OF_A_FRUITLESS_SEARCH)
-        self._fruitful = session.budget.share(_SHARE_ONCE_A_CASE_FAILS)
+        self._fruitful = self._fruitless if hints else session.budget.share(_SHARE_ONCE_A_CASE_FAILS)
 
     async def run(self) -> None:
         session, request = self._session, self._session.request
@@ -83,10 +86,10 @@ class _Survey:
             return
         session.progress(f"Looking for tests that reach {session.target.qualname}")
         if files.likely and (files.only or len(files.every) > _LARGE_SUITE_FILES):
-            await self._execute(cases, Search(files, tuple(map(str, files.likely)), self._done()))
+            await self._execute(cases, Search(files, tuple(map(str, files.likely)), self._done(), self._hints))
             cases = ()
         if not files.only:
-            await self._execute(cases, Search(files, (), self._done()))
+            await self._execute(cases, Search(files, (), self._done(), self._hints))
 
     def _done(self) -> frozenset[str]:
         return frozenset(result.case.id for batch in self._batches for result in batch.results)
@@ -121,17 +124,21 @@ class _Survey:
         for reason in dict.fromkeys(filter(None, reasons.values())):
             names = [case.id for case, its_reason in reasons.items() if its_reason == reason]
             session.warn(f"Set aside as unrelated, because {reason}: {listed(names)}.")
-        if self._batches and not (last := self._batches[-1]).finished and not last.problems:
-            session.warn(
-                f"Only {len(last.results)} of {last.collected or 'the'} tests ran. Raise the budget, "
-                "or name tests with --test."
-            )
-        session.add_results(self._affordable(chosen))
+        if self._was_cut_short() and not (last := self._batches[-1]).problems:
+            ran = sum(len(batch.results) for batch in self._batches)
+            total = ran - len(last.results) + last.collected if last.collected else "the"
+            session.warn(f"Only {ran} of {total} tests ran. Raise the budget, or name tests with --test.")
+        affordable = self._affordable(chosen)
+        session.add_results(affordable)
+        session.has_every_case = len(affordable) == len(chosen) and not self._was_cut_short()
         if not chosen:
             return self._never_reached(results)
         verdict = f"{len(session.failing)} failed" if session.failing else "all passed"
         session.note_checked(f"{counted(len(session.results), 'case')} reached {session.target.qualname}; {verdict}")
         return None
+
+    def _was_cut_short(self) -> bool:
+        return any(not last.finished and not 0 < last.collected <= len(last.results) for last in self._batches[-1:])
 
     def _results(self) -> list[CaseResult]:
         results = [result for batch in self._batches for result in batch.results]
@@ -203,7 +210,7 @@ class _Survey:
     def _never_reached(self, results: list[CaseResult]) -> RunError:
         session, name = self._session, self._session.target.qualname
         next_step = f"Give an example that should be true, such as `{name}(...) == ...` (--example), or write a test."
-        if self._batches and not self._batches[-1].finished:
+        if self._was_cut_short():
             return RunError(
                 f"The time was up before any test reached {name}.", "Raise the budget, or name a test (--test)."
             )

@@ -1,6 +1,6 @@
 """The gate that every edit passes before a user sees it."""
 
-from assertdebug.engine.neighbours import neighbours_of
+from assertdebug.engine.neighbours import neighbours_of, partly_checked
 from assertdebug.engine.session import Session
 from assertdebug.engine.steadiness import excuse, run_control, warn_of_guard
 from assertdebug.engine.trust.vetting import objection
@@ -31,6 +31,11 @@ async def offer(session: Session, candidate: Candidate) -> Verdict:
         if not (verdict := await verify(neighbour, candidate)).verified:
             return Verdict(False, verdict.reason)
         cases |= dict.fromkeys(neighbour.results)
+    for name in partly_checked(session, candidate):
+        session.warn(
+            f"Not all the tests of {name} could be run, so an edit of it may break one, and is never preferred. "
+            "Raise the budget, or run your suite after applying it."
+        )
     session.update(fixes=(*session.report.fixes, Fix(candidate, (passes(list(cases), len(session.failing)),))))
     return verdict
 

@@ -28,6 +28,13 @@ async def neighbours_of(session: Session, candidate: Candidate) -> list[Session]
     return [known[function] for function in functions if known[function].results]
 
 
+def partly_checked(session: Session, candidate: Candidate) -> list[str]:
+    """The other functions that a verified candidate edits, and whose tests may not all have run."""
+    known: _Neighbours = session.state.get(_Neighbours) or _Neighbours()
+    edited = _edited(candidate) if known else []
+    return [function.qualname for function in edited if function in known and not known[function].has_every_case]
+
+
 def _edited(candidate: Candidate) -> list[Target]:
     functions = []
     for change in candidate.changes:
@@ -44,8 +51,10 @@ async def _surveyed(session: Session, function: Target) -> Session:
     )
     neighbour = Session(replace(request, settings=replace(request.settings, python=session.runner.python)), Listener())
     neighbour.budget = session.budget.share(0.5)
+    # Its tests are most likely named after it, or in a class with those of its caller.
+    classes = {case.id.rpartition("::")[0] + "::" for case in session.results if case.id.count("::") == 2}
     with contextlib.suppress(RunError):
-        await survey(neighbour)
+        await survey(neighbour, hints=(function.name, *sorted(classes)))
     neighbour.budget = session.budget
     neighbour.results = {result.case: result for result in neighbour.passing if result.case not in session.results}
     return neighbour

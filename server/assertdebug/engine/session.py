@@ -37,6 +37,8 @@ class Session:
         self.report = Report("no_failure", self.target, self.project.root, python)
         self.results: dict[Case, CaseResult] = {}
         """The chosen cases on the unchanged code, in the order in which they ran."""
+        self.has_every_case = False
+        """Whether the search for cases ended with no test left out for lack of time."""
         self.fingerprints: dict[Case, Fingerprint] = {}
         self.order_dependent: set[Case] = set()
         """Failing cases that pass when they run alone."""

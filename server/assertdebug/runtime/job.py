@@ -16,11 +16,15 @@ WHOLE_RUN = 5000
 
 @dataclass(frozen=True)
 class Search:
-    """Also run every test that `arguments` select, except those in `done`."""
+    """Also run every test that `arguments` select, except those in `done`.
+
+    Tests whose ids hold one of `hints` go first. Case and underscores do not count there.
+    """
 
     files: SuiteFiles
     arguments: tuple[str, ...] = ()
     done: frozenset[str] = frozenset()
+    hints: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

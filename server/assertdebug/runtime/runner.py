@@ -155,7 +155,7 @@ class Runner:
             return {
                 "pytest": {"arguments": arguments, "also": [] if arguments else _names(files.unusual)},
                 "unittest_files": _names(files.every),
-                "search": {"first": _names(files.likely), "done": sorted(search.done)},
+                "search": {"first": _names(files.likely), "done": sorted(search.done), "hints": search.hints},
             }
         arguments = list(self._pytest_arguments) or _files_of(job.cases, "pytest")
         return {

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from assertdebug.engine.gate import offer
+from assertdebug.engine.neighbours import partly_checked
 from assertdebug.engine.search.harvest import Harvest
 from assertdebug.engine.search.phase import search
 from assertdebug.engine.search.pool import pool_of
@@ -151,4 +152,4 @@ class _Ranking:
             checks.append(
                 f"{counted(others, 'less likely edit' if is_preferred else 'different edit')} also passed the cases"
             )
-        return Fix(fix.candidate, tuple(checks), is_preferred)
+        return Fix(fix.candidate, tuple(checks), is_preferred and not partly_checked(self._session, fix.candidate))

@@ -4,6 +4,7 @@ import argparse
 import asyncio
 import json
 import sys
+import traceback
 from collections.abc import Callable, Coroutine
 from dataclasses import replace
 from itertools import count
@@ -45,6 +46,10 @@ def run_command(arguments: argparse.Namespace) -> int:
             applied = True
     except RunError as error:
         report = replace(report, outcome="error", error=str(error))
+    except Exception as error:  # Exit status 1 would say that the user's function fails.
+        traceback.print_exc()
+        problem = f"Assert & Debug itself failed with {error!r}. Please report it, with the traceback on stderr."
+        report = replace(report, outcome="error", error=problem)
     if applied and arguments.command == "debug":
         report = replace(report, outcome="no_failure")
     if terminal:

@@ -73,7 +73,8 @@ class _Instrumenter:
     def run(self) -> None:
         node = self._node
         docstring = node.body[:1] if ast.get_docstring(node, clean=False) is not None else []
-        body = self._statements(node.body[len(docstring) :], None) or [ast.Pass()]
+        falling_off = _placed(ast.Expr(_call("returning", ast.Constant(None))), node.body[-1])
+        body = [*self._statements(node.body[len(docstring) :], None), falling_off]
         first = node.body[0]
         # A bare `raise` leaves the traceback as it was.
         raised = ast.ExceptHandler(None, None, [ast.Expr(_call("raising")), ast.Raise()])

@@ -74,3 +74,10 @@ async def test_our_port_drops_a_connection_without_the_token():
         assert await reader.read() == b""
         assert not connected.done()
         writer.close()
+
+
+def test_a_function_with_no_return_is_on_the_stack_too(project):
+    project.write({"m.py": "def fill(items):\n    items.append(1)\n"})
+    report = project.debug("m.py::fill", "items = []; fill(items); assert items == [2]", strategy=WITH_DEBUGPY)
+    frame = report.findings[0].stack[-1]
+    assert (frame.function, frame.line, frame.values) == ("fill", 2, {"items": "[1]"})

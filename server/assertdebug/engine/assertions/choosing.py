@@ -1,6 +1,8 @@
 """Picks the few assertions that would catch the most faults."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
+from random import Random
 
 from assertdebug.engine.assertions.lab import Lab
 from assertdebug.propose.assertions.faults import faulty_versions
@@ -14,6 +16,7 @@ _INPUTS_A_FAULT = 30
 _RUNS_A_FAULT = 8
 _SECONDS_A_FAULT = 0.03
 _WORTH_OF_A_CRASH = 0.3
+_WORTH_OF_A_RUN = 0.1
 _WORTH_OF_TELLING = 1.3
 _WORTH_OF_A_CHARACTER = 0.004
 
@@ -26,8 +29,10 @@ async def choose(
     numbers = [run.number for runs in faults for run in runs]
     assertions = [*kept, *options]
     catches: dict[Assertion, set[int]] = {}
+    breaks: dict[Assertion, int] = {}
     owners = [fault for fault, runs in enumerate(faults) for _ in runs]
     for assertion, tally in zip(assertions, await lab.observatory.judge(assertions, numbers), strict=True):
+        breaks[assertion] = tally.broken
         catches[assertion] = {fault for index, fault in enumerate(owners) if tally.broken >> index & 1}
     # A fault that crashes would show without an assertion, if later.
     worth = [1 if any(run.outcome.kind == "returned" for run in runs) else _WORTH_OF_A_CRASH for runs in faults]
@@ -36,6 +41,11 @@ async def choose(
 
     def merit(option: Assertion) -> float:
         gain = sum(worth[fault] for fault in catches[option] - caught)
+        # A fault that is caught on few of its inputs is worth catching on the rest.
+        fresh = breaks[option]
+        for other in (*kept, *chosen):
+            fresh &= ~breaks[other]
+        gain += _WORTH_OF_A_RUN * fresh.bit_count() * (fresh.bit_count() >= _RUNS_A_FAULT // 2)
         gain *= _WORTH_OF_TELLING if option.reason in TELLING else 1
         return gain * (1 - _WORTH_OF_A_CHARACTER * len(option.expression))
 
@@ -56,7 +66,7 @@ async def _faulty_runs(lab: Lab, budget: Budget) -> list[list[Run]]:
     """For each fault that changes what the function does, some of the runs in which it does."""
     returned = [run for run in lab.runs if run.outcome.kind == "returned"]
     edges = [run for run in lab.wide if run.outcome.kind == "returned"][:4]
-    sample = [*edges, *returned[:: max(1, len(returned) // _INPUTS_A_FAULT)]]
+    sample = [*edges, *_varied(returned)]
     faults = []
     for source in faulty_versions(lab.target, _FAULTS) if sample else ():
         if budget.spent:
@@ -66,6 +76,14 @@ async def _faulty_runs(lab: Lab, budget: Budget) -> list[list[Run]]:
         if changed:
             faults.append(changed[:: -(-len(changed) // _RUNS_A_FAULT)])
     return faults
+
+
+def _varied(runs: Sequence[Run]) -> list[Run]:
+    """Each result in turn, so that a rare one, such as the few `True`s of a test, is tried too."""
+    by_result: dict[str, list[Run]] = {}
+    for run in Random(0).sample(runs, len(runs)):
+        by_result.setdefault(run.outcome.result_digest, []).append(run)
+    return [run for row in zip_longest(*by_result.values()) for run in row if run][:_INPUTS_A_FAULT]
 
 
 def _behaves_differently(run: Run, before: Run) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from assertdebug.engine.assertions.choosing import choose
 from assertdebug.engine.assertions.lab import Lab, open_lab
-from assertdebug.engine.assertions.mining import mine, mine_cases, visits
+from assertdebug.engine.assertions.mining import mine, mine_cases, mine_loops, visits
 from assertdebug.engine.assertions.model import ask_for_assertions
 from assertdebug.engine.assertions.rehearsal import rehearse
 from assertdebug.engine.cases import survey
@@ -85,8 +85,9 @@ async def _select(lab: Lab) -> tuple[list[Assertion], tuple[str, ...]]:
     session, density = lab.session, lab.session.request.settings.assertion_density
     intended = [*await lab.stated(), *await ask_for_assertions(lab, ROOM[density], session.budget.share(0.7))]
     session.progress("Mining relations from the runs")
-    runs = [*lab.passing, *lab.sound(lab.runs)]
-    mined = [*await mine(lab, runs), *await mine_cases(lab, runs), *result_type(lab.scope, lab.at_exit)]
+    runs = [*lab.passing, *lab.zeros, *lab.sound(lab.runs)]
+    mined = [*await mine(lab, runs), *await mine_loops(lab, runs), *await mine_cases(lab, runs)]
+    mined += result_type(lab.scope, lab.at_exit)
     # Fresh inputs, and larger ones, weed out what held by chance.
     for count, largest in ((250, 8), (150, 20)):
         await lab.explore(count, 1.5, largest)

@@ -57,6 +57,8 @@ class Lab:
         self.documented: list[Assertion] = []
         self.lenient: dict[Assertion, Assertion] = {}
         """The form in which a documented demand is safe to write, where that differs."""
+        self.zeros: list[int] = []
+        """The runs that only the lenient forms let in."""
         self.worker = worker
         self._seen: set[str] = set()
 
@@ -174,3 +176,4 @@ class Lab:
             is_sign = loose[index].kind == "input" and "len(" not in loose[index].expression
             if is_sign and zeros and all(run.outcome.kind == "returned" for run in zeros):
                 self.lenient[self.documented[index]] = loose[index]
+                self.zeros += [run.number for run in zeros]

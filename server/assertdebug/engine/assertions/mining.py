@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import combinations
 
 from assertdebug.engine.assertions.lab import Lab
-from assertdebug.propose.assertions import candidates, conditions
+from assertdebug.propose.assertions import candidates, conditions, summaries
 from assertdebug.values.code import Assertion
 
 _FEWEST_RUNS_OF_A_CASE = 12
@@ -16,6 +17,12 @@ _NEVER = "False"
 async def mine(lab: Lab, runs: Sequence[int]) -> list[Assertion]:
     """Output assertions and invariants that hold in all of `runs`."""
     hypotheses = [*candidates.outputs(lab.scope, lab.at_exit), *candidates.invariants(lab.scope, lab.kinds)]
+    return await lab.observatory.holding(lab.undismissed(hypotheses), runs)
+
+
+async def mine_loops(lab: Lab, runs: Sequence[int]) -> list[Assertion]:
+    """What the loops compute. These are read from the code, so they guard it against change but cannot judge it."""
+    hypotheses = candidates.mined(lab.scope, "output", summaries.summaries(lab.scope, lab.at_exit))
     return await lab.observatory.holding(lab.undismissed(hypotheses), runs)
 
 
@@ -31,7 +38,7 @@ async def mine_cases(lab: Lab, runs: Sequence[int]) -> list[Assertion]:
     scope, judge = lab.scope, lab.observatory.judge
     (never,) = await judge([Assertion("output", _NEVER)], runs)
     edges = conditions.edges(scope.given)
-    splits = list(dict.fromkeys([*edges, *conditions.splits(scope)]))
+    splits = list(dict.fromkeys([*edges, *conditions.splits(scope), *summaries.searches(scope, lab.at_exit)]))
     if "bool" in lab.at_exit.get("result", ()):
         splits += conditions.properties(scope)
     texts = [*splits, *map(conditions.negated, splits)]
@@ -43,6 +50,7 @@ async def mine_cases(lab: Lab, runs: Sequence[int]) -> list[Assertion]:
             cases.setdefault(never.false & ~tally.false, text)
     fixed = candidates.fixed_results(scope, lab.at_exit)
     claims = [*fixed, *candidates.outputs(scope, lab.at_exit)]
+    claims += candidates.mined(scope, "output", summaries.summaries(scope, lab.at_exit))
     few = 1 if len(scope.arguments) == 1 else _FEWEST_RUNS_OF_AN_EDGE
     found = []
     for claim, tally in zip(claims, await judge(claims, runs), strict=True):
@@ -59,9 +67,25 @@ async def mine_cases(lab: Lab, runs: Sequence[int]) -> list[Assertion]:
             or mask == holds
             or conditions.negated(text) in edges
         }
-        for text in _phrasings(claim.expression, holds, enough, is_fixed):
+        texts = list(_phrasings(claim.expression, holds, enough, is_fixed))
+        if claim.expression == "result is True" and holds not in cases:
+            texts += _in_two_conditions(holds, never.false, cases)
+        for text in texts:
             found.append(replace(claim, expression=text, helpers=scope.helpers_of(text)))
     return lab.undismissed(found)
+
+
+def _in_two_conditions(true: int, every: int, cases: dict[int, str]) -> list[str]:
+    """The shortest way to say when a function answers True, where one condition is not enough."""
+    if min(true.bit_count(), (every & ~true).bit_count()) < _FEWEST_RUNS_OF_A_CASE:
+        return []
+    texts = [
+        f"result == bool({conditions.joined(word, cases[a], cases[b])})"
+        for a, b in combinations(cases, 2)
+        for word, mask in (("and", a & b), ("or", a | b))
+        if mask == true
+    ]
+    return sorted(texts, key=len)[:_CONDITIONS_A_CLAIM]
 
 
 def _phrasings(claim: str, holds: int, cases: dict[int, str], is_fixed: bool) -> Iterator[str]:

@@ -6,6 +6,7 @@ from itertools import combinations, permutations
 
 from assertdebug.propose.assertions.anatomy import unparsed
 from assertdebug.propose.assertions.variables import Scope, Variable
+from assertdebug.propose.inputs.clues import constants
 
 _OPPOSITES: dict[type, type] = {
     ast.Eq: ast.NotEq,
@@ -91,6 +92,9 @@ def properties(scope: Scope) -> Iterator[str]:
     for name in (each.name for each in scope.given if each.is_sequence):
         yield from (f"{name} == {name}[::-1]", f"len(set({name})) == len({name})", f"{name} == sorted({name})")
         yield f"len({name}) % 2 == 0"
+    letters = [value for value in constants(scope.function) if isinstance(value, str) and len(value) == 1][:4]
+    for name in (each.name for each in scope.given if each.kind == "str"):
+        yield from (f"{name}.count({a!r}) == {name}.count({b!r})" for a, b in combinations(letters, 2))
 
 
 def preconditions(scope: Scope) -> Iterator[str]:

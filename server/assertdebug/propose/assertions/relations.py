@@ -11,6 +11,7 @@ from assertdebug.propose.assertions.variables import Scope, Variable
 
 Relation = tuple[str, str]
 _OUT_OF_RANGE, _WRONG_VALUE, _WRONG_LENGTH = "out of range", "wrong value", "wrong length"
+_LARGEST_ALPHABET = 20
 TELLING = frozenset(
     ("wrong so far", "wrong count", "wrong total", "not sorted", "not the sorted items", "items not kept", "item lost")
 ) | {"item from nowhere", "not among the items", "total not kept", "text not kept", "words not kept", "not a divisor"}
@@ -188,7 +189,12 @@ def _of_order(subject: Variable, others: Sequence[Variable]) -> Iterator[Relatio
             yield f"{name}[:len({other.name})] == {other.name}", "items out of place"
             yield f"{name} == {other.name}[:len({name})]", "items out of place"
             yield from ((f"{name}[-1] == {pick}({other.name})", "wrong item") for pick in ("min", "max"))
+        if other.is_sequence and other.has_numbers and subject.has_numbers:
+            pairs = f"for old, new in zip({other.name}, {name})"
+            yield from ((f"all(new {order} old {pairs})", "wrong item") for order in (">", ">=", "<", "<="))
     if subject.has_numbers:
+        for test in ("before < after", "after == before + 1", "after == before + 2"):
+            yield f"all({test} for before, after in zip({name}, {name}[1:]))", "wrong step"
         yield from ((f"{name}[0] == {first}", "wrong item") for first in (0, 1))
 
 
@@ -200,6 +206,14 @@ def _of_text(name: str, others: Sequence[Variable], constants: Sequence[Any]) ->
     for text in texts:
         yield f"{text!r} not in {name}", "wrong form"
         yield from ((f"{name}.{test}({text!r})", "wrong form") for test in ("startswith", "endswith"))
+    alphabet = "".join(sorted({letter for value in constants if isinstance(value, str) for letter in value}))
+    if 0 < len(alphabet) <= _LARGEST_ALPHABET:
+        sources = ["", *(f" + {each.name}" for each in others if each.kind == "str")]
+        yield from ((f"set({name}) <= set({alphabet!r}{source})", "stray character") for source in sources)
+    numbers = [each.name for each in others if each.kind == "int"]
+    for number in numbers:
+        for base in ("2", "8", "10", "16", *(other for other in numbers if other != number)):
+            yield f"int({name}, {base}) == {number}", "does not read back"
     for other in (each.name for each in others if each.kind == "str"):
         yield f"{name}.lower() == {other}.lower()", "text not kept"
         yield f"sorted({name}.split()) == sorted({other}.split())", "words not kept"

@@ -15,7 +15,7 @@ from assertdebug.source.files import read_source
 from assertdebug.source.targets import find_target
 from tests.support.lsp_client import LspClient
 
-EXAMPLE = (Path(__file__).parents[1] / "examples/scores/scores.py").read_text()
+EXAMPLE = (Path(__file__).parents[1] / "tests/samples/scores/scores.py").read_text()
 _FILLER = 'def filler_{0}(x):\n    """Adds {0}."""\n    total = x + {0}\n    return total\n\n'
 
 

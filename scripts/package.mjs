@@ -6,7 +6,7 @@ import { createVSIX } from "@vscode/vsce";
 import { build } from "esbuild";
 
 const MOST_BYTES = 15_000_000;
-const EXAMPLE = "examples/scores/scores.py";
+const EXAMPLE = "tests/samples/scores/scores.py";
 const REQUIREMENTS = "client/bundled/requirements.txt";
 const BUNDLE = "dist/python";
 const VSIX = "dist/assertdebug.vsix";

@@ -49,7 +49,7 @@ def test_installed(project, checkout, tmp_path, origin):
     shutil.rmtree(checkout, ignore_errors=True)
     # Our own dependencies are borrowed, to need no network. A .pth file does not bring our editable install along.
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
-    shutil.copytree(REPOSITORY / "examples/scores", project.root, dirs_exist_ok=True)
+    shutil.copytree(REPOSITORY / "tests/samples/scores", project.root, dirs_exist_ok=True)
 
     run(python, packages / "bin/assertdebug", "debug", "scores.py::longest_streak", "--apply", cwd=project.root)
     assert "score >= passing" in project.read("scores.py")

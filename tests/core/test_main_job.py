@@ -9,7 +9,7 @@ from tests.support.projects import REPOSITORY, ProjectFolder
 
 
 def copy_example(project, name):
-    shutil.copytree(REPOSITORY / "examples" / name, project.root, dirs_exist_ok=True)
+    shutil.copytree(REPOSITORY / "tests/samples" / name, project.root, dirs_exist_ok=True)
 
 
 def test_a_bug_shown_by_a_doctest(project):

@@ -9,7 +9,7 @@ import { TIDY_KEY, findBrowser, startCodeServer } from "./codeServer.mjs";
 
 export const ROOT = path.join(import.meta.dirname, "../..");
 export const PYTHON = process.env.PYTHON ?? "python3";
-export const STREAK = fs.readFileSync(path.join(ROOT, "examples/scores/scores.py"), "utf8");
+export const STREAK = fs.readFileSync(path.join(ROOT, "tests/samples/scores/scores.py"), "utf8");
 const PATIENCE = Number(process.env.EDITOR_PATIENCE_SECONDS ?? 180) * 1000;
 const OFFLINE = [
   "--disable-background-networking",

@@ -5,7 +5,7 @@ import venv
 
 from tests.support.projects import REPOSITORY
 
-STREAK = (REPOSITORY / "examples/scores/scores.py").read_text()
+STREAK = (REPOSITORY / "tests/samples/scores/scores.py").read_text()
 MENDED = STREAK.replace("score > passing", "score >= passing")
 
 

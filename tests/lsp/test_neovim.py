@@ -15,7 +15,7 @@ from tests.support.projects import REPOSITORY
 
 @pytest.mark.skipif(not shutil.which("nvim"), reason="Neovim is not installed")
 def test_the_documented_setup_mends_the_example(project, tmp_path):
-    buggy = (REPOSITORY / "examples/scores/scores.py").read_text()
+    buggy = (REPOSITORY / "tests/samples/scores/scores.py").read_text()
     project.write({"scores.py": buggy})
     setup, seen = tmp_path / "init.lua", tmp_path / "seen.json"
     setup.write_text(re.search(r"```lua\n(.*?)```", (REPOSITORY / "docs/other-editors.md").read_text(), re.S)[1])

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from assertdebug.llm.replies import code_blocks, json_objects, requested_packages, without_reasoning
+from assertdebug.propose.assertions import replies
 from assertdebug.propose.block_review import opinions_in
 from assertdebug.propose.model_edits import edit_from_reply
 from assertdebug.source.rewriting import UnusableCode
@@ -117,3 +118,20 @@ def test_verdicts_are_tied_to_their_steps(reply):
 def test_requested_packages():
     reply = "Run `pip install -U left-pad>=2 numpy`.\n**Requirements:** scipy, numpy\nRequirements: none"
     assert requested_packages(reply) == ["left-pad", "numpy", "scipy"]
+
+
+def test_a_testers_unittest_checks_become_cases():
+    reply = """```python
+class TestF(unittest.TestCase):
+    def test_it(self):
+        self.assertEqual(f(1), 2, "a message")
+        self.assertFalse(f(0) or f(-1))
+        self.assertEqual(
+            f(2), 1 if f(1) else 0
+        )
+        self.assertRaises(TypeError, f(None))
+        self.assertEqual(f(3))
+        self.assertEqual(f(open("x", "w")), 1)
+```"""
+    codes = [case.code for case in replies.tests_in(TARGET, reply)]
+    assert codes == ["f(1) == 2", "not (f(0) or f(-1))", "f(2) == (1 if f(1) else 0)"]

@@ -2,7 +2,6 @@
 
 from assertdebug.engine.model.asking import ask
 from assertdebug.engine.session import Session
-from assertdebug.llm.replies import has_closed_block
 from assertdebug.propose.assertions.replies import tests_in
 from assertdebug.propose.assertions.specification import specification
 from assertdebug.values.cases import Case
@@ -21,7 +20,7 @@ async def write_tests(session: Session, budget: Budget) -> list[Case]:
         "tester",
         budget,
         max_tokens=count * _TOKENS_A_TEST,
-        is_whole=has_closed_block,
+        is_whole=lambda text: bool(tests_in(session.target, text)),
         specification=specification(session.target),
         expect=session.request.expect,
         count=str(count),

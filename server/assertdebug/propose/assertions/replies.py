@@ -16,7 +16,17 @@ from assertdebug.values.code import Assertion, Target
 
 _MOST_READ = 40
 _LONGEST_STATEMENT_LINES = 12
-_ASSERT = re.compile(r"[\s>*\-\d.`]*(assert\b.*?)`*\s*")
+_ASSERT = re.compile(r"[\s>*\-\d.`]*((?:assert\b|self\.assert[A-Z]).*?)`*\s*")
+_UNITTEST_CHECKS = {
+    "assertEqual": "({}) == ({})",
+    "assertListEqual": "({}) == ({})",
+    "assertNotEqual": "({}) != ({})",
+    "assertAlmostEqual": "abs(({}) - ({})) < 1e-7",
+    "assertIn": "({}) in ({})",
+    "assertIsNone": "({}) is None",
+    "assertTrue": "({})",
+    "assertFalse": "not ({})",
+}
 _HEADING = re.compile(r"(?i)\s*#.*?\b(input|output|loop|invariant|precondition|postcondition)s?\b\D*(\d*)")
 
 
@@ -59,7 +69,16 @@ def _asserts(reply: str) -> Iterator[tuple[str, ast.Assert | None, int | None]]:
                 "\n".join([found[1], *lines[index + 1 : index + size]]) for size in range(1, _LONGEST_STATEMENT_LINES)
             )
             statement = next((node for text in texts for node in _statements(text)[:1]), None)
-            yield found[1][:120], statement if isinstance(statement, ast.Assert) else None, loop_number
+            yield found[1][:120], _as_assert(statement), loop_number
+
+
+def _as_assert(statement: ast.stmt | None) -> ast.Assert | None:
+    """Models write unittest's checks even when asked for plain asserts."""
+    match statement:
+        case ast.Expr(ast.Call(ast.Attribute(attr=name), arguments)) if form := _UNITTEST_CHECKS.get(name):
+            if len(arguments) >= form.count("{}"):
+                statement = next(iter(_statements(f"assert {form.format(*map(ast.unparse, arguments))}")), None)
+    return statement if isinstance(statement, ast.Assert) else None
 
 
 def _statements(text: str) -> list[ast.stmt]:

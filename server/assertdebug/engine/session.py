@@ -23,6 +23,7 @@ from assertdebug.values.settings import Budget
 from assertdebug.values.text import SourceText
 
 _SECONDS_TO_REPORT = 0.5
+_LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 
 
 class Session:
@@ -65,6 +66,14 @@ class Session:
         """A file of the project as the run sees it, saved or not."""
         texts = (self.target.source, *self.request.buffers)
         return next((text for text in texts if text.path == path), None) or read_source(path)
+
+    def own_source(self, path: Path) -> SourceText | None:
+        """Like `source_of`, but None for a library's file, or one that cannot be read."""
+        is_own = path.is_relative_to(self.project.root) and not _LIBRARY_FOLDERS & set(path.parts)
+        if is_own or any(text.path == path for text in (self.target.source, *self.request.buffers)):
+            with contextlib.suppress(RunError):
+                return self.source_of(path)
+        return None
 
     def add_results(self, results: Iterable[CaseResult]) -> None:
         self.results.update((result.case, result) for result in results)
@@ -120,3 +129,23 @@ async def run_session(
             return replace(session.report, outcome="error", error=f"{ending} Raise it: nothing had been checked yet.")
         session.warn(f"{ending} Raise it to go further.")
     return session.report
+
+
+async def run_nested(
+    session: Session, request: Request, budget: Budget, work: Callable[[Session], Awaitable[None]]
+) -> Report:
+    """A session of its own, whose findings the user never sees. Its model calls count as the outer one's."""
+
+    async def sharing_the_model(inner: Session) -> None:
+        inner.asker = session.asker
+        await work(inner)
+
+    asker = session.asker
+    had_failed = asker and asker.failure
+    settings = replace(request.settings, python=session.runner.python, budget=budget.remaining)
+    report = await run_session(replace(request, settings=settings, answer=None), None, sharing_the_model)
+    if asker:
+        if asker.failure and not had_failed:
+            session.warn(str(asker.failure))
+        session.update(usage=asker.usage)
+    return report

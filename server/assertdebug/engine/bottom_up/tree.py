@@ -5,7 +5,6 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
-from assertdebug.engine.model.briefing import Briefing
 from assertdebug.engine.search.localise import main_subject
 from assertdebug.engine.search.pool import pool_of
 from assertdebug.engine.session import Session
@@ -77,9 +76,9 @@ async def _callees(session: Session) -> dict[Target, int]:
     except WorkerLost:
         await pool.retire(0)
         return {}
-    reader, depths = Briefing(session, session.target), dict[Target, int]()
+    depths: dict[Target, int] = {}
     for callee in sorted(found, key=lambda callee: (callee.depth, -callee.reach.failing)):
-        source = reader.read(callee.path)
+        source = session.own_source(callee.path)
         if source and callee.reach.failing and len(depths) < MAX_CALLEES:
             with contextlib.suppress(RunError):
                 function = outermost(find_target(source, callee.line))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from assertdebug.engine.model.asking import can_ask
 from assertdebug.engine.model.phase import repair_with_model
 from assertdebug.engine.search.phase import search
-from assertdebug.engine.session import Session, run_session
+from assertdebug.engine.session import Session, run_nested
 from assertdebug.engine.trust.ranking import rank
 from assertdebug.values.cases import Case
 from assertdebug.values.code import Target
@@ -35,8 +35,6 @@ async def visit(
         buffers=tuple(source for path, source in texts.items() if path != target.path),
         settings=replace(
             request.settings,
-            python=session.runner.python,
-            budget=budget.remaining,
             case_timeout=session.runner.case_seconds,
             model_rounds=min(request.settings.model_rounds, ROUNDS_A_NODE),
         ),
@@ -44,21 +42,8 @@ async def visit(
         examples=(),
         known_cases=(),
         expect=request.expect if target.qualname == session.target.qualname else "",
-        answer=None,
     )
-
-    async def with_shared_model(child: Session) -> None:
-        child.asker, child.budget = session.asker, replace(budget, deadline=child.budget.deadline)
-        await work(child)
-
-    could_ask = can_ask(session)
-    report = await run_session(inner, None, with_shared_model)
-    if session.asker:
-        session.update(usage=session.asker.usage)
-    if could_ask and not can_ask(session):
-        for warning in report.warnings:
-            session.warn(warning)
-    return report
+    return await run_nested(session, inner, budget, work)
 
 
 async def fixes_for(

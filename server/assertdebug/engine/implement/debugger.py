@@ -1,6 +1,6 @@
 """The debugger agent: decides whether the code, an assertion or a test is wrong, and mends the code."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -12,7 +12,7 @@ from assertdebug.engine.model.phase import repair_with_model
 from assertdebug.engine.request import Request
 from assertdebug.engine.search.localise import localise
 from assertdebug.engine.search.phase import search
-from assertdebug.engine.session import Session, run_session
+from assertdebug.engine.session import Session, run_nested
 from assertdebug.engine.trust.ranking import rank
 from assertdebug.source.drafts import UnusableCode
 from assertdebug.values.cases import Case, CaseResult
@@ -52,7 +52,7 @@ async def _upheld(
             else:
                 session.note_checked(f"Kept the code against the model's test `{result.case.id}`: {blame.reason}")
 
-    await _within(session, _request(session, program, program.main.qualname, budget), triage)
+    await run_nested(session, _request(session, program, program.main.qualname), budget, triage)
     return upheld
 
 
@@ -71,12 +71,13 @@ async def _mended(session: Session, program: Program, cases: Sequence[Case], bud
     for turn, (qualname, hint) in enumerate(places.items()):
         session.progress(f"Mending {qualname}")
         request = replace(
-            _request(session, program, qualname, budget.share(1 / (len(places) - turn))),
+            _request(session, program, qualname),
             examples=tuple(case for case in cases if case.kind == "example"),
             known_cases=tuple(cases),
             expect=f"{session.request.expect}\n{hint}".strip(),
         )
-        mended = _with_first_fix(session, program, await _within(session, request, _repair))
+        report = await run_nested(session, request, budget.share(1 / (len(places) - turn)), _repair)
+        mended = _with_first_fix(session, program, report)
         if mended and not await failures(session, mended.source, cases):
             session.note_checked(f"Mended {qualname}, after `{next(iter(failing)).id}` failed")
             return mended
@@ -102,20 +103,7 @@ def _with_first_fix(session: Session, program: Program, report: Report) -> Progr
     return None
 
 
-def _request(session: Session, program: Program, qualname: str, budget: Budget) -> Request:
+def _request(session: Session, program: Program, qualname: str) -> Request:
     """The program as an unsaved buffer. It is a model's code, so every run of it is guarded."""
-    settings = replace(session.request.settings, budget=budget.remaining, guard_tests=True)
-    return replace(session.request, source=program.source, where=qualname, settings=settings, answer=None)
-
-
-async def _within(session: Session, request: Request, work: Callable[[Session], Awaitable[None]]) -> Report:
-    """Runs a session of its own, whose model calls count as this one's."""
-
-    async def sharing_the_model(inner: Session) -> None:
-        inner.asker = session.asker
-        await work(inner)
-
-    report = await run_session(request, None, sharing_the_model)
-    if session.asker:
-        session.update(usage=session.asker.usage)
-    return report
+    settings = replace(session.request.settings, guard_tests=True)
+    return replace(session.request, source=program.source, where=qualname, settings=settings)

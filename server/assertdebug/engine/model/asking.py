@@ -27,8 +27,7 @@ async def ask(
     try:
         return await session.asker.ask(template, variables, budget or session.budget, max_tokens, is_whole)
     except ModelError as error:
-        if str(error) not in session.report.warnings:
-            session.warn(str(error))
+        session.warn(str(error))
         return None
     finally:
         session.update(usage=session.asker.usage)

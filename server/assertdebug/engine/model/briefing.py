@@ -10,18 +10,15 @@ from assertdebug.engine.session import Session
 from assertdebug.llm.asker import Variable, estimate_tokens
 from assertdebug.propose.failure_text import failure_texts
 from assertdebug.source.context import Context
-from assertdebug.source.files import read_source
 from assertdebug.source.targets import all_targets
 from assertdebug.values.cases import CaseResult
 from assertdebug.values.code import Block, Target
-from assertdebug.values.errors import RunError
 from assertdebug.values.report import Finding
 from assertdebug.values.settings import Budget
 from assertdebug.values.text import SourceText
 
 # Even a model with a large window costs by the token.
 MAX_CONTEXT_TOKENS = 2000
-_LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 
 
 @dataclass(frozen=True)
@@ -78,15 +75,7 @@ class Briefing:
 
     def read(self, path: Path) -> SourceText | None:
         """One of the project's own files, as this attempt has it."""
-        for source in (self.target.source, *self.session.request.buffers):
-            if source.path == path:
-                return source
-        if not path.is_relative_to(self.session.project.root) or _LIBRARY_FOLDERS & set(path.parts):
-            return None
-        try:
-            return read_source(path)
-        except RunError:
-            return None
+        return self.target.source if path == self.target.path else self.session.own_source(path)
 
     def _failure_texts(self) -> list[str]:
         if self.result is None or self.result.failure is None or self.finding is None:

@@ -69,6 +69,16 @@ def test_unparsable_verdicts_do_not_stop_a_round_and_the_next_traces_the_attempt
     assert report.findings[0].opinions == ()
 
 
+def test_a_fix_that_comes_with_the_verdicts_is_the_rounds_attempt(repair):
+    report, prompts = repair(LDB, f"{VERDICTS}\n{fenced(RIGHT)}")
+    assert (offered(report), len(prompts), len(report.findings[0].opinions)) == ([RIGHT], 1, 2)
+
+
+def test_verdicts_that_only_quote_the_function_cost_no_round(repair):
+    report, prompts = repair(LDB, f"{fenced(BUGGY)}\n{VERDICTS}", fenced(RIGHT))
+    assert (offered(report), len(prompts), report.fixes[0].candidate.attempt) == ([RIGHT], 2, 1)
+
+
 @pytest.mark.parametrize(
     ("granularity", "shown"),
     [

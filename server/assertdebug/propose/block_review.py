@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from assertdebug.llm.replies import json_objects
-from assertdebug.propose.failure_text import shortened
+from assertdebug.propose.failure_text import clipped
 from assertdebug.source.syntax import body_without_docstring, own_nodes
 from assertdebug.source.targets import function_node
 from assertdebug.values.code import Block, Target
@@ -59,7 +59,7 @@ def opinions_in(reply: str, steps: Sequence[Step]) -> tuple[Opinion, ...]:
         correct = _VERDICTS.get(str(entry.get("correct")).lower())
         if number and correct is not None and 1 <= int(number[0]) <= len(steps):
             step = steps[int(number[0]) - 1]
-            reason = shortened(" ".join(str(entry.get("explanation") or "").split()), MAX_REASON)
+            reason = clipped(" ".join(str(entry.get("explanation") or "").split()), MAX_REASON)
             opinions.setdefault(step.index, Opinion(step.index, step.line, step.end_line, correct, reason))
     return tuple(opinions.values())
 
@@ -95,9 +95,9 @@ def _trace_text(numbered: list[tuple[int, Step]], target: Target, width: int) ->
             name: value for name, value in step.before.items() if name.partition(".")[0] in re.findall(r"\w+", code)
         }
         after = [_values(step.changed, width)]
-        after += [f"{call.name}() gave {shortened(call.result, width)}" for call in step.callees[:3] if call.result]
-        after += [f"returned {shortened(step.returned, width)}"] if step.returned is not None else []
-        after += [f"raised {shortened(step.raised, width)}"] if step.raised is not None else []
+        after += [f"{call.name}() gave {clipped(call.result, width)}" for call in step.callees[:3] if call.result]
+        after += [f"returned {clipped(step.returned, width)}"] if step.returned is not None else []
+        after += [f"raised {clipped(step.raised, width)}"] if step.raised is not None else []
         lines.append(f"Block {number}:" + (f"\n{textwrap.indent(code, '    ')}" if "\n" in code else f" {code}"))
         before = _values(step.before if whole_call else used, width)
         lines += [f"  before: {before}"] if before else []
@@ -113,4 +113,4 @@ def _code(step: Step, target: Target) -> str:
 
 
 def _values(values: Mapping[str, str], width: int) -> str:
-    return ", ".join(f"{name}={shortened(value, width)}" for name, value in values.items())
+    return ", ".join(f"{name}={clipped(value, width)}" for name, value in values.items())

@@ -36,22 +36,22 @@ def failure_texts(case: Case, failure: Failure, call: str, read: Reader) -> list
     test = case.code.strip() or _test_text(failure.place or case.location, read) or case.id
     tail = test.rpartition("\n")[2].strip()
     outcome = _outcome(failure)
-    called = f"The call was {shortened(call, MAX_TEXT)}" if call else ""
+    called = f"The call was {clipped(call, MAX_TEXT)}" if call else ""
     frames = _traceback(failure.frames, read) if failure.kind != "assertion" or not failure.expected else ""
-    versions = [[shortened(test, MAX_TEXT * 4), called, outcome, frames], [shortened(tail, MAX_TEXT), outcome]]
+    versions = [[clipped(test, MAX_TEXT * 4), called, outcome, frames], [clipped(tail, MAX_TEXT), outcome]]
     return ["\n".join(filter(None, ["This test fails:", *parts])) for parts in versions]
 
 
-def shortened(text: str, most: int) -> str:
-    """Also without memory addresses, which mean nothing and would make equal prompts differ."""
+def clipped(text: str, most: int) -> str:
+    """For a prompt: lines stay, and memory addresses go, since they would make equal prompts differ."""
     text = _ADDRESS.sub("", text)
     return text if len(text) <= most else f"{text[:most]}..."
 
 
 def _outcome(failure: Failure) -> str:
     if failure.kind == "assertion" and failure.expected is not None and failure.actual is not None:
-        return f"Expected {shortened(failure.expected, MAX_TEXT)}, but got {shortened(failure.actual, MAX_TEXT)}."
-    message = shortened(failure.message, MAX_TEXT)
+        return f"Expected {clipped(failure.expected, MAX_TEXT)}, but got {clipped(failure.actual, MAX_TEXT)}."
+    message = clipped(failure.message, MAX_TEXT)
     if failure.kind == "exception":
         return f"It raised {message if failure.exception in message else f'{failure.exception}: {message}'}"
     return _KINDS.get(failure.kind, message)
@@ -64,7 +64,7 @@ def _traceback(frames: Sequence[Frame], read: Reader) -> str:
         place = (frame.path, frame.line, frame.function)
         counts[place] = counts.pop(place, 0) + 1
     lines = [
-        f"  in {function}: {shortened(source.line(line).strip(), MAX_TEXT)}" + "  (again and again)" * (count > 2)
+        f"  in {function}: {clipped(source.line(line).strip(), MAX_TEXT)}" + "  (again and again)" * (count > 2)
         for (path, line, function), count in counts.items()
         if (source := read(path))
     ]

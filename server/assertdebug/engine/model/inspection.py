@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from assertdebug.engine.model.briefing import Briefing
-from assertdebug.propose.failure_text import shortened
+from assertdebug.propose.failure_text import clipped
 from assertdebug.runtime.debugger import Held, NotHeld
 from assertdebug.values.cases import Case
 from assertdebug.values.settings import Budget
@@ -52,7 +52,7 @@ async def _stack(held: Held) -> str:
     """Frame 0 is the innermost."""
     return "\n".join(
         f"Frame {number}: {frame.function}, line {frame.line} of {frame.path.name}: "
-        + ", ".join(f"{name}={shortened(value, MAX_VALUE // 4)}" for name, value in list(frame.values.items())[:12])
+        + ", ".join(f"{name}={clipped(value, MAX_VALUE // 4)}" for name, value in list(frame.values.items())[:12])
         for number, frame in enumerate(reversed(await held.stack()))
     )
 
@@ -69,4 +69,4 @@ async def _evaluated(held: Held, question: str) -> str:
     if refused := sorted(name for name in names if name in _REFUSED or name.startswith("__")):
         return f"{refused[0]} may not be used here."
     # Beside its expression, a value such as that of `user.password` is known for a secret.
-    return f"{expression} = {shortened(await held.evaluate(expression, -1 - number), MAX_VALUE)}"
+    return f"{expression} = {clipped(await held.evaluate(expression, -1 - number), MAX_VALUE)}"

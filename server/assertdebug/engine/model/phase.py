@@ -7,11 +7,11 @@ from assertdebug.engine.gate import offer
 from assertdebug.engine.model.asking import ask, can_ask
 from assertdebug.engine.model.briefing import Briefing
 from assertdebug.engine.model.packages import report_packages
-from assertdebug.engine.model.review import NO_REVIEW, review
+from assertdebug.engine.model.review import Review, review
 from assertdebug.engine.session import Session
-from assertdebug.llm.asker import Variable
 from assertdebug.llm.replies import has_closed_block
-from assertdebug.propose.failure_text import MAX_TEXT, shortened
+from assertdebug.present.wording import counted, shortened
+from assertdebug.propose.failure_text import MAX_TEXT, clipped
 from assertdebug.propose.model_edits import edits_from_reply
 from assertdebug.source.rewriting import UnusableCode, rewrite_function
 from assertdebug.source.syntax import parse
@@ -39,7 +39,7 @@ async def repair_with_model(session: Session, budget: Budget) -> None:
         if await repair.is_mended_by(reply):
             return
     if repair.last_problem:
-        rounds = f"{repair.rounds} round{'s' * (repair.rounds != 1)}"
+        rounds = counted(repair.rounds, "round")
         session.warn(f"The model gave no fix that passes in {rounds}. The last attempt: {repair.last_problem}")
 
 
@@ -51,7 +51,7 @@ class _Repair:
     last_problem: str = ""
     _rejection: str = ""
     """Why the last reply did not become the latest attempt."""
-    _review: dict[str, Variable] | None = None
+    _review: Review | None = None
     _rejections_sent: set[str] = field(default_factory=set)
     _tried: set[str] = field(default_factory=set)
     _others: dict[str, Target] = field(default_factory=dict)
@@ -66,9 +66,11 @@ class _Repair:
         if self._review is None:
             if method == "ldb" and self.briefing.result and self.briefing.result.trace is None:
                 self.briefing = await self.briefing.recorded(self.budget)
-            self._review = await review(self.briefing, self.budget) if method == "ldb" else NO_REVIEW
+            self._review = await review(self.briefing, self.budget) if method == "ldb" else Review()
+            if self._has_new_code(self._review.reply):
+                return self._review.reply  # The model went straight on to the fix, which saves a call.
         template, limit = ("fix", REASONING_TOKENS) if method == "pycapsule" else ("repair", 0)
-        variables = self.briefing.variables | self._review | {"rejection": self._rejection}
+        variables = self.briefing.variables | self._review.variables | {"rejection": self._rejection}
         session.progress(f"Asking the model for a fix (round {self.rounds + 1})")
         return await ask(
             session, template, self.budget, limit + self.briefing.code_tokens, has_closed_block, **variables
@@ -77,9 +79,8 @@ class _Repair:
     async def is_mended_by(self, reply: str) -> bool:
         self.rounds += 1
         session = self.briefing.session
-        self._tried.add(_meaning(session.target.source))
         try:
-            changes = [change for change in self._changes(reply) if _meaning(change.after) not in self._tried]
+            changes = self._untried_changes(reply)
             self._rejection = self.last_problem = _REPEATED
         except UnusableCode as problem:
             changes, self._rejection, self.last_problem = [], str(problem), str(problem)
@@ -91,12 +92,22 @@ class _Repair:
             if verdict.verified:
                 return True
             failure = self.briefing.without_root(verdict.reason)
-            self._rejection = self.last_problem = shortened(failure, MAX_TEXT)
+            self._rejection = self.last_problem = clipped(failure, MAX_TEXT)
             if verdict.failures:
                 self.briefing = Briefing(session, relocate(session.target, change.after), verdict.failures[0])
                 self._rejection, self._review, self._rejections_sent = "", None, set()
         report_packages(session, reply, failure)
         return False
+
+    def _has_new_code(self, reply: str) -> bool:
+        try:
+            return has_closed_block(reply) and bool(self._untried_changes(reply))
+        except UnusableCode:
+            return False
+
+    def _untried_changes(self, reply: str) -> list[FileChange]:
+        known = {_meaning(self.briefing.session.target.source), *self._tried}
+        return [change for change in self._changes(reply) if _meaning(change.after) not in known]
 
     def _changes(self, reply: str) -> list[FileChange]:
         """A reply edits the latest attempt. The result is an edit of the user's text, free of earlier leftovers."""

@@ -1,6 +1,6 @@
 """LDB's first half: the model judges each block of the failing run, in one batch."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from assertdebug.engine.model.asking import ask
 from assertdebug.engine.model.briefing import Briefing
@@ -15,15 +15,21 @@ STEPS_AT_EACH_END = {"line": 10, "block": 5, "function": 5}
 TOKENS_A_VERDICT = 36
 INSPECTION_TURNS = 3
 
-NO_REVIEW: dict[str, Variable] = {"trace": "", "inspected": "", "verdicts": ""}
+
+@dataclass(frozen=True)
+class Review:
+    """`variables` are what the repair prompt adds to the briefing. `reply` is the model's last one, as it came."""
+
+    variables: dict[str, Variable] = field(default_factory=lambda: {"trace": "", "inspected": "", "verdicts": ""})
+    reply: str = ""
 
 
-async def review(briefing: Briefing, budget: Budget) -> dict[str, Variable]:
-    """What the repair prompt adds to the briefing. Verdicts that cannot be read are simply missing from it."""
+async def review(briefing: Briefing, budget: Budget) -> Review:
+    """Verdicts that cannot be read are simply missing from it."""
     session, finding = briefing.session, briefing.finding
     steps = await _steps(briefing, finding, budget) if finding else []
     if finding is None or not steps:
-        return NO_REVIEW
+        return Review()
     strategy, is_original = session.request.strategy, briefing.target == session.target
     turns = INSPECTION_TURNS if strategy.inspection and strategy.debugpy and is_original else 0
     trace = [briefing.without_root(text) for text in trace_texts(steps, briefing.target)]
@@ -42,7 +48,7 @@ async def review(briefing: Briefing, budget: Budget) -> dict[str, Variable]:
         inspected.update(zip(questions, await answers(briefing, finding.case, questions, budget), strict=True))
     if is_original and strategy.granularity == "block":
         _publish(briefing, finding, opinions)
-    return shown | {"verdicts": [verdicts_text(opinions, steps), ""]}
+    return Review(shown | {"verdicts": [verdicts_text(opinions, steps), ""]}, reply)
 
 
 async def _steps(briefing: Briefing, finding: Finding, budget: Budget) -> list[Step]:

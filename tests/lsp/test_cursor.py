@@ -15,7 +15,13 @@ class Cart:
     rate = 2
 
     @property
-    @cached
+    @cached(
+        size=[
+            1,
+        ],
+    )
+    # a comment among decorators
+    @logged
     async def total(
         self,
     ) -> int:
@@ -34,6 +40,10 @@ def not_a_function():
 if os.name:
 \tdef tabbed():
 \t\tpass
+
+@decorated(
+    "at length",
+)
 \fdef last():
     return 1'''
 

@@ -86,9 +86,7 @@ class Function:
 
 def function_at(source: SourceText, line: int) -> Function | None:
     """The innermost function around a line; its decorators count."""
-    while source.line(line).lstrip().startswith("@"):
-        line += 1
-    line = min(line, len(source.lines))
+    line = _past_decorators(source, min(line, len(source.lines)))
     candidates = [line, *_outer_lines(source, line)]
     # Within brackets, indentation says nothing.
     lines = _code_lines(source)
@@ -113,6 +111,24 @@ def _code_lines(source: SourceText) -> list[str]:
             first, last = (source.position(offset).line for offset in token.span())
             lines[first:last] = [""] * (last - first)
     return lines
+
+
+def _past_decorators(source: SourceText, line: int) -> int:
+    """The header that `line` decorates, or else `line` itself. A decorator may take several lines."""
+    lines = _code_lines(source)
+    header = next((below for below in range(line + 1, len(lines) + 1) if _HEADER.match(lines[below - 1])), None)
+    if header is None:
+        return line
+    depth = _depth(lines[header - 1])
+    for number in range(header - 1, 0, -1):
+        text = lines[number - 1]
+        if _depth(text) > depth or _NO_STATEMENT.match(text):
+            continue
+        if not text.lstrip().startswith("@"):
+            break
+        if number <= line:
+            return header
+    return line
 
 
 def _defines(source: SourceText, line: int) -> bool:

@@ -1,7 +1,10 @@
 """The way from a click to a mended function, over real LSP."""
 
+import asyncio
 import sys
 import venv
+
+import pytest
 
 from tests.support.projects import REPOSITORY
 
@@ -110,13 +113,16 @@ async def test_what_cannot_be_run_is_refused_with_the_next_step(project, start):
     assert await editor.lenses(path) == []
 
 
-async def test_a_test_that_is_added_between_runs_counts_in_the_next(project, start):
+@pytest.mark.parametrize("during_the_run", [False, True])
+async def test_a_test_that_is_added_counts_in_the_next_run(project, start, during_the_run):
     test = "from app import half\n\ndef test_six():\n    assert half(6) == 3\n"
     project.write({"app.py": "def half(n):\n    return n // 3\n", "test_app.py": test})
     path, tests = project.root / "app.py", project.root / "test_app.py"
     editor = await start()
     editor.edit(tests)
-    await editor.debug(path, "return")
+    run = asyncio.ensure_future(editor.debug(path, "return"))
+    await (editor.until(lambda: editor.progress) if during_the_run else run)
     editor.edit(tests, f"{test}\ndef test_zero():\n    assert half(0) == 0\n")
+    await run
     await editor.debug(path, "return")
     assert await editor.action(path, "return", "passes 2 tests")

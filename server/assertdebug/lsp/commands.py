@@ -160,6 +160,7 @@ class Commands:
         self._runs.cancel()
         self._runs.results.clear()
         self._runs.notes.clear()
+        self._runs.known_cases.clear()
         self._runs.publish()
 
     def view(self, argument: Argument) -> View:

@@ -1,4 +1,4 @@
-"""What the user has said about each function. Dismissals are kept on disk; the rest lasts as long as the server."""
+"""What is kept about each function between runs. Dismissals are on disk; the rest lasts as long as the server."""
 
 import json
 import logging
@@ -17,7 +17,33 @@ _FORMAT_VERSION = 1
 class Notes:
     examples: list[Case] = field(default_factory=list)
     expect: str = ""
-    known_cases: tuple[Case, ...] = ()
+
+
+class KnownCases:
+    """What each function's last run found, until a change of a file may have brought a new test or a new route."""
+
+    def __init__(self) -> None:
+        self.clock = 0
+        """Counts changes, so that one made during a run also outdates what that run finds."""
+        self._changed_at: dict[Path | None, int] = {}
+        self._found: dict[FunctionKey, tuple[tuple[Case, ...], int]] = {}
+
+    def of(self, key: FunctionKey) -> tuple[Case, ...]:
+        cases, began = self._found.get(key, ((), self.clock))
+        changed = {path for path, at in self._changed_at.items() if at > began}
+        homes = {case.location.path for case in cases if case.location and case.kind != "doctest"}
+        # The function's own file changes with every attempt at a fix.
+        return cases if changed <= {key[0]} - homes else ()
+
+    def put(self, key: FunctionKey, cases: tuple[Case, ...], began: int) -> None:
+        self._found[key] = cases, began
+
+    def file_changed(self, path: Path | None) -> None:
+        self.clock += 1
+        self._changed_at[path] = self.clock
+
+    def clear(self) -> None:
+        self._found.clear()
 
 
 def default_storage() -> Path:

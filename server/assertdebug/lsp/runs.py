@@ -14,12 +14,11 @@ from assertdebug.engine.request import Request
 from assertdebug.lsp.cursor import Function
 from assertdebug.lsp.editor import NAME, Editor
 from assertdebug.lsp.engines import Engine, Engines
-from assertdebug.lsp.memory import Dismissals, Notes, default_storage
+from assertdebug.lsp.memory import Dismissals, KnownCases, Notes, default_storage
 from assertdebug.lsp.models import ModelChoice
 from assertdebug.lsp.publishing import Publisher
 from assertdebug.lsp.results import FunctionKey, Result, Results
 from assertdebug.source.config import load_settings
-from assertdebug.values.cases import Case
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import Report
 
@@ -33,6 +32,7 @@ class Runs:
         self.publish = Publisher(editor, self.results).publish
         self.engines = Engines()
         self.notes: defaultdict[FunctionKey, Notes] = defaultdict(Notes)
+        self.known_cases = KnownCases()
         self._active: dict[tuple[FunctionKey, str], asyncio.Future[Any]] = {}
 
     @property
@@ -41,6 +41,7 @@ class Runs:
 
     async def debug(self, function: Function) -> Result | None:
         """None if the run is cancelled."""
+        began = self.known_cases.clock
         request = await self.request_for(function)
         buffers = {source.path: source for source in (*request.buffers, request.source)}
         result: Result | None = None
@@ -67,7 +68,7 @@ class Runs:
                     self.results.remove(result)
                 # A run that was cancelled early has not found all the tests, and a fix must pass them all.
                 if result.finished or result.report.fixes:
-                    self.notes[result.key].known_cases = result.report.cases
+                    self.known_cases.put(result.key, result.report.cases, began)
             self.publish()
         if report and report.outcome == "error":
             raise RunError(report.error, "")
@@ -113,12 +114,6 @@ class Runs:
                 del self._active[key]
         return None if task.cancelled() else task.result()
 
-    def file_changed(self, path: Path | None) -> None:
-        """There may be a new test, or a new route from an old one to a function."""
-        for (own, _), notes in self.notes.items():
-            if path != own or any(case.kind != "doctest" and _is_in(case, own) for case in notes.known_cases):
-                notes.known_cases = ()
-
     def cancel(self, key: FunctionKey | None = None) -> None:
         for (active, _), task in self._active.items():
             if key in (None, active):
@@ -153,7 +148,7 @@ class Runs:
             workspace=documents.folder(path),
             buffers=tuple(source for source in documents.unsaved() if source.path != path),
             examples=tuple(notes.examples),
-            known_cases=notes.known_cases,
+            known_cases=self.known_cases.of(key_of(function)),
             expect=notes.expect,
             dismissed=self.dismissals.of(key_of(function)),
         )
@@ -169,10 +164,6 @@ class Runs:
             self.editor.tell(f"{answer['error']} This run goes on without a model.", types.MessageType.Warning)
         chosen: ModelChoice | None = answer.get("value")
         return chosen
-
-
-def _is_in(case: Case, path: Path) -> bool:
-    return case.location is not None and case.location.path == path
 
 
 def key_of(function: Function) -> FunctionKey:

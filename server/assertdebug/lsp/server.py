@@ -114,7 +114,7 @@ def _follow_workspace(server: LanguageServer, runs: Runs, commands: Commands) ->
     def changed(params: types.DidChangeTextDocumentParams) -> None:
         for change in params.content_changes:
             documents.put(params.text_document.uri, params.text_document.version, change.text)
-        runs.file_changed(path_of(params.text_document.uri))
+        runs.known_cases.file_changed(path_of(params.text_document.uri))
         runs.publish()
 
     @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
@@ -130,7 +130,7 @@ def _follow_workspace(server: LanguageServer, runs: Runs, commands: Commands) ->
     @server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
     def changed_on_disk(params: types.DidChangeWatchedFilesParams) -> None:
         for change in params.changes:
-            runs.file_changed(path_of(change.uri))
+            runs.known_cases.file_changed(path_of(change.uri))
         runs.publish()
 
 

@@ -90,8 +90,8 @@ class Editor:
         if self.is_extension:
             chosen = await self.request("preview", title=title, proposals=[self._proposal(fix) for fix in fixes])
         else:
-            diffs = (change.diff(change.before.path.name) for change in fixes[0].candidate.changes)
-            labels = [f"{fix.candidate.title} ({'; '.join(fix.checks)})" for fix in fixes]
+            labels = [f"{n}. {fix.candidate.title} ({'; '.join(fix.checks)})" for n, fix in enumerate(fixes, 1)]
+            diffs = (f"{label}\n{_diff(fix)}" for label, fix in zip(labels, fixes, strict=True))
             chosen = await self.ask("\n".join([title, *diffs]), labels)
         return None if chosen is None else fixes[chosen]
 
@@ -159,6 +159,10 @@ class Editor:
     async def show(self, path: Path) -> None:
         if self.supports("window.show_document.support"):
             await self.server.window_show_document_async(types.ShowDocumentParams(self.documents.uri(path)))
+
+
+def _diff(fix: Fix) -> str:
+    return "".join(change.diff(change.before.path.name) for change in fix.candidate.changes)
 
 
 def _text_edits(change: FileChange) -> list[types.TextEdit]:

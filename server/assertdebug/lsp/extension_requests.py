@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 
-from assertdebug.lsp.commands import Argument, Commands, field
+from assertdebug.lsp.arguments import Argument, field, function_now, view_of
 from assertdebug.lsp.engines import Engine
 from assertdebug.lsp.run_json import run_json
 from assertdebug.lsp.runs import Runs
@@ -12,9 +12,8 @@ from assertdebug.values.errors import RunError
 
 
 class ExtensionRequests:
-    def __init__(self, runs: Runs, commands: Commands) -> None:
+    def __init__(self, runs: Runs) -> None:
         self._runs = runs
-        self._commands = commands
         self._holds: dict[int, tuple[Engine, AsyncExitStack]] = {}
         self._ids = itertools.count(1)
 
@@ -30,13 +29,13 @@ class ExtensionRequests:
         }
 
     async def run(self, argument: Argument) -> object:
-        return run_json(self._commands.view(argument))
+        return run_json(view_of(argument, self._runs.results))
 
     async def hold(self, argument: Argument) -> object:
-        view = self._commands.view(argument)
+        view = view_of(argument, self._runs.results)
         if not view.report.findings:
             raise RunError(f"The last run of {view.target.qualname} found no failure to stop at.", "")
-        finding, function = view.report.findings[0], self._commands.today(view.target)
+        finding, function = view.report.findings[0], function_now(view.target, view.documents)
         request = await self._runs.request_for(function)
 
         async def work(progress: Callable[[str], None]) -> object:

@@ -8,24 +8,13 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from assertdebug.lsp.cursor import Function
-from assertdebug.lsp.iterations import Moment, moment_of, shown_call
+from assertdebug.lsp.iterations import shown_moment
 from assertdebug.lsp.results import Results, View
 from assertdebug.present.markdown import one_line
 from assertdebug.values.text import Position
-from assertdebug.values.trace import Call, Step
+from assertdebug.values.trace import Step
 
 _WIDTH = 120
-
-
-def shown_moment(view: View) -> tuple[ast.AST, Call, Moment] | None:
-    target = view.target
-    trace = view.report.findings[0].trace if view.report.findings else None
-    call = shown_call(trace, target.first_line, target.last_line) if trace else None
-    node = Function(target.source, target.line).node if call is not None else None
-    if not trace or call is None or not node:
-        return None
-    return node, trace.calls[call], moment_of(node, [s for s in trace.steps if s.call == call], view.result.iterations)
 
 
 def inlay_hints(results: Results, path: Path, visible: types.Range) -> list[types.InlayHint]:
@@ -42,13 +31,12 @@ def inlay_hints(results: Results, path: Path, visible: types.Range) -> list[type
 
 
 def _values_by_line(view: View) -> dict[int, dict[str, str]]:
-    shown = shown_moment(view)
-    if not shown:
+    moment = shown_moment(view)
+    if not moment:
         return {}
-    node, call, moment = shown
-    names = [part for part in ast.walk(node) if isinstance(part, ast.Name)]
+    names = [part for part in ast.walk(moment.function) if isinstance(part, ast.Name)]
     lines: defaultdict[int, dict[str, str]] = defaultdict(dict)
-    for name, value in call.arguments.items():
+    for name, value in moment.call.arguments.items():
         lines[view.target.line][name] = f"{name} = {value}"
     failed = view.report.findings[0].span.start.line
     for step in moment.steps:

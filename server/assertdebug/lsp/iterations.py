@@ -5,8 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
+from assertdebug.lsp.cursor import Function
+from assertdebug.lsp.results import View
 from assertdebug.source.syntax import own_nodes
-from assertdebug.values.trace import Step, Trace
+from assertdebug.values.trace import Call, Step, Trace
 
 _Loop = ast.For | ast.AsyncFor | ast.While
 
@@ -22,18 +24,43 @@ class Passes:
 
 @dataclass
 class Moment:
+    """One call of `function`, with the steps of one pass of each loop."""
+
+    function: ast.AST
+    call: Call
     steps: list[Step] = field(default_factory=list)
     loops: list[Passes] = field(default_factory=list)
 
 
-def moment_of(function: ast.AST, steps: Sequence[Step], picked: Mapping[int, int]) -> Moment:
-    """`steps` are those of one call. `picked` gives a pass by the loop's line; the default is the last."""
-    moment = Moment()
-    _choose([node for node in own_nodes(function) if isinstance(node, _Loop)], steps, picked, moment)
+def shown_moment(view: View) -> Moment | None:
+    """Of the first failure. Where the user picked no pass of a loop, it is the last."""
+    target = view.target
+    trace = view.report.findings[0].trace if view.report.findings else None
+    call = _shown_call(trace, target.first_line, target.last_line) if trace else None
+    node = Function(target.source, target.line).node if call is not None else None
+    if not trace or call is None or not node:
+        return None
+    moment = Moment(node, trace.calls[call])
+    loops = [part for part in own_nodes(node) if isinstance(part, _Loop)]
+    _choose(loops, [step for step in trace.steps if step.call == call], view.result.iterations, moment)
     return moment
 
 
-def shown_call(trace: Trace, first_line: int, last_line: int) -> int | None:
+def pass_name(view: View, loop: Passes, number: int) -> str:
+    """Passes in the gap of a long run were not counted, so those after it are numbered from the end."""
+    trace = view.report.findings[0].trace
+    assert trace
+    start, last = trace.steps[0].index, loop.steps[-1][0].index
+    gap = next((step.index for at, step in enumerate(trace.steps) if step.index != start + at), None)
+    if not trace.omitted or (gap is not None and not loop.steps[0][0].index < gap <= last):
+        return f"Iteration {number + 1} of {len(loop.steps)}"
+    if gap is None or loop.steps[number][0].index < gap:
+        return f"Iteration {number + 1}"
+    remaining = len(loop.steps) - 1 - number
+    return f"Iteration {remaining} before the last" if remaining else "Last iteration"
+
+
+def _shown_call(trace: Trace, first_line: int, last_line: int) -> int | None:
     """Of the calls of the function on these lines, the one that raised first, or else the one that ended last."""
     own = [step for step in trace.steps if first_line <= step.line <= last_line]
     if not own:

@@ -6,8 +6,7 @@ from pathlib import Path
 from lsprotocol import types
 
 from assertdebug.lsp.cursor import function_named
-from assertdebug.lsp.hints import shown_moment
-from assertdebug.lsp.iterations import Passes
+from assertdebug.lsp.iterations import pass_name, shown_moment
 from assertdebug.lsp.results import Results, View
 
 _EXTENSION_VIEWS = {"Replay": "replay", "Debug live": "debugLive", "Trace": "showTrace"}
@@ -26,20 +25,6 @@ def code_lenses(results: Results, path: Path, is_extension: bool) -> list[types.
     ]
 
 
-def pass_name(view: View, loop: Passes, number: int) -> str:
-    """Passes in the gap of a long run were not counted, so those after it are numbered from the end."""
-    trace = view.report.findings[0].trace
-    assert trace
-    start, last = trace.steps[0].index, loop.steps[-1][0].index
-    gap = next((step.index for at, step in enumerate(trace.steps) if step.index != start + at), None)
-    if not trace.omitted or (gap is not None and not loop.steps[0][0].index < gap <= last):
-        return f"Iteration {number + 1} of {len(loop.steps)}"
-    if gap is None or loop.steps[number][0].index < gap:
-        return f"Iteration {number + 1}"
-    remaining = len(loop.steps) - 1 - number
-    return f"Iteration {remaining} before the last" if remaining else "Last iteration"
-
-
 def _lenses(view: View, is_extension: bool) -> Iterator[tuple[int, types.Command]]:
     path, run = view.target.path, view.result.id
     function = function_named(view.documents.text(path), view.target.qualname, view.target.line)
@@ -51,7 +36,7 @@ def _lenses(view: View, is_extension: bool) -> Iterator[tuple[int, types.Command
         return
     if is_extension:
         yield from ((function.line, command(title, name, run=run)) for title, name in _EXTENSION_VIEWS.items())
-    shown = shown_moment(view)
-    for loop in shown[2].loops if shown else ():
+    moment = shown_moment(view)
+    for loop in moment.loops if moment else ():
         line = view.line(path, loop.line)
         yield line, command(pass_name(view, loop, loop.chosen), "pickIteration", run=run, line=line - 1)

@@ -17,7 +17,8 @@ from pygls.protocol import (
 
 from assertdebug import __version__
 from assertdebug.lsp.actions import code_actions
-from assertdebug.lsp.commands import Argument, Commands
+from assertdebug.lsp.arguments import Argument
+from assertdebug.lsp.commands import Commands
 from assertdebug.lsp.documents import path_of
 from assertdebug.lsp.editor import Editor
 from assertdebug.lsp.extension_requests import ExtensionRequests
@@ -65,7 +66,7 @@ def serve() -> None:
     _show_results(server, runs)
     for name, command in commands.by_name.items():
         server.command(f"assertdebug.{name}")(_telling_errors(command, runs.editor))
-    for name, request in ExtensionRequests(runs, commands).by_name.items():
+    for name, request in ExtensionRequests(runs).by_name.items():
         server.feature(f"assertdebug/{name}")(_returning_errors(request))
     server.start_io()
 

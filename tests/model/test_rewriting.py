@@ -122,6 +122,34 @@ def test_a_helper_method_joins_the_class_and_other_methods_are_left():
     )
 
 
+@pytest.mark.parametrize(
+    ("before", "name", "result", "beside"),
+    [
+        ("def f(x):\n    return 0\n", "f", "sum(n for n in x)", "n = int(input())"),
+        ("def f(x):\n    return 0\n", "f", "max(x, key=lambda s: -s)", "s = 'example'"),
+        ("def g(k):\n    def f(x):\n        return 0\n", "g.f", "x * k", "k = 3"),
+        ("import tax\nclass A:\n    def f(x):\n        return 0\n", "A.f", "tax.rate()", "def rate(): ..."),
+        ("class B:\n  def g(x): 1\nclass A(B):\n  def f(x):\n    return 0\n", "A.f", "x.g()", "def g(x): 1"),
+    ],
+)
+def test_what_only_shares_a_name_with_something_in_the_function_is_not_added(before, name, result, beside):
+    code = f"def f(x):\n    return {result}\n{beside}\n"
+    assert rewritten(before, name, code) == before.replace("0", result)
+
+
+def test_a_helper_method_gets_the_import_of_its_own_name():
+    code = "from math import sqrt\nclass A:\n def sqrt(self): return sqrt(4)\n def f(self): return self.sqrt()\n"
+    after = rewritten("class A:\n    def f(self):\n        return 0\n", "A.f", code)
+    assert after.startswith("from math import sqrt\n")
+
+
+def test_a_nested_function_gets_what_its_inner_scopes_need():
+    before = "def g():\n    k = 1\n    def f():\n        return 0\n"
+    body = "nonlocal k\n        return [pi * k for _ in 'ab']"
+    code = f"from math import pi\ndef f():\n        {body}\n"
+    assert rewritten(before, "g.f", code) == "from math import pi\n\n\n" + before.replace("return 0", body)
+
+
 def test_a_callee_changes_only_when_allowed():
     before = "def half(x):\n    return x / 3\n\ndef f(x):\n    return half(x)\n"
     target, code = target_in(before, "f"), before.replace("3", "2")

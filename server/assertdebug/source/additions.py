@@ -5,13 +5,17 @@ Nothing else in a draft is taken, so example calls, prints and tests never reach
 
 import ast
 import builtins
+import copy
+import symtable
+import textwrap
+import warnings
 from collections.abc import Iterator
 
 from assertdebug.source.drafts import Draft, names_used
 from assertdebug.source.logical_lines import indent_unit, logical_lines
 from assertdebug.source.merging import merge
 from assertdebug.source.syntax import SCOPES, FunctionNode, own_nodes, parameters, parse
-from assertdebug.source.targets import function_node
+from assertdebug.source.targets import all_targets, function_node
 from assertdebug.values.code import Target
 from assertdebug.values.text import SourceText, TextEdit
 
@@ -22,7 +26,7 @@ def additions(target: Target, draft: Draft, rewritten: list[FunctionNode]) -> li
     source = target.source
     methods = _new_methods(target, draft, rewritten)
     needed = {name for node in [*rewritten, *methods] for name in _free_names(node)}
-    known = _module_names(parse(source)) | {target.name}
+    known = _module_names(parse(source)) | _enclosing_names(target) | {target.name}
     definitions = _new_definitions(draft, needed, known)
     needed = needed.union(*map(_free_names, definitions))
     unit = indent_unit(logical_lines(source, target.first_line, target.last_line))
@@ -43,11 +47,11 @@ def additions(target: Target, draft: Draft, rewritten: list[FunctionNode]) -> li
 
 def _new_methods(target: Target, draft: Draft, rewritten: list[FunctionNode]) -> list[FunctionNode]:
     function = function_node(target)
-    classes = (node for node in ast.walk(parse(target.source)) if isinstance(node, ast.ClassDef))
+    classes = [node for node in ast.walk(parse(target.source)) if isinstance(node, ast.ClassDef)]
     owner = next((node for node in classes if function in node.body), None)
     if owner is None:
         return []
-    existing = {name for statement in owner.body for name in _bound(statement)}
+    existing = {name for node in _lineage(owner, classes) for statement in node.body for name in _bound(statement)}
     bodies = [node.body for node in draft.statements if isinstance(node, ast.ClassDef) and node.name == owner.name]
     offered = {
         node.name: node
@@ -55,14 +59,27 @@ def _new_methods(target: Target, draft: Draft, rewritten: list[FunctionNode]) ->
         for node in body
         if isinstance(node, FunctionNode) and node.name not in existing
     }
+    receivers = {"self", "cls", "type(self)", owner.name, *(parameter.arg for parameter in parameters(function)[:1])}
     taken: list[FunctionNode] = []
     pending = list(rewritten)
     while pending:
         for node in ast.walk(pending.pop()):
-            if isinstance(node, ast.Attribute) and node.attr in offered:
+            if not isinstance(node, ast.Attribute) or node.attr not in offered:
+                continue
+            # A function outside the draft's class may be the model's copy of another module's.
+            if offered[node.attr] not in draft.statements or ast.unparse(node.value) in receivers:
                 taken.append(offered.pop(node.attr))
                 pending.append(taken[-1])
     return taken
+
+
+def _lineage(owner: ast.ClassDef, classes: list[ast.ClassDef]) -> list[ast.ClassDef]:
+    """The class, and those of its ancestors that are among `classes`."""
+    lineage = [owner]
+    for known in lineage:
+        bases = {name for base in known.bases for name in names_used(base)}
+        lineage.extend(node for node in classes if node.name in bases and node not in lineage)
+    return lineage
 
 
 def _new_definitions(draft: Draft, needed: set[str], known: set[str]) -> list[ast.stmt]:
@@ -134,6 +151,14 @@ def _module_names(module: ast.Module) -> set[str]:
     return {name for statement in live for name in _bound(statement)}
 
 
+def _enclosing_names(target: Target) -> set[str]:
+    """The variables of the functions around a nested one."""
+    others = (other for other in all_targets(target.source) if other.line != target.line)
+    around = [function_node(other) for other in others if other.holds(target.path, target.line)]
+    arguments = {parameter.arg for node in around for parameter in parameters(node)}
+    return arguments | {name for node in around for statement in node.body for name in _bound(statement)}
+
+
 def _bound(statement: ast.stmt) -> Iterator[str]:
     nodes = [statement] if isinstance(statement, SCOPES) else [statement, *own_nodes(statement)]
     loops = {id(name) for node in nodes if isinstance(node, ast.comprehension) for name in ast.walk(node.target)}
@@ -147,8 +172,16 @@ def _bound(statement: ast.stmt) -> Iterator[str]:
 
 
 def _free_names(statement: ast.stmt) -> set[str]:
-    if not isinstance(statement, FunctionNode):
-        return names_used(statement)
-    local = {parameter.arg for parameter in parameters(statement)} | {n for s in statement.body for n in _bound(s)}
-    shared = {name for node in ast.walk(statement) if isinstance(node, ast.Global) for name in node.names}
-    return names_used(statement) - (local - shared)
+    """The names that it looks up in the module: not those of its comprehensions, lambdas and inner functions."""
+    if isinstance(statement, FunctionNode):
+        statement = copy.copy(statement)
+        statement.name = "_unnamed"  # A method's name does not hide the module's.
+    # `nonlocal` needs a function around it.
+    outer = {name for node in ast.walk(statement) if isinstance(node, ast.Nonlocal) for name in node.names}
+    code = f"def _({', '.join(outer)}):\n" + textwrap.indent(ast.unparse(statement), " ")
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        tables = symtable.symtable(code, "the reply", "exec").get_children()
+    for table in tables:
+        tables.extend(table.get_children())
+    return {symbol.get_name() for table in tables for symbol in table.get_symbols() if symbol.is_global()}

@@ -21,6 +21,8 @@ SHAPED = ["sk-" + "a1" * 12, "ghp_" + "B2" * 18, "AKIA" + "X" * 16, "eyJ" + "a" 
         ('def f(api_key: str | None = "abcdefgh"):', "abcdefgh"),
         ("config={'client_secret': 'swordfish'}, echo='swordfish'", "swordfish"),
         ('os.environ.get("AUTH_TOKEN", "f00dfacef00d")', "f00dfacef00d"),
+        ('SECRET_KEY = (\n    "too long for one line"\n)', "too long"),
+        ('os.getenv("DB_PASSWORD", default="swordfish")', "swordfish"),
         ("url='postgres://me:letmein@db/shop'", "letmein"),
         ("'https://host/path?a=1&access_token=abcd1234'", "abcd1234"),
         ("{'X': 'Bearer abc123def456'}", "abc123def456"),
@@ -44,6 +46,12 @@ def test_ordinary_code_is_left_alone(text):
 def test_a_secret_of_the_environment_is_hidden_even_when_cut(monkeypatch):
     monkeypatch.setenv("SHOP_TOKEN", "quite-an-ordinary-looking-value")
     assert Redactor().redact("x='quite-an-ordinary-lo...'") == "x='<secret-1>...'"
+
+
+def test_a_secret_of_the_environment_is_hidden_even_when_escaped(monkeypatch):
+    secret = "back\\slash\nand a break"
+    monkeypatch.setenv("SHOP_PASSWORD", secret)
+    assert Redactor().redact(f"x={secret!r}") == "x='<secret-1>'"
 
 
 def test_only_secrets_of_the_source_are_put_back():

@@ -9,7 +9,8 @@ _SECRET_WORD = (
     r"|(?:api|access|private|signing|encryption|secret|account|licen[cs]e)[_-]?key|(?<![a-z])(?:pwd|pass)(?![a-z_]))"
 )
 _QUOTED = r"""[bru]?(?P<quote>\"\"\"|'''|["'])(?P<secret>(?:\\.|(?!(?P=quote))[^\\\n]){4,})"""
-_ASSIGNED = r"""\w{0,40}["']?\]?(?:: ?[\w.\[\] |]{1,40}?)? *(?:==|!=|=|:|["'],) *"""
+# A formatter puts a long value on a line of its own, in brackets.
+_ASSIGNED = r"""\w{0,40}["']?\]?(?:: ?[\w.\[\] |]{1,40}?)? *(?:==|!=|=|:|["'],(?:\s*default *=)?) *(?:\(\r?\n\s*)?"""
 _NAME = re.compile(rf"{_SECRET_WORD}|token|_key$", re.I)
 _PATTERNS = [
     r"(?P<secret>-----BEGIN [A-Z ]*PRIVATE KEY-----(?:[\s\S]*?-----END [A-Z ]*PRIVATE KEY-----|[\w+/=\\\s]*))",
@@ -41,6 +42,8 @@ class Redactor:
             for name, value in os.environ.items()
             if _NAME.search(name) and len(value) >= _SHORTEST_FROM_ENVIRONMENT and not os.path.isabs(value)
         }
+        # A recorded value has its backslashes and line breaks escaped.
+        self._secrets |= {repr(value)[1:-1] for value in self._secrets}
         self.learn([source])
 
     def learn(self, texts: Iterable[str]) -> None:

@@ -10,7 +10,7 @@ from assertdebug.llm.replies import code_blocks, json_objects, requested_package
 from assertdebug.propose.assertions import replies
 from assertdebug.propose.block_review import opinions_in
 from assertdebug.propose.model_edits import edit_from_reply
-from assertdebug.source.rewriting import UnusableCode
+from assertdebug.source.drafts import UnusableCode
 from assertdebug.source.targets import find_target
 from assertdebug.values.text import SourceText
 from assertdebug.values.trace import Step

@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from assertdebug.propose.model_edits import edit_from_reply, edits_from_reply
-from assertdebug.source.rewriting import UnusableCode, rewrite_function
+from assertdebug.source.drafts import UnusableCode
+from assertdebug.source.rewriting import rewrite_function
 from assertdebug.source.targets import find_target
 from assertdebug.values.text import SourceText
 from tests.support.scripted_model import fenced

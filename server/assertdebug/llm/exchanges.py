@@ -30,28 +30,21 @@ class Exchange:
         return "\n".join(parts) + "\n\n"
 
 
-@dataclass(frozen=True)
 class RecordedModel:
     """Passes every exchange with `inner` to `record`, also one that failed or was cancelled."""
 
-    inner: Model
-    record: Callable[[Exchange], None]
-
-    @property
-    def name(self) -> str:
-        return self.inner.name
-
-    @property
-    def context_window(self) -> int:
-        return self.inner.context_window
+    def __init__(self, inner: Model, record: Callable[[Exchange], None]) -> None:
+        self.name, self.context_window = inner.name, inner.context_window
+        self._inner = inner
+        self._record = record
 
     async def complete(self, messages: Sequence[Message], max_tokens: int, timeout: float) -> Reply:
         started, reply, problem = time.monotonic(), None, "The run was stopped."
         try:
-            reply, problem = await self.inner.complete(messages, max_tokens, timeout), ""
+            reply, problem = await self._inner.complete(messages, max_tokens, timeout), ""
             return reply
         except ModelError as error:
             problem = str(error)
             raise
         finally:
-            self.record(Exchange(self.name, tuple(messages), reply, problem, time.monotonic() - started))
+            self._record(Exchange(self.name, tuple(messages), reply, problem, time.monotonic() - started))

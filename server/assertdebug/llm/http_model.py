@@ -21,18 +21,11 @@ RETRIES = 2
 class HttpModel:
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
+        self.name, self.context_window = endpoint.model, endpoint.window
         # OpenAI's newer models refuse the old name; llama.cpp's Python server silently ignores the new one.
         modern = endpoint.is_openai or endpoint.is_azure
         self._limit_names = ["max_completion_tokens", "max_tokens"][:: 1 if modern else -1]
         self._options: dict[str, Any] = {"temperature": 0}
-
-    @property
-    def name(self) -> str:
-        return self.endpoint.model
-
-    @property
-    def context_window(self) -> int:
-        return self.endpoint.window
 
     async def complete(self, messages: Sequence[Message], max_tokens: int, timeout: float) -> Reply:
         deadline = time.monotonic() + timeout
@@ -80,7 +73,7 @@ async def list_models(endpoint: Endpoint, timeout: float = 15.0) -> list[str]:
             response = await asyncio.wait_for(client.models.with_raw_response.list(), timeout)
         return sorted(str(entry["id"]) for entry in json.loads(response.text)["data"] or ())
     except asyncio.TimeoutError:
-        raise http_errors.timed_out(endpoint, timeout) from None
+        raise ModelError(f"{endpoint.address} did not list its models within {timeout:g} s. Check the URL.") from None
     except openai.APIError as error:
         raise http_errors.explain(endpoint, error) from None
     except (ValueError, LookupError, TypeError):

@@ -30,10 +30,6 @@ class Definition:
     shown: tuple[int, ...] = ()
 
 
-def context_of(target: Target, project: Project) -> list[str]:
-    return Context(target, project).versions()
-
-
 class Context:
     """Follows names through the project's own files. It imports nothing, and never reads a library."""
 

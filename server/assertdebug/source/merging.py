@@ -116,6 +116,5 @@ def _edit(was: LogicalLine, now: LogicalLine, first: int, last: int, start: int,
 
 def _between(line: LogicalLine, first: int, last: int) -> tuple[int, int]:
     """The offsets of these words, with the space on both sides."""
-    return line.words[first - 1].end if first else 0, line.words[last].start if last < len(line.words) else len(
-        line.code
-    )
+    left = line.words[first - 1].end if first else 0
+    return left, line.words[last].start if last < len(line.words) else len(line.code)

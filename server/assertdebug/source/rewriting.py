@@ -17,8 +17,6 @@ from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError
 from assertdebug.values.text import FileChange, SourceText, TextEdit
 
-__all__ = ["UnusableCode", "rewrite_function"]
-
 
 def rewrite_function(target: Target, code: str, others: Sequence[Target] = ()) -> FileChange:
     """Takes `target` from `code`, with what it needs. `others` are functions of that file which may change too.

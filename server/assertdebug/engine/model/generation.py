@@ -7,7 +7,7 @@ from assertdebug.engine.session import Session
 from assertdebug.llm.replies import has_closed_block
 from assertdebug.propose.model_edits import edit_from_reply
 from assertdebug.propose.signatures import signature_from_test
-from assertdebug.source.rewriting import UnusableCode
+from assertdebug.source.drafts import UnusableCode
 from assertdebug.values.settings import Budget
 from assertdebug.values.text import SourceText
 

@@ -13,7 +13,8 @@ from assertdebug.llm.replies import has_closed_block
 from assertdebug.present.wording import counted, shortened
 from assertdebug.propose.failure_text import MAX_TEXT, clipped
 from assertdebug.propose.model_edits import edits_from_reply
-from assertdebug.source.rewriting import UnusableCode, rewrite_function
+from assertdebug.source.drafts import UnusableCode
+from assertdebug.source.rewriting import rewrite_function
 from assertdebug.source.syntax import parse
 from assertdebug.source.targets import all_targets, relocate
 from assertdebug.values.code import Target

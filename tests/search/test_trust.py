@@ -168,3 +168,58 @@ def test_edits_of_a_method_are_told_apart_by_varying_the_tests_objects(mend):
         True,
     )
     assert "generated inputs" in report.fixes[0].checks[1]
+
+
+@pytest.mark.parametrize("function", ["MeanTest.testMean", "MeanTest.check"])
+def test_a_test_or_its_helper_is_not_bent_even_when_it_is_picked(project, function):
+    tests = """
+    import unittest
+
+    class MeanTest(unittest.TestCase):
+        def check(self, total):
+            self.assertEqual(total // 2, 5.5)
+
+        def testMean(self):
+            self.check(11)
+    """
+    request = project.write({"test_mean.py": tests}).request(f"test_mean.py::{function}")
+    old, new = ("11", "11.0") if function.endswith("testMean") else ("5.5", "5")
+    said = []
+
+    async def vet(session):
+        said.append(objection(session, models_edit(session.target.path, old, new)))
+
+    asyncio.run(run_session(request, None, vet))
+    assert said[0].startswith("It weakens or removes")
+
+
+def test_a_function_is_no_test_for_its_name_alone(mend):
+    report = mend("def test_port(port):\n    return port > 80\n", "test_port", "test_port(80)", "not test_port(79)")
+    assert report.fixes
+
+
+def test_an_edit_that_ends_the_process_on_a_generated_input_is_not_preferred(project):
+    project.write({"module.py": f"import os\n\ndef mean(values):\n    {RETURN}\n"})
+    fatal = "if len(values) != 2:\n        os.abort()\n    return sum(values) / 2"
+
+    async def offer_and_rank(session):
+        assert (await offer(session, models_edit(project.root / "module.py", RETURN, fatal))).verified
+        await rank(session, session.budget)
+
+    examples = [f"mean([{n}, {n}]) == {n}" for n in range(12)]
+    [fix] = in_session(project, offer_and_rank, "mean([3, 8]) == 5.5", *examples).fixes
+    assert (fix.preferred, fix.checks[1]) == (False, "did not finish its run on generated inputs")
+
+
+def test_a_callee_is_held_to_its_own_tests_though_another_method_reads_the_same(project):
+    method = "    def half(self, x):\n        return x // 2\n"
+    code = f"class A:\n{method}class B:\n{method}def mean(values):\n    return B().half(sum(values))\n"
+    tests = "from module import B\ndef test_half(): assert B().half(3) == 1\n"
+    project.write({"module.py": code, "test_module.py": tests})
+    verdicts = []
+
+    async def work(session):
+        verdicts.append(await offer(session, models_edit(session.target.path, "// 2\ndef", "/ 2\ndef")))
+
+    in_session(project, work, "mean([3, 8]) == 5.5")
+    assert "test_half does not pass" in verdicts[0].reason

@@ -38,8 +38,8 @@ def partly_checked(session: Session, candidate: Candidate) -> list[str]:
 def _edited(candidate: Candidate) -> list[Target]:
     functions = []
     for change in candidate.changes:
-        texts = {function.text for function in all_targets(change.after)}
-        functions += [outermost(function) for function in all_targets(change.before) if function.text not in texts]
+        kept = {(function.qualname, function.text) for function in all_targets(change.after)}
+        functions += [outermost(one) for one in all_targets(change.before) if (one.qualname, one.text) not in kept]
     return list(dict.fromkeys(functions))
 
 

@@ -37,6 +37,8 @@ class Rival:
     survivor: Survivor | None = None
     outcomes: list[Outcome] = field(default_factory=list)
     broken_assertions: list[Assertion] = field(default_factory=list)
+    lost_its_worker: bool = False
+    """The process ended or hung on one of the inputs, all of which it had survived with the original."""
 
     @cached_property
     def answers(self) -> list[str | None]:
@@ -95,7 +97,11 @@ async def compare(session: Session, pool: Pool, rivals: Sequence[Rival], budget:
                 await _run_original(session, worker, seeds, varied, comparison)
             while waiting and comparison.inputs and not budget.spent:
                 rival = waiting.pop(0)
-                rival.outcomes = await _run(worker, rival, comparison.inputs)
+                try:
+                    rival.outcomes = await _run(worker, rival, comparison.inputs)
+                except WorkerLost:
+                    rival.lost_its_worker = True
+                    raise
                 change = rival.candidate.changes[0]
                 if rival.outcomes and change.before.path == session.target.path and not comparison.broken_by(rival):
                     usual = comparison.inputs[: comparison.usual]

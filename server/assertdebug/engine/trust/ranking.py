@@ -126,9 +126,10 @@ class _Ranking:
     def _singles_out(self, groups: list[Group]) -> bool:
         # A generated input or a model's test is a guess at what is wanted, and no code is bent to fit a guess.
         is_wanted = any(result.case.origin in ("project", "user") for result in self._session.failing)
-        if not (groups and is_wanted) or self._comparison.broken_by(groups[0].rivals[0]):
-            return False
-        return groups[0].share >= PREFERRED_SHARE and not removes_a_refusal(groups[0].rivals[0].candidate)
+        return bool(groups) and is_wanted and groups[0].share >= PREFERRED_SHARE and self._is_safe(groups[0].rivals[0])
+
+    def _is_safe(self, rival: Rival) -> bool:
+        return not (rival.lost_its_worker or self._comparison.broken_by(rival) or removes_a_refusal(rival.candidate))
 
     def _offered(self, rival: Rival) -> Fix | None:
         texts = [change.after for change in rival.candidate.changes]
@@ -140,7 +141,11 @@ class _Ranking:
         rival, fix = next(((rival, fix) for rival in group.rivals if (fix := self._offered(rival))), (None, None))
         if rival is None or fix is None:
             return None
+        # The group was judged by its leader, and there may have been no time to verify that one.
+        is_preferred = is_preferred and self._is_safe(rival)
         checks = [fix.checks[0]]
+        if rival.lost_its_worker:
+            checks.append("did not finish its run on generated inputs")
         if tried := sum(outcome.kind != "invalid" for outcome in rival.outcomes):
             broken = len(self._comparison.broken_by(rival))
             harm = f"fails on {broken} that the original ran" if broken else "breaks none that worked"

@@ -19,6 +19,7 @@ _TEST_FILE = re.compile(r"test_.*\.py|.*_test\.py|tests?\.py|conftest\.py")
 _TEST_SNIFFING = re.compile(
     r"\b(?:PYTEST_CURRENT_TEST|_getframe|currentframe|inspect\.stack|SkipTest|pytest\.\w+|os\._exit)\b"
 )
+_CHECKING = re.compile(r"assert|(?:raises|warns|fail)$")
 _BROAD = ("Exception", "BaseException")
 _ORDINARY = frozenset(map(repr, (0, 1, 2, -1, 0.0, 1.0, "", b"", " ", True, False, None, [], (), {})))
 
@@ -32,7 +33,10 @@ def objection(session: Session, candidate: Candidate) -> str | None:
             before, after = (_touched(source, change) for source in (change.before, change.after))
         except RunError as error:
             return error.cause
-        if lost := _surplus(_checks, before, after):
+        lost = _surplus(_checks, before, after)
+        if _is_test_file(session, change.before.path):
+            lost += _surplus(_tests, before, after)
+        if lost:
             return f"It weakens or removes `{shortened(lost[0], 80)}`."
         if gained := _surplus(_swallowers, after, before):
             return f"It swallows {gained[0]}."
@@ -57,8 +61,8 @@ def _raises(node: ast.AST) -> list[str]:
 
 def is_test_code(session: Session, function: Target) -> bool:
     """Fakes and callbacks that a test hands to the target are no place for a fix."""
-    if function.path == session.target.path:
-        return function.qualname.lower().startswith("test")
+    if function.path == session.target.path and not function.qualname.lower().startswith("test"):
+        return False
     return _is_test_file(session, function.path)
 
 
@@ -100,12 +104,17 @@ def _surplus(find: Callable[[ast.AST], Iterable[str]], these: list[ast.AST], tho
 def _checks(node: ast.AST) -> Iterator[str]:
     if isinstance(node, ast.Assert):
         yield f"assert {ast.unparse(node.test)}"
-    elif isinstance(node, FunctionNode) and node.name.startswith("test_"):
-        yield ast.unparse(node)
     elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant) and isinstance(node.value.value, str):
         yield from (
             " ".join(example.split()) for example in re.findall(r">>>.*(?:\n[ \t]*(?!>>>)\S.*)*", node.value.value)
         )
+
+
+def _tests(node: ast.AST) -> Iterator[str]:
+    """In a file of tests: the tests, and the calls with which their helpers check something."""
+    called = ast.unparse(node.func).rpartition(".")[2] if isinstance(node, ast.Call) else ""
+    if _CHECKING.match(called) or (isinstance(node, FunctionNode) and node.name.startswith("test")):
+        yield ast.unparse(node)
 
 
 def _swallowers(node: ast.AST) -> Iterator[str]:

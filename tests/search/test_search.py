@@ -1,5 +1,10 @@
 """The search from end to end, in real workers."""
 
+from dataclasses import replace
+
+from assertdebug.engine.search.frontier import Frontier
+from assertdebug.source.files import read_source
+
 
 def mended(report):
     assert report.fixes, report.warnings
@@ -51,7 +56,7 @@ def test_the_place_is_shown_when_no_fix_is_found(mend):
     assert not report.fixes
     assert [suspect.line for suspect in report.suspects] == [3, 4, 2]
     assert "comes from `word`" in report.suspects[0].reason
-    assert "before the time was up" not in " ".join(report.checked)
+    assert report.checked[-1].endswith("small edits")
 
 
 def test_a_missing_condition_is_synthesised(mend):
@@ -257,3 +262,28 @@ def test_a_fix_that_runs_much_longer_than_the_bug_is_not_taken_for_endless(mend)
         "total(150_000) == 11_249_925_000",
     )
     assert report.fixes[0].candidate.title == "Move `return result` out of `for k in range(n):`"
+
+
+def test_a_step_that_builds_on_cheaper_work_waits_for_the_other_workers():
+    frontier = Frontier()
+    frontier.plan(1, "slips")
+    frontier.plan(2, "omissions")
+    frontier.plan(3, "pairs", waits=True)
+    taken = [frontier.take(1, 10, is_busy) for is_busy in (False, True, True, False)]
+    assert taken == ["slips", "omissions", None, "pairs"]
+
+
+def test_the_wanted_message_is_read_from_an_unsaved_test(project, mend):
+    test = """
+    import pytest
+    from module import root
+
+    def test_root():
+        assert root(4) == 2
+        with pytest.raises(ValueError, match="saved words"):
+            root(-4)
+    """
+    saved = read_source(project.write({"test_module.py": test}).root / "test_module.py")
+    unsaved = replace(saved, text=saved.text.replace("saved words", "below zero"))
+    report = mend("def root(n):\n    return n**0.5\n", "root", buffers=(unsaved,))
+    assert "raise ValueError('below zero')" in mended(report)

@@ -4,6 +4,7 @@ import heapq
 
 from assertdebug.engine.gate import offer
 from assertdebug.engine.search.hints import hints_from
+from assertdebug.engine.search.pacing import gathered
 from assertdebug.engine.session import Session
 from assertdebug.propose.mutations.catalogue import SLIPS, mutations
 from assertdebug.propose.mutations.code import Mutation
@@ -25,9 +26,9 @@ async def search_cold(session: Session, budget: Budget) -> int:
     def cost_of(mutation: Mutation) -> float:
         return mutation.cost + _COST_AWAY_FROM_THE_FAILURE * (bool(lines) and mutation.line not in lines)
 
-    code = Workshop(target, hints=hints_from(session.failing, target, ()))
+    code = Workshop(target, hints=hints_from(session, target, ()))
     tried = {target.source.text}
-    for mutation in heapq.nsmallest(2 * MAX_COLD_TRIALS, mutations(code, SLIPS), key=cost_of):
+    for mutation in heapq.nsmallest(2 * MAX_COLD_TRIALS, await gathered(mutations(code, SLIPS)), key=cost_of):
         change = FileChange(target.source, mutation.edits)
         if budget.spent or len(tried) > MAX_COLD_TRIALS:
             break

@@ -39,10 +39,15 @@ class Frontier:
         self._serials = count()
         self._steps: list[tuple[float, int, Step]] = []
         self._queues: dict[tuple[Subject, bool], list[Trial]] = {}
+        self._waiting: set[int] = set()
         self._seen: set[int] = set()
 
-    def plan(self, cost: float, step: Step) -> None:
-        heapq.heappush(self._steps, (cost, next(self._serials), step))
+    def plan(self, cost: float, step: Step, waits: bool = False) -> None:
+        """A step that `waits` builds on the cheaper work, so it starts only when all of that has ended."""
+        serial = next(self._serials)
+        heapq.heappush(self._steps, (cost, serial, step))
+        if waits:
+            self._waiting.add(serial)
 
     def add(self, subject: Subject, mutations: Iterable[Mutation]) -> None:
         self._seen.add(hash(subject.text))
@@ -60,13 +65,16 @@ class Frontier:
         heads = [queue[0].cost for (_, is_patient), queue in self._queues.items() if queue and not is_patient]
         return min([*heads, *(step[0] for step in self._steps)], default=float("inf"))
 
-    def take(self, size: int, horizon: float) -> Step | Batch | None:
-        """The next work that costs no more than `horizon`. No text is handed out twice, unless it was put back."""
+    def take(self, size: int, horizon: float, is_busy: bool) -> Step | Batch | None:
+        """The next work that costs no more than `horizon`. No text is handed out twice, unless it was put back.
+
+        `is_busy` says that work which was taken earlier is still going on.
+        """
         while True:
             waiting = [(queue[0].cost, key) for key, queue in self._queues.items() if queue]
             cost, key = min(waiting, key=lambda pair: pair[0], default=(float("inf"), None))
             if self._steps and self._steps[0][0] <= min(cost, horizon):
-                return heapq.heappop(self._steps)[2]
+                return None if is_busy and self._steps[0][1] in self._waiting else heapq.heappop(self._steps)[2]
             if key is None or cost > horizon:
                 return None
             if trials := self._fresh(key[0], self._queues[key], size, min(horizon, cost + _SPREAD_OF_A_BATCH)):

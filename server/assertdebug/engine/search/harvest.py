@@ -1,7 +1,7 @@
 """Keeps the edits that pass screening, and puts the first through the gate while the search goes on."""
 
 import asyncio
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from assertdebug.engine.gate import offer
 from assertdebug.engine.search.frontier import Trial
@@ -47,9 +47,10 @@ class Harvest:
     def keep(self, session: Session, subject: Subject, trial: Trial) -> None:
         loaded = subject.version.loaded
         place = "" if loaded.holds(session.target.path, session.target.line) else f" in `{loaded.qualname}`"
-        cost = subject.cost_of(trial.mutation) + smell_cost(loaded, trial.text)
-        candidate = subject.candidate(trial.mutation, cost, place)
+        candidate = subject.candidate(trial.mutation, place)
+        # Vetting comes first: a worker on a newer Python may accept text that this one cannot parse.
         if objection(session, candidate) is None:
+            candidate = replace(candidate, cost=candidate.cost + smell_cost(loaded, trial.text))
             self.survivors.append(Survivor(candidate, subject.version, trial.text))
             self.offering = self.offering or asyncio.ensure_future(self._offer_first(session))
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
-from assertdebug.source.files import read_source
+from assertdebug.engine.session import Session
 from assertdebug.values.cases import CaseResult
 from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError
@@ -21,13 +21,14 @@ _NOT_RAISED = re.compile(r"DID NOT RAISE (?:<class ')?(?:\w+\.)*(\w+)|(\w+) not 
 _DOCTEST_RAISES = re.compile(r"(?s)Traceback.*\n\s*(?:\w+\.)*(\w+)(?:: (.*))?$")
 
 
-def hints_from(failing: Sequence[CaseResult], target: Target, raised: Sequence[str]) -> Hints:
-    failures = [result.failure for result in failing[:_MAX_FAILURES] if result.failure]
-    wanted = {name: message for result in failing[:_MAX_FAILURES] for name, message in _wanted(result)}
+def hints_from(session: Session, target: Target, raised: Sequence[str]) -> Hints:
+    failing = [result for result in session.failing if result.failure][:_MAX_FAILURES]
+    failures = [result.failure for result in failing if result.failure]
+    wanted = {name: message for result in failing for name, message in _wanted(session, result)}
     names = [*raised, *(failure.exception for failure in failures if failure.kind == "exception")]
 
     def is_nameable(name: str) -> bool:
-        return hasattr(builtins, name) or bool(name and re.search(rf"\b{name}\b", target.source.text))
+        return hasattr(builtins, name) or bool(name and re.search(rf"\b{re.escape(name)}\b", target.source.text))
 
     rewordings = [
         pair
@@ -43,7 +44,7 @@ def hints_from(failing: Sequence[CaseResult], target: Target, raised: Sequence[s
     )
 
 
-def _wanted(result: CaseResult) -> Iterator[tuple[str, str]]:
+def _wanted(session: Session, result: CaseResult) -> Iterator[tuple[str, str]]:
     failure = result.failure
     assert failure
     if found := _NOT_RAISED.search(failure.message):
@@ -54,14 +55,14 @@ def _wanted(result: CaseResult) -> Iterator[tuple[str, str]]:
     if failure.place and not text:
         with contextlib.suppress(RunError):
             line = failure.place.line
-            text = "".join(read_source(failure.place.path).lines[max(0, line - 1 - _LINES_ABOVE) : line + 1])
+            text = "".join(session.source_of(failure.place.path).lines[max(0, line - 1 - _LINES_ABOVE) : line + 1])
     for found in _RAISES.finditer(text):
         yield found[1], re.sub(r"\\(\W)", r"\1", (found[3] or "").strip("^$").replace(".*", " "))
 
 
 def _rewordings(actual: str, expected: str) -> Iterator[tuple[str, str]]:
     """The pieces in which two like texts differ, by character and by word."""
-    with contextlib.suppress(ValueError, SyntaxError, MemoryError, RecursionError):
+    with contextlib.suppress(ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
         values = ast.literal_eval(actual), ast.literal_eval(expected)
         if not any(mark in expected for mark in "'\""):
             return

@@ -88,7 +88,7 @@ class _Search:
             try:
                 worker = await self._pool.worker(slot)
                 self._changed.clear()
-                if work := self._frontier.take(1 if self._suspects else size, harvest.horizon):
+                if work := self._frontier.take(1 if self._suspects else size, harvest.horizon, self._busy > 0):
                     size = min(_LARGEST_BATCH, max(size // 2, 2 * await self._work(slot, worker, work) or size))
                 elif self._busy:
                     await self._changed.wait()
@@ -127,7 +127,10 @@ class _Search:
             self._frontier.put_back(subject, batch.is_patient, trials[: loss.progress] + trials[loss.progress + 1 :])
             raise
         self._suspects = max(0, self._suspects - done)
-        is_spoilt = self._is_steady and not await screening.is_unspoilt(worker, self._main.version)
+        try:
+            is_spoilt = self._is_steady and not await screening.is_unspoilt(worker, self._main.version)
+        except WorkerLost:
+            is_spoilt = True
         if is_spoilt and done > 1:
             # The results cannot be trusted. Screening them again one by one finds the edit that did it.
             self._suspects, done = self._suspects + done, 0

@@ -1,15 +1,13 @@
 """Decides what the search tries: single slips, then omissions and synthesis, callees, and pairs of edits."""
 
-import asyncio
 import contextlib
 import heapq
 from collections.abc import Iterable
 from functools import partial
 from itertools import combinations
-from time import monotonic
-from typing import TypeVar
 
 from assertdebug.engine.search.frontier import Frontier, Trial
+from assertdebug.engine.search.pacing import gathered
 from assertdebug.engine.search.subjects import Subject, both, ochiai, study
 from assertdebug.engine.session import Session
 from assertdebug.engine.trust.vetting import is_test_code
@@ -19,7 +17,6 @@ from assertdebug.propose.mutations.synthesis import Synthesis
 from assertdebug.runtime import screening
 from assertdebug.runtime.screening import Callee, Version
 from assertdebug.runtime.worker import Worker
-from assertdebug.source.files import read_source
 from assertdebug.source.targets import find_target, outermost, relocate
 from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError
@@ -31,9 +28,6 @@ _CHEAPEST_SLIP, _CHEAPEST_OMISSION, _CHEAPEST_SYNTHESIS = 1.0, 2.6, 3.2
 _COST_OF_A_CALLEE, _COST_OF_A_LEVEL = 0.8, 0.4
 _COST_OF_A_SECOND_EDIT = 1.5
 _COST_AT_WHICH_TO_COMBINE = 6.0
-_SECONDS_BETWEEN_PAUSES = 0.02
-
-_Item = TypeVar("_Item")
 
 
 class Planner:
@@ -44,8 +38,8 @@ class Planner:
         self._pairs: set[Mutation] = set()
         self._open(main)
         frontier.plan(_CHEAPEST_SLIP + _COST_OF_A_CALLEE, self._follow_calls)
-        frontier.plan(_COST_AT_WHICH_TO_COMBINE - 1, self._pair_slips)
-        frontier.plan(_COST_AT_WHICH_TO_COMBINE, self._build_on_progress)
+        frontier.plan(_COST_AT_WHICH_TO_COMBINE - 1, self._pair_slips, waits=True)
+        frontier.plan(_COST_AT_WHICH_TO_COMBINE, self._build_on_progress, waits=True)
 
     def note_progress(self, subject: Subject, trial: Trial, failing: tuple[int, ...]) -> None:
         """An edit left fewer checks failing, or the same ones without a crash."""
@@ -58,7 +52,7 @@ class Planner:
         self._frontier.plan(subject.cost + _CHEAPEST_SYNTHESIS, partial(self._synthesise, subject))
 
     async def _add(self, subject: Subject, making: Iterable[Mutation]) -> list[Mutation]:
-        made = await _gathered(making)
+        made = await gathered(making)
         self._frontier.add(subject, made)
         return made
 
@@ -72,7 +66,7 @@ class Planner:
 
     async def _synthesise(self, subject: Subject, worker: Worker) -> None:
         synthesis = Synthesis(subject.code, subject.suspicion)
-        sampled = await screening.sample(worker, subject.version, await _gathered(synthesis.wanted()))
+        sampled = await screening.sample(worker, subject.version, await gathered(synthesis.wanted()))
         await self._add(subject, synthesis.mutations(sampled))
 
     async def _follow_calls(self, worker: Worker) -> None:
@@ -92,10 +86,8 @@ class Planner:
             self._frontier.plan(costs[target] + _CHEAPEST_SLIP, partial(self._study, version, costs[target], None))
 
     def _function_at(self, callee: Callee) -> Target | None:
-        request = self._session.request
         with contextlib.suppress(RunError):
-            source = next((one for one in (request.source, *request.buffers) if one.path == callee.path), None)
-            return outermost(find_target(source or read_source(callee.path), callee.line))
+            return outermost(find_target(self._session.source_of(callee.path), callee.line))
         return None
 
     async def _study(self, version: Version, cost: float, first: Mutation | None, worker: Worker) -> None:
@@ -133,14 +125,3 @@ class Planner:
             ),
         )
         self._pairs = set(pairs)
-
-
-async def _gathered(items: Iterable[_Item]) -> list[_Item]:
-    """A long function has tens of thousands of edits. Meanwhile workers must be fed, and Cancel must be heard."""
-    gathered, paused = [], monotonic()
-    for item in items:
-        gathered.append(item)
-        if monotonic() - paused > _SECONDS_BETWEEN_PAUSES:
-            await asyncio.sleep(0.001)
-            paused = monotonic()
-    return gathered

@@ -80,12 +80,12 @@ class Subject:
             self.text, [TextEdit(edit.start - start, edit.end - start, edit.text) for edit in mutation.edits]
         )
 
-    def candidate(self, mutation: Mutation, cost: float, place: str) -> Candidate:
+    def candidate(self, mutation: Mutation, place: str) -> Candidate:
         change, title = FileChange(self.version.current.source, mutation.edits), mutation.title
         if self.first:
             change = minimal_change(self.version.loaded.source, change.after.text)
             title = both(self.first.title, title)
-        return Candidate(title + place, "search", (change,), cost)
+        return Candidate(title + place, "search", (change,), self.cost_of(mutation))
 
 
 def both(first: str, second: str) -> str:
@@ -101,9 +101,7 @@ async def study(
     session: Session, worker: Worker, version: Version, cost: float = 0.0, first: Mutation | None = None
 ) -> Subject:
     observation = await screening.observe(worker, version)
-    subject = Subject(
-        version, observation, hints_from(session.failing, version.loaded, observation.raised), cost, first
-    )
+    subject = Subject(version, observation, hints_from(session, version.loaded, observation.raised), cost, first)
     if first is None:
         failures = [result.failure for result in session.failing if result.failure]
         frames = (

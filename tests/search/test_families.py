@@ -74,6 +74,12 @@ def function(body):
         ),
         ("n = 0\nprint(n)", "print(n)\nn = 0"),
         ("n = m\nm = n + m", "n, m = m, n + m"),
+        ("n = m  # next\n# and then\nm = n + m", "# next\n# and then\nn, m = m, n + m"),
+        ("if n:\n    # why\n    m = 1", "# why\nm = 1"),
+        (
+            "for x in items:\n    if x:\n        return 1\n    else:\n        # none\n        return 0",
+            "for x in items:\n    if x:\n        return 1\n# none\nreturn 0",
+        ),
         ("while n < m:\n    print(n)", "while n < m:\n    print(n)\n    n += 1"),
         ("for x in items:\n    if x:\n        n = x", "for x in items:\n    if x:\n        n = x\n        break"),
         ("sorted(items)", "return sorted(items)"),
@@ -111,6 +117,12 @@ def test_tabs_line_endings_and_strings_are_kept():
     assert wrong.replace("\t\treturn", "\treturn") + "\r\n" in {text.replace("\r\n\r\n", "\r\n") for text in found}
     assert wrong.replace("'😀' + x", "x + '😀'") in found
     assert not any("\n" in text.replace("\r\n", "") or "\n " in text for text in found)
+
+
+def test_code_that_is_copied_over_several_lines_keeps_its_line_endings():
+    wrong = "def f(n, into=[\n]):\n    a = b = [\n    ]\n    if n:\n        n = 0\n    return (\n        n\n    )\n"
+    edited = [text.replace("\r\n", "") for text in edits_of(wrong.replace("\n", "\r\n"))]
+    assert not any("\r" in text or "\n" in text for text in edited)
 
 
 def test_assertions_docstrings_and_annotations_are_never_edited():

@@ -1,6 +1,7 @@
 """Edits of whole statements, in the file's own indentation and line endings."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from assertdebug.propose.mutations.code import Code, Mutation, quoted
@@ -49,8 +50,11 @@ class Layout:
         text = self._code.text(statement)
         return quoted(text.splitlines()[0] if hasattr(statement, "body") else text)
 
-    def moved(self, statements: list[ast.stmt], indent: str) -> str:
-        """The statements' lines at another depth. The insides of strings stay as they are."""
+    def moved(self, statements: list[ast.stmt], indent: str, with_comments: bool = False) -> str:
+        """The statements' lines at another depth, if wanted with the comments that lead up to them.
+
+        The insides of strings stay as they are.
+        """
         old = self.indent(statements[0])
         in_strings = {
             line
@@ -59,7 +63,8 @@ class Layout:
             if isinstance(node, ast.Constant | ast.JoinedStr) and self._code.text(node).endswith(('"""', "'''"))
             for line in range(node.lineno + 1, (node.end_lineno or 0) + 1)
         }
-        numbers = range(statements[0].lineno, (statements[-1].end_lineno or 0) + 1)
+        first = self._first_comment(statements[0]) if with_comments else statements[0].lineno
+        numbers = range(first, (statements[-1].end_lineno or 0) + 1)
         lines = ((number, self._source.line(number)) for number in numbers)
         return "".join(
             (indent + line[len(old) :] if line.strip() and line.startswith(old) and number not in in_strings else line)
@@ -71,15 +76,20 @@ class Layout:
         """New code as whole lines. In `text`, a leading tab stands for one level of depth."""
         return "".join(
             indent + self.step * (len(line) - len(line.lstrip("\t"))) + line.lstrip("\t") + self._source.newline
-            for line in text.split("\n")
+            for line in re.split(r"\r?\n", text)
         )
 
     def put_before(self, statement: ast.stmt, lines: str) -> TextEdit:
         """Goes above the comments that lead up to the statement."""
+        start = self._source.offset(self._first_comment(statement))
+        return TextEdit(start, start, lines)
+
+    def _first_comment(self, statement: ast.stmt) -> int:
+        """Its own line, where no comment leads up to it."""
         number = statement.lineno
         while self._source.line(number - 1).startswith(self.indent(statement) + "#"):
             number -= 1
-        return TextEdit(self._source.offset(number), self._source.offset(number), lines)
+        return number
 
     def put_after(self, statement: ast.stmt, lines: str) -> TextEdit:
         end = self.span(statement)[1]

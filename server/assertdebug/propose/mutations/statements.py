@@ -47,7 +47,7 @@ def _unconditional(code: Workshop, branch: ast.If) -> Iterator[Mutation]:
     layout = code.layout
     for block, side in ((branch.body, "body"), (branch.orelse, "`else`")):
         if block and all(map(layout.stands_alone, block)):
-            edit = layout.put_instead(branch, layout.moved(block, layout.indent(branch)))
+            edit = layout.put_instead(branch, layout.moved(block, layout.indent(branch), with_comments=True))
             cost = 3.0 if branch.orelse else 2.6
             yield Mutation(cost, branch.lineno, f"Always run the {side} of {layout.name(branch)}", (edit,))
 
@@ -86,9 +86,8 @@ def _outwards(code: Workshop, owner: ast.stmt, block: list[ast.stmt]) -> Iterato
     loop = code.parents.get(whole)
     if isinstance(owner, ast.If) and block is owner.orelse and isinstance(loop, LOOPS) and loop.body[-1] is whole:
         # An `else: return` inside a searching loop gives up after the first item.
-        edit = TextEdit(
-            layout.span(owner.body[-1])[1], layout.span(block[-1])[1], layout.moved(block, layout.indent(loop))
-        )
+        text = layout.moved(block, layout.indent(loop), with_comments=True)
+        edit = TextEdit(layout.span(owner.body[-1])[1], layout.span(block[-1])[1], text)
         yield Mutation(2.2, block[0].lineno, f"Move {layout.name(block[0])} after {layout.name(loop)}", (edit,))
 
 
@@ -131,7 +130,10 @@ def orders(code: Workshop) -> Iterator[Mutation]:
                     for pair in ((first.targets[0], second.targets[0]), (first.value, second.value))
                 )
                 edit = TextEdit(code.extent(first)[0], code.extent(second)[1], f"{targets} = {values}")
-                yield Mutation(3.2, first.lineno, f"Assign `{targets}` at once", (edit,))
+                between = code.source.text[code.extent(first)[1] : code.extent(second)[0]].splitlines()
+                comments = "\n".join(line.strip() for line in between if line.strip())
+                above = [layout.put_before(first, layout.lines(layout.indent(first), comments))] if comments else []
+                yield Mutation(3.2, first.lineno, f"Assign `{targets}` at once", (*above, edit))
     for branch in code.reached(ast.If):
         if branch.orelse and layout.is_elif(following := branch.orelse[0]) and isinstance(following, ast.If):
             spans = [(code.bracketed(node.test)[0], code.extent(node.body[-1])[1]) for node in (branch, following)]

@@ -1,13 +1,10 @@
 """Calls the function directly: with the arguments that the cases used, or with generated ones."""
 
-import ast
 import contextlib
 import copy
 import dis
-import hashlib
 import inspect
 import io
-import math
 import sys
 import traceback
 from collections.abc import Iterator, Sequence
@@ -17,20 +14,20 @@ from types import CellType, CodeType, FrameType, FunctionType
 from typing import Any
 
 from assertdebug_probe.context import Context
+from assertdebug_probe.digests import digest_of, literal_of
 from assertdebug_probe.live_code import FILENAME, CannotSwap, live_code, nested_code
-from assertdebug_probe.render import render, stored_attributes
+from assertdebug_probe.render import render
 from assertdebug_probe.watchdog import Stopped
 from assertdebug_probe.wire import Json
 
 _MAX_SEEDS = 200
 _MAX_SEEDS_A_CASE = 40
-_MAX_LITERAL = 2000
 _MAX_YIELDS = 1000
-_MAX_DIGESTED = 20_000
 
 
 @lru_cache(maxsize=1)
-def _kept_arguments(context: Context) -> list[dict[str, Any]]:
+def kept_arguments(context: Context) -> list[dict[str, Any]]:
+    """The arguments of each seed, by its number."""
     return []
 
 
@@ -44,7 +41,7 @@ def _target_code(context: Context) -> CodeType:
 
 def seeds(context: Context, skip: Sequence[int] = ()) -> list[Json]:
     """Runs the cases, and keeps a copy of the arguments of their outermost calls to the function."""
-    code, kept = _target_code(context), _kept_arguments(context)
+    code, kept = _target_code(context), kept_arguments(context)
     found: list[Json] = []
     kept.clear()
     names = list(inspect.signature(_function(context, code, {})).parameters)
@@ -112,7 +109,7 @@ def call(context: Context, inputs: list[Json], variant: Json | None, seconds: fl
 
 def bind(context: Context, given: Json) -> tuple[FunctionType, inspect.BoundArguments]:
     """The function as it is now, and fresh objects for an input."""
-    variables = {} if given["seed"] is None else copy.deepcopy(_kept_arguments(context)[given["seed"]])
+    variables = {} if given["seed"] is None else copy.deepcopy(kept_arguments(context)[given["seed"]])
     variables |= {name: eval(text, live_code(context).namespace) for name, text in given["arguments"].items()}
     function = _function(context, _target_code(context), variables)
     signature = inspect.signature(function, follow_wrapped=False)
@@ -185,56 +182,3 @@ def _raised(context: Context, error: BaseException, code: CodeType) -> Json:
         "deliberate": deliberate,
         "raised_at": line,
     }
-
-
-def literal_of(value: Any) -> str | None:
-    """An expression for plain data."""
-    if not _is_plain(value, [_MAX_LITERAL]):
-        return None
-    with contextlib.suppress(ValueError, SyntaxError, RecursionError):
-        text = repr(value)
-        ast.literal_eval(text)
-        return text if len(text) <= _MAX_LITERAL else None
-    return None
-
-
-def _is_plain(value: Any, room: list[int]) -> bool:
-    room[0] -= 1
-    kind = type(value)
-    if kind in (list, tuple, set, dict):
-        items = [*value, *value.values()] if kind is dict else value
-        return room[0] > _MAX_LITERAL // 2 and all(_is_plain(item, room) for item in items)
-    return kind in (int, bool, str, bytes, complex, type(None)) or (kind is float and math.isfinite(value))
-
-
-def digest_of(value: Any) -> str:
-    return hashlib.sha1(_canonical(value, [_MAX_DIGESTED], 0).encode("utf-8", "replace")).hexdigest()[:16]
-
-
-def _canonical(value: Any, room: list[int], depth: int) -> str:
-    room[0] -= 1
-    kind = type(value)
-    if room[0] < 0 or depth > 12:
-        return "…"
-
-    def each(items: Any) -> list[str]:
-        return [_canonical(item, room, depth + 1) for item in islice(items, max(room[0], 0))]
-
-    if kind in (str, bytes, float, bool, type(None)):
-        return repr(value)
-    if kind is int:
-        return hex(value)
-    if issubclass(kind, dict):
-        return f"{kind.__name__}{sorted(each(dict.items(value)))}"
-    if issubclass(kind, set | frozenset):
-        return f"{kind.__name__}{sorted(each(value))}"
-    if issubclass(kind, list | tuple):
-        return f"{kind.__name__}{each(value)}"
-    attributes = {} if callable(value) or inspect.ismodule(value) else stored_attributes(value)
-    if (
-        attributes
-        and not issubclass(kind, str | int | float | BaseException)
-        and kind.__module__.partition(".")[0] not in sys.stdlib_module_names
-    ):
-        return kind.__name__ + _canonical(attributes, room, depth + 1)
-    return render(value, 2000)

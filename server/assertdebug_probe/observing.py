@@ -9,8 +9,9 @@ from time import process_time
 from types import CodeType, FunctionType
 from typing import Any
 
-from assertdebug_probe.calls import call_once, digest_of
+from assertdebug_probe.calls import call_once
 from assertdebug_probe.context import Context
+from assertdebug_probe.digests import digest_of
 from assertdebug_probe.live_code import CannotSwap, live_code, nested_code
 from assertdebug_probe.render import render, stored_attributes
 from assertdebug_probe.snapshots import OBSERVER, Observer, Snapshot, instrument

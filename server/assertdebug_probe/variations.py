@@ -5,7 +5,7 @@ import copy
 from random import Random
 from typing import Any
 
-from assertdebug_probe.calls import _kept_arguments
+from assertdebug_probe.calls import kept_arguments
 from assertdebug_probe.context import Context
 from assertdebug_probe.render import stored_attributes
 
@@ -18,7 +18,7 @@ def vary(context: Context, seeds: list[int], count: int, numbers: list[float]) -
 
     A copy may break its class's invariants: it can tell two edits apart, and cannot show that one is wrong.
     """
-    kept, random, added = _kept_arguments(context), Random(0), []
+    kept, random, added = kept_arguments(context), Random(0), []
     for turn in range(count):
         memo: dict[int, Any] = {}
         with contextlib.suppress(Exception):

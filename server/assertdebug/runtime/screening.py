@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from assertdebug.runtime.calls import encode_input
 from assertdebug.runtime.probe import Json
 from assertdebug.runtime.worker import Worker
 from assertdebug.source.variants import describe_outer, swappable_text
@@ -152,13 +153,12 @@ async def call_under(
     worker: Worker, version: Version, text: str, inputs: Sequence[Input], seconds: float
 ) -> list[Outcome]:
     """Calls the worker's target while it, or a function that it calls, has this text."""
-    given = [{"arguments": dict(one.arguments), "seed": one.seed} for one in inputs]
     replies = await worker.request(
         "screening.call_under",
         5 * _PATIENCE,
         function=version.wire()["function"],
         text=text,
-        inputs=given,
+        inputs=list(map(encode_input, inputs)),
         seconds=seconds,
     )
     return [Outcome(**reply) for reply in replies]

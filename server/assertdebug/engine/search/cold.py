@@ -7,7 +7,7 @@ from assertdebug.engine.search.hints import hints_from
 from assertdebug.engine.search.pacing import gathered
 from assertdebug.engine.session import Session
 from assertdebug.propose.mutations.catalogue import SLIPS, mutations
-from assertdebug.propose.mutations.code import Mutation
+from assertdebug.propose.mutations.rewriting import Mutation
 from assertdebug.propose.mutations.workshop import Workshop
 from assertdebug.values.report import Candidate
 from assertdebug.values.settings import Budget

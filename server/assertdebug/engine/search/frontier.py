@@ -7,7 +7,7 @@ from itertools import count
 from typing import NamedTuple
 
 from assertdebug.engine.search.subjects import Subject
-from assertdebug.propose.mutations.code import Mutation
+from assertdebug.propose.mutations.rewriting import Mutation
 from assertdebug.runtime.worker import Worker
 
 Step = Callable[[Worker], Awaitable[None]]

@@ -12,7 +12,7 @@ from assertdebug.engine.search.subjects import Subject, both, ochiai, study
 from assertdebug.engine.session import Session
 from assertdebug.engine.trust.vetting import is_test_code
 from assertdebug.propose.mutations.catalogue import OMISSIONS, SLIPS, mutations
-from assertdebug.propose.mutations.code import Mutation
+from assertdebug.propose.mutations.rewriting import Mutation
 from assertdebug.propose.mutations.synthesis import Synthesis
 from assertdebug.runtime import screening
 from assertdebug.runtime.screening import Callee, Version

@@ -8,7 +8,7 @@ from functools import cached_property
 from assertdebug.engine.search.flow import origins
 from assertdebug.engine.search.hints import hints_from
 from assertdebug.engine.session import Session
-from assertdebug.propose.mutations.code import Mutation
+from assertdebug.propose.mutations.rewriting import Mutation
 from assertdebug.propose.mutations.workshop import Workshop
 from assertdebug.runtime import screening
 from assertdebug.runtime.screening import Observation, Reach, Version

@@ -6,12 +6,12 @@ from collections import Counter
 from functools import lru_cache
 from itertools import pairwise
 
+from assertdebug.propose.mutations.layout import JUMPS
 from assertdebug.source.variants import swappable_text
 from assertdebug.values.code import Target
 
 _COST_OF_A_NEW_SMELL = 1.5
 _GAIN_OF_A_CURED_SMELL = 0.7
-_JUMPS = (ast.Return, ast.Raise, ast.Break, ast.Continue)
 _DIRECTIONS = {ast.Lt: "up", ast.LtE: "up", ast.Gt: "down", ast.GtE: "down"}
 _NEUTRAL = {ast.Add: (0,), ast.Sub: (0,), ast.Mult: (0, 1), ast.Div: (1,), ast.FloorDiv: (1,), ast.Pow: (0, 1)}
 
@@ -90,7 +90,7 @@ def _has_repeats(nodes: list[ast.expr]) -> bool:
 
 
 def _smell_of_neighbours(first: ast.stmt, second: ast.stmt) -> str | None:
-    if isinstance(first, _JUMPS):
+    if isinstance(first, JUMPS):
         return "unreachable code"
     match first, second:
         case (

@@ -6,7 +6,7 @@ from random import Random
 from assertdebug.propose.assertions.anatomy import loops
 from assertdebug.propose.mutations import bounds, calls, conditions, constants, names, operators, statements, strings
 from assertdebug.propose.mutations.catalogue import Family
-from assertdebug.propose.mutations.code import Mutation
+from assertdebug.propose.mutations.rewriting import Mutation
 from assertdebug.propose.mutations.workshop import Workshop
 from assertdebug.source.targets import function_node, relocate
 from assertdebug.values.code import Target

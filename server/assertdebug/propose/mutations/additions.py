@@ -4,9 +4,10 @@ import ast
 from collections.abc import Iterator
 
 from assertdebug.propose.mutations.calls import conversions_for, converted
-from assertdebug.propose.mutations.code import LOOPS, Mutation
+from assertdebug.propose.mutations.code import LOOPS
 from assertdebug.propose.mutations.constants import number_of
 from assertdebug.propose.mutations.layout import JUMPS, SIMPLE
+from assertdebug.propose.mutations.rewriting import Mutation
 from assertdebug.propose.mutations.scope import stored_names
 from assertdebug.propose.mutations.terms import Term
 from assertdebug.propose.mutations.vocabulary import analogues, operands

@@ -3,8 +3,8 @@
 import ast
 from collections.abc import Iterator
 
-from assertdebug.propose.mutations.code import Mutation
 from assertdebug.propose.mutations.constants import number_of
+from assertdebug.propose.mutations.rewriting import Mutation
 from assertdebug.propose.mutations.terms import SUM, Term
 from assertdebug.propose.mutations.workshop import Workshop
 from assertdebug.values.facts import NUMBERS, SEQUENCES

@@ -4,7 +4,8 @@ import ast
 from collections.abc import Iterator
 from itertools import combinations
 
-from assertdebug.propose.mutations.code import Located, Mutation, place_of
+from assertdebug.propose.mutations.code import Located, place_of
+from assertdebug.propose.mutations.rewriting import Mutation
 from assertdebug.propose.mutations.terms import AWAIT, Term
 from assertdebug.propose.mutations.workshop import Workshop
 from assertdebug.values.facts import COLLECTIONS, ITERABLES, NUMBERS, Shape
@@ -84,6 +85,7 @@ def surplus_calls(code: Workshop) -> Iterator[Mutation]:
 
 
 def conversions(code: Workshop) -> Iterator[Mutation]:
+    helpers = _helpers(code)
     for node in code.values:
         if isinstance(node, ast.Constant) or code.is_changed_in_place(node):
             continue
@@ -94,7 +96,7 @@ def conversions(code: Workshop) -> Iterator[Mutation]:
             yield code.replace(node, term.then("()"), 1.8)
         if code.shape(node).is_a({"coroutine"}):
             yield code.replace(node, Term(f"await {term.text}", AWAIT), 1.0)
-        for helper, cost in _helpers(code).items() if not isinstance(node, ast.Compare | ast.BoolOp) else ():
+        for helper, cost in helpers.items() if not isinstance(node, ast.Compare | ast.BoolOp) else ():
             yield code.replace(node, term.inside(f"{helper}({{}})"), cost)
     for parent in code.reached(ast.Compare, ast.BinOp, ast.Call):
         yield from _convert_siblings(code, parent)

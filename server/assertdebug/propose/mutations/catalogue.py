@@ -14,8 +14,8 @@ from assertdebug.propose.mutations import (
     strings,
     traps,
 )
-from assertdebug.propose.mutations.code import Mutation
 from assertdebug.propose.mutations.repetition import repeated
+from assertdebug.propose.mutations.rewriting import Mutation
 from assertdebug.propose.mutations.workshop import Workshop
 
 Family = Callable[[Workshop], Iterator[Mutation]]

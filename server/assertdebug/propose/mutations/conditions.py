@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from itertools import pairwise
 
-from assertdebug.propose.mutations.code import Mutation, quoted
+from assertdebug.propose.mutations.rewriting import Mutation, quoted
 from assertdebug.propose.mutations.terms import CHOICE, OR, SYMBOLS, Term
 from assertdebug.propose.mutations.workshop import Workshop
 from assertdebug.values.facts import NUMBERS

@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from assertdebug.propose.mutations.code import Located, Mutation
+from assertdebug.propose.mutations.code import Located
+from assertdebug.propose.mutations.rewriting import Mutation
 from assertdebug.propose.mutations.terms import literal
 from assertdebug.propose.mutations.workshop import Workshop
 from assertdebug.values.facts import NUMBERS, SEQUENCES

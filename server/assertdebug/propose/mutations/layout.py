@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from assertdebug.propose.mutations.code import Code, Mutation, quoted
+from assertdebug.propose.mutations.rewriting import Mutation, Rewriter, quoted
 from assertdebug.values.text import TextEdit
 
 JUMPS = (ast.Return, ast.Raise, ast.Break, ast.Continue)
@@ -12,7 +12,7 @@ SIMPLE = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Expr, ast.Delete)
 
 
 class Layout:
-    def __init__(self, code: Code) -> None:
+    def __init__(self, code: Rewriter) -> None:
         self._code = code
         self._source = code.source
         outer, inner = (code.source.indent(node.lineno) for node in (code.function, code.function.body[0]))

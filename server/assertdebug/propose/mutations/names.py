@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 from itertools import combinations
 
-from assertdebug.propose.mutations.code import Mutation, quoted
 from assertdebug.propose.mutations.constants import number_of
+from assertdebug.propose.mutations.rewriting import Mutation, quoted
 from assertdebug.propose.mutations.terms import Term
 from assertdebug.propose.mutations.vocabulary import operands
 from assertdebug.propose.mutations.workshop import Workshop

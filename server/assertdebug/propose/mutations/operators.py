@@ -4,8 +4,8 @@ import ast
 from collections.abc import Iterator
 from itertools import pairwise
 
-from assertdebug.propose.mutations.code import Mutation
 from assertdebug.propose.mutations.constants import number_of
+from assertdebug.propose.mutations.rewriting import Mutation
 from assertdebug.propose.mutations.terms import OPPOSITES, SIGN, SYMBOLS, Term
 from assertdebug.propose.mutations.workshop import Workshop
 from assertdebug.values.facts import COLLECTIONS, NUMBERS, SEQUENCES, Shape

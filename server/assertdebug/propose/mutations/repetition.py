@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from assertdebug.propose.mutations.code import Code, Mutation
+from assertdebug.propose.mutations.code import Code
+from assertdebug.propose.mutations.rewriting import Mutation
 from assertdebug.values.text import TextEdit
 
 MAX_PLACES = 6

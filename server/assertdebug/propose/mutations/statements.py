@@ -4,8 +4,9 @@ import ast
 from collections.abc import Iterator
 from itertools import pairwise
 
-from assertdebug.propose.mutations.code import LOOPS, Mutation
+from assertdebug.propose.mutations.code import LOOPS
 from assertdebug.propose.mutations.layout import JUMPS, SIMPLE
+from assertdebug.propose.mutations.rewriting import Mutation
 from assertdebug.propose.mutations.workshop import Workshop
 from assertdebug.source.syntax import FunctionNode
 from assertdebug.values.text import TextEdit

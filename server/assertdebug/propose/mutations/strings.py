@@ -9,7 +9,7 @@ import string
 from collections.abc import Iterator
 from itertools import pairwise
 
-from assertdebug.propose.mutations.code import Mutation
+from assertdebug.propose.mutations.rewriting import Mutation
 from assertdebug.propose.mutations.workshop import Workshop
 from assertdebug.values.text import TextEdit
 

@@ -9,8 +9,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from assertdebug.propose.mutations import vocabulary
-from assertdebug.propose.mutations.code import Mutation, place_of
+from assertdebug.propose.mutations.code import place_of
 from assertdebug.propose.mutations.layout import JUMPS, SIMPLE
+from assertdebug.propose.mutations.rewriting import Mutation
 from assertdebug.propose.mutations.terms import OR, Term
 from assertdebug.propose.mutations.workshop import Workshop
 from assertdebug.values.facts import NUMBERS, Place, Visits

@@ -3,8 +3,9 @@
 import ast
 from collections.abc import Iterator
 
-from assertdebug.propose.mutations.code import LOOPS, Mutation, quoted
+from assertdebug.propose.mutations.code import LOOPS
 from assertdebug.propose.mutations.layout import JUMPS
+from assertdebug.propose.mutations.rewriting import Mutation, quoted
 from assertdebug.propose.mutations.scope import stored_names
 from assertdebug.propose.mutations.terms import OR, Term
 from assertdebug.propose.mutations.workshop import Workshop

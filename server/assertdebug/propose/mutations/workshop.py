@@ -1,13 +1,13 @@
 """All that a family of edits works with."""
 
-from assertdebug.propose.mutations.code import Code
 from assertdebug.propose.mutations.layout import Layout
+from assertdebug.propose.mutations.rewriting import Rewriter
 from assertdebug.propose.mutations.scope import Scope
 from assertdebug.values.code import Target
 from assertdebug.values.facts import Facts, Hints
 
 
-class Workshop(Code):
+class Workshop(Rewriter):
     def __init__(self, target: Target, facts: Facts | None = None, hints: Hints | None = None) -> None:
         super().__init__(target, facts, hints)
         self.scope = Scope(self)

@@ -1,23 +1,19 @@
 """Decomposes every long function of some PyPI libraries with no model, and runs their tests before and after.
 
-python benchmarks/decompose_libraries.py              how many are split, and whether the tests still pass
-python benchmarks/decompose_libraries.py --command    how many the whole command offers, behaviour check included
-python benchmarks/decompose_libraries.py --show 20    a seeded sample of the results, to read
+python -m benchmarks.decompose_libraries              how many are split, and whether the tests still pass
+python -m benchmarks.decompose_libraries --command    how many the whole command offers, behaviour check included
+python -m benchmarks.decompose_libraries --show 20    a seeded sample of the results, to read
 """
 
 import argparse
 import asyncio
-import os
 import random
 import shutil
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from xml.etree import ElementTree
 
 from assertdebug.engine.decompose.command import decompose
 from assertdebug.engine.request import Request
@@ -30,30 +26,10 @@ from assertdebug.source.syntax import body_without_docstring
 from assertdebug.source.targets import all_targets, function_node, relocate
 from assertdebug.values.code import Target
 from assertdebug.values.settings import Settings
+from benchmarks.libraries import DEFAULT_CACHE, release, suite_outcomes
 
 LONG = 25
-
-
-@dataclass(frozen=True)
-class Library:
-    name: str
-    version: str
-    package: str
-
-    def unpack(self, archives: Path, folder: Path) -> Path:
-        archive = archives / f"{self.name}-{self.version}.tar.gz"
-        if not archive.exists():
-            wanted = ["--no-deps", "--no-binary", self.name, f"{self.name}=={self.version}"]
-            subprocess.run([sys.executable, "-m", "pip", "download", "-q", "-d", archives, *wanted], check=True)
-        shutil.unpack_archive(archive, folder, filter="data")
-        return folder / f"{self.name}-{self.version}"
-
-
-LIBRARIES = (
-    Library("tabulate", "0.10.0", "tabulate"),
-    Library("sqlparse", "0.6.1", "sqlparse"),
-    Library("markdown", "3.11.4", "markdown"),
-)
+LIBRARIES = {"tabulate": "0.10.0", "sqlparse": "0.6.1", "markdown": "3.11.4"}
 
 
 def long_functions(package: Path) -> Iterator[Target]:
@@ -82,20 +58,16 @@ def split_all(targets: list[Target]) -> int:
     return count
 
 
-def passing_tests(root: Path) -> set[tuple[str, str]]:
-    options = ["-q", "-p", "no:cacheprovider", "-o", "filterwarnings=", "--continue-on-collection-errors"]
-    command = [sys.executable, "-B", "-m", "pytest", *options, "--junitxml", "results.xml"]
-    subprocess.run(command, cwd=root, capture_output=True, env=os.environ | {"PYTHONPATH": str(root)})
-    tests = ElementTree.parse(root / "results.xml").iter("testcase")
-    return {(test.attrib["classname"], test.attrib["name"]) for test in tests if len(test) == 0}
+def passing_tests(root: Path) -> set[str]:
+    return {test for test, outcome in suite_outcomes(root, Path(sys.executable), {}).items() if outcome == "passed"}
 
 
-def measure(library: Library, root: Path, targets: list[Target]) -> bool:
+def measure(title: str, root: Path, targets: list[Target]) -> bool:
     before = passing_tests(root)
     count = split_all(targets)
     broken = before - passing_tests(root)
     print(
-        f"{library.name} {library.version}: {count} of {len(targets)} long functions split "
+        f"{title}: {count} of {len(targets)} long functions split "
         f"({count / len(targets):.0%}); {len(before) - len(broken)} of the {len(before)} tests that passed still pass",
         *sorted(broken),
         flush=True,
@@ -103,14 +75,14 @@ def measure(library: Library, root: Path, targets: list[Target]) -> bool:
     return bool(before) and not broken
 
 
-def run_command(library: Library, targets: list[Target], budget: float) -> None:
+def run_command(title: str, targets: list[Target], budget: float) -> None:
     offered = 0
     for target in targets:
         report = asyncio.run(decompose(Request(target.source, target.line, Settings(sys.executable, budget))))
         offered += bool(report.fixes)
-        said = report.fixes[0].checks if report.fixes else (report.error, *report.warnings)
+        said = (*report.fixes[0].checks, *report.warnings) if report.fixes else (report.error, *report.warnings)
         print(f"  {target.qualname}: {'; '.join(filter(None, said))}", file=sys.stderr, flush=True)
-    print(f"{library.name} {library.version}: offered for {offered} of {len(targets)} long functions", flush=True)
+    print(f"{title}: offered for {offered} of {len(targets)} long functions", flush=True)
 
 
 def show(targets: list[Target], count: int, seed: int) -> None:
@@ -126,19 +98,21 @@ def main() -> int:
     parser.add_argument("--budget", type=float, default=60, help="seconds for each function, with --command")
     parser.add_argument("--show", type=int, metavar="N")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--only", choices=[library.name for library in LIBRARIES])
-    parser.add_argument("--archives", type=Path, help="keeps the downloads here")
+    parser.add_argument("--only", choices=list(LIBRARIES))
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="take every n-th long function")
+    parser.add_argument("--cache", type=Path, default=DEFAULT_CACHE, help="for downloads")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         folder, is_sound, every = Path(temporary).resolve(), True, []
-        for library in (library for library in LIBRARIES if arguments.only in (None, library.name)):
-            root = library.unpack(arguments.archives or folder, folder)
-            targets = list(long_functions(root / library.package))
+        for library in [arguments.only] if arguments.only else LIBRARIES:
+            version = LIBRARIES[library]
+            root = shutil.copytree(release(library, version, arguments.cache), folder / f"{library}-{version}")
+            targets = list(long_functions(root / library))[:: arguments.every]
             every += targets
             if arguments.command:
-                run_command(library, targets, arguments.budget)
+                run_command(f"{library} {version}", targets, arguments.budget)
             elif not arguments.show:
-                is_sound &= measure(library, root, targets)
+                is_sound &= measure(f"{library} {version}", root, targets)
         if arguments.show:
             show(every, arguments.show, arguments.seed)
     return 0 if is_sound else 1

@@ -3,7 +3,6 @@
 import asyncio
 import sys
 from collections import Counter
-from pathlib import Path
 
 from assertdebug.runtime.job import Job, Search
 from assertdebug.runtime.runner import Runner
@@ -12,9 +11,8 @@ from assertdebug.source.files import read_source
 from assertdebug.source.project import locate_project
 from assertdebug.source.targets import all_targets
 from assertdebug.values.settings import Budget, Settings
-from benchmarks.real_bug_projects import _environment, _outcomes, _release
+from benchmarks.libraries import DEFAULT_CACHE, environment, release, suite_outcomes
 
-CACHE = Path.home() / ".cache/assertdebug/real-bugs"
 RECORDED = ((0, 300),)
 """Values are taken for the first blocks of each test, and the rest are counted: both paths of a probe run."""
 LIBRARIES = [
@@ -28,7 +26,7 @@ LIBRARIES = [
 
 
 async def compare(library: str, version: str, package: str) -> bool:
-    root, python = _release(library, version, CACHE), _environment(["pytest==9.2.0"], CACHE)
+    root, python = release(library, version, DEFAULT_CACHE), environment(["pytest==9.2.0"], DEFAULT_CACHE)
     files = [path for path in sorted((root / package).rglob("*.py")) if "tests" not in path.parts]
     targets = tuple(target for path in files for target in all_targets(read_source(path)))
     runner = Runner(str(python), locate_project(targets[0].source), targets[0], Settings(budget=3600, case_timeout=300))
@@ -36,7 +34,7 @@ async def compare(library: str, version: str, package: str) -> bool:
         Job((), False, traced=targets, record="all", windows=RECORDED, search=Search(SuiteFiles())), Budget.of(3600)
     )
     traced = {result.case.id: result.status for result in batch.results if result.status != "skipped"}
-    plain = {name: status for name, status in _outcomes(root, python, {}).items() if status != "uncollected"}
+    plain = {name: status for name, status in suite_outcomes(root, python, {}).items() if status != "uncollected"}
     different = sorted(name for name in plain.keys() | traced.keys() if plain.get(name) != traced.get(name))
     blocks = sum(result.trace.total for result in batch.results if result.trace)
     print(f"{library} {version}: {len(targets)} functions, {blocks:,} blocks, {dict(Counter(plain.values()))}")

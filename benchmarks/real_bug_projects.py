@@ -1,51 +1,16 @@
 """Builds the project in which a real bug is debugged: a library's older code, under the tests of its next release."""
 
 import json
-import os
 import shutil
-import subprocess
-import sys
-import tarfile
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from assertdebug.source.targets import find_target
 from assertdebug.values.text import SourceText
+from benchmarks.libraries import PreparationError, environment, release, suite_outcomes
 
-SUITE_TIMEOUT_SECONDS = 3600
 CACHE_VERSION = 1
-
-# Some bugs in the older code are endless loops that fill the memory, so both are capped.
-OUTCOME_PLUGIN = """\
-import json, resource, signal
-
-outcomes = {}
-resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30))
-
-def stop(*_):
-    raise TimeoutError
-
-def pytest_runtest_setup():
-    signal.signal(signal.SIGVTALRM, stop)
-    signal.setitimer(signal.ITIMER_VIRTUAL, 5)
-
-def pytest_collectreport(report):
-    if report.failed:
-        outcomes[report.nodeid] = "uncollected"
-
-def pytest_runtest_logreport(report):
-    if report.failed:
-        outcomes[report.nodeid] = "failed"
-    elif report.passed and report.when == "call":
-        outcomes.setdefault(report.nodeid, "passed")
-
-def pytest_sessionfinish():
-    signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-    with open(__file__ + ".json", "w") as file:
-        json.dump(outcomes, file)
-"""
 
 LEAVING_OUT = """
 # These fail even with the real fix, because they test the newer release's other changes.
@@ -56,10 +21,6 @@ def pytest_collection_modifyitems(items):
     left_out = set({tests!r})
     items[:] = [item for item in items if item.nodeid not in left_out]
 """
-
-
-class PreparationError(Exception):
-    """The bug could not be reproduced here."""
 
 
 @dataclass(frozen=True)
@@ -96,7 +57,7 @@ class Project:
 
     def failing_with(self, files: dict[str, str]) -> list[str]:
         """The tests that pass with the real fix but not with these texts."""
-        outcomes = _outcomes(self.root, self.python, files)
+        outcomes = suite_outcomes(self.root, self.python, files)
         return [test for test in self.failing + self.passing if outcomes.get(test) != "passed"]
 
 
@@ -104,7 +65,7 @@ def prepare(bug: Bug, cache: Path) -> Project:
     """The bug's project, built unless the cache holds it already."""
     home = cache / "bugs" / bug.name
     root, record = home / bug.library, home / "prepared.json"
-    python = _environment(bug.requirements, cache)
+    python = environment(bug.requirements, cache)
     recipe = {**asdict(bug), "kind": None, "version": CACHE_VERSION}
     if not record.exists() or json.loads(record.read_text())[0] != recipe:
         shutil.rmtree(home, ignore_errors=True)
@@ -116,11 +77,11 @@ def prepare(bug: Bug, cache: Path) -> Project:
 
 def _assemble(bug: Bug, root: Path, cache: Path) -> str:
     """Lays out the newer release with the older one's library code, and returns the buggy file's fixed text."""
-    shutil.copytree(_release(bug.library, bug.newer, cache), root)
+    shutil.copytree(release(bug.library, bug.newer, cache), root)
     for timed in bug.timed:
         (root / timed).unlink()
     newer = _source(root / bug.file)
-    code, older_code = root / bug.code, _release(bug.library, bug.older, cache) / bug.code
+    code, older_code = root / bug.code, release(bug.library, bug.older, cache) / bug.code
     if code.is_file():
         shutil.copy(older_code, code)
     else:
@@ -151,7 +112,7 @@ def _transplant(function: str, donor: SourceText, receiver: SourceText) -> str:
 def _reproduce(root: Path, python: Path, real_fix: dict[str, str]) -> tuple[list[str], list[str]]:
     """The tests that the real fix cures, and those that always pass. The others are left out of the suite."""
     with ThreadPoolExecutor() as threads:
-        buggy, fixed = threads.map(lambda files: _outcomes(root, python, files), ({}, real_fix))
+        buggy, fixed = threads.map(lambda files: suite_outcomes(root, python, files), ({}, real_fix))
     passing = [test for test in buggy if buggy[test] == "passed"]
     if broken := [test for test in passing if fixed.get(test) != "passed"]:
         raise PreparationError(f"the real fix, alone in the older code, breaks {broken[0]}")
@@ -164,57 +125,3 @@ def _reproduce(root: Path, python: Path, real_fix: dict[str, str]) -> tuple[list
         with (root / "conftest.py").open("a", encoding="utf-8") as conftest:
             conftest.write(LEAVING_OUT.format(files=files, tests=tests))
     return cured, passing
-
-
-def _outcomes(root: Path, python: Path, files: dict[str, str]) -> dict[str, str]:
-    """Runs the whole suite with plain pytest, on a copy of the project in which `files` have new texts."""
-    with tempfile.TemporaryDirectory() as folder:
-        copy = shutil.copytree(root, Path(folder, "project"), ignore=shutil.ignore_patterns("__pycache__"))
-        for path, text in files.items():
-            (copy / path).write_text(text, encoding="utf-8")
-        plugin = Path(folder, "real_bug_outcomes.py")
-        plugin.write_text(OUTCOME_PLUGIN)
-        search_path = os.pathsep.join([folder, str(copy / "src"), str(copy)])
-        pytest = [str(python), "-m", "pytest", "-p", plugin.stem, "--tb=no"]
-        finished = subprocess.run(
-            [*pytest, "--continue-on-collection-errors"],
-            cwd=copy,
-            env={**os.environ, "PYTHONPATH": search_path},
-            capture_output=True,
-            text=True,
-            timeout=SUITE_TIMEOUT_SECONDS,
-        )
-        if not (written := plugin.with_suffix(".py.json")).exists():
-            raise PreparationError(f"pytest could not start: {finished.stderr.strip()}")
-        outcomes: dict[str, str] = json.loads(written.read_text())
-        return outcomes
-
-
-def _release(library: str, version: str, cache: Path) -> Path:
-    """The unpacked source distribution."""
-    home = cache / "releases" / f"{library}-{version}"
-    if not home.exists():
-        home.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=home.parent) as folder:
-            _pip("download", "--no-deps", "--no-binary", library, "--dest", folder, f"{library}=={version}")
-            with tarfile.open(next(Path(folder).glob("*.tar.gz"))) as archive:
-                archive.extractall(Path(folder, "unpacked"), filter="data")
-            next(Path(folder, "unpacked").iterdir()).rename(home)
-    return home
-
-
-def _environment(requirements: list[str], cache: Path) -> Path:
-    """The interpreter of a virtual environment that holds the requirements and nothing else, not even pip."""
-    home = cache / "environments" / "+".join(sorted(requirements)).replace("==", "-")
-    python, ready = home / "bin" / "python", home / "ready"
-    if not ready.exists():
-        subprocess.run([sys.executable, "-m", "venv", "--clear", "--without-pip", home], check=True)
-        _pip("--python", str(python), "install", *requirements)
-        ready.touch()
-    return python
-
-
-def _pip(*arguments: str) -> None:
-    finished = subprocess.run([sys.executable, "-m", "pip", *arguments], capture_output=True, text=True)
-    if finished.returncode:
-        raise PreparationError(f"pip {' '.join(arguments)} failed: {finished.stderr.strip()}")

@@ -3,7 +3,6 @@
 import argparse
 import ast
 import json
-import os
 import subprocess
 import sys
 import time
@@ -11,13 +10,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from real_bug_projects import Bug, PreparationError, Project, prepare
-
 from assertdebug.source.syntax import FunctionNode
+from benchmarks.libraries import DEFAULT_CACHE, PreparationError
+from benchmarks.real_bug_projects import Bug, Project, prepare
 
 MANIFEST = Path(__file__).with_suffix(".json")
 FORMAT_VERSION = 1
-DEFAULT_CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "assertdebug", "real-bugs")
 OVERRUN_SECONDS = 60
 MARKS = ("traced", "mended", "preferred", "same")
 

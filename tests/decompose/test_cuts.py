@@ -113,6 +113,11 @@ def test_a_helper_does_not_part_a_getter_from_its_setter():
         "@(lambda f: f())\ndef value():\n    a = 2  # <>\n    return a\n",
         "class A:\n    @staticmethod\n    def f():\n        a = 2  # <>\n        return a\n    b = f()\nvalue = A.b\n",
         "class A:\n    def __getattribute__(self, name):\n        a = 2  # <>\n        return a\nvalue = A().b\n",
+        "class A:\n    @(lambda f: classmethod(f))\n    def f(cls):\n        a = 2  # <>\n        return a\n"
+        "value = A.f()\n",
+        "class A:\n    def twice(n):\n        a = 2 * n  # <>\n        return a\n    b = twice(1)\nvalue = A.b\n",
+        "class A:\n    def list(self, b: list[int]):\n        a = b[0]  # <>\n        return a\n"
+        "value = A().list([2])\n",
     ],
 )
 def test_a_helper_can_be_reached_whenever_the_function_runs(before):

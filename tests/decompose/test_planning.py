@@ -64,6 +64,7 @@ def test_helpers_nest():
         ("if width == 'auto':\n    print(rows)\n    rows.pop()", "rows", "_handle_auto"),
         ("if rows:\n    self.title = rows[0]\nelse:\n    self.title = ''", "rows", "_set_title"),
         ("x = rows[0]\ny = x + 1", "y", None),
+        ("x = rows[0]\ngröße = x + 1", "größe", None),
     ],
 )
 def test_names(lines, after, name):

@@ -70,7 +70,7 @@ class Likeness:
             return []
         batch = await session.runner.execute(Job(tuple(session.results), sources=(source,)), session.budget)
         after = {result.case: result for result in batch.results}
-        if len(after) < len(session.results) or str(source.path) not in batch.loaded:
+        if session.results.keys() - after.keys() or str(source.path) not in batch.loaded:
             raise Difference("its cases did not all run")
         changed = [case for case, before in session.results.items() if _ending(before) != _ending(after[case])]
         if changed:

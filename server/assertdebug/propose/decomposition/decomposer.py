@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from assertdebug.present.wording import counted
 from assertdebug.propose.decomposition.anatomy import Anatomy
 from assertdebug.propose.decomposition.cuts import Uncuttable, cut_at
 from assertdebug.propose.decomposition.extraction import extract
@@ -65,7 +66,7 @@ def obstacle(target: Target) -> str | None:
     """Why no cut at all can be made, if that is so."""
     anatomy = Anatomy(target)
     if anatomy.size <= MIN_HELPER_LINES + 1:
-        return f"it has only {anatomy.size} line{'s' * (anatomy.size != 1)} of code"
+        return f"it has only {counted(anatomy.size, 'line')} of code"
     if anatomy.size > MAX_LINES:
         return f"it has {anatomy.size:,} lines of code, over the limit of {MAX_LINES:,}"
     if reader := reads_own_variables(anatomy):

@@ -7,6 +7,7 @@ from assertdebug.propose.decomposition.anatomy import Anatomy
 from assertdebug.propose.decomposition.cuts import Cut
 from assertdebug.propose.decomposition.placement import placement_for
 from assertdebug.source.syntax import own_nodes, parameters, parse, text_of
+from assertdebug.source.targets import all_targets
 
 
 class Hints:
@@ -67,7 +68,9 @@ class Hints:
         # The hint of a local variable is never evaluated, so it may name what exists only for type checkers.
         is_safe = was_evaluated and not placement_for(self._anatomy.target).leaves_class
         is_builtin = names <= set(dir(builtins)) and not any(quote in text for quote in "'\"")
-        if self._lazy or is_safe or is_builtin or isinstance(hint, ast.Constant):
+        # Where the helper stands, `list` may have become a method of that name.
+        is_hidden = any(function.name in names for function in all_targets(self._anatomy.source))
+        if self._lazy or ((is_safe or is_builtin) and not is_hidden) or isinstance(hint, ast.Constant):
             return text
         return repr(text) if '"' in text else f'"{text}"'
 

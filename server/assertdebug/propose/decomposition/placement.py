@@ -35,9 +35,11 @@ def placement_for(target: Target) -> Placement:
         # A decorator may call the function at once, so its helpers have to exist by then.
         return _above(target, _namesakes(path)[0]) if function.decorator_list else _below(target, path)
     decorators = {ast.unparse(decorator) for decorator in function.decorator_list}
-    if "staticmethod" not in decorators and (receiver := _receiver(function, owner)):
+    is_class_method = "classmethod" in decorators or function.name in _IMPLICIT_CLASS_METHODS
+    receiver = None if "staticmethod" in decorators else _receiver(function, owner)
+    # Under another name it may be anything: a validator gets the class, and a decorator gets a function.
+    if receiver and (is_class_method or receiver == "self"):
         below = _below(target, path)
-        is_class_method = "classmethod" in decorators or function.name in _IMPLICIT_CLASS_METHODS
         return Placement(below.line, below.indent, True, receiver, is_class_method)
     while len(scopes) > 1 and isinstance(scopes[-2], ast.ClassDef):
         scopes.pop()

@@ -49,6 +49,8 @@ def words_of(identifier: str) -> list[str]:
 
 def noun(identifier: str) -> str:
     """An identifier as part of a name; empty if it says nothing, as `i` and `tmp` do."""
+    if not identifier.isascii():
+        return ""
     phrase = "_".join(words_of(identifier)).removeprefix("the_")
     is_word = re.search("[aeiouy]", phrase) or _ACRONYMS.intersection(phrase.split("_"))
     return phrase if is_word and len(phrase) > 2 and phrase not in _VAGUE and phrase.count("_") < 4 else ""

@@ -88,6 +88,17 @@ def test_a_hang_or_an_exception_costs_only_its_own_call():
         assert process.call(partial(int, "7"), 100) == 7
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="named pipes")
+def test_what_a_call_started_ends_with_its_process(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    code = f"import time; held = open({str(pipe)!r}, 'w'); time.sleep(30); held.write('alive'); held.flush()"
+    with closing(Isolated()) as process:
+        process.call(partial(os.spawnv, os.P_NOWAIT, sys.executable, [sys.executable, "-c", code]), 100)
+        with pipe.open() as child:
+            process.close()
+            assert child.read() == ""
+
+
 def test_a_task_with_a_missing_package_is_not_run_and_not_failed(bench):
     tasks = [rows.big_code_bench(0), rows.big_code_bench(1, "import no_such_package.part\n")]
     tasks.append(rows.big_code_bench(2, canonical_solution="    __import__('late_package')\n"))

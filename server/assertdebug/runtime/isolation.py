@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import IO, Any, TypeVar, cast
 
-from assertdebug.runtime.system import own_process_group
+from assertdebug.runtime.system import describe_exit, kill_group, own_process_group
 from assertdebug.values.errors import RunError
 
 T = TypeVar("T")
@@ -51,7 +51,7 @@ class Isolated:
             raise CallLost(f"It was stopped after {timeout:.0f} s.") from None
         if reply is None:
             self._stop()
-            raise CallLost(f"Its process ended with status {process.returncode}.")
+            raise CallLost(f"Its process {describe_exit(process.returncode)}.")
         value, error = reply
         if error:
             raise error
@@ -80,7 +80,7 @@ class Isolated:
         with self._lock:
             process, self._process = self._process, None
             if process:
-                process.kill()
+                kill_group(process.pid)
                 process.wait()
                 assert process.stdin
                 with contextlib.suppress(OSError):

@@ -3,7 +3,7 @@
     python -m benchmarks.assertion_quality HumanEvalPlus.jsonl.gz
 
 It needs mutmut, and a POSIX system. The engine sees each function and its docstring. The data set's inputs and
-mutmut's mutants only judge the result.
+mutmut's mutants only judge the result. For that, the solutions and their mutants run unguarded.
 """
 
 import argparse

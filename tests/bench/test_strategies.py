@@ -56,6 +56,12 @@ def test_generation_scores_the_first_draft_as_before(bench):
     assert "def widen(arg1: tuple, arg2: int)" in server.prompts[0] and "Add an item" in server.prompts[0]
 
 
+def test_search_mends_a_generated_program_without_the_model(bench):
+    with ScriptedModel(lambda _: BUGGY) as server:
+        summary = bench.run([rows.human_eval()], "--mode=generate", "--strategy=search", *server.arguments)
+    assert (summary["before"]["count"], summary["detected"], len(server.requests)) == (0, 1, 1)
+
+
 def test_generation_by_agents_scores_the_debugged_code(bench):
     with ScriptedModel(lambda prompt: SOUND if "has a bug" in prompt else BUGGY) as server:
         summary = bench.run([rows.human_eval_plus()], "--strategy=assertions", "--without=tester", *server.arguments)

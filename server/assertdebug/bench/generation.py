@@ -36,7 +36,8 @@ async def generate_and_repair(problem: Problem, setup: Setup, model: Model | Non
     report = report_json(_as_repair_of(drafts[0], written))
     if by_agents or setup.experiment.engine_strategy is None:
         return Attempt(drafts[0].text, report, watch.elapsed)
-    mended = await repair(replace(problem, program=drafts[0].text), setup, model, answer)
+    mender = None if setup.experiment.strategy == "search" else model
+    mended = await repair(replace(problem, program=drafts[0].text), setup, mender, answer)
     usage = {name: count + mended.report["usage"][name] for name, count in report["usage"].items()}
     totals = {"usage": usage, "warnings": report["warnings"] + mended.report["warnings"]}
     return replace(mended, report=mended.report | totals, seconds=watch.elapsed)

@@ -2,10 +2,12 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
-from assertdebug.bench.experiment import STRATEGIES, SWITCHES, Experiment
+from assertdebug.bench.experiment import STRATEGIES, SWITCHES, Experiment, Granularity
+from assertdebug.bench.tasks import Mode, Visibility
 from assertdebug.cli.model_options import add_model_options
+from assertdebug.values.settings import Density
 
 
 def add_parser(subparsers: Any) -> None:
@@ -20,13 +22,13 @@ def add_parser(subparsers: Any) -> None:
     tasks("--tasks", type=_names, default=[], metavar="ID,...", help="take these tasks, by id or by number")
     tasks(
         "--mode",
-        choices=("repair", "generate", "reference"),
+        choices=get_args(Mode),
         help="debug the set's programs, those that the model writes, or the reference solutions "
         "(default: the first of these that is possible)",
     )
     tasks(
         "--tests",
-        choices=("full", "examples", "none"),
+        choices=get_args(Visibility),
         help="what the engine may see (default: full for HumanEvalFix, otherwise examples)",
     )
     tasks(
@@ -40,13 +42,13 @@ def add_parser(subparsers: Any) -> None:
     engine("--without", choices=SWITCHES, action="append", default=[], metavar="PART", help="turn off: %(choices)s")
     engine(
         "--granularity",
-        choices=("line", "block", "function"),
+        choices=get_args(Granularity),
         default=Experiment.granularity,
         help="the steps that the model judges (default: %(default)s)",
     )
     engine(
         "--density",
-        choices=("sparse", "normal", "dense"),
+        choices=get_args(Density),
         default=Experiment.density,
         help="of assertions (default: %(default)s)",
     )

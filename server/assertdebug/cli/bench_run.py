@@ -4,7 +4,6 @@ import argparse
 import hashlib
 import json
 import os
-import sys
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -20,6 +19,7 @@ from assertdebug.bench.summary import summarise
 from assertdebug.bench.sweep import sweep
 from assertdebug.bench.terminal import print_runs
 from assertdebug.cli.model_options import model_from
+from assertdebug.runtime.system import cores
 from assertdebug.values.errors import RunError
 
 _BUDGET_WITH_A_MODEL = 300.0
@@ -56,8 +56,7 @@ def _measure(rows: list[Row], cache: Cache, args: argparse.Namespace) -> Run:
         partial(model_from, args) if experiment.model else None,
         tuple(f"{name}={value}" for name, value in options.items() if value) if experiment.model else ("--no-model",),
     )
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    return sweep(tasks, setup, args.workers or cores, args.scheduler, args.output)
+    return sweep(tasks, setup, args.workers or cores(), args.scheduler, args.output)
 
 
 def _experiment(dataset: datasets.Dataset, args: argparse.Namespace) -> Experiment:

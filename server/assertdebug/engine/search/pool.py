@@ -2,10 +2,10 @@
 
 import asyncio
 import contextlib
-import os
 
 from assertdebug.engine.session import Session
 from assertdebug.runtime import screening
+from assertdebug.runtime.system import cores
 from assertdebug.runtime.worker import Worker
 from assertdebug.source.targets import outermost
 
@@ -18,7 +18,7 @@ class Pool:
     def __init__(self, session: Session) -> None:
         self._results = dict(session.results)
         self.cases = tuple(self._results)
-        self.size = session.request.settings.workers or min(_cores(), MAX_WORKERS)
+        self.size = session.request.settings.workers or min(cores(), MAX_WORKERS)
         self.failing: tuple[int, ...] = ()
         self.checks = 0
         self._session = session
@@ -58,7 +58,3 @@ async def pool_of(session: Session) -> Pool:
             await pool.close()
         pool = session.state[Pool] = Pool(session)
     return pool
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -70,6 +70,17 @@ def test_a_stated_precondition_is_no_finding_and_the_report_says_what_was_checke
     assert "generated inputs" in report.checked[-1]
 
 
+def test_an_exception_that_a_passing_test_expects_is_no_finding(project):
+    tests = """
+        import pytest
+        from m import f
+        def test_half(): assert f(1, 2) == 0.5
+        def test_zero(): pytest.raises(ZeroDivisionError, f, 1, 0)
+    """
+    report = debug(project.write({"test_m.py": tests}), "def f(a: int, b: int) -> float:\n    return a / b\n")
+    assert (report.outcome, report.findings) == ("no_failure", ())
+
+
 def test_the_users_own_assert_counts(project):
     text = "def f(n: int):\n    half = n // 2\n    assert half + half == n\n    return half\n"
     (finding,) = debug(project, text, "f(4) == 2").findings

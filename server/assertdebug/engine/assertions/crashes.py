@@ -21,6 +21,7 @@ from assertdebug.values.report import Finding
 
 _MOST_KINDS = 3
 _MORE_CASES = 3
+_SECONDS_OF_SEEDS = 1.0
 _FALLS_OFF, _ENDLESS = "returns None", "does not end"
 # Others, such as ValueError and KeyError, usually mean that the caller gave text or a key of the wrong sort.
 _SLIPS = (
@@ -48,8 +49,15 @@ async def report_crashes(lab: Lab) -> None:
     for run, trouble in zip(runs, await _troubles(lab, runs), strict=True):
         if trouble and not any(entry.endswith(_label(lab, trouble)) for entry in lab.session.request.dismissed):
             groups.setdefault(trouble, []).append(run)
-    for trouble, troubled in list(groups.items())[:_MOST_KINDS]:
-        await _report(lab, trouble, troubled)
+    expected = await _expected(lab) if groups else []
+    for trouble in [trouble for trouble in groups if trouble not in expected][:_MOST_KINDS]:
+        await _report(lab, trouble, groups[trouble])
+
+
+async def _expected(lab: Lab) -> list[Trouble | None]:
+    """What the calls of passing cases raise, as under `pytest.raises`."""
+    runs = await lab.observatory.run([seed.input for seed in lab.seeds if seed.passed], _SECONDS_OF_SEEDS)
+    return await _troubles(lab, [run for run in runs if run.outcome.kind == "raised"])
 
 
 async def _troubles(lab: Lab, runs: Sequence[Run]) -> list[Trouble | None]:

@@ -70,6 +70,30 @@ def test_a_stated_precondition_is_no_finding_and_the_report_says_what_was_checke
     assert "generated inputs" in report.checked[-1]
 
 
+LARGEST = "def f(arr, n):\n best = arr[0]\n for i in range(n): best = max(best, arr[i])\n return best\n"
+PRODUCTS = "def f(a, b, m, n):\n return sum(a[i] * b[j] for i in range(m) for j in range(n))\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "example"),
+    [
+        (LARGEST, "f([1, 5, 2], 3) == 5"),
+        (PRODUCTS, "f([1, 2], [3, 1, 2], 2, 3) == 18"),
+        ('def f(n):\n """Return the number of legs."""\n return 4 * n\n', "f(2) == 8"),
+    ],
+)
+def test_with_no_hints_an_input_unlike_the_examples_is_noted_and_is_no_finding(project, text, example):
+    report = debug(project, text, example)
+    assert report.findings == ()
+    assert any(line.startswith("Passed over inputs unlike your examples") for line in report.checked)
+
+
+def test_with_no_hints_a_crash_on_an_input_like_the_examples_is_a_warning(project):
+    text = "def f(arr, n):\n return [arr[i + 1] for i in range(n) if arr[i] % 2 == 0]\n"
+    (finding,) = debug(project, text, "f([2, 5, 3], 3) == [5]").findings
+    assert (finding.severity, finding.call) == ("warning", "f(arr=[2], n=1)")
+
+
 def test_an_exception_that_a_passing_test_expects_is_no_finding(project):
     tests = """
         import pytest

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Literal
 
-from assertdebug.engine.assertions.evidence import precondition_for, smallest, spelled, traced
+from assertdebug.engine.assertions.evidence import is_meant, pass_over, precondition_for, smallest, spelled, traced
 from assertdebug.engine.assertions.lab import Lab
 from assertdebug.engine.assertions.triage import blame_by_specification, blame_test
 from assertdebug.engine.findings import only_call
@@ -84,6 +84,9 @@ async def report_broken(lab: Lab, assertion: Assertion, budget: Budget) -> bool:
             session.note_checked(f"Withdrew `{assertion.expression}`, which {spelled(lab, run)} breaks: {blame.reason}")
             return False
         is_error, precondition = is_natural, None  # Triage has found the input valid.
+    elif not is_error and not any(is_meant(lab, other, precondition) for other in troubled):
+        pass_over(lab, troubled, f"`{assertion.expression}` breaks", precondition)
+        return True
     if is_error and result.failure:
         session.add_results([result])
     severity: Literal["error", "warning"] = "error" if is_error else "warning"

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from assertdebug.engine.assertions.evidence import precondition_for, smallest, spelled, traced
+from assertdebug.engine.assertions.evidence import is_meant, pass_over, precondition_for, smallest, spelled, traced
 from assertdebug.engine.assertions.lab import Lab
 from assertdebug.engine.findings import describe_failure
 from assertdebug.propose.assertions.anatomy import returns
@@ -96,18 +96,23 @@ def _label(lab: Lab, trouble: Trouble) -> str:
 
 
 async def _report(lab: Lab, trouble: Trouble, troubled: list[Run]) -> None:
-    async def shows(runs: Sequence[Run]) -> list[bool]:
-        return [other == trouble for other in await _troubles(lab, runs)]
-
     precondition = await precondition_for(lab, troubled)
     if trouble.name == _FALLS_OFF and precondition and "!=" in precondition:
         precondition = None  # One value that no branch covers is an oversight.
     is_natural = any(run not in lab.wide for run in troubled)
     is_typed = all(lab.domain.declared >= run.input.arguments.keys() and run.input.seed is None for run in troubled[:1])
-    if not (is_typed or is_natural or precondition):
-        return  # Nothing says that the function should take such an input.
     is_error = not precondition and _is_the_codes_fault(lab, trouble, troubled, is_typed, is_natural)
-    run = await smallest(lab, troubled, shows)
+
+    def counts(run: Run) -> bool:
+        return is_error or is_meant(lab, run, precondition)
+
+    async def shows(runs: Sequence[Run]) -> list[bool]:
+        return [other == trouble and counts(run) for run, other in zip(runs, await _troubles(lab, runs), strict=True)]
+
+    if not ((is_typed or is_natural or precondition) and any(map(counts, troubled))):
+        pass_over(lab, troubled, trouble.name, precondition)
+        return
+    run = await smallest(lab, list(filter(counts, troubled)), shows)
     case = _case(lab, trouble, run)
     result = await traced(lab, case) if case else None
     if result and not (result.failure and result.reached):

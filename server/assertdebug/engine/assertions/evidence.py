@@ -1,13 +1,17 @@
 """Turns a generated input that went wrong into a finding: shrinks it, looks for a precondition, and traces it."""
 
+import ast
 import copy
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from itertools import combinations
 
 from assertdebug.engine.assertions.lab import Lab
-from assertdebug.propose.assertions import candidates, conditions
+from assertdebug.present.wording import shortened
+from assertdebug.propose.assertions import anatomy, candidates, conditions
 from assertdebug.propose.inputs import call_text, input_size, shrink
+from assertdebug.propose.inputs.calls import receiver
 from assertdebug.runtime.observing import Run
+from assertdebug.source.syntax import parameters
 from assertdebug.values.cases import Case, CaseResult, Input
 from assertdebug.values.settings import Budget
 
@@ -63,6 +67,25 @@ async def precondition_for(lab: Lab, troubled: Sequence[Run]) -> str | None:
         if fitting:
             return min(fitting, key=harms.__getitem__)
     return None
+
+
+def is_meant(lab: Lab, run: Run, precondition: str | None) -> bool:
+    """Whether anything says that the function should take the input, which breaks `precondition` if there is one.
+
+    A hint invites every value of its type. Where there is none, only the examples show what the function is for.
+    """
+    unhinted = {parameter.arg for parameter in parameters(lab.function) if not parameter.annotation}
+    at_issue = anatomy.free_names(ast.parse(precondition)) if precondition else run.input.arguments
+    if run in lab.written or (unhinted - {receiver(lab.target)}).isdisjoint(at_issue):
+        return True
+    return not precondition and run not in lab.wide and lab.domain.keeps_relations(run.input)
+
+
+def pass_over(lab: Lab, troubled: Sequence[Run], symptom: str, precondition: str | None) -> None:
+    """No finding, but the report must not suggest that every input went well."""
+    call = shortened(spelled(lab, min(troubled, key=lambda run: input_size(run.input))), 120)
+    granted = f". It may take `{precondition}` for granted" * bool(precondition)
+    lab.session.note_checked(f"Passed over inputs unlike your examples, such as {call}: {symptom}{granted}")
 
 
 def _ranges(returned: Sequence[Run], troubled: Sequence[Run]) -> Iterator[str]:

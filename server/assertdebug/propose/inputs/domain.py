@@ -54,13 +54,14 @@ class Domain:
         self.guessed: set[str] = set()
         shapes = {parameter.arg: self._shape(parameter) for parameter in parameters(self._function)}
         self._shapes = {name: shape for name, shape in shapes.items() if shape}
-        self._relations = [
-            (relation, a, b)
+        self._shared = [
+            (relation, a, b, len(pairs) >= needed)
             for a, b in permutations(self._shapes, 2)
             if (pairs := [(example[a], example[b]) for example in self._examples if a in example and b in example])
             for relation, needed in _RELATIONS
-            if len(pairs) >= needed and all(relation(*pair) for pair in pairs)
+            if all(relation(*pair) for pair in pairs)
         ]
+        self._relations = [(relation, a, b) for relation, a, b, is_sure in self._shared if is_sure]
 
     @property
     def unknown(self) -> list[str]:
@@ -96,6 +97,11 @@ class Domain:
 
     def fits(self, given: Input, wide: bool = False) -> bool:
         return self._fits(_values(given.arguments), wide)
+
+    def keeps_relations(self, given: Input) -> bool:
+        """Whether its arguments relate as those of every example do, however few the examples are."""
+        values = _values(given.arguments)
+        return all(relation(values[a], values[b]) for relation, a, b, _ in self._shared if {a, b} <= values.keys())
 
     def _fits(self, values: Mapping[str, Any], wide: bool) -> bool:
         return all(shape.fits(values[name], wide) for name, shape in self._shapes.items() if name in values) and (

@@ -63,6 +63,21 @@ def test_an_unstated_precondition_is_a_warning_with_a_trace(project, text, preco
     assert finding.trace.steps
 
 
+@pytest.mark.parametrize(
+    ("text", "offer"),
+    [
+        ("def f(xs: list[int]):\n sum = 0\n for x in xs: sum += x\n return 10 / sum\n", None),
+        (
+            "from typing import Iterable\ndef f(xs: Iterable[int]):\n return [1 / x for x in xs]\n",
+            "not isinstance(xs, list) or all(item != 0 for item in xs)",
+        ),
+    ],
+)
+def test_no_precondition_is_offered_that_would_break_good_calls(project, text, offer):
+    (finding,) = debug(project, text).findings
+    assert (finding.severity, finding.precondition) == ("warning", offer)
+
+
 @pytest.mark.parametrize("guard", ["assert xs", "if not xs: raise ValueError('empty')", '"""xs must be non-empty."""'])
 def test_a_stated_precondition_is_no_finding_and_the_report_says_what_was_checked(project, guard):
     report = debug(project, MEAN.replace("    return", f"    {guard}\n    return"))

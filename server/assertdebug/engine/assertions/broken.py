@@ -5,7 +5,15 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Literal
 
-from assertdebug.engine.assertions.evidence import is_meant, pass_over, precondition_for, smallest, spelled, traced
+from assertdebug.engine.assertions.evidence import (
+    is_meant,
+    pass_over,
+    precondition_for,
+    smallest,
+    spelled,
+    statable,
+    traced,
+)
 from assertdebug.engine.assertions.lab import Lab
 from assertdebug.engine.assertions.triage import blame_by_specification, blame_test
 from assertdebug.engine.findings import only_call
@@ -91,7 +99,7 @@ async def report_broken(lab: Lab, assertion: Assertion, budget: Budget) -> bool:
         session.add_results([result])
     severity: Literal["error", "warning"] = "error" if is_error else "warning"
     finding = _finding(lab, assertion, place, case, result.trace, _SOURCES[assertion.origin], severity)
-    session.update(findings=(*session.report.findings, replace(finding, precondition=precondition)))
+    session.update(findings=(*session.report.findings, replace(finding, precondition=statable(lab, precondition))))
     return True
 
 

@@ -6,7 +6,15 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from assertdebug.engine.assertions.evidence import is_meant, pass_over, precondition_for, smallest, spelled, traced
+from assertdebug.engine.assertions.evidence import (
+    is_meant,
+    pass_over,
+    precondition_for,
+    smallest,
+    spelled,
+    statable,
+    traced,
+)
 from assertdebug.engine.assertions.lab import Lab
 from assertdebug.engine.findings import describe_failure
 from assertdebug.propose.assertions.anatomy import returns
@@ -121,9 +129,8 @@ async def _report(lab: Lab, trouble: Trouble, troubled: list[Run]) -> None:
     if finding is None:
         return
     if precondition:
-        finding = replace(
-            finding, message=f"{finding.message}. It may take `{precondition}` for granted", precondition=precondition
-        )
+        message = f"{finding.message}. It may take `{precondition}` for granted"
+        finding = replace(finding, message=message, precondition=statable(lab, precondition))
     session = lab.session
     if is_error and result:
         # More inputs keep a fix from dodging just the one.

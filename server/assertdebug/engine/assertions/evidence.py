@@ -13,6 +13,7 @@ from assertdebug.propose.inputs.calls import receiver
 from assertdebug.runtime.observing import Run
 from assertdebug.source.syntax import parameters
 from assertdebug.values.cases import Case, CaseResult, Input
+from assertdebug.values.code import Assertion
 from assertdebug.values.settings import Budget
 
 Symptom = Callable[[Sequence[Run]], Awaitable[list[bool]]]
@@ -67,6 +68,14 @@ async def precondition_for(lab: Lab, troubled: Sequence[Run]) -> str | None:
         if fitting:
             return min(fitting, key=harms.__getitem__)
     return None
+
+
+def statable(lab: Lab, precondition: str | None) -> str | None:
+    """The precondition as it is safe to assert on entry. None where a local, such as `sum`, hides a name in it."""
+    local_names = anatomy.rebound(lab.function) - set(anatomy.parameter_names(lab.function))
+    if precondition is None or local_names & set(anatomy.free_names(ast.parse(precondition))):
+        return None
+    return candidates.sparing_iterators(lab.scope, Assertion("input", precondition)).expression
 
 
 def is_meant(lab: Lab, run: Run, precondition: str | None) -> bool:

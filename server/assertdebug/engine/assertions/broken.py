@@ -36,7 +36,7 @@ async def explain_failure(lab: Lab, assertions: Sequence[Assertion]) -> Assertio
     session = lab.session
     for case, run in lab.failing.items():
         breaks = await lab.observatory.first_breaks(assertions, run)
-        if not breaks:
+        if not breaks or case not in session.results:  # Work that runs beside this may have set the case aside.
             continue
         assertion = min(breaks, key=lambda assertion: breaks[assertion].order)
         is_mined = assertion.origin == "mined"

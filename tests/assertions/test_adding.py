@@ -64,6 +64,12 @@ def test_assertions_use_up_no_iterator(project):
     assert loaded(text, "doubled")(x for x in (1, 2, 3)) == [2, 4, 6]
 
 
+def test_assertions_allow_a_default_that_the_hint_does_not(project):
+    text = "def clip(n: int, limit: int = None) -> int:\n    return n if limit is None else min(n, limit)\n"
+    _, text = added(project, text, "clip")
+    assert [loaded(text, "clip")(n) for n in (-4, 0, 9)] == [-4, 0, 9]
+
+
 def test_a_documented_demand_is_written_unless_the_function_handles_it(project):
     text = '''
         def share(total: int, people: int) -> int:

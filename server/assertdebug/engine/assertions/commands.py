@@ -26,6 +26,7 @@ from assertdebug.values.settings import Density
 ROOM: dict[Density, int] = {"sparse": 3, "normal": 6, "dense": 12}
 """The most output assertions and invariants in one function."""
 _FEWEST_VISITS = 5
+_INPUTS_A_DEFAULT = 40
 
 
 async def add_assertions(request: Request, listener: Listener | None = None) -> Report:
@@ -92,7 +93,7 @@ async def _select(lab: Lab) -> tuple[list[Assertion], tuple[str, ...]]:
     for count, largest in ((250, 8), (150, 20)):
         await lab.explore(count, 1.5, largest)
     generated = lab.sound(lab.runs)
-    runs = [*lab.passing, *generated]
+    runs = [*lab.passing, *generated, *await _with_defaults(lab)]
     present = asserted(lab.target)
     intended = [item for item in await lab.observatory.holding(intended, runs) if item.expression not in present]
     mined = [item for item in await lab.observatory.holding(mined, runs) if item.expression not in present]
@@ -112,6 +113,14 @@ async def _select(lab: Lab) -> tuple[list[Assertion], tuple[str, ...]]:
     checks += [f"{counted(len(session.passing), 'passing case')} unchanged"] * bool(session.passing)
     checks += [f"catch {caught} of {counted(faults, 'trial fault')}"] * bool(faults)
     return [sparing_iterators(lab.scope, item) for item in (*demands, *kept, *chosen)], tuple(checks)
+
+
+async def _with_defaults(lab: Lab) -> list[int]:
+    """Inputs follow the hints, and a default need not, as in `limit: int = None`."""
+    returned = [run for run in lab.runs if run.outcome.kind == "returned"]
+    sample = returned[:: 1 + len(returned) // _INPUTS_A_DEFAULT]
+    inputs = [given for run in sample for given in lab.domain.defaulted(run.input)]
+    return lab.sound(await lab.observatory.run(inputs, 1.0))
 
 
 def _demands(lab: Lab, assertions: Sequence[Assertion], density: Density) -> list[Assertion]:

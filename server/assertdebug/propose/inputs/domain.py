@@ -95,6 +95,14 @@ class Domain:
                 inputs.append(self._input(values, seed))
         return sorted(inputs, key=input_size)
 
+    def defaulted(self, given: Input) -> list[Input]:
+        """The same call without each of its optional arguments, and without them all."""
+        optional = [name for name in given.arguments if name in self._defaults]
+        return [
+            Input({name: text for name, text in given.arguments.items() if name not in omitted}, given.seed)
+            for omitted in [[name] for name in optional] + [optional] * (len(optional) > 1)
+        ]
+
     def fits(self, given: Input, wide: bool = False) -> bool:
         return self._fits(_values(given.arguments), wide)
 

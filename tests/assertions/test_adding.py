@@ -126,3 +126,9 @@ def test_a_function_that_nothing_can_call_gets_an_error(project):
     report = asyncio.run(add_assertions(project.request("m.py::f")))
     assert report.outcome == "error"
     assert "example" in report.error
+
+
+def test_nothing_is_offered_where_no_call_ends_well(project):
+    project.write({"m.py": "def last(xs: list[int]) -> int:\n    return xs[len(xs)]\n"})
+    report = asyncio.run(add_assertions(project.request("m.py::last", "last([1, 2]) == 2")))
+    assert (report.outcome, report.fixes) == ("error", ())

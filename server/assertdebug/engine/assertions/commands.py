@@ -57,13 +57,14 @@ async def _add(session: Session) -> None:
         async with open_lab(session, session.budget) as lab:
             session.progress("Running generated inputs")
             await lab.explore(120, 1.0)
-            if not (lab.passing or lab.failing or lab.sound(lab.runs)):
+            if not (lab.passing or lab.sound(lab.runs)):
                 raise unreached or RunError(
-                    f"{name} could not be watched as it ran.", "Give an example with --example."
+                    f"No call of {name} ended well, so no assertion could be checked.",
+                    "Mend it first, or give an example that passes (--example).",
                 )
-            assertions, checks = await _select(lab)
+            selected, caught, faults = await _select(lab)
             session.progress("Checking that the assertions change nothing")
-            assertions = await rehearse(lab, assertions)
+            assertions, passed = await rehearse(lab, selected)
     except WorkerLost as lost:
         raise RunError(
             f"Running {name} stopped short: {str(lost).strip()}", "Mend that, or raise the budget."
@@ -77,12 +78,17 @@ async def _add(session: Session) -> None:
             f"Found no assertion worth adding to {name}. Type hints, a docstring, tests or a model would help."
         )
         return
+    generated = len(lab.sound(lab.runs))
+    checks = [f"hold on {counted(generated, 'generated input')}"] * bool(generated)
+    checks += [f"{counted(passed, 'passing case')} unchanged"] * bool(passed)
+    checks += [f"catch {caught} of {counted(faults, 'trial fault')}"] * bool(faults and assertions == selected)
     change = write_assertions(session.target, assertions)
     candidate = Candidate(f"Add {counted(len(assertions), 'assertion')} to {name}", "assertions", (change,))
-    session.update(assertions=tuple(assertions), fixes=(Fix(candidate, checks, preferred=True),))
+    session.update(assertions=tuple(assertions), fixes=(Fix(candidate, tuple(checks), preferred=True),))
 
 
-async def _select(lab: Lab) -> tuple[list[Assertion], tuple[str, ...]]:
+async def _select(lab: Lab) -> tuple[list[Assertion], int, int]:
+    """The assertions; then how many trial faults they catch, and of how many."""
     session, density = lab.session, lab.session.request.settings.assertion_density
     intended = [*await lab.stated(), *await ask_for_assertions(lab, ROOM[density], session.budget.share(0.7))]
     session.progress("Mining relations from the runs")
@@ -92,8 +98,7 @@ async def _select(lab: Lab) -> tuple[list[Assertion], tuple[str, ...]]:
     # Fresh inputs, and larger ones, weed out what held by chance.
     for count, largest in ((250, 8), (150, 20)):
         await lab.explore(count, 1.5, largest)
-    generated = lab.sound(lab.runs)
-    runs = [*lab.passing, *generated, *await _with_defaults(lab)]
+    runs = [*lab.passing, *lab.sound(lab.runs), *await _with_defaults(lab)]
     present = asserted(lab.target)
     intended = [item for item in await lab.observatory.holding(intended, runs) if item.expression not in present]
     mined = [item for item in await lab.observatory.holding(mined, runs) if item.expression not in present]
@@ -109,10 +114,7 @@ async def _select(lab: Lab) -> tuple[list[Assertion], tuple[str, ...]]:
     chosen, caught, faults = await choose(lab, kept, [*types, *mined], room, session.budget.share(0.4, 15))
     if density == "dense" or not any(item.kind == "output" for item in (*kept, *chosen)):
         chosen = list(dict.fromkeys([*types, *chosen]))[: max(room, 1)]
-    checks = [f"hold on {counted(len(generated), 'generated input')}"] * bool(generated)
-    checks += [f"{counted(len(session.passing), 'passing case')} unchanged"] * bool(session.passing)
-    checks += [f"catch {caught} of {counted(faults, 'trial fault')}"] * bool(faults)
-    return [sparing_iterators(lab.scope, item) for item in (*demands, *kept, *chosen)], tuple(checks)
+    return [sparing_iterators(lab.scope, item) for item in (*demands, *kept, *chosen)], caught, faults
 
 
 async def _with_defaults(lab: Lab) -> list[int]:

@@ -12,8 +12,11 @@ _MOST_INPUTS = 400
 _SECONDS_AN_INPUT = 0.5
 
 
-async def rehearse(lab: Lab, assertions: Sequence[Assertion]) -> list[Assertion]:
-    """Those that change no result, on generated inputs in the worker and on the passing cases in a fresh process."""
+async def rehearse(lab: Lab, assertions: Sequence[Assertion]) -> tuple[list[Assertion], int]:
+    """Those that change no result, on generated inputs in the worker and on the passing cases in a fresh process.
+
+    Then the number of cases that passed with them.
+    """
     sound = set(lab.sound(lab.runs))
     runs = [run for run in lab.runs if run.number in sound]
     inputs = [run.input for run in runs[:: 1 + len(runs) // _MOST_INPUTS]]
@@ -38,16 +41,16 @@ async def rehearse(lab: Lab, assertions: Sequence[Assertion]) -> list[Assertion]
         return must_pass <= await passing_with(some)
 
     if not assertions or await is_invisible(assertions, {case.id for case in cases}):
-        return list(assertions)
+        return list(assertions), len(cases)
     # Some cases may fail under the guard, whatever the text.
     must_pass = await passing_with([])
     if not must_pass and not inputs:
-        return []
+        return [], 0
     kept: list[Assertion] = []
     for assertion in assertions:
         if await is_invisible([*kept, assertion], must_pass):
             kept.append(assertion)
-    return kept
+    return kept, len(must_pass)
 
 
 def _behaviour(outcome: Outcome) -> tuple[str, ...]:

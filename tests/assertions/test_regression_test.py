@@ -28,3 +28,12 @@ def test_saved_cases_run_under_pytest_and_are_saved_once(project):
     )
     run = subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=project.root, capture_output=True, text=True)
     assert "1 failed, 1 passed" in run.stdout
+
+
+def test_a_case_of_a_script_imports_only_what_it_does_not_define(project):
+    script = "def first(xs): return xs[0]\nif __name__ == '__main__':\n    result = first([1])\n"
+    source = read_source(project.write({"01-first.py": script}).root / "01-first.py")
+    case = Case.example("result = first([3])\nassert result == 3")
+    write_changes([regression_test(find_target(source, "first"), locate_project(source), case)])
+    run = subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=project.root, capture_output=True, text=True)
+    assert "1 passed" in run.stdout

@@ -1,6 +1,7 @@
 """Saves an example as an ordinary pytest test."""
 
 import ast
+import keyword
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -38,15 +39,22 @@ def _with_test(source: SourceText, target: Target, project: Project, case: Case)
     name = next(name for name in names if name not in all_names(tree))
     step = next((source.indent(test.body[0].lineno) for test in tests), "") or "    "
     body = "".join(f"{step}{line}\n" for statement in statements for line in ast.unparse(statement).splitlines())
-    used = {name for statement in statements for name in free_names(statement)}
+    used = set(free_names(ast.Module(statements, [])))
     missing = sorted(used & _defined(parse(target.source)) - _defined(tree))
-    imports = f"from {project.module} import {', '.join(missing)}\n" * bool(missing)
+    imports = _imports(project.module, missing) if missing else ""
     ending = "\n" * bool(source.text and source.text[-1] not in "\r\n")
     at, end = _after_imports(source, tree), len(source.text)
     if at == end:
         ending, imports = ending + imports, ""
     edits = (TextEdit(at, at, imports), TextEdit(end, end, f"{ending}\n\ndef {name}():\n{body}"))
     return source.edited(replace(edit, text=source.with_newlines(edit.text)) for edit in edits)
+
+
+def _imports(module: str, names: list[str]) -> str:
+    if all(part.isidentifier() and not keyword.iskeyword(part) for part in module.split(".")):
+        return f"from {module} import {', '.join(names)}\n"
+    # No import statement can name a script such as `01-sums.py`.
+    return "".join(f'{name} = __import__("importlib").import_module("{module}").{name}\n' for name in names)
 
 
 def _statements(code: str) -> list[ast.stmt]:

@@ -80,6 +80,11 @@ def test_an_assertion_whose_mark_was_deleted_stays_with_what_it_needs():
     assert strip_assertions(target_in(text)).after.text == text
 
 
+def test_a_result_that_was_respaced_is_still_returned():
+    text = written("def f(n):\n    return n + 1\n", Assertion("output", "result > n")).replace("result = ", "result=")
+    assert strip_assertions(target_in(text)).after.text == "def f(n):\n    return n + 1\n"
+
+
 SIMPLE = [
     "n += 1",
     "return n",

@@ -50,7 +50,8 @@ def _block_edits(target: Target, block: list[ast.stmt], needed: set[str]) -> Ite
                 name == assigned
             ):
                 start = extent(source, before)[0]
-                yield TextEdit(start, source.text.index("=", start) + 1, "return")
+                end = source.text.index("=", start) + 1
+                yield TextEdit(start, end, "return" + " " * f"_{source.text[end]}".isidentifier())
             case ast.Return(), _:
                 continue
             case ast.Assign(targets=[ast.Name(id=name)]), _ if name in needed:

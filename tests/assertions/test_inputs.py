@@ -4,7 +4,7 @@ from textwrap import dedent
 
 import pytest
 
-from assertdebug.propose.inputs import Domain, call_text, generate_inputs, shrink
+from assertdebug.propose.inputs import Domain, call_text, shrink
 from assertdebug.source.targets import find_target
 from assertdebug.values.cases import Case, Input, Seed
 from assertdebug.values.text import SourceText
@@ -35,7 +35,7 @@ def test_inputs_fit_the_hints_and_reach_their_edges():
 
 def test_the_same_random_seed_gives_the_same_inputs():
     target = target_in("def f(names: set[str], table: dict[str, float]): ...")
-    assert generate_inputs(target, [], 30) == generate_inputs(target, [], 30) != generate_inputs(target, [], 30, 1)
+    assert Domain(target, []).generate(30) == Domain(target, []).generate(30) != Domain(target, []).generate(30, 1)
 
 
 def test_inputs_keep_what_all_seeds_have_in_common():
@@ -87,18 +87,18 @@ def test_objects_are_built_from_the_files_classes():
     """
     target, module = target_in(text, "Box.f"), {}
     exec(dedent(text), module)
-    assert len({eval(call_text(target, given), module) for given in generate_inputs(target, [], 20)}) > 3
+    assert len({eval(call_text(target, given), module) for given in Domain(target, []).generate(20)}) > 3
 
 
 def test_a_nested_function_needs_a_seed_for_the_variables_around_it():
-    assert generate_inputs(target_in("def g(k):\n def f(n: int): return n + k", "g.f"), [], 5) == []
+    assert Domain(target_in("def g(k):\n def f(n: int): return n + k", "g.f"), []).generate(5) == []
 
 
 def test_an_object_that_cannot_be_built_comes_from_a_seed():
     target = target_in("def f(db: Database, n: int): ...")
     assert Domain(target, []).unknown == ["db"]
-    assert generate_inputs(target, [], 5) == []
-    inputs = generate_inputs(target, seeds_of({"n": 1}), 5)
+    assert Domain(target, []).generate(5) == []
+    inputs = Domain(target, seeds_of({"n": 1})).generate(5)
     assert {(given.seed, *given.arguments, call_text(target, given)) for given in inputs} == {(0, "n", None)}
 
 

@@ -31,11 +31,6 @@ _RELATIONS: tuple[tuple[Callable[[Any, Any], bool], int], ...] = (
 )
 
 
-def generate_inputs(target: Target, seeds: Sequence[Seed], count: int, random_seed: int = 0) -> list[Input]:
-    """Up to `count` different inputs that resemble the seeds, smallest first. None repeats a seed."""
-    return Domain(target, seeds).generate(count, random_seed)
-
-
 class Domain:
     """`declared` names the parameters whose hints give their whole type; `guessed`, those with no evidence."""
 
@@ -77,7 +72,10 @@ class Domain:
         return [self._input(call, None) for call in self._written if not self._lacking(call) and not self.unknown]
 
     def generate(self, count: int, random_seed: int = 0, wide: bool = False, largest: int = 8) -> list[Input]:
-        """`wide` goes to the edges of the types (empty, zero, negative), whatever the examples were."""
+        """Up to `count` different inputs that resemble the examples, smallest first. None repeats a seed.
+
+        `wide` goes to the edges of the types (empty, zero, negative), whatever the examples were.
+        """
         if self.unknown or not self._shapes:
             return [] if self._seeds or self.unknown else [Input({})]
         random = Random(random_seed)

@@ -12,20 +12,20 @@ from assertdebug_probe.watchdog import Stopped
 _KEPT = 200
 
 
-def calls_of_test(context: Context) -> list[list[Any]]:
-    """The last calls that the first case makes from its own file: path and line of each, calling line, and result."""
-    test_file, calls = context.setup["path"], []
+def calls_of_test(context: Context, test_files: list[str]) -> list[list[Any]]:
+    """The last calls that the first case makes out of these files: path and line of each, calling line, and result."""
+    calls: list[list[Any]] = []
     project_path = context.places.project_path
 
     def note(frame: FrameType, event: str, value: object) -> None:
         path = project_path(frame.f_code.co_filename) if event == "return" else None
-        if not path or path == test_file or frame.f_code.co_name.startswith("<"):
+        if not path or path in test_files or frame.f_code.co_name.startswith("<"):
             return
         caller = frame.f_back
         while caller and not project_path(caller.f_code.co_filename):
             caller = caller.f_back
-        if caller and project_path(caller.f_code.co_filename) == test_file:
-            calls.append([path, frame.f_code.co_firstlineno, caller.f_lineno, render(value)])
+        if caller and project_path(caller.f_code.co_filename) in test_files:
+            calls.append([path, frame.f_code.co_firstlineno, _line_in_test(caller, context), render(value)])
             del calls[:-_KEPT]
 
     with contextlib.suppress(Stopped), context.watchdog.limit(context.setup["case_seconds"]):
@@ -35,3 +35,10 @@ def calls_of_test(context: Context) -> list[list[Any]]:
         finally:
             sys.setprofile(None)
     return calls
+
+
+def _line_in_test(frame: FrameType | None, context: Context) -> int:
+    """Where the test's own file is, at or above a frame."""
+    while frame and context.places.project_path(frame.f_code.co_filename) != context.setup["path"]:
+        frame = frame.f_back
+    return frame.f_lineno if frame else 0

@@ -133,11 +133,17 @@ def _told_apart(expected: Any, actual: Any) -> str:
     return text
 
 
+def _says_expected(code: str) -> bool:
+    return bool(re.search(r"(?i)expect|(?<![a-z])want", code))
+
+
 def _names_the_expected_first(statement: str) -> bool:
     """As in `assert expected == f(x)`, or `assert 4 == total`."""
     left, equals, right = statement.partition("==")
     is_literal = re.fullmatch(r"assert\s+(-?\d[\d.]*|(['\"]).*\2|True|False|None)\s*", left)
-    return bool(equals) and (bool(is_literal) or ("(" not in left and "expect" in left and "expect" not in right))
+    return bool(equals) and (
+        bool(is_literal) or ("(" not in left and _says_expected(left) and not _says_expected(right))
+    )
 
 
 def _names_the_expected_last(statement: str) -> bool:
@@ -151,7 +157,7 @@ def _names_the_expected_last(statement: str) -> bool:
                 | ast.Expr(ast.Compare(comparators=[last]) | ast.Call(args=[_, last, *_]))
             ]:
                 names = [node.id for node in ast.walk(last) if isinstance(node, ast.Name)]
-                return all("expect" in name for name in names)
+                return all(map(_says_expected, names))
     except (SyntaxError, ValueError):  # One line of a longer statement.
         pass
     return False

@@ -251,3 +251,10 @@ def test_an_exception_that_the_test_caught_is_not_the_failure(project):
 def test_the_expected_value_may_come_first(project):
     [finding] = project.write({"m.py": "def f():\n    return 1\n"}).trace("m.py::f", "assert 4 == f() + 1").findings
     assert (finding.expected, finding.actual) == ("4", "2")
+
+
+def test_a_name_says_which_side_is_expected(project):
+    test = "from m import f\ndef test_f():\n    want = 'ab'\n    assert want == 'a' + f()\n"
+    project.write({"m.py": "def f():\n    return 'c'\n", "test_m.py": test})
+    finding = project.trace("m.py::f").findings[0]
+    assert (finding.expected, finding.actual) == ("'ab'", "'ac'")

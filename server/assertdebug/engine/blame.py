@@ -9,7 +9,7 @@ from assertdebug.engine.request import Listener, Request
 from assertdebug.engine.session import Session, run_session
 from assertdebug.runtime.job import Job, Search
 from assertdebug.runtime.worker import WorkerLost
-from assertdebug.source.discovery import SuiteFiles
+from assertdebug.source.discovery import SuiteFiles, is_test_file
 from assertdebug.source.targets import find_target
 from assertdebug.values.cases import CaseResult
 from assertdebug.values.code import Target
@@ -59,18 +59,42 @@ async def _culprit(session: Session, result: CaseResult) -> Target:
     """Where it raised; else the call whose result the test rejected. The search goes on into callees from there."""
     failure = result.failure
     assert failure
-    places = [(frame.path, frame.line) for frame in reversed(failure.frames) if frame.path != session.target.path]
-    if not places:
-        with contextlib.suppress(WorkerLost):
-            async with session.runner.worker([result.case], session.budget) as worker:
-                calls = (await worker.request("blaming.calls_of_test"))[::-1]
-            line = failure.place.line if failure.place else 0
-            calls.sort(key=lambda call: (call[3] != failure.actual, call[2] != line))
-            places = [(Path(path), first_line) for path, first_line, _, _ in calls]
-    for path, line in places:
-        with contextlib.suppress(RunError):
-            return find_target(session.source_of(path), line)
+    raised = _functions(session, [(frame.path, frame.line) for frame in reversed(failure.frames)])
+    if own := [function for function in raised if not _is_of_the_tests(session, function)]:
+        return own[0]
+    test_files = {session.target.path}
+    while called := await _called_from(session, result, test_files):
+        helpers = {function.path for function in called if _is_of_the_tests(session, function)}
+        if helpers <= test_files:
+            return called[0]
+        test_files |= helpers
     raise RunError(
         f"{session.target.qualname} fails without calling a function in another file of the project.",
         "Run Assert & Debug on the function that it tests.",
     )
+
+
+async def _called_from(session: Session, result: CaseResult, test_files: set[Path]) -> list[Target]:
+    """The likeliest culprit first."""
+    failure = result.failure
+    assert failure
+    try:
+        async with session.runner.worker([result.case], session.budget) as worker:
+            calls = (await worker.request("blaming.calls_of_test", test_files=[*map(str, test_files)]))[::-1]
+    except WorkerLost:
+        return []
+    line = failure.place.line if failure.place else 0
+    calls.sort(key=lambda call: (call[3] != failure.actual, call[2] != line))
+    return _functions(session, [(Path(path), first_line) for path, first_line, _, _ in calls])
+
+
+def _functions(session: Session, places: list[tuple[Path, int]]) -> list[Target]:
+    functions = []
+    for path, line in dict.fromkeys(places):
+        with contextlib.suppress(RunError):
+            functions.append(find_target(session.source_of(path), line))
+    return functions
+
+
+def _is_of_the_tests(session: Session, function: Target) -> bool:
+    return function.path == session.target.path or is_test_file(function.path, session.project.root)

@@ -62,6 +62,13 @@ def find_suite_files(target: Target, project: Project, buffers: Sequence[SourceT
     )
 
 
+def is_test_file(path: Path, root: Path) -> bool:
+    """By its name, or by a folder between it and `root`."""
+    folders = path.relative_to(root).parts[:-1] if path.is_relative_to(root) else ()
+    is_named_so = _PYTEST_FILE.fullmatch(path.name) or path.name in ("test.py", "tests.py", "conftest.py")
+    return bool(is_named_so or {"test", "tests"}.intersection(folders))
+
+
 def python_files(root: Path) -> Iterator[Path]:
     for folder, subfolders, files in os.walk(root):
         if "pyvenv.cfg" in files or "conda-meta" in subfolders:

@@ -73,6 +73,17 @@ def test_the_docstring_shows_the_shape(doc):
     assert all(type(word) is str for call in calls for word in call["words"])
 
 
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("def count(xs: list[int]): ...\ncount([1])", "count"),
+        ("class C:\n @staticmethod\n def count(xs: list[int]): ...\nC.count([1])", "C.count"),
+    ],
+)
+def test_a_call_of_a_namesake_is_no_example(text, name):
+    assert Domain(target_in(f"{text}\nline.count(',')", name), []).written == [Input({"xs": "[1]"})]
+
+
 def test_objects_are_built_from_the_files_classes():
     text = """
         import dataclasses, enum

@@ -13,14 +13,19 @@ from assertdebug.source.syntax import FunctionNode, body_without_docstring
 
 _LONGEST_EXAMPLE = 400
 _STRING_METHODS = frozenset(dir(str)) - frozenset(dir(list))
+_BUILT_IN_METHODS = frozenset((*dir(str), *dir(list), *dir(dict), *dir(set)))
 _STRING_NAME = re.compile(r"s\d?|.*(str|string|text|txt|word|name|sentence|line|prefix|suffix)\d?")
 
 
-def written_calls(module: ast.Module, function: FunctionNode, names: list[str]) -> list[dict[str, Any]]:
-    """The literal arguments of the calls in the docstring and in the file. `names` are those that a caller passes."""
+def written_calls(module: ast.Module, function: FunctionNode, owner: str, names: list[str]) -> list[dict[str, Any]]:
+    """The literal arguments of the calls in the docstring and in the file.
+
+    `owner` is a method's class, and `names` are the parameters that a caller passes.
+    """
     docstring = ast.get_docstring(function) or ""
     starts = re.finditer(rf"\b{re.escape(function.name)} ?\(", docstring)
-    nodes = [*(_expression_at(docstring, start.start(), ")") for start in starts), *ast.walk(module)]
+    in_file = (node for node in ast.walk(module) if isinstance(node, ast.Call) and _may_mean(node.func, owner))
+    nodes = [*(_expression_at(docstring, start.start(), ")") for start in starts), *in_file]
     calls = []
     for node in nodes:
         if isinstance(node, ast.Call) and last_name(node.func) == function.name:
@@ -28,6 +33,13 @@ def written_calls(module: ast.Module, function: FunctionNode, names: list[str]) 
             values = {str(name): value_of(value) for name, value in given if name in names}
             calls.append({name: value for name, value in values.items() if is_plain(value)})
     return [call for call in (*calls, *_assignments(docstring, names)) if call]
+
+
+def _may_mean(callee: ast.expr, owner: str) -> bool:
+    """`text.count(",")` is no call of a function that happens to be called `count`."""
+    if owner and isinstance(callee, ast.Attribute):
+        return last_name(callee.value) in ("self", "cls", owner) or callee.attr not in _BUILT_IN_METHODS
+    return not owner and isinstance(callee, ast.Name)
 
 
 def _assignments(docstring: str, names: list[str]) -> Iterator[dict[str, Any]]:

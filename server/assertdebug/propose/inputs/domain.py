@@ -41,7 +41,8 @@ class Domain:
         self._defaults = clues.defaults(self._function)
         self._constants = clues.constants(self._function)
         passed_by_callers = [name for name in self._names if name != self._receiver]
-        written = clues.written_calls(parse(target.source), self._function, passed_by_callers)
+        owner = target.qualname.rpartition(".")[0].rpartition(".")[2] if outermost(target) == target else ""
+        written = clues.written_calls(parse(target.source), self._function, owner, passed_by_callers)
         self._written = [] if self._function.args.vararg else written
         examples = [_values(seed.input.arguments) for seed in seeds] + self._written
         self._examples = list({spell(example): example for example in examples}.values())

@@ -7,6 +7,7 @@ from typing import Any, get_args
 from assertdebug.bench.experiment import STRATEGIES, SWITCHES, Experiment, Granularity
 from assertdebug.bench.tasks import Mode, Visibility
 from assertdebug.cli.model_options import add_model_options
+from assertdebug.cli.option_types import count, seconds
 from assertdebug.values.settings import Density
 
 
@@ -18,7 +19,7 @@ def add_parser(subparsers: Any) -> None:
     )
 
     tasks = parser.add_argument_group("tasks").add_argument
-    tasks("--limit", type=_count, metavar="N", help="take the first N rows")
+    tasks("--limit", type=count, metavar="N", help="take the first N rows")
     tasks("--tasks", type=_names, default=[], metavar="ID,...", help="take these tasks, by id or by number")
     tasks(
         "--mode",
@@ -53,16 +54,16 @@ def add_parser(subparsers: Any) -> None:
         help="of assertions (default: %(default)s)",
     )
     engine(
-        "--rounds", type=_count, default=Experiment.rounds, metavar="N", help="of model repair (default: %(default)s)"
+        "--rounds", type=count, default=Experiment.rounds, metavar="N", help="of model repair (default: %(default)s)"
     )
-    engine("--budget", type=_seconds, metavar="SECONDS", help="for each task (default: 20, or 300 with a model)")
-    engine("--questions", type=_count, default=0, metavar="N", help="let the reference answer up to N questions")
+    engine("--budget", type=seconds, metavar="SECONDS", help="for each task (default: 20, or 300 with a model)")
+    engine("--questions", type=count, default=0, metavar="N", help="let the reference answer up to N questions")
     engine("--as-project", action="store_true", help="run `assertdebug debug` on a file and one pytest test")
     engine("--python", metavar="PATH", help="the interpreter that runs the tasks (default: this one)")
     add_model_options(parser)
 
     running = parser.add_argument_group("running").add_argument
-    running("--workers", type=_count, metavar="N", help="tasks at a time, with a core each (default: all cores)")
+    running("--workers", type=count, metavar="N", help="tasks at a time, with a core each (default: all cores)")
     running("--scheduler", metavar="ADDRESS", help="run the tasks on this Dask cluster")
     running("--cache", type=Path, metavar="FOLDER", help="for downloads, scores and model replies")
 
@@ -78,21 +79,6 @@ def _run(args: argparse.Namespace) -> int:
     from assertdebug.cli.bench_run import run_bench
 
     return run_bench(args)
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"expected a whole number of 1 or more, not {text!r}")
-    return int(text)
-
-
-def _seconds(text: str) -> float:
-    try:
-        if 0 < float(text) <= 86_400:
-            return float(text)
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"expected seconds, above 0 and up to 86400, not {text!r}")
 
 
 def _names(text: str) -> list[str]:

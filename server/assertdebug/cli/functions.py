@@ -1,10 +1,10 @@
 """The commands that work on one function: debug, assert, decompose and implement."""
 
 import argparse
-import math
 from typing import Any, get_args
 
 from assertdebug.cli.model_options import add_model_options
+from assertdebug.cli.option_types import seconds
 from assertdebug.values.settings import Density
 
 
@@ -46,20 +46,11 @@ def _add(commands: Any, name: str, summary: str) -> argparse.ArgumentParser:
     )
     add("--expect", default="", metavar="TEXT", help="one sentence on what the function should do, for the model")
     add("--python", metavar="PATH", help="the project's interpreter (default: its virtual environment)")
-    add("--budget", type=_seconds, metavar="SECONDS", help="bounds the whole run (default: 60)")
+    add("--budget", type=seconds, metavar="SECONDS", help="bounds the whole run (default: 60)")
     add("--json", action="store_true", help="print one JSON object, and nothing else")
     add("--apply", action="store_true", help="write the preferred edit to the file")
     add_model_options(parser)
     return parser
-
-
-def _seconds(text: str) -> float:
-    try:
-        if 0 < float(text) < math.inf:
-            return float(text)
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds above 0")
 
 
 def _run(arguments: argparse.Namespace) -> int:

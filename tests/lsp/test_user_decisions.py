@@ -78,6 +78,16 @@ async def test_a_run_that_starts_in_a_test_blames_the_function(project, start):
     await editor.run(await editor.action(path, "assert", "function that fails this test"))
 
     assert "half(n=6) returned 2, expected 3" in editor.failures(project.root / "app.py")[0]["message"]
+    assert editor.shown == [(project.root / "app.py", 1)]
     assert "returned 2" in await editor.hover(path, editor.line_of(path, "assert"))
     await editor.run(await editor.action(path, "assert", "passes 1 test"))
     assert editor.failures(project.root / "app.py") == []
+
+
+async def test_a_long_title_keeps_its_evidence(project, start):
+    name = "the_number_of_parcels_that_are_waiting_in_the_depot"
+    project.write({"app.py": f"def left({name}, sent):\n    return {name} + sent\n"})
+    path = project.root / "app.py"
+    editor = await start()
+    await editor.debug(path, "def left", example="left(70, 23) == 47")
+    assert await editor.action(path, "return", r"^Change .* \(passes 1 case\)$")

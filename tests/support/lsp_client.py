@@ -12,7 +12,7 @@ from urllib.request import url2pathname
 PATIENCE = 180
 CAPABILITIES = {
     "general": {"positionEncodings": ["utf-8", "utf-16"]},
-    "window": {"workDoneProgress": True},
+    "window": {"workDoneProgress": True, "showDocument": {"support": True}},
     "workspace": {"configuration": True, "applyEdit": True},
 }
 
@@ -26,7 +26,7 @@ class LspClient:
         self.options = options or {}
         self.choose = lambda message, options: None
         self.texts, self.versions, self.diagnostics = {}, {}, {}
-        self.messages, self.progress = [], []
+        self.messages, self.progress, self.shown = [], [], []
         self._ids = itertools.count(1)
         self._responses = {}
         self._heard = asyncio.Event()
@@ -151,6 +151,9 @@ class LspClient:
                 self.messages.append(params["message"])
                 title = self.choose(params["message"], [action["title"] for action in params["actions"]])
                 return title and {"title": title}
+            case "window/showDocument":
+                self.shown.append((_path(params["uri"]), params["selection"]["start"]["line"]))
+                return {"success": True}
             case "$/progress":
                 self.progress.append(params)
             case "workspace/configuration":

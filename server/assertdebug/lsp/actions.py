@@ -11,6 +11,7 @@ from assertdebug.lsp.lenses import command
 from assertdebug.lsp.publishing import finding_diagnostic
 from assertdebug.lsp.results import Results, View, fix_id
 from assertdebug.present.markdown import one_line
+from assertdebug.values.report import Fix
 from assertdebug.values.text import Location
 
 Kind = types.CodeActionKind
@@ -32,6 +33,14 @@ def code_actions(
 def _action(title: str, kind: Kind, name: str, **argument: object) -> types.CodeAction:
     title = one_line(title, _TITLE_WIDTH)
     return types.CodeAction(title, kind, command=command(title, name, **argument))
+
+
+def _fix_title(fix: Fix) -> str:
+    """In a long title the count of passing tests stays, since it is why the fix can be trusted."""
+    if not fix.checks:
+        return fix.candidate.title
+    whole, brief = f"{fix.candidate.title} ({fix.checks[0]})", f" ({fix.checks[0].partition(', ')[0]})"
+    return whole if len(whole) <= _TITLE_WIDTH else one_line(fix.candidate.title, _TITLE_WIDTH - len(brief)) + brief
 
 
 def _on_function(function: Function, uri: str) -> Iterator[types.CodeAction]:
@@ -57,8 +66,7 @@ def _on_result(view: View, place: Location) -> Iterator[types.CodeAction]:
         return
     diagnostics = [finding_diagnostic(view, finding) for finding in findings]
     for fix in view.fixes:
-        title = f"{fix.candidate.title} ({fix.checks[0]})" if fix.checks else fix.candidate.title
-        action = _action(title, Kind.QuickFix, "applyFix", run=run, fix=fix_id(fix))
+        action = _action(_fix_title(fix), Kind.QuickFix, "applyFix", run=run, fix=fix_id(fix))
         action.is_preferred, action.diagnostics = fix.preferred, diagnostics
         yield action
     if question := view.question:

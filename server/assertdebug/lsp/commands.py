@@ -156,14 +156,12 @@ class Commands:
         await self._debug(function_now(target, self._documents), quietly)
 
     async def _debug(self, function: Function, quietly: bool = False) -> None:
-        result = await self._runs.debug(function)
+        result = await self._runs.debug(function, reveal=not quietly)
         if result is None or quietly:
             return
         report = result.report
         if not report.findings:
             self._editor.tell(" ".join([f"No failure in {result.target.qualname}.", *map(_sentence, report.checked)]))
-        elif report.findings[0].path != function.source.path:
-            await self._editor.show(report.findings[0].path)
         if report.question:
             self._editor.later(self._put_question(result, report.question))
 
@@ -190,7 +188,7 @@ class Commands:
 
     async def _save_test(self, target: Target, case: Case) -> None:
         change = await self._apply_made("Save as a test", "regression_test", target, case)
-        await self._editor.show(change.before.path)
+        await self._editor.show(change.before.path, len(change.after.lines))
 
     async def _apply_made(self, label: str, service: str, target: Target, subject: object) -> FileChange:
         request = await self._runs.request_for(function_now(target, self._documents))

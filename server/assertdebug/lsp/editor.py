@@ -156,9 +156,11 @@ class Editor:
         while any(self.documents.text(change.before.path).text == change.before.text for change in changes):
             await asyncio.sleep(0.02)
 
-    async def show(self, path: Path) -> None:
+    async def show(self, path: Path, line: int) -> None:
         if self.supports("window.show_document.support"):
-            await self.server.window_show_document_async(types.ShowDocumentParams(self.documents.uri(path)))
+            start = types.Position(line - 1, 0)
+            params = types.ShowDocumentParams(self.documents.uri(path), selection=types.Range(start, start))
+            await self.server.window_show_document_async(params)
 
 
 def _diff(fix: Fix) -> str:

@@ -11,6 +11,7 @@ from lsprotocol import types
 from assertdebug.lsp.iterations import shown_moment
 from assertdebug.lsp.results import Results, View
 from assertdebug.present.markdown import one_line
+from assertdebug.present.wording import brief_arguments
 from assertdebug.values.text import Position
 from assertdebug.values.trace import Step
 
@@ -36,7 +37,7 @@ def _values_by_line(view: View) -> dict[int, dict[str, str]]:
         return {}
     names = [part for part in ast.walk(moment.function) if isinstance(part, ast.Name)]
     lines: defaultdict[int, dict[str, str]] = defaultdict(dict)
-    for name, value in moment.call.arguments.items():
+    for name, value in brief_arguments(moment.call).items():
         lines[view.target.line][name] = f"{name} = {value}"
     failed = view.report.findings[0].span.start.line
     for step in moment.steps:

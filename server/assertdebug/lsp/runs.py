@@ -39,15 +39,15 @@ class Runs:
     def dismissals(self) -> Dismissals:
         return Dismissals(Path(self.editor.options.get("storage") or default_storage()))
 
-    async def debug(self, function: Function) -> Result | None:
-        """None if the run is cancelled."""
+    async def debug(self, function: Function, reveal: bool) -> Result | None:
+        """None if the run is cancelled. With `reveal`, a failure in another file is opened as soon as it is found."""
         began = self.known_cases.clock
         request = await self.request_for(function)
         buffers = {source.path: source for source in (*request.buffers, request.source)}
         result: Result | None = None
 
         def show(report: Report) -> None:
-            nonlocal result
+            nonlocal result, reveal
             if report.target is None:
                 return
             if result is None:
@@ -55,6 +55,9 @@ class Runs:
                 self.results.put(result)
             result.update(report)
             self.publish()
+            if reveal and report.findings and (first := report.findings[0]).path != function.source.path:
+                reveal = False
+                self.editor.later(self.editor.show(first.path, first.span.start.line))
 
         report = None
         try:

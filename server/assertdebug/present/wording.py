@@ -10,6 +10,7 @@ from assertdebug.values.trace import Call, CalleeCall, Step, Trace
 SHOWN_AT_EACH_END = 5
 _MAX_CALL = 200
 _SHORTEST_ARGUMENT = 40
+_LONGEST_SELF = 80
 
 
 def counted(number: int, noun: str) -> str:
@@ -26,22 +27,37 @@ def listed(names: Sequence[str], at_most: int = 3) -> str:
     return ", ".join(shortened(name, 120) for name in names[:at_most]) + rest
 
 
+def tests_named(cases: Sequence[Case]) -> str:
+    """Each test function once, without its file, class or parameters."""
+    names = (case.id if case.kind == "example" else case.id.partition("[")[0].rpartition("::")[2] for case in cases)
+    return listed(list(dict.fromkeys(names)))
+
+
+def brief_arguments(call: Call) -> dict[str, str]:
+    """A large `self` would crowd out the rest, so only its class is named."""
+    kind, opening, attributes = call.arguments.get("self", "").partition("(")
+    is_large = opening and len(kind + attributes) > _LONGEST_SELF
+    return {**call.arguments, "self": f"{kind}(…)"} if is_large else dict(call.arguments)
+
+
 def relative_name(path: Path, root: Path | None) -> str:
     return (path.relative_to(root) if root and path.is_relative_to(root) else path).as_posix()
 
 
-def passes(cases: Sequence[Case], failed_before: int) -> str:
+def passes(cases: Sequence[Case], failed_before: int, left_failing: int = 0) -> str:
     noun = "test" if all(case.origin == "project" for case in cases) else "case"
-    return f"passes {counted(len(cases), noun)}" + (
-        f", {failed_before:,} of which failed before" if failed_before else ""
-    )
+    if left_failing:
+        return f"passes {counted(len(cases), noun)} but may leave {left_failing:,} failing"
+    return f"passes {counted(len(cases), noun)}" + f", {failed_before:,} of which failed before" * bool(failed_before)
 
 
 def call_text(call: Call) -> str:
     """Long arguments are cut, so that each one shows."""
     each = max(_SHORTEST_ARGUMENT, _MAX_CALL // max(1, len(call.arguments)))
-    arguments = ", ".join(f"{name}={shortened(value, each)}" for name, value in call.arguments.items())
-    return call.text if len(call.text) <= _MAX_CALL else f"{call.function}({arguments})"
+    brief = brief_arguments(call)
+    arguments = ", ".join(f"{name}={shortened(value, each)}" for name, value in brief.items())
+    is_short = len(call.text) <= _MAX_CALL and brief == call.arguments
+    return call.text if is_short else f"{call.function}({arguments})"
 
 
 def failure_message(case: Case, failure: Failure, call: Call | None) -> str:
@@ -60,7 +76,8 @@ def failure_message(case: Case, failure: Failure, call: Call | None) -> str:
     if is_compared and result == failure.actual:
         return f"{subject} returned {result}, expected {failure.expected}"
     # A generator, or a function that works by its effects, has no result worth naming.
-    opening = f"After {subject}," if result in (None, "None") else f"{subject} returned {result}, and"
+    is_telling = result is not None and result != "None" and not result.startswith("<generator")
+    opening = f"{subject} returned {result}, and" if is_telling else f"After {subject},"
     if call and call.raised:
         opening = f"{subject} raised {call.raised}, and"
     if is_compared:

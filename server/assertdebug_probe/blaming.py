@@ -10,6 +10,8 @@ from assertdebug_probe.render import render
 from assertdebug_probe.watchdog import Stopped
 
 _KEPT = 200
+# These call __repr__, __eq__ and the like to word a failure that has already happened.
+_REPORTERS = ("_pytest.assertion", "_pytest._io", "_pytest._code", "unittest.util", "pprint")
 
 
 def calls_of_test(context: Context, test_files: list[str]) -> list[list[Any]]:
@@ -23,6 +25,8 @@ def calls_of_test(context: Context, test_files: list[str]) -> list[list[Any]]:
             return
         caller = frame.f_back
         while caller and not project_path(caller.f_code.co_filename):
+            if caller.f_globals.get("__name__", "").startswith(_REPORTERS):
+                return
             caller = caller.f_back
         if caller and project_path(caller.f_code.co_filename) in test_files:
             calls.append([path, frame.f_code.co_firstlineno, _line_in_test(caller, context), render(value)])

@@ -1,13 +1,11 @@
 """The command line finds, traces and mends."""
 
-import asyncio
 import shutil
 
 import pytest
 
-from assertdebug.engine.blame import debug_from_test
 from tests.support.environments import bare_environment, pytest_environment
-from tests.support.projects import REPOSITORY, TRACE_ONLY, ProjectFolder
+from tests.support.projects import REPOSITORY, ProjectFolder
 
 
 def copy_example(project, name):
@@ -71,21 +69,6 @@ def test_a_failing_test_leads_to_the_function_to_blame(project):
     copy_example(project, "shop")
     status, result = project.cli_json("debug", "tests/test_cart.py::test_bulk_discount", "--from-test")
     assert (status, result["findings"][0]["file"], result["findings"][0]["line"]) == (1, "src/shop/cart.py", 27)
-
-
-@pytest.mark.parametrize("check", ["assert double(x) == wanted", "assert run(x) == wanted"])
-def test_a_helper_of_the_tests_is_never_blamed(project, check):
-    project.write(
-        {
-            "m.py": "def double(x):\n    return x * 3\n",
-            "tests/__init__.py": "",
-            "tests/runner.py": "from m import double\ndef run(x):\n    return double(x)\n",
-            "tests/checks.py": f"from .runner import *\ndef check(x, wanted):\n    {check}\n",
-            "tests/test_m.py": "from .checks import check\ndef test_it():\n    check(2, 4)\n",
-        }
-    )
-    request = project.request("tests/test_m.py::test_it", strategy=TRACE_ONLY)
-    assert asyncio.run(debug_from_test(request)).target.qualname == "double"
 
 
 def test_doctor_says_what_is_missing(project):

@@ -24,12 +24,11 @@ async def debug_from_test(request: Request, listener: Listener | None = None) ->
     async def blame(session: Session) -> None:
         session.progress(f"Running {session.target.qualname}")
         if failed := await _run_test(session):
-            function = await _culprit(session, failed)
+            function = await _culprit(session, failed[0])
             settings = replace(request.settings, budget=max(1.0, session.budget.remaining))
             buffers = (*request.buffers, request.source)
-            blamed.append(
-                replace(request, source=function.source, where=function.line, buffers=buffers, settings=settings)
-            )
+            moved = replace(request, source=function.source, where=function.line, buffers=buffers, settings=settings)
+            blamed.append(replace(moved, focus=tuple(result.case for result in failed)))
         else:
             session.note_checked(f"{session.target.qualname} passes")
 
@@ -37,7 +36,8 @@ async def debug_from_test(request: Request, listener: Listener | None = None) ->
     return await debug(blamed[0], listener) if blamed else report
 
 
-async def _run_test(session: Session) -> CaseResult | None:
+async def _run_test(session: Session) -> list[CaseResult]:
+    """Its failing cases."""
     test = session.target
     search = Search(SuiteFiles(every=(test.path,)), (f"{test.path}::{test.qualname.replace('.', '::')}",))
     batch = await session.runner.execute(Job((), guarded=False, traced=(test,), search=search), session.budget)
@@ -52,7 +52,7 @@ async def _run_test(session: Session) -> CaseResult | None:
         )
     if all(result.status == "skipped" for result in results):
         raise RunError(f"{test.qualname} was skipped, or is expected to fail.", "Take its skip or xfail mark off.")
-    return next((result for result in results if result.failure), None)
+    return [result for result in results if result.failure]
 
 
 async def _culprit(session: Session, result: CaseResult) -> Target:

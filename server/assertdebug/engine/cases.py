@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from assertdebug.engine.relevance import unrelated_reason
 from assertdebug.engine.session import Session
-from assertdebug.present.wording import counted, listed
+from assertdebug.present.wording import counted, listed, tests_named
 from assertdebug.runtime.job import Batch, Job, Search
 from assertdebug.source.discovery import SuiteFiles, find_doctests, find_suite_files
 from assertdebug.values.cases import Case, CaseResult, Failure
@@ -56,7 +56,8 @@ class _Survey:
         self, session: Session, on_failure: Callable[[CaseResult], Awaitable[None]] | None, hints: tuple[str, ...]
     ) -> None:
         self.announcements: list[asyncio.Future[None]] = []
-        self._session, self._on_failure, self._hints = session, on_failure, hints
+        self._session, self._on_failure = session, on_failure
+        self._hints = hints or tuple(case.id for case in session.request.focus)
         self._batches: list[Batch] = []
         self._files = SuiteFiles()
         self._failed = False
@@ -78,7 +79,8 @@ class _Survey:
             cases = ()
         if request.discover and not request.tests:
             self._files = find_suite_files(session.target, session.project, request.buffers)
-        files = self._files
+        started_in = (case.location.path for case in request.focus if case.location)
+        files = replace(self._files, likely=tuple(dict.fromkeys([*started_in, *self._files.likely])))
         if not (request.tests or files.every or files.configured):
             if cases:
                 session.progress(f"Running {counted(len(cases), 'example')}")
@@ -104,6 +106,9 @@ class _Survey:
         self._batches.append(batch)
 
     def _heard(self, result: CaseResult) -> None:
+        focus = self._session.request.focus
+        if focus and result.case.kind == "doctest":
+            return  # They run before any test, and the user has picked one.
         if result.status == "failed" and not self._failed and not unrelated_reason(self._session, result, []):
             self._failed = True
             if self._on_failure and result.trace:
@@ -114,6 +119,7 @@ class _Survey:
         results = [result for result in self._results() if result.status != "skipped"]
         reasons = {result.case: unrelated_reason(session, result, results) for result in results if result.failure}
         chosen = [result for result in results if result.reached and not reasons.get(result.case)]
+        chosen.sort(key=lambda result: result.case not in session.request.focus)
         problems = self._problems(results, {result.case for result in chosen})
         if problems and (not chosen or self._examples_are_broken(results)):
             raise problems[0]
@@ -122,8 +128,8 @@ class _Survey:
         for other in problems[:3]:
             session.warn(str(other))
         for reason in dict.fromkeys(filter(None, reasons.values())):
-            names = [case.id for case, its_reason in reasons.items() if its_reason == reason]
-            session.warn(f"Set aside as unrelated, because {reason}: {listed(names)}.")
+            cases = [case for case, its_reason in reasons.items() if its_reason == reason]
+            session.warn(f"Set aside {counted(len(cases), 'unrelated failure')}, as {reason}: {tests_named(cases)}.")
         if self._was_cut_short() and not (last := self._batches[-1]).problems:
             ran = sum(len(batch.results) for batch in self._batches)
             total = ran - len(last.results) + last.collected if last.collected else "the"

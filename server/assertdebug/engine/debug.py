@@ -9,6 +9,7 @@ from assertdebug.engine.assertions.phase import check_assertions, explain_with_m
 from assertdebug.engine.bottom_up.phase import mend_bottom_up
 from assertdebug.engine.bottom_up.simulation import simulate
 from assertdebug.engine.cases import survey
+from assertdebug.engine.focus import narrow_to_focus, other_failures
 from assertdebug.engine.model.phase import repair_with_model
 from assertdebug.engine.request import Listener, Request
 from assertdebug.engine.search.localise import localise
@@ -84,7 +85,11 @@ async def _repair(session: Session, check: bool) -> None:
     strategy, budget = session.request.strategy, session.budget
     has_model = session.request.model is not None and strategy.repair != "none"
     checking = [check_assertions(session, budget.share(0.3))] if check else []
-    await _side_by_side(_search(session, 1 / 3 if has_model else 0.75), *checking)
+    share, others = 1 / 3 if has_model else 0.75, other_failures(session)
+    await _side_by_side(_search(session, share / 2 if others else share), *checking)
+    if others and not session.report.fixes:
+        narrow_to_focus(session)
+        await _search(session, share)
     await rank(session, budget)
     offered = session.report.fixes
     if has_model and not any(fix.preferred for fix in offered):

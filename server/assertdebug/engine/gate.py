@@ -36,7 +36,8 @@ async def offer(session: Session, candidate: Candidate) -> Verdict:
             f"Not all the tests of {name} could be run, so an edit of it may break one, and is never preferred. "
             "Raise the budget, or run your suite after applying it."
         )
-    session.update(fixes=(*session.report.fixes, Fix(candidate, (passes(list(cases), len(session.failing)),))))
+    evidence = passes(list(cases), len(session.failing), len(session.left_failing))
+    session.update(fixes=(*session.report.fixes, Fix(candidate, (evidence,))))
     return verdict
 
 

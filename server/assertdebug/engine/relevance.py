@@ -24,7 +24,9 @@ def unrelated_reason(session: Session, result: CaseResult, others: Sequence[Case
     if failure is None:
         return None
     if not result.reached:
-        return f"the failure comes without a call to {name}"
+        return f"{name} is never called"
+    if result.case in session.request.focus:
+        return None
     if _may_be_stale(session, result, others):
         return "the project's tests fail too, and do not run the doctests of other functions, which may be out of date"
     if any(session.target.holds(frame.path, frame.line) for frame in failure.frames):

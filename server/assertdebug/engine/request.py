@@ -30,6 +30,8 @@ class Request:
     """False runs only `examples`."""
     known_cases: tuple[Case, ...] = ()
     """`Report.cases` of an earlier run. They run first, and replace the search for tests while one of them fails."""
+    focus: tuple[Case, ...] = ()
+    """The failing cases of the test that the user started from. They run first, and are the ones shown."""
     expect: str = ""
     dismissed: frozenset[str] = frozenset()
     """Expressions of assertions, and ids of generated cases, that the user has dismissed."""

@@ -40,6 +40,8 @@ class Session:
         """The chosen cases on the unchanged code, in the order in which they ran."""
         self.has_every_case = False
         """Whether the search for cases ended with no test left out for lack of time."""
+        self.left_failing: list[Case] = []
+        """Failing cases that reach the function, and that a fix need not mend."""
         self.fingerprints: dict[Case, Fingerprint] = {}
         self.order_dependent: set[Case] = set()
         """Failing cases that pass when they run alone."""

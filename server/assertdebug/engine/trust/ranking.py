@@ -80,10 +80,11 @@ class _Ranking:
         groups = await self._verified(self._harmless(rivals), evidence)
         is_preferred = self._singles_out(groups)
         fixes = [self._fix(group, groups, is_preferred and group is groups[0]) for group in groups]
-        question = (
-            None if is_preferred or not groups else best_question(session.target, groups, self._comparison, asked)
-        )
-        session.update(fixes=tuple(filter(None, fixes)), question=question)
+        is_open = groups and not is_preferred and not session.left_failing
+        question = best_question(session.target, groups, self._comparison, asked) if is_open else None
+        # An edit of a callee whose own tests did not all run may well break one, so it goes last.
+        ordered = sorted(filter(None, fixes), key=lambda fix: bool(partly_checked(session, fix.candidate)))
+        session.update(fixes=tuple(ordered), question=question)
 
     def _rivals(self) -> list[Rival]:
         survivors = sorted(self._harvest.survivors, key=lambda survivor: survivor.candidate.cost)[:MAX_RIVALS]
@@ -126,7 +127,9 @@ class _Ranking:
     def _singles_out(self, groups: list[Group]) -> bool:
         # A generated input or a model's test is a guess at what is wanted, and no code is bent to fit a guess.
         is_wanted = any(result.case.origin in ("project", "user") for result in self._session.failing)
-        return bool(groups) and is_wanted and groups[0].share >= PREFERRED_SHARE and self._is_safe(groups[0].rivals[0])
+        if not groups or not is_wanted or self._session.left_failing:
+            return False
+        return groups[0].share >= PREFERRED_SHARE and self._is_safe(groups[0].rivals[0])
 
     def _is_safe(self, rival: Rival) -> bool:
         return not (rival.lost_its_worker or self._comparison.broken_by(rival) or removes_a_refusal(rival.candidate))

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from assertdebug.engine.session import Session
 from assertdebug.present.wording import shortened
+from assertdebug.source.discovery import is_test_file
 from assertdebug.source.syntax import FunctionNode, parse
 from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import Candidate
 from assertdebug.values.text import FileChange, SourceText
 
-_TEST_FILE = re.compile(r"test_.*\.py|.*_test\.py|tests?\.py|conftest\.py")
 _TEST_SNIFFING = re.compile(
     r"\b(?:PYTEST_CURRENT_TEST|_getframe|currentframe|inspect\.stack|SkipTest|pytest\.\w+|os\._exit)\b"
 )
@@ -72,11 +72,9 @@ def _is_test_file(session: Session, path: Path) -> bool:
         for case in session.results
         if case.location and case.kind != "doctest" and ".py::" in case.id
     }
-    root = session.project.root
-    folders = (
-        set(path.relative_to(root).parts[:-1]) - set(session.target.path.parts) if path.is_relative_to(root) else set()
-    )
-    return bool(_TEST_FILE.fullmatch(path.name) or folders & {"test", "tests"} or path in homes)
+    # A folder named `tests` says nothing if the function that the user picked is in it too.
+    shared = next((folder for folder in session.target.path.parents if path.is_relative_to(folder)), path.parent)
+    return is_test_file(path, shared) or path in homes
 
 
 def _touched(source: SourceText, change: FileChange) -> list[ast.AST]:

@@ -4,14 +4,15 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
-from assertdebug.present.wording import counted, ends_of, shortened, step_effects
+from assertdebug.present.wording import call_text, counted, ends_of, shortened, step_effects
 from assertdebug.values.report import Finding, Opinion
 from assertdebug.values.text import SourceText
 from assertdebug.values.trace import Step, Trace
 
 _MOST_FRAMES = 5
 _CODE_WIDTH = 40
-_VALUES_WIDTH = 60
+_LINE_WIDTH = 84
+"""What VS Code's hover shows before it wraps."""
 _BACKTICKS = re.compile("`+")
 
 LineMap = Callable[[Path, int], int]
@@ -77,11 +78,8 @@ def _trace_lines(finding: Finding, trace: Trace, texts: Mapping[Path, SourceText
     opinions = {opinion.step: opinion for opinion in finding.opinions if not opinion.simulated}
     for position, (step, (number, code)) in enumerate(zip(steps, labels, strict=True)):
         if position and step.call != steps[position - 1].call:
-            yield f"# in {one_line(trace.calls[step.call].text, _CODE_WIDTH + _VALUES_WIDTH)}"
-        start = f"{number:>{number_width}}  {code:<{code_width}}"
-        for effects in _packed(step_effects(step)):
-            yield f"{start}  # {effects}" if effects else start.rstrip()
-            start = " " * len(start)
+            yield one_line(f"# in {call_text(trace.calls[step.call])}", _LINE_WIDTH)
+        yield from _step_lines(f"{number:>{number_width}}  {code:<{code_width}}", number_width, step_effects(step))
         if step.index in opinions:
             yield f"{'':>{number_width}}  # {one_line(opinion_text(opinions[step.index]))}"
         if left_out and position == len(first) - 1:
@@ -94,14 +92,30 @@ def _label(step: Step, source: SourceText, line_now: LineMap) -> tuple[str, str]
     return f"{first}-{last}" if last > first else str(first), one_line(code, _CODE_WIDTH)
 
 
-def _packed(effects: list[str]) -> list[str]:
-    """As few lines as will hold them; at least one."""
-    lines = [""]
-    for effect in (one_line(effect, 2 * _VALUES_WIDTH) for effect in effects):
-        if not lines[-1]:
-            lines[-1] = effect
-        elif len(lines[-1]) + len(effect) < _VALUES_WIDTH:
+def _step_lines(start: str, number_width: int, effects: list[str]) -> list[str]:
+    """The effects go beside the code. Where one is too long for that, they go under it."""
+    room = _LINE_WIDTH - len(f"{start}  # ")
+    if not effects:
+        return [start.rstrip()]
+    if all(len(effect) <= room for effect in effects):
+        first, *rest = _packed(effects, room)
+        return [f"{start}  # {first}", *(f"{'':{len(start)}}  # {line}" for line in rest)]
+    margin = f"{'':{number_width}}    # "
+    return [start.rstrip(), *(margin + line for line in _packed(effects, _LINE_WIDTH - len(margin)))]
+
+
+def _packed(effects: list[str], width: int) -> list[str]:
+    """As few lines as will hold them."""
+    lines: list[str] = []
+    for effect in (_cut_in_the_middle(effect, width) for effect in effects):
+        if lines and len(f"{lines[-1]}, {effect}") <= width:
             lines[-1] += f", {effect}"
         else:
             lines.append(effect)
     return lines
+
+
+def _cut_in_the_middle(effect: str, width: int) -> str:
+    """The end stays, since that is where a call has its result."""
+    text, tail = one_line(effect, 10_000), width // 3
+    return text if len(text) <= width else f"{text[: width - tail - 1]}…{text[-tail:]}"

@@ -68,3 +68,17 @@ def test_under_recursion_the_call_that_raised_is_shown(project):
     hints, _ = shown(project.write({"app.py": code}).trace("app.py::down", "down(2)"), {})
     assert hints[1] == "n = 0"
     assert hints[2].startswith("raised ZeroDivisionError")
+
+
+def test_under_recursion_an_exception_that_was_caught_is_not_the_one_shown(project):
+    code = """
+        def load(n):
+            if n:
+                try:
+                    load(0)
+                except ValueError:
+                    pass
+            raise ValueError(n)
+    """
+    hints, _ = shown(project.write({"app.py": code}).trace("app.py::load", "load(1)"), {})
+    assert (hints[1], hints[7]) == ("n = 1", "raised ValueError(1)")

@@ -61,11 +61,12 @@ def pass_name(view: View, loop: Passes, number: int) -> str:
 
 
 def _shown_call(trace: Trace, first_line: int, last_line: int) -> int | None:
-    """Of the calls of the function on these lines, the one that raised first, or else the one that ended last."""
+    """Of the calls of the function on these lines, the one where the escaping exception began, or else the first."""
     own = [step for step in trace.steps if first_line <= step.line <= last_line]
     if not own:
         return None
-    raising = [step for step in own if step.raised] if trace.calls[own[-1].call].raised else []
+    escaped = trace.calls[own[-1].call].raised
+    raising = [step for step in own if escaped and trace.calls[step.call].raised == escaped]
     return max(step.call for step in raising) if raising else own[0].call
 
 

@@ -18,6 +18,7 @@ _LARGE_SUITE_FILES = 150
 _SHARE_OF_A_FRUITLESS_SEARCH = 0.8
 _SHARE_ONCE_A_CASE_FAILS = 0.35
 _SHARE_OF_ONE_VERIFICATION = 0.15
+_SHARE_OF_A_BRIEF_SURVEY = 0.4
 
 
 async def survey(
@@ -38,6 +39,15 @@ async def survey(
             task.cancel()
         await asyncio.gather(*run.announcements, return_exceptions=True)
     return run.conclude()
+
+
+async def survey_briefly(session: Session) -> RunError | None:
+    """For a command whose work comes after it, so that a long suite does not use up the time."""
+    whole, session.budget = session.budget, session.budget.share(_SHARE_OF_A_BRIEF_SURVEY)
+    try:
+        return await survey(session)
+    finally:
+        session.budget = whole
 
 
 def _check_examples(examples: tuple[Case, ...]) -> None:
@@ -127,7 +137,8 @@ class _Survey:
             raise problem
         for other in problems[:3]:
             session.warn(str(other))
-        for reason in dict.fromkeys(filter(None, reasons.values())):
+        # Only a run that is after failures need say which it passed over.
+        for reason in dict.fromkeys(filter(None, reasons.values())) if self._on_failure else ():
             cases = [case for case, its_reason in reasons.items() if its_reason == reason]
             session.warn(f"Set aside {counted(len(cases), 'unrelated failure')}, as {reason}: {tests_named(cases)}.")
         if self._was_cut_short() and not (last := self._batches[-1]).problems:

@@ -8,7 +8,7 @@ from assertdebug.engine.assertions.lab import Lab, open_lab
 from assertdebug.engine.assertions.mining import mine, mine_cases, mine_loops, visits
 from assertdebug.engine.assertions.model import ask_for_assertions
 from assertdebug.engine.assertions.rehearsal import rehearse
-from assertdebug.engine.cases import survey
+from assertdebug.engine.cases import survey_briefly
 from assertdebug.engine.request import Listener, Request
 from assertdebug.engine.session import Session, run_session
 from assertdebug.present.wording import counted
@@ -52,7 +52,7 @@ async def _add(session: Session) -> None:
     if has_added_assertions(session.target):
         session.warn(f"{name} has its added assertions already. Remove them first to choose afresh.")
         return
-    unreached = await survey(session)
+    unreached = await survey_briefly(session)
     try:
         async with open_lab(session, session.budget) as lab:
             session.progress("Running generated inputs")
@@ -66,9 +66,8 @@ async def _add(session: Session) -> None:
             session.progress("Checking that the assertions change nothing")
             assertions, passed = await rehearse(lab, selected)
     except WorkerLost as lost:
-        raise RunError(
-            f"Running {name} stopped short: {str(lost).strip()}", "Mend that, or raise the budget."
-        ) from None
+        next_step = "Raise the budget." if session.budget.spent else "Mend that, and run again."
+        raise RunError(f"Running {name} stopped short: {str(lost).strip()}", next_step) from None
     if session.failing:
         session.warn(
             f"{name} fails {counted(len(session.failing), 'case')}. Mined assertions describe what it does now."

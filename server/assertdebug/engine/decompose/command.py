@@ -4,7 +4,7 @@ import asyncio
 import re
 from collections.abc import Sequence
 
-from assertdebug.engine.cases import survey
+from assertdebug.engine.cases import survey_briefly
 from assertdebug.engine.decompose.likeness import Difference, Likeness
 from assertdebug.engine.model.asking import ask, can_ask
 from assertdebug.engine.request import Listener, Request
@@ -19,11 +19,9 @@ from assertdebug.source.drafts import UnusableCode
 from assertdebug.source.edits import minimal_change
 from assertdebug.source.targets import all_targets, relocate
 from assertdebug.values.code import Target
-from assertdebug.values.errors import RunError
 from assertdebug.values.report import Candidate, Fix, Report
 from assertdebug.values.text import SourceText
 
-_SURVEY_SHARE = 0.4
 _MODEL_SHARE = 0.6
 
 
@@ -43,7 +41,7 @@ async def _decompose(session: Session) -> None:
     if not own.helpers and not can_ask(session):
         _say_no_cut(session)
         return
-    likeness = Likeness(session, unreached=await _find_cases(session))
+    likeness = Likeness(session, unreached=await survey_briefly(session))
     await likeness.observe_original()
     taken |= likeness.names_in_use
     if taken.intersection(own.helpers):
@@ -56,15 +54,6 @@ async def _decompose(session: Session) -> None:
     if not candidates:
         _say_no_cut(session)
     await _offer_alike(session, likeness, candidates)
-
-
-async def _find_cases(session: Session) -> RunError | None:
-    """The cases run again on the new text, so a long suite must not use up the time."""
-    whole, session.budget = session.budget, session.budget.share(_SURVEY_SHARE)
-    try:
-        return await survey(session)
-    finally:
-        session.budget = whole
 
 
 async def _offer_alike(session: Session, likeness: Likeness, candidates: Sequence[Candidate]) -> None:

@@ -30,6 +30,9 @@ export class Live extends Adapter {
         };
       case "launch":
         return {};
+      case "threads":
+        // The others are mostly the probe's own, and none of them is stopped.
+        return { threads: [{ id: threadId, name: "Failing case" }] };
       case "setBreakpoints":
         return {
           breakpoints: (args as DebugProtocol.SetBreakpointsArguments).breakpoints?.map(() => ({ verified: false })),

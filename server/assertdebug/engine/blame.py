@@ -25,9 +25,9 @@ async def debug_from_test(request: Request, listener: Listener | None = None) ->
         session.progress(f"Running {session.target.qualname}")
         if failed := await _run_test(session):
             function = await _culprit(session, failed[0])
-            settings = replace(request.settings, budget=max(1.0, session.budget.remaining))
+            spent = request.settings.budget - max(1.0, session.budget.remaining)
             buffers = (*request.buffers, request.source)
-            moved = replace(request, source=function.source, where=function.line, buffers=buffers, settings=settings)
+            moved = replace(request, source=function.source, where=function.line, buffers=buffers, seconds_spent=spent)
             blamed.append(replace(moved, focus=tuple(result.case for result in failed)))
         else:
             session.note_checked(f"{session.target.qualname} passes")

@@ -47,7 +47,13 @@ async def _surveyed(session: Session, function: Target) -> Session:
     session.progress(f"Looking for the tests of {function.qualname}")
     buffers = (*session.request.buffers, session.target.source)
     request = replace(
-        session.request, source=function.source, where=function.line, buffers=buffers, examples=(), known_cases=()
+        session.request,
+        source=function.source,
+        where=function.line,
+        buffers=buffers,
+        examples=(),
+        known_cases=(),
+        focus=(),
     )
     neighbour = Session(replace(request, settings=replace(request.settings, python=session.runner.python)), Listener())
     neighbour.budget = session.budget.share(0.5)

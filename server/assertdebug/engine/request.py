@@ -32,6 +32,8 @@ class Request:
     """`Report.cases` of an earlier run. They run first, and replace the search for tests while one of them fails."""
     focus: tuple[Case, ...] = ()
     """The failing cases of the test that the user started from. They run first, and are the ones shown."""
+    seconds_spent: float = 0.0
+    """How much of the budget went on finding the function."""
     expect: str = ""
     dismissed: frozenset[str] = frozenset()
     """Expressions of assertions, and ids of generated cases, that the user has dismissed."""

@@ -30,7 +30,8 @@ class Session:
     def __init__(self, request: Request, listener: Listener) -> None:
         self.request = request
         # Phases plan to end a little early, so that children are gone and the report is out within the budget.
-        self.budget = Budget.of(max(request.settings.budget - _SECONDS_TO_REPORT, request.settings.budget * 0.9))
+        seconds = max(request.settings.budget - request.seconds_spent, 0)
+        self.budget = Budget.of(max(seconds - _SECONDS_TO_REPORT, seconds * 0.9))
         self.target = find_target(request.source, request.where)
         self.project = locate_project(request.source, request.workspace)
         python = find_interpreter(self.project.root, request.settings.python).path
@@ -145,7 +146,9 @@ async def run_nested(
     asker = session.asker
     had_failed = asker and asker.failure
     settings = replace(request.settings, python=session.runner.python, budget=budget.remaining)
-    report = await run_session(replace(request, settings=settings, answer=None), None, sharing_the_model)
+    report = await run_session(
+        replace(request, settings=settings, seconds_spent=0, focus=(), answer=None), None, sharing_the_model
+    )
     if asker:
         if asker.failure and not had_failed:
             session.warn(str(asker.failure))

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from assertdebug.propose.assertions.style import MARK
+from assertdebug.source.discovery import may_hold_tests
 from assertdebug.source.syntax import FunctionNode, body_without_docstring
 from assertdebug.values.text import SourceText
 
@@ -60,10 +61,7 @@ class Function:
 
     @property
     def is_test(self) -> bool:
-        stem = self.source.path.stem
-        return self.qualname.rpartition(".")[2].startswith("test") and (
-            stem.startswith("test") or stem.endswith(("_test", "_tests"))
-        )
+        return self.qualname.rpartition(".")[2].startswith("test") and may_hold_tests(self.source.path)
 
     @property
     def is_stub(self) -> bool:

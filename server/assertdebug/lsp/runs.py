@@ -92,7 +92,8 @@ class Runs:
                 self.editor.notify("python", uri=self.editor.documents.uri(request.source.path), python=report.python)
             self.editor.log(f"{task} {function.qualname} with {report.python or 'no interpreter'}: {report.outcome}")
             if report.warnings:
-                self.editor.tell(" ".join(report.warnings), types.MessageType.Warning)
+                # A notification shows one line until it is opened, and the later warnings matter more.
+                self.editor.tell(" ".join(reversed(report.warnings)), types.MessageType.Warning)
         return report
 
     async def cancellable(

@@ -42,7 +42,7 @@ def find_suite_files(target: Target, project: Project, buffers: Sequence[SourceT
     only = is_shared_folder(project.root)
     paths = sorted(project.root.glob("*.py")) if only else python_files(project.root)
     unsaved = {buffer.path: buffer.text for buffer in buffers}
-    texts = {path: unsaved.get(path) or read_leniently(path) for path in paths if _TEST_FILE.fullmatch(path.name)}
+    texts = {path: unsaved.get(path) or read_leniently(path) for path in paths if may_hold_tests(path)}
     texts = {path: text for path, text in texts.items() if _PYTEST_FILE.fullmatch(path.name) or _HAS_TESTS.search(text)}
     if _HAS_TESTS.search(target.source.text):
         texts[target.path] = target.source.text
@@ -62,8 +62,13 @@ def find_suite_files(target: Target, project: Project, buffers: Sequence[SourceT
     )
 
 
+def may_hold_tests(path: Path) -> bool:
+    """Whether pytest or unittest would look in a file of this name."""
+    return bool(_TEST_FILE.fullmatch(path.name))
+
+
 def is_test_file(path: Path, root: Path) -> bool:
-    """By its name, or by a folder between it and `root`."""
+    """Whether it holds tests or their helpers for certain: by its name, or by a folder between it and `root`."""
     folders = path.relative_to(root).parts[:-1] if path.is_relative_to(root) else ()
     is_named_so = _PYTEST_FILE.fullmatch(path.name) or path.name in ("test.py", "tests.py", "conftest.py")
     return bool(is_named_so or {"test", "tests"}.intersection(folders))

@@ -60,6 +60,6 @@ def test_a_long_trace_shows_its_first_five_and_last_five_blocks():
 
 @given(st.integers(0, 400))
 def test_no_value_makes_a_line_of_the_trace_wrap(length):
-    lines = markdown("v" * length + "end").split("```")[1].splitlines()
+    lines = markdown("v" * length + " → end").split("```")[1].splitlines()
     assert max(len(line) for line in lines if "opinion" not in line) <= 84
     assert any(line.endswith("end") and "returned" in line for line in lines)

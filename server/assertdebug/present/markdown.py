@@ -107,7 +107,7 @@ def _step_lines(start: str, number_width: int, effects: list[str]) -> list[str]:
 def _packed(effects: list[str], width: int) -> list[str]:
     """As few lines as will hold them."""
     lines: list[str] = []
-    for effect in (_cut_in_the_middle(effect, width) for effect in effects):
+    for effect in (_fitted(effect, width) for effect in effects):
         if lines and len(f"{lines[-1]}, {effect}") <= width:
             lines[-1] += f", {effect}"
         else:
@@ -115,7 +115,8 @@ def _packed(effects: list[str], width: int) -> list[str]:
     return lines
 
 
-def _cut_in_the_middle(effect: str, width: int) -> str:
-    """The end stays, since that is where a call has its result."""
-    text, tail = one_line(effect, 10_000), width // 3
-    return text if len(text) <= width else f"{text[: width - tail - 1]}…{text[-tail:]}"
+def _fitted(effect: str, width: int) -> str:
+    """A call's arguments give way to its result."""
+    call, arrow, result = effect.partition(" → ")
+    result = arrow + one_line(result, max(width // 2, width - len(call) - len(arrow)))
+    return one_line(call, width - len(result)) + result

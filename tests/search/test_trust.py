@@ -223,3 +223,17 @@ def test_a_callee_is_held_to_its_own_tests_though_another_method_reads_the_same(
 
     in_session(project, work, "mean([3, 8]) == 5.5")
     assert "test_half does not pass" in verdicts[0].reason
+
+
+def test_idle_arithmetic_is_no_alternative_where_no_input_can_be_made(project):
+    test = """
+    import threading
+    from m import size
+    def test_size():
+        assert size(threading.Lock(), iter("abc")) == 3
+    """
+    code = "def size(lock, items):\n    with lock:\n        return len(list(items)) + 1\n"
+    report = project.write({"m.py": code, "test_m.py": test}).debug("m.py::size")
+    endings = [fix.candidate.changes[0].after.text.rpartition("items))")[2].strip() for fix in report.fixes]
+    assert endings[0] == ""
+    assert not {"* 1", "/ 1", "// 1", "+ 0", "** 1"} & set(endings)

@@ -26,6 +26,8 @@ class Survivor:
     candidate: Candidate
     version: Version
     text: str
+    is_odd: bool = False
+    """Whether it makes code that nobody would write."""
 
 
 @dataclass
@@ -50,8 +52,9 @@ class Harvest:
         candidate = subject.candidate(trial.mutation, place)
         # Vetting comes first: a worker on a newer Python may accept text that this one cannot parse.
         if objection(session, candidate) is None:
-            candidate = replace(candidate, cost=candidate.cost + smell_cost(loaded, trial.text))
-            self.survivors.append(Survivor(candidate, subject.version, trial.text))
+            smell = smell_cost(loaded, trial.text)
+            candidate = replace(candidate, cost=candidate.cost + smell)
+            self.survivors.append(Survivor(candidate, subject.version, trial.text, is_odd=smell > 0))
             self.offering = self.offering or asyncio.ensure_future(self._offer_first(session))
 
     async def _offer_first(self, session: Session) -> None:

@@ -60,6 +60,15 @@ async def _learn(session: Session, question: Question, reply: str, budget: Budge
     return True
 
 
+def _worth_showing(groups: list[Group]) -> list[Group]:
+    """An edit such as `x * 1` is no alternative to the first, unless some input shows that it does something else."""
+
+    def is_noise(rival: Rival) -> bool:
+        return bool(rival.survivor and rival.survivor.is_odd) and not any(rival.answers)
+
+    return [*groups[:1], *(group for group in groups[1:] if not is_noise(group.rivals[0]))]
+
+
 class _Ranking:
     def __init__(self, session: Session, budget: Budget) -> None:
         self._session, self._budget = session, budget
@@ -79,7 +88,7 @@ class _Ranking:
         evidence = Evidence(checks - failing, failing, self._harvest.searched_to)
         groups = await self._verified(self._harmless(rivals), evidence)
         is_preferred = self._singles_out(groups)
-        fixes = [self._fix(group, groups, is_preferred and group is groups[0]) for group in groups]
+        fixes = [self._fix(group, groups, is_preferred and group is groups[0]) for group in _worth_showing(groups)]
         is_open = groups and not is_preferred and not session.left_failing
         question = best_question(session.target, groups, self._comparison, asked) if is_open else None
         # An edit of a callee whose own tests did not all run may well break one, so it goes last.
@@ -113,7 +122,9 @@ class _Ranking:
         """Weighs them, and puts the leaders through the gate. One that fails there counts no more."""
         for _ in range(_MAX_REJECTIONS):
             groups = weigh(rivals, self._comparison, evidence)
-            leaders = [group.rivals[0] for group in groups[: 1 if self._singles_out(groups) else MAX_FIXES]]
+            leaders = [
+                group.rivals[0] for group in _worth_showing(groups)[: 1 if self._singles_out(groups) else MAX_FIXES]
+            ]
             for leader in leaders:
                 if not self._offered(leader) and not self._session.budget.spent:
                     verdict = await offer(self._session, leader.candidate)

@@ -135,3 +135,17 @@ class TestF(unittest.TestCase):
 ```"""
     codes = [case.code for case in replies.tests_in(TARGET, reply)]
     assert codes == ["f(1) == 2", "not (f(0) or f(-1))", "f(2) == (1 if f(1) else 0)"]
+
+
+@pytest.mark.parametrize(
+    ("top", "added"),
+    [("", True), ("import heapq\n", False), ("from queues import *\n", False), ("heapq = Heaps()\n", False)],
+)
+@pytest.mark.parametrize("margin", ["", "    "])
+def test_a_standard_module_that_the_model_forgot_is_imported(top, added, margin):
+    text = top + "class C:\n" * bool(margin) + f"{margin}def f(array):\n{margin}    return 0\n"
+    target = find_target(SourceText(Path("a.py"), text), text.count("\n"))
+    body = "heapq.nlargest(numpy.size(array), array.copy())"
+    after = edit_from_reply(target, f"```python\n{margin}def f(array):\n{margin}    return {body}\n```").after.text
+    assert after.removeprefix("import heapq\n" * added).lstrip() == text.replace("return 0", f"return {body}")
+    assert after.startswith("import heapq\n" * added)

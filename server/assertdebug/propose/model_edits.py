@@ -48,7 +48,8 @@ def _versions(target: Target, blocks: list[str]) -> Iterator[str]:
 
 
 def _edit(target: Target, code: str, others: Sequence[Target]) -> FileChange:
-    change = rewrite_function(target, code, others)
+    imports = "".join(f"import {name}\n" for name in Draft.read(code).forgotten_imports(target.source))
+    change = rewrite_function(target, f"{code}\n{imports}", others)
     if not change.edits:
         raise UnusableCode(f"The reply leaves {target.name} as it is.")
     if has_placeholder(change.after.text) and not has_placeholder(change.before.text):

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -101,6 +102,14 @@ class Draft:
         ]
         return self.edited(edits) if edits else self
 
+    def forgotten_imports(self, source: SourceText) -> list[str]:
+        """The standard modules that it uses, as in `heapq.heappush`, and that neither it nor `source` imports."""
+        nodes = list(ast.walk(parse(self.source)))
+        owners = (node.value for node in nodes if isinstance(node, ast.Attribute))
+        modules = {owner.id for owner in owners if isinstance(owner, ast.Name)} & sys.stdlib_module_names
+        bound = set(map(_bound_name, [*nodes, *ast.walk(parse(source))])) if modules else set()
+        return [] if "*" in bound else sorted(modules - bound)
+
     def edited(self, edits: list[TextEdit]) -> "Draft":
         text = self.source.edited(edits).text
         return Draft.read(text.removeprefix("if 1:\n") if self.statements != parse(self.source).body else text)
@@ -119,6 +128,15 @@ def is_abridged(written: Target, original: Target) -> bool:
 
 def names_used(node: ast.AST) -> set[str]:
     return {child.id for child in ast.walk(node) if isinstance(child, ast.Name)}
+
+
+def _bound_name(node: ast.AST) -> str | None:
+    match node:
+        case ast.alias():
+            return node.asname or node.name.partition(".")[0]
+        case ast.Name(id=name, ctx=ast.Store()) | ast.arg(arg=name):
+            return name
+    return getattr(node, "name", None)
 
 
 def _decorators(function: Target) -> list[str]:

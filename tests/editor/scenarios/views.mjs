@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { STREAK, eventually } from "../window.mjs";
 
-const HOSTILE = "<img src=x><b>hi</b> [go](command:workbench.action.quickOpen) $(bug) ```";
+// Short enough for one line of a hover.
+const HOSTILE = "<img src=x><b>i</b>[a](command:workbench.action.quickOpen)$(bug)```";
 
 async function expectVariable(window, pattern) {
   await eventually(async () =>

@@ -164,6 +164,7 @@ def test_an_endless_loop_is_mended_on_two_workers(mend):
         "halvings",
         workers=2,
         case_timeout=0.3,
+        budget=45,  # Many rival edits loop for ever too, and would be given a large share of a longer one.
     )
     assert "while n > 0:" in mended(report)
 

@@ -2,16 +2,16 @@
 
 import ast
 import asyncio
-import re
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
+from assertdebug.engine.obstacles import Obstacles
 from assertdebug.engine.relevance import unrelated_reason
 from assertdebug.engine.session import Session
 from assertdebug.present.wording import counted, listed, tests_named
 from assertdebug.runtime.job import Batch, Job, Search
 from assertdebug.source.discovery import SuiteFiles, find_doctests, find_suite_files
-from assertdebug.values.cases import Case, CaseResult, Failure
+from assertdebug.values.cases import Case, CaseResult
 from assertdebug.values.errors import RunError
 
 _LARGE_SUITE_FILES = 150
@@ -125,15 +125,15 @@ class _Survey:
                 self.announcements.append(asyncio.ensure_future(self._on_failure(result)))
 
     def conclude(self) -> RunError | None:
-        session = self._session
-        results = [result for result in self._results() if result.status != "skipped"]
+        session, obstacles = self._session, Obstacles(self._session, self._batches, self._files)
+        results = [result for result in self._results(obstacles) if result.status != "skipped"]
         reasons = {result.case: unrelated_reason(session, result, results) for result in results if result.failure}
         chosen = [result for result in results if result.reached and not reasons.get(result.case)]
         chosen.sort(key=lambda result: result.case not in session.request.focus)
-        problems = self._problems(results, {result.case for result in chosen})
-        if problems and (not chosen or self._examples_are_broken(results)):
+        problems = obstacles.problems(results, {result.case for result in chosen})
+        if problems and (not chosen or obstacles.examples_are_broken(results)):
             raise problems[0]
-        if not any(result.failure for result in chosen) and (problem := self._own_tests_that_did_not_run(problems)):
+        if not any(result.failure for result in chosen) and (problem := obstacles.own_tests_that_did_not_run(problems)):
             raise problem
         for other in problems[:3]:
             session.warn(str(other))
@@ -141,23 +141,20 @@ class _Survey:
         for reason in dict.fromkeys(filter(None, reasons.values())) if self._on_failure else ():
             cases = [case for case, its_reason in reasons.items() if its_reason == reason]
             session.warn(f"Set aside {counted(len(cases), 'unrelated failure')}, as {reason}: {tests_named(cases)}.")
-        if self._was_cut_short() and not (last := self._batches[-1]).problems:
+        if obstacles.was_cut_short() and not (last := self._batches[-1]).problems:
             ran = sum(len(batch.results) for batch in self._batches)
             total = ran - len(last.results) + last.collected if last.collected else "the"
             session.warn(f"Only {ran} of {total} tests ran. Raise the budget, or name tests with --test.")
         affordable = self._affordable(chosen)
         session.add_results(affordable)
-        session.has_every_case = len(affordable) == len(chosen) and not self._was_cut_short()
+        session.has_every_case = len(affordable) == len(chosen) and not obstacles.was_cut_short()
         if not chosen:
-            return self._never_reached(results)
+            return obstacles.never_reached(results)
         verdict = f"{len(session.failing)} failed" if session.failing else "all passed"
         session.note_checked(f"{counted(len(session.results), 'case')} reached {session.target.qualname}; {verdict}")
         return None
 
-    def _was_cut_short(self) -> bool:
-        return any(not last.finished and not 0 < last.collected <= len(last.results) for last in self._batches[-1:])
-
-    def _results(self) -> list[CaseResult]:
+    def _results(self, obstacles: Obstacles) -> list[CaseResult]:
         results = [result for batch in self._batches for result in batch.results]
         import_trace = next((batch.import_trace for batch in self._batches if batch.import_trace), None)
         if import_trace and not any(result.reached and result.failure for result in results):
@@ -165,14 +162,11 @@ class _Survey:
             direct = any(result.reached for result in results)
             return [
                 result
-                if result.reached or (direct and not self._is_likely(result.case))
+                if result.reached or (direct and not obstacles.is_likely(result.case))
                 else replace(result, reached=True, trace=import_trace)
                 for result in results
             ]
         return results
-
-    def _is_likely(self, case: Case) -> bool:
-        return case.kind in ("example", "doctest") or bool(case.location and case.location.path in self._files.likely)
 
     def _affordable(self, chosen: list[CaseResult]) -> list[CaseResult]:
         """Every fix is verified against all the chosen cases, so they must fit in a part of the budget."""
@@ -189,92 +183,3 @@ class _Survey:
                 "Raise the budget to include them."
             )
         return [result for result in chosen if result.case not in dropped]
-
-    def _own_tests_that_did_not_run(self, problems: list[RunError]) -> RunError | None:
-        """A report of no failure would mislead while tests that name the function cannot run."""
-        session, naming = self._session, self._files.naming
-        for batch in self._batches:
-            for name, failure in batch.import_failures.items():
-                if naming and (name == "conftest.py" or session.project.root / name in naming):
-                    return _import_error(session, name, failure)
-            if batch.pytest_stopped and (naming or session.request.tests):
-                return batch.problems[0]
-            if not batch.has_pytest and not session.request.examples and set(naming) & set(self._files.need_pytest):
-                return problems[-1]
-        return None
-
-    def _examples_are_broken(self, results: list[CaseResult]) -> bool:
-        return any(result.case.origin == "user" and result.failure and not result.reached for result in results)
-
-    def _problems(self, results: list[CaseResult], chosen: set[Case]) -> list[RunError]:
-        session = self._session
-        problems = [problem for batch in self._batches for problem in batch.problems]
-        problems += [problem for result in results if (problem := _problem_of(session, result))]
-        for batch in self._batches:
-            ran = {result.case.id for result in batch.results if result.case in chosen}
-            failures = batch.import_failures.items()
-            problems += [_import_error(session, name, failure) for name, failure in failures if name not in ran]
-            if not batch.has_pytest and (self._files.need_pytest or session.request.tests):
-                problems.append(
-                    RunError(
-                        f"The project's tests need pytest, which {session.runner.python} does not have.",
-                        "Install it there with `python -m pip install pytest`, "
-                        "or choose another interpreter (--python).",
-                    )
-                )
-        return list({str(problem): problem for problem in problems}.values())
-
-    def _never_reached(self, results: list[CaseResult]) -> RunError:
-        session, name = self._session, self._session.target.qualname
-        next_step = f"Give an example that should be true, such as `{name}(...) == ...` (--example), or write a test."
-        if self._was_cut_short():
-            return RunError(
-                f"The time was up before any test reached {name}.", "Raise the budget, or name a test (--test)."
-            )
-        if not results:
-            return RunError(f"Found no test, doctest or example that runs {name}.", next_step)
-        if any(result.reached for result in results):
-            return RunError(
-                f"Every case that reached {name} fails for an unrelated reason.", "Mend those first: see the warnings."
-            )
-        if not any(str(session.target.path) in batch.loaded for batch in self._batches):
-            next_step = f"They never imported {session.target.path}: they may use an installed copy. {next_step}"
-        cause = f"{counted(len(results), 'case')} ran, and none reached {name}."
-        for result in results:
-            if result.failure and self._is_likely(result.case):
-                is_slow = result.failure.kind == "timeout"
-                return RunError(
-                    f"{cause} {listed([result.case.id])} failed without calling it: "
-                    f"{result.failure.message.rstrip('.')}.",
-                    "Raise the setting case-timeout." if is_slow else f"Mend that first. {next_step}",
-                )
-        return RunError(cause, next_step)
-
-
-def _problem_of(session: Session, result: CaseResult) -> RunError | None:
-    """An example or a doctest imports the module itself, so a failing import shows as its failure."""
-    failure = result.failure
-    if not failure or result.reached or result.case.kind not in ("example", "doctest"):
-        return None
-    if not any(frame.path.name.startswith("<") for frame in failure.frames) and (
-        failure.frames or "Import" in failure.exception or "Module" in failure.exception
-    ):
-        return _import_error(session, session.project.module, failure)
-    if result.case.origin != "user":
-        return None
-    return RunError(
-        f"The example `{result.case.code[:200]}` failed before it reached {session.target.qualname}: "
-        f"{failure.message}.",
-        "Correct it. It is evaluated in the function's module, and must call the function.",
-    )
-
-
-def _import_error(session: Session, name: str, failure: Failure) -> RunError:
-    place = f" at {failure.frames[-1].path.name}, line {failure.frames[-1].line}" if failure.frames else ""
-    missing = re.search(r"No module named '([^'.]+)", failure.message)
-    next_step = "Correct that, and run again."
-    if missing:
-        next_step = f"Install {missing[1]} for {session.runner.python}, or choose another interpreter (--python)."
-    elif failure.kind in ("input", "exit", "timeout"):
-        next_step = 'Put the code that runs the script under `if __name__ == "__main__":`.'
-    return RunError(f"Importing {name} failed{place}: {failure.message.rstrip('.')}.", next_step)

@@ -25,10 +25,7 @@ def line_blocks(target: Target) -> tuple[Block, ...]:
     function = function_node(target)
     first = next(iter(body_without_docstring(function)), function.body[0])
     statements = (node for node in own_nodes(function) if isinstance(node, ast.stmt) and node.lineno >= first.lineno)
-    return tuple(
-        Block(node.lineno, node.col_offset, _header_end(node), isinstance(node, ast.For | ast.AsyncFor | ast.While))
-        for node in statements
-    )
+    return tuple(Block(node.lineno, node.col_offset, _header_end(node)) for node in statements)
 
 
 def whole_calls(trace: Trace, target: Target) -> list[Step]:

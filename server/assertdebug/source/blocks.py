@@ -17,10 +17,7 @@ def basic_blocks(target: Target) -> tuple[Block, ...]:
         graph.sequence(_parse(target).body, [])
     except RecursionError:
         raise RunError(f"{target.qualname} is nested too deeply to trace.", "Split its deepest expression.") from None
-    return tuple(
-        Block(node.line, node.column, node.end_line, node.is_header, tuple(sorted(node.successors)))
-        for node in graph.nodes
-    )
+    return tuple(Block(node.line, node.column, node.end_line, tuple(sorted(node.successors))) for node in graph.nodes)
 
 
 def _parse(target: Target) -> Any:
@@ -43,7 +40,6 @@ class _Node:
     line: int
     column: int
     end_line: int
-    is_header: bool
     successors: set[int] = field(default_factory=set)
 
 
@@ -61,15 +57,15 @@ class _Graph:
                 entries, current = self._try(statement, entries), None
                 continue
             if current is None or kind in ("For", "While"):
-                current = self._open(statement, entries, kind in ("For", "While"))
+                current = self._open(statement, entries)
             self.nodes[current].end_line = _last_own_line(statement, kind)
             exits = self._branches(statement, kind, current)
             entries, current = ([current], current) if exits is None else (exits, None)
         return entries
 
-    def _open(self, statement: Any, entries: list[int], is_header: bool) -> int:
+    def _open(self, statement: Any, entries: list[int]) -> int:
         line = _first_line(statement)
-        self.nodes.append(_Node(line, statement.col_offset, line, is_header))
+        self.nodes.append(_Node(line, statement.col_offset, line))
         self._link(entries, len(self.nodes) - 1)
         return len(self.nodes) - 1
 

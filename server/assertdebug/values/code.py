@@ -42,7 +42,6 @@ class Block:
     line: int
     utf8_column: int
     end_line: int
-    is_loop_header: bool = False
     successors: tuple[int, ...] = ()
 
 

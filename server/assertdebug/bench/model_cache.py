@@ -12,19 +12,12 @@ class CachedModel:
     """One for each task. `identity` tells apart models of one name on different servers."""
 
     def __init__(self, model: Model, cache: Cache, identity: Sequence[str]) -> None:
+        self.name, self.context_window = model.name, model.context_window
         self._model = model
         self._cache = cache
         self._identity = [model.name, *identity]
         self._asked: Counter[str] = Counter()
         self.hits = 0
-
-    @property
-    def name(self) -> str:
-        return self._model.name
-
-    @property
-    def context_window(self) -> int:
-        return self._model.context_window
 
     async def complete(self, messages: Sequence[Message], max_tokens: int, timeout: float) -> Reply:
         prompt = digest([self._identity, [asdict(message) for message in messages], max_tokens])

@@ -101,6 +101,12 @@ def test_in_1000_tests_those_that_reach_it_are_found(project):
     assert [case.id for case in report.cases] == ["tests/test_near.py::test_near", "tests/test_far.py::test_far"]
 
 
+def test_a_command_that_is_left_with_no_case_names_the_tests_that_were_set_aside(project):
+    test = "from m import double\ndef test_needy():\n    double(3)\n    import not_installed\n"
+    _, result = project.write({"m.py": DOUBLE, "test_m.py": test}).cli_json("assert", "m.py::double")
+    assert any("test_needy" in warning and "unrelated" in warning for warning in result["warnings"])
+
+
 def test_flaky_and_unrelated_tests_are_named_and_set_aside(project, tmp_path):
     tests = f"""
     import pathlib

@@ -137,8 +137,8 @@ class _Survey:
             raise problem
         for other in problems[:3]:
             session.warn(str(other))
-        # Only a run that is after failures need say which it passed over.
-        for reason in dict.fromkeys(filter(None, reasons.values())) if self._on_failure else ():
+        # They matter to a run that is after failures, and to any run that they leave with no case.
+        for reason in dict.fromkeys(filter(None, reasons.values())) if self._on_failure or not chosen else ():
             cases = [case for case, its_reason in reasons.items() if its_reason == reason]
             session.warn(f"Set aside {counted(len(cases), 'unrelated failure')}, as {reason}: {tests_named(cases)}.")
         if obstacles.was_cut_short() and not (last := self._batches[-1]).problems:

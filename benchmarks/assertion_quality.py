@@ -26,13 +26,13 @@ from typing import Any
 
 from mutmut.mutation.file_mutation import create_mutations, deep_replace
 
+from assertdebug.assertions.function_parts import loops
+from assertdebug.assertions.writing import write_assertions
 from assertdebug.bench.rows import read_rows
 from assertdebug.cli.model_options import add_model_options, model_from
 from assertdebug.engine.assertions.commands import ROOM, add_assertions
 from assertdebug.engine.debug import debug
 from assertdebug.engine.request import Request
-from assertdebug.propose.assertions.anatomy import loops
-from assertdebug.propose.assertions.writing import write_assertions
 from assertdebug.source.files import read_source
 from assertdebug.source.targets import find_target, function_node
 from assertdebug.values.code import Assertion, Target

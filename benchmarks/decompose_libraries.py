@@ -15,10 +15,10 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
+from assertdebug.decompose.decomposer import decomposed
+from assertdebug.decompose.reserved import reserved_names
 from assertdebug.engine.decompose.command import decompose
 from assertdebug.engine.request import Request
-from assertdebug.propose.decomposition.decomposer import decomposed
-from assertdebug.propose.decomposition.reserved import reserved_names
 from assertdebug.source.edits import minimal_change
 from assertdebug.source.files import read_source, write_changes
 from assertdebug.source.project import locate_project

@@ -4,13 +4,13 @@ import asyncio
 import sys
 from collections import Counter
 
-from assertdebug.runtime.job import Job, Search
-from assertdebug.runtime.runner import Runner
 from assertdebug.source.discovery import SuiteFiles
 from assertdebug.source.files import read_source
 from assertdebug.source.project import locate_project
 from assertdebug.source.targets import all_targets
 from assertdebug.values.settings import Budget, Settings
+from assertdebug.workspace.job import Job, Search
+from assertdebug.workspace.workspace import Workspace
 from benchmarks.libraries import DEFAULT_CACHE, environment, release, suite_outcomes
 
 RECORDED = ((0, 300),)
@@ -29,9 +29,10 @@ async def compare(library: str, version: str, package: str) -> bool:
     root, python = release(library, version, DEFAULT_CACHE), environment(["pytest==9.2.0"], DEFAULT_CACHE)
     files = [path for path in sorted((root / package).rglob("*.py")) if "tests" not in path.parts]
     targets = tuple(target for path in files for target in all_targets(read_source(path)))
-    runner = Runner(str(python), locate_project(targets[0].source), targets[0], Settings(budget=3600, case_timeout=300))
-    batch = await runner.execute(
-        Job((), False, traced=targets, record="all", windows=RECORDED, search=Search(SuiteFiles())), Budget.of(3600)
+    settings = Settings(budget=3600, case_timeout=300)
+    workspace = Workspace(str(python), locate_project(targets[0].source), targets[0].path, settings, {})
+    batch = await workspace.execute(
+        Job((), traced=targets, record="all", windows=RECORDED, search=Search(SuiteFiles())), Budget.of(3600)
     )
     traced = {result.case.id: result.status for result in batch.results if result.status != "skipped"}
     plain = {name: status for name, status in suite_outcomes(root, python, {}).items() if status != "uncollected"}

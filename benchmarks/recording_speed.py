@@ -11,11 +11,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from assertdebug.runtime.job import WHOLE_RUN, Fingerprint
-from assertdebug.runtime.replay import replay_windows
 from assertdebug.source.blocks import basic_blocks
 from assertdebug.source.targets import find_target
+from assertdebug.trace.replay import replay_windows
 from assertdebug.values.text import SourceText
+from assertdebug.workspace.job import WHOLE_RUN, Fingerprint
 from assertdebug_probe.instrument import RECORDER, instrument
 from assertdebug_probe.places import Places
 from assertdebug_probe.recorder import Recorder

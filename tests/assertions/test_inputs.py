@@ -4,7 +4,7 @@ from textwrap import dedent
 
 import pytest
 
-from assertdebug.propose.inputs import Domain, call_text, shrink
+from assertdebug.inputs import Domain, call_text, shrink
 from assertdebug.source.targets import find_target
 from assertdebug.values.cases import Case, Input, Seed
 from assertdebug.values.text import SourceText

@@ -169,7 +169,7 @@ def test_assertions_tell_rival_fixes_apart(project):
         await survey(session)
         await check_assertions(session, session.budget)
         source = session.target.source
-        async with session.runner.worker([], session.budget) as worker:
+        async with session.runner.worker(session.target, [], session.budget) as worker:
             for body in ("sorted(set(xs))", "sorted(xs)"):
                 rival = replace(source, text=source.text.replace("list(set(xs))", body))
                 broken.append(await broken_by(session, worker, rival, [Input({"xs": "[3, 3]"})]))

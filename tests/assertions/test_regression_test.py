@@ -1,7 +1,7 @@
 import subprocess
 import sys
 
-from assertdebug.propose.regression_test import regression_test
+from assertdebug.assertions.regression_test import regression_test
 from assertdebug.source.files import read_source, write_changes
 from assertdebug.source.project import locate_project
 from assertdebug.source.targets import find_target

@@ -12,9 +12,9 @@ import pytest
 from assertdebug.bench.cache import Cache
 from assertdebug.bench.datasets import dataset_from
 from assertdebug.bench.experiment import Experiment, Setup
+from assertdebug.bench.isolation import CallLost, Isolated
 from assertdebug.bench.rows import read_rows
 from assertdebug.bench.schedulers import run_locally
-from assertdebug.runtime.isolation import CallLost, Isolated
 from tests.bench import rows
 
 SOUND = rows.DECLARATION + rows.SOUND

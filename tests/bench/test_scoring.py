@@ -7,10 +7,10 @@ import pytest
 
 from assertdebug.bench.cache import Cache
 from assertdebug.bench.datasets import dataset_from, judged_with, plus_file_beside
+from assertdebug.bench.judge import Judge
 from assertdebug.bench.rows import read_rows
 from assertdebug.bench.scoring import Scorer
 from assertdebug.bench.tasks import AnswerKey
-from assertdebug.runtime.judging import Judge
 from tests.bench import rows
 
 SOUND = rows.DECLARATION + rows.SOUND

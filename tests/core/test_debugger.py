@@ -5,8 +5,8 @@ import json
 from dataclasses import replace
 
 from assertdebug.engine.session import run_session
-from assertdebug.runtime.debugger import _listening
 from assertdebug.values.cases import Case
+from assertdebug.workspace.debugger import _listening
 from tests.support.projects import TRACE_ONLY
 
 WITH_DEBUGPY = replace(TRACE_ONLY, debugpy=True)
@@ -43,7 +43,7 @@ def test_the_default_run_reads_the_stack_of_unsaved_text_over_dap(project):
 
 def test_without_debugpy_the_blocks_are_still_shown(project, tmp_path, monkeypatch):
     (tmp_path / "__init__.py").write_text("raise ImportError('broken')")
-    monkeypatch.setattr("assertdebug.runtime.debugger.package_folder", lambda name: tmp_path)
+    monkeypatch.setattr("assertdebug.workspace.debugger.package_folder", lambda name: tmp_path)
     report = project.write({"m.py": "def f():\n    return 1\n"}).debug("m.py::f", "f() == 2", strategy=WITH_DEBUGPY)
     assert (report.debugger, len(report.findings[0].trace.steps)) == ("none", 1)
     assert "debugpy could not hold the failure (ImportError: broken)" in report.warnings[0]
@@ -53,7 +53,7 @@ async def test_a_guarded_hold_evaluates_in_the_frame_that_returned(project):
     answers = []
 
     async def work(session):
-        async with session.runner.hold(Case.example("f(2) == 0"), session.budget, guarded=True) as held:
+        async with session.runner.guarded().hold(session.target, [Case.example("f(2) == 0")], session.budget) as held:
             answers.extend([await held.evaluate("y * 10"), await held.evaluate("open('made', 'w')")])
 
     await run_session(

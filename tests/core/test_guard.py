@@ -39,7 +39,7 @@ def verdicts(request, *texts):
 def run_guarded(project, *examples, **settings):
     cases = [Case.example(code) for code in examples]
     request = project.write({"m.py": BUGGY}).request("m.py::f", **settings)
-    return in_session(request, lambda session: session.runner.run(cases, session.budget))[0]
+    return in_session(request, lambda session: session.runner.guarded().run(cases, session.budget))[0]
 
 
 @pytest.fixture(params=["native", "portable"])

@@ -7,10 +7,10 @@ from random import Random
 
 import pytest
 
-from assertdebug.propose.decomposition.anatomy import Anatomy, Region
-from assertdebug.propose.decomposition.cuts import Uncuttable, cut_of
-from assertdebug.propose.decomposition.decomposer import Decomposition, Order, carry_out
-from assertdebug.propose.decomposition.extraction import extract
+from assertdebug.decompose.cuts import Uncuttable, cut_of
+from assertdebug.decompose.decomposer import Decomposition, Order, carry_out
+from assertdebug.decompose.extraction import extract
+from assertdebug.decompose.outline import Outline, Region
 from assertdebug.source.targets import all_targets
 from assertdebug.values.text import SourceText
 from tests.decompose.programs import FLAVOURS, ProgramWriter, behaviour
@@ -28,12 +28,12 @@ def programs(flavour, seeds):
         yield next(target for target in all_targets(SourceText(Path("program.py"), text)) if target.name == "f")
 
 
-def allowed_cuts(anatomy):
-    for suite in anatomy.suites:
+def allowed_cuts(outline):
+    for suite in outline.suites:
         for stop in range(1, len(suite.statements) + 1):
             for start in range(stop):
                 try:
-                    yield cut_of(anatomy, Region(suite, start, stop))
+                    yield cut_of(outline, Region(suite, start, stop))
                 except Uncuttable:
                     continue
 
@@ -41,9 +41,9 @@ def allowed_cuts(anatomy):
 def check_every_cut(flavour, seeds):
     shapes = Counter()
     for target in programs(flavour, seeds):
-        anatomy, expected = Anatomy(target), behaviour(target.source.text)
-        for cut in allowed_cuts(anatomy):
-            text = extract(anatomy, cut, "_helper").source.text
+        outline, expected = Outline(target), behaviour(target.source.text)
+        for cut in allowed_cuts(outline):
+            text = extract(outline, cut, "_helper").source.text
             assert behaviour(text) == expected, f"{target.source.text}\nbecame\n{text}"
             shapes[cut.shape] += 1
     return shapes
@@ -57,7 +57,7 @@ def test_every_allowed_cut_keeps_behaviour(flavour):
 
 
 def nested_orders(target):
-    cuts = list(allowed_cuts(Anatomy(target)))
+    cuts = list(allowed_cuts(Outline(target)))
     Random(0).shuffle(cuts)
     orders = []
     for number, cut in enumerate(cuts):

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from assertdebug.propose.decomposition.anatomy import Anatomy
-from assertdebug.propose.decomposition.cuts import Uncuttable, cut_at
-from assertdebug.propose.decomposition.extraction import extract
+from assertdebug.decompose.cuts import Uncuttable, cut_at
+from assertdebug.decompose.extraction import extract
+from assertdebug.decompose.outline import Outline
 from assertdebug.source.targets import find_target
 from assertdebug.values.text import SourceText
 
@@ -22,8 +22,8 @@ def moved(marked, respell=lambda text: text):
     lines = tidy(marked).split("\n")
     first, last = (next(n for n, line in enumerate(lines, 1) if re.search(mark, line)) for mark in ("# <", "# <?>"))
     text = respell(re.sub(r"  # [<>]+", "", tidy(marked)))
-    anatomy = Anatomy(find_target(SourceText(Path("code.py"), text), first))
-    return extract(anatomy, cut_at(anatomy, first, last), "_part").source.text
+    outline = Outline(find_target(SourceText(Path("code.py"), text), first))
+    return extract(outline, cut_at(outline, first, last), "_part").source.text
 
 
 def test_comments_strings_and_hints_move_unchanged():

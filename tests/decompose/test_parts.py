@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from assertdebug.propose.decomposition.parts import Excerpt, parts_of
+from assertdebug.decompose.parts import Excerpt, parts_of
 from assertdebug.source.targets import find_target
 from assertdebug.values.text import SourceText
 

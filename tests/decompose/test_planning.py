@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from assertdebug.propose.decomposition.anatomy import Anatomy
-from assertdebug.propose.decomposition.cuts import cut_at
-from assertdebug.propose.decomposition.decomposer import decomposed, obstacle
-from assertdebug.propose.decomposition.model_cuts import orders_in
-from assertdebug.propose.decomposition.naming import names_for
+from assertdebug.decompose.cuts import cut_at
+from assertdebug.decompose.decomposer import decomposed, obstacle
+from assertdebug.decompose.model_cuts import orders_in
+from assertdebug.decompose.naming import names_for
+from assertdebug.decompose.outline import Outline
 from assertdebug.source.syntax import parse
 from assertdebug.source.targets import all_targets
 from assertdebug.values.text import SourceText
@@ -69,9 +69,9 @@ def test_helpers_nest():
 )
 def test_names(lines, after, name):
     target = function(f"def f(self, rows, width):\n{textwrap.indent(lines, '    ')}\n    return {after}\n")
-    anatomy = Anatomy(target)
+    outline = Outline(target)
 
-    names = names_for(anatomy, cut_at(anatomy, 2, target.last_line - 1))
+    names = names_for(outline, cut_at(outline, 2, target.last_line - 1))
 
     assert (names[0].text if names else None) == name
 

@@ -3,7 +3,7 @@
 from lsprotocol import types
 
 from assertdebug.lsp.documents import Documents
-from assertdebug.lsp.hints import inlay_hints
+from assertdebug.lsp.inlay_hints import inlay_hints
 from assertdebug.lsp.lenses import code_lenses
 from assertdebug.lsp.results import Result, Results
 

@@ -2,11 +2,11 @@ import argparse
 
 import pytest
 
+from assertdebug.bench.signatures import signature_from_test
 from assertdebug.cli.model_options import add_model_options, model_from
 from assertdebug.llm.model import ModelError
 from assertdebug.llm.redaction import Redactor
 from assertdebug.llm.templates import render
-from assertdebug.propose.signatures import signature_from_test
 from assertdebug.values.errors import RunError
 
 # Assembled here so that secret scanners pass over this file.

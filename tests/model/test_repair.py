@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from assertdebug.engine.model.generation import generate
+from assertdebug.bench.first_draft import generate
 from assertdebug.engine.session import run_session
 from assertdebug.values.settings import Strategy
 from tests.support.scripted_model import ScriptedModel, error, fenced

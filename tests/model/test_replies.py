@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from assertdebug.assertions import model_replies
 from assertdebug.llm.replies import code_blocks, json_objects, requested_packages, without_reasoning
-from assertdebug.propose.assertions import replies
-from assertdebug.propose.block_review import opinions_in
-from assertdebug.propose.model_edits import edit_from_reply
+from assertdebug.llm.reply_edits import edit_from_reply
+from assertdebug.repair.model.block_review import opinions_in
 from assertdebug.source.drafts import UnusableCode
 from assertdebug.source.targets import find_target
 from assertdebug.values.text import SourceText
@@ -133,7 +133,7 @@ class TestF(unittest.TestCase):
         self.assertEqual(f(3))
         self.assertEqual(f(open("x", "w")), 1)
 ```"""
-    codes = [case.code for case in replies.tests_in(TARGET, reply)]
+    codes = [case.code for case in model_replies.tests_in(TARGET, reply)]
     assert codes == ["f(1) == 2", "not (f(0) or f(-1))", "f(2) == (1 if f(1) else 0)"]
 
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from assertdebug.propose.model_edits import edit_from_reply, edits_from_reply
+from assertdebug.llm.reply_edits import edit_from_reply, edits_from_reply
 from assertdebug.source.drafts import UnusableCode
 from assertdebug.source.rewriting import rewrite_function
 from assertdebug.source.targets import find_target

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from assertdebug.propose.mutations.catalogue import OMISSIONS, SLIPS, mutations
-from assertdebug.propose.mutations.workshop import Workshop
+from assertdebug.repair.search.edits.catalogue import OMISSIONS, SLIPS, mutations
+from assertdebug.repair.search.edits.editable import EditableFunction
 from assertdebug.source.targets import all_targets
 from assertdebug.values.facts import Facts, Hints, Shape
 from assertdebug.values.text import SourceText, apply_edits
@@ -21,7 +21,7 @@ HEADER = "def f(n, m, rate, name, items, table):\n"
 
 def edits_of(text, families=SLIPS + OMISSIONS, hints=None):
     """Each edited text, with the cheapest edit that makes it."""
-    code = Workshop(all_targets(SourceText(Path("module.py"), text))[0], FACTS, hints)
+    code = EditableFunction(all_targets(SourceText(Path("module.py"), text))[0], FACTS, hints)
     ordered = sorted(mutations(code, families), key=lambda mutation: -mutation.cost)
     return {apply_edits(text, mutation.edits): mutation for mutation in ordered}
 

@@ -7,13 +7,13 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 
 from assertdebug.bench.experiment import Setup
+from assertdebug.bench.isolation import run_own_command
 from assertdebug.bench.tasks import Problem
 from assertdebug.bench.workspace import PROGRAM_FILE, intent, request_for, workspace_for
 from assertdebug.engine.debug import debug
 from assertdebug.engine.request import Listener
 from assertdebug.llm.model import Model
 from assertdebug.present.json_report import Json, report_json
-from assertdebug.runtime.isolation import run_own_command
 from assertdebug.values.report import Question, Report
 
 Answer = Callable[[Question], Awaitable[str | None]]

@@ -106,5 +106,4 @@ class Setup:
             workers=1,
             assertion_density=self.experiment.density,
             model_rounds=self.experiment.rounds,
-            guard_tests=True,
         )

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 from assertdebug.bench.attempt import Answer, Attempt, Stopwatch, repair
 from assertdebug.bench.experiment import Setup
+from assertdebug.bench.first_draft import generate
+from assertdebug.bench.signatures import signature_from_test
 from assertdebug.bench.tasks import Problem
 from assertdebug.bench.workspace import request_for, workspace_for
 from assertdebug.engine.implement.command import implement_in
-from assertdebug.engine.model.generation import generate
 from assertdebug.engine.session import Session, run_session
 from assertdebug.llm.model import Model
 from assertdebug.present.json_report import report_json
-from assertdebug.propose.signatures import signature_from_test
 from assertdebug.source.edits import minimal_change
 from assertdebug.values.report import Report
 from assertdebug.values.text import SourceText

@@ -7,10 +7,10 @@ from contextlib import closing
 from functools import partial
 
 from assertdebug.bench.experiment import Setup
+from assertdebug.bench.isolation import CallLost, Isolated
 from assertdebug.bench.results import Result
 from assertdebug.bench.tasks import Task
 from assertdebug.bench.trial import crashed_trial, described, run_trial, time_limit
-from assertdebug.runtime.isolation import CallLost, Isolated
 from assertdebug.values.errors import RunError
 
 _CONNECT_SECONDS = 10

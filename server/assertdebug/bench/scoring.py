@@ -5,9 +5,9 @@ import sys
 from dataclasses import asdict, astuple
 
 from assertdebug.bench.cache import Cache, digest
+from assertdebug.bench.judge import Answers, Judge, Judgement
 from assertdebug.bench.programs import imported_packages
 from assertdebug.bench.tasks import AnswerKey
-from assertdebug.runtime.judging import Answers, Judge, Judgement
 
 PASSED = Judgement()
 

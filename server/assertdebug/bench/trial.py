@@ -7,6 +7,7 @@ from pathlib import Path
 from assertdebug.bench.attempt import Attempt, repair, repair_as_project
 from assertdebug.bench.experiment import Setup
 from assertdebug.bench.generation import generate_and_repair
+from assertdebug.bench.judge import PATIENCE_SECONDS, Judge
 from assertdebug.bench.model_cache import CachedModel
 from assertdebug.bench.programs import difficulty
 from assertdebug.bench.results import Result
@@ -14,9 +15,8 @@ from assertdebug.bench.scoring import Scorer
 from assertdebug.bench.tasks import Task
 from assertdebug.bench.workspace import PROGRAM_FILE
 from assertdebug.present.json_report import Json
-from assertdebug.runtime.interpreter import find_interpreter
-from assertdebug.runtime.judging import PATIENCE_SECONDS, Judge
 from assertdebug.values.report import Question
+from assertdebug.workspace.interpreter import find_interpreter
 
 _STEPS_AT_EACH_END = 20
 

@@ -43,6 +43,7 @@ def request_for(problem: Problem, source: SourceText, setup: Setup, model: Model
         replace(setup.settings, allow_write=(folder,) if problem.test_classes else ()),
         setup.experiment.engine_strategy or Strategy(),
         model,
+        origin="generated",  # It is a stranger's code, so even the unchanged program is guarded.
         workspace=folder,
         examples=tuple(Case.example(check) for check in problem.checks),
         discover=bool(problem.test_classes),

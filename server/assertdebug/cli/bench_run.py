@@ -19,8 +19,8 @@ from assertdebug.bench.summary import summarise
 from assertdebug.bench.sweep import sweep
 from assertdebug.bench.terminal import print_runs
 from assertdebug.cli.model_options import model_from
-from assertdebug.runtime.system import cores
 from assertdebug.values.errors import RunError
+from assertdebug.workspace.system import cores
 
 _BUDGET_WITH_A_MODEL = 300.0
 _MODEL_OPTIONS = ("model", "base_url", "api_version", "context_window", "model_timeout")

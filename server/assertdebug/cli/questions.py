@@ -3,9 +3,9 @@
 import ast
 import sys
 
+from assertdebug.assertions.regression_test import regression_test
 from assertdebug.engine.request import Request
 from assertdebug.present.wording import question_text
-from assertdebug.propose.regression_test import regression_test
 from assertdebug.source.files import write_changes
 from assertdebug.source.project import locate_project
 from assertdebug.source.targets import find_target

@@ -7,14 +7,14 @@ from pathlib import Path
 from assertdebug.engine.debug import debug
 from assertdebug.engine.request import Listener, Request
 from assertdebug.engine.session import Session, run_session
-from assertdebug.runtime.job import Job, Search
-from assertdebug.runtime.worker import WorkerLost
 from assertdebug.source.discovery import SuiteFiles, is_test_file
 from assertdebug.source.targets import find_target
 from assertdebug.values.cases import CaseResult
 from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import Report
+from assertdebug.workspace.job import Job, Search
+from assertdebug.workspace.worker import WorkerLost
 
 
 async def debug_from_test(request: Request, listener: Listener | None = None) -> Report:
@@ -40,7 +40,7 @@ async def _run_test(session: Session) -> list[CaseResult]:
     """Its failing cases."""
     test = session.target
     search = Search(SuiteFiles(every=(test.path,)), (f"{test.path}::{test.qualname.replace('.', '::')}",))
-    batch = await session.runner.execute(Job((), guarded=False, traced=(test,), search=search), session.budget)
+    batch = await session.runner.execute(Job((), traced=(test,), search=search), session.budget)
     results = [result for result in batch.results if result.reached or batch.has_pytest]
     if not results:
         causes = [
@@ -79,7 +79,7 @@ async def _called_from(session: Session, result: CaseResult, test_files: set[Pat
     failure = result.failure
     assert failure
     try:
-        async with session.runner.worker([result.case], session.budget) as worker:
+        async with session.runner.worker(session.target, [result.case], session.budget) as worker:
             calls = (await worker.request("blaming.calls_of_test", test_files=[*map(str, test_files)]))[::-1]
     except WorkerLost:
         return []

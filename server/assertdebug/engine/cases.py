@@ -9,10 +9,10 @@ from assertdebug.engine.obstacles import Obstacles
 from assertdebug.engine.relevance import unrelated_reason
 from assertdebug.engine.session import Session
 from assertdebug.present.wording import counted, listed, tests_named
-from assertdebug.runtime.job import Batch, Job, Search
 from assertdebug.source.discovery import SuiteFiles, find_doctests, find_suite_files
 from assertdebug.values.cases import Case, CaseResult
 from assertdebug.values.errors import RunError
+from assertdebug.workspace.job import Batch, Job, Search
 
 _LARGE_SUITE_FILES = 150
 _SHARE_OF_A_FRUITLESS_SEARCH = 0.8
@@ -108,7 +108,7 @@ class _Survey:
 
     async def _execute(self, cases: tuple[Case, ...], search: Search | None) -> None:
         session = self._session
-        job = Job(cases, guarded=False, traced=(session.target,), record="failures", search=search)
+        job = Job(cases, traced=(session.target,), record="failures", search=search)
         batch = await session.runner.execute(
             job, lambda: self._fruitful if self._failed else self._fruitless, self._heard
         )

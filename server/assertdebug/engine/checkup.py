@@ -9,9 +9,6 @@ from assertdebug import __version__
 from assertdebug.engine.request import Listener, Request
 from assertdebug.engine.session import Session
 from assertdebug.present.wording import counted
-from assertdebug.runtime.debugger import NotHeld
-from assertdebug.runtime.interpreter import find_interpreter
-from assertdebug.runtime.worker import WorkerLost
 from assertdebug.source.config import load_settings
 from assertdebug.source.discovery import find_suite_files
 from assertdebug.source.project import project_root
@@ -19,6 +16,9 @@ from assertdebug.values.cases import Case
 from assertdebug.values.errors import RunError
 from assertdebug.values.settings import Settings
 from assertdebug.values.text import SourceText
+from assertdebug.workspace.debugger import NotHeld
+from assertdebug.workspace.interpreter import find_interpreter
+from assertdebug.workspace.worker import WorkerLost
 
 _SAMPLE = "def sample():\n    return False\n"
 
@@ -53,7 +53,7 @@ async def check_up(path: Path, python: str | None) -> list[Check]:
         interpreter = find_interpreter(root, settings.python)
         source = SourceText(root / sample.name, _SAMPLE)
         session = Session(Request(source, "sample", replace(settings, budget=60), workspace=root), Listener())
-        async with session.runner.worker([], session.budget) as worker:
+        async with session.runner.worker(session.target, [], session.budget) as worker:
             facts = await worker.request("facts.gather")
     except (RunError, WorkerLost) as error:
         return [*checks, Check("missing", subject, str(error))]
@@ -75,7 +75,7 @@ def _tests(session: Session, pytest_version: str | None) -> Check:
 
 async def _debugpy(session: Session) -> Check:
     try:
-        async with session.runner.hold(Case.example("sample()"), session.budget) as held:
+        async with session.runner.hold(session.target, [Case.example("sample()")], session.budget) as held:
             await held.stack()
     except NotHeld as reason:
         return Check("note", "debugpy", f"cannot hold a failure ({reason}). Traces still work, without a stack.")

@@ -19,9 +19,9 @@ from assertdebug.engine.session import Session, run_session
 from assertdebug.engine.showing import read_stack, show_failures, show_first
 from assertdebug.engine.steadiness import OnlyWhenRecorded, confirm_limits, set_flaky_aside
 from assertdebug.engine.trust.ranking import rank
-from assertdebug.runtime.worker import WorkerLost
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import Report
+from assertdebug.workspace.worker import WorkerLost
 
 
 async def debug(request: Request, listener: Listener | None = None) -> Report:

@@ -4,26 +4,25 @@ from dataclasses import replace
 
 from assertdebug.engine.session import Session
 from assertdebug.present.wording import failure_message
-from assertdebug.runtime.job import Job
-from assertdebug.runtime.replay import lacks_its_end, with_its_end
+from assertdebug.trace.replay import lacks_its_end, with_its_end
 from assertdebug.values.cases import CaseResult, Failure
 from assertdebug.values.code import Target
 from assertdebug.values.report import Finding
 from assertdebug.values.text import Location, Span
 from assertdebug.values.trace import Call, Trace
+from assertdebug.workspace.job import Job
 
 
 async def finding_for(session: Session, result: CaseResult) -> Finding:
     """Runs the case again where its trace is missing, or lacks its last blocks."""
     runner, after = session.runner, session.cases_before(result.case)
     if result.trace is None and result.failure and result.failure.kind not in ("crash", "exit"):
-        guarded = result.case.origin in ("generated", "model")
-        batch = await runner.execute(Job((*after, result.case), guarded, (), (session.target,), "all"), session.budget)
+        batch = await runner.execute(Job((*after, result.case), (session.target,), "all"), session.budget)
         session.fingerprints.update(batch.fingerprints)
         if batch.results and batch.results[-1].case == result.case and batch.results[-1].failure:
             result = batch.results[-1]
     if lacks_its_end(result) and (first := session.fingerprints.pop(result.case, None)):
-        replayed = await with_its_end(runner, result, first, after, session.budget.share(0.3))
+        replayed = await with_its_end(runner, session.target, result, first, after, session.budget.share(0.3))
         result = replayed or result
         if not replayed:
             session.warn("A guarded replay of the long run went another way, so only its first blocks are shown.")

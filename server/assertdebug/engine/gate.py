@@ -5,11 +5,11 @@ from assertdebug.engine.session import Session
 from assertdebug.engine.steadiness import excuse, run_control, warn_of_guard
 from assertdebug.engine.trust.vetting import objection
 from assertdebug.present.wording import passes
-from assertdebug.runtime.job import Batch, Job
 from assertdebug.source.syntax import parse
 from assertdebug.values.cases import Case, CaseResult
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import Candidate, Fix, Verdict
+from assertdebug.workspace.job import Batch, Job
 
 
 async def offer(session: Session, candidate: Candidate) -> Verdict:
@@ -50,7 +50,7 @@ async def verify(session: Session, candidate: Candidate) -> Verdict:
     if not cases:
         return Verdict(False, "No case reaches the function.")
     sources = tuple(change.after for change in candidate.changes)
-    batch = await session.runner.execute(Job(cases, sources=sources, stop_at_failure=True), session.budget)
+    batch = await session.runner.with_generated(sources).execute(Job(cases, stop_at_failure=True), session.budget)
     for result in batch.results:
         before = session.results.get(result.case)
         if before is None:

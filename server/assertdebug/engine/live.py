@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from assertdebug.engine.request import Listener, Request
 from assertdebug.engine.session import Session, run_session
-from assertdebug.runtime.debugger import Held, NotHeld
 from assertdebug.values.cases import Case
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import Report
+from assertdebug.workspace.debugger import Held, NotHeld
 
 LONGEST_HOLD = 8 * 3600.0
 
@@ -19,7 +19,7 @@ async def hold_live(
     async def work(session: Session) -> None:
         session.progress("Running to the failure")
         try:
-            async with session.runner.hold(case, session.budget, case.origin in ("generated", "model")) as held:
+            async with session.runner.hold(session.target, [case], session.budget) as held:
                 await look(held)
         except NotHeld as reason:
             raise RunError(f"debugpy could not hold the failure: {reason}.", "Use Replay instead.") from None

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from assertdebug.engine.session import Session
 from assertdebug.present.wording import counted, listed
-from assertdebug.runtime.job import Batch
 from assertdebug.source.discovery import SuiteFiles
 from assertdebug.values.cases import Case, CaseResult, Failure
 from assertdebug.values.errors import RunError
+from assertdebug.workspace.job import Batch
 
 
 class Obstacles:

@@ -9,6 +9,7 @@ from assertdebug.values.cases import Case
 from assertdebug.values.report import Question, Report
 from assertdebug.values.settings import Settings, Strategy
 from assertdebug.values.text import SourceText
+from assertdebug.workspace.workspace import TextOrigin
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class Request:
     source: SourceText
     where: str | int
     """A dotted name, or a line in the function."""
+    origin: TextOrigin = field(default="user", kw_only=True)
     settings: Settings = field(default_factory=Settings)
     strategy: Strategy = field(default_factory=Strategy)
     model: Model | None = None

@@ -9,10 +9,6 @@ from typing import Any
 
 from assertdebug.engine.request import Listener, Request
 from assertdebug.llm.asker import Asker
-from assertdebug.runtime.interpreter import find_interpreter
-from assertdebug.runtime.job import Batch, Fingerprint
-from assertdebug.runtime.probe import remove_stale_scratch
-from assertdebug.runtime.runner import Runner
 from assertdebug.source.files import read_source
 from assertdebug.source.project import locate_project
 from assertdebug.source.targets import find_target
@@ -21,6 +17,10 @@ from assertdebug.values.errors import RunError
 from assertdebug.values.report import Report
 from assertdebug.values.settings import Budget
 from assertdebug.values.text import SourceText
+from assertdebug.workspace.interpreter import find_interpreter
+from assertdebug.workspace.job import Batch, Fingerprint
+from assertdebug.workspace.process import remove_stale_scratch
+from assertdebug.workspace.workspace import Overlay, Workspace
 
 _SECONDS_TO_REPORT = 0.5
 _LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
@@ -35,7 +35,9 @@ class Session:
         self.target = find_target(request.source, request.where)
         self.project = locate_project(request.source, request.workspace)
         python = find_interpreter(self.project.root, request.settings.python).path
-        self.runner = Runner(python, self.project, self.target, request.settings, request.buffers, request.tests)
+        texts = (*request.buffers, request.source)
+        overlays = {text.path: Overlay(text, request.origin) for text in texts}
+        self.runner = Workspace(python, self.project, self.target.path, request.settings, overlays, request.tests)
         self.report = Report("no_failure", self.target, self.project.root, python)
         self.results: dict[Case, CaseResult] = {}
         """The chosen cases on the unchanged code, in the order in which they ran."""

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from assertdebug.engine.findings import describe_failure, finding_for
 from assertdebug.engine.session import Session
-from assertdebug.runtime.debugger import NotHeld
 from assertdebug.values.cases import CaseResult
+from assertdebug.workspace.debugger import NotHeld
 
 MAX_FINDINGS = 3
 
@@ -37,8 +37,7 @@ async def read_stack(session: Session) -> None:
     try:
         if finding.kind == "crash":
             raise NotHeld("the process ends there")
-        guarded = case.origin in ("generated", "model")
-        async with session.runner.hold(case, session.budget, guarded, session.cases_before(case)) as held:
+        async with session.runner.hold(session.target, (*session.cases_before(case), case), session.budget) as held:
             stack = await held.stack()
             findings = (
                 replace(other, stack=stack) if other.case == case else other for other in session.report.findings

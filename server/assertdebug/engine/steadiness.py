@@ -6,8 +6,8 @@ from itertools import takewhile
 
 from assertdebug.engine.session import Session
 from assertdebug.present.wording import listed
-from assertdebug.runtime.job import Batch, Job
 from assertdebug.values.cases import Case, CaseResult
+from assertdebug.workspace.job import Batch, Job
 
 _REPEATS = 6
 _SECONDS_FOR_REPEATS = 0.25
@@ -30,7 +30,7 @@ async def set_flaky_aside(session: Session) -> None:
     if not cases:
         return
     repeats = max(1, min(_REPEATS, int(_SECONDS_FOR_REPEATS / (_seconds(repeatable) + 1e-6))))
-    batch = await session.runner.execute(Job(tuple(cases * repeats)), session.budget.share(0.2))
+    batch = await session.runner.guarded().execute(Job(tuple(cases * repeats)), session.budget.share(0.2))
     for name, failure in batch.import_failures.items():
         if failure.kind == "blocked":
             _warn_of_refusal(session, [name], failure.message.removeprefix("The guard refused to "))
@@ -53,9 +53,7 @@ async def _judge(session: Session, suspects: set[Case]) -> None:
             return
         last = max(map(cases.index, suspects))
         wanted = [case for case in cases[: last + 1] if case in suspects or not session.results[case].failure]
-        # Generated cases are not the user's own tests.
-        guarded = any(case.origin in ("generated", "model") for case in wanted)
-        for result in await session.runner.run(wanted, budget, guarded=guarded):
+        for result in await session.runner.run(wanted, budget):
             if result.case in suspects and result.status != session.results[result.case].status:
                 suspects.remove(result.case)
                 _set_aside(session, result.case)
@@ -86,7 +84,7 @@ async def run_control(session: Session, case: Case) -> Batch:
     """Runs the unchanged code as the gate runs an edit: guarded, and after the earlier cases, which it may need."""
     before = takewhile(lambda result: result.case != case, session.results.values())
     cases = (*(result.case for result in before if not _is_slow_to_fail(result)), case)
-    return await session.runner.execute(Job(cases), session.budget)
+    return await session.runner.guarded().execute(Job(cases), session.budget)
 
 
 async def confirm_limits(session: Session) -> None:
@@ -94,7 +92,7 @@ async def confirm_limits(session: Session) -> None:
     if not session.failing or not all(map(_may_come_from_recording, session.failing)):
         return
     job = Job(tuple(session.results), stop_at_failure=True)
-    results = (await session.runner.execute(job, session.budget)).results
+    results = (await session.runner.guarded().execute(job, session.budget)).results
     if len(results) == len(job.cases) and all(result.status == "passed" and not result.blocked for result in results):
         session.add_results(replace(result, reached=True) for result in results)
         raise OnlyWhenRecorded

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from assertdebug.propose.assertions.style import MARK
+from assertdebug.assertions.style import MARK
 from assertdebug.source.discovery import may_hold_tests
 from assertdebug.source.syntax import FunctionNode, body_without_docstring
 from assertdebug.values.text import SourceText

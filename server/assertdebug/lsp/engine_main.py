@@ -7,6 +7,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from assertdebug.assertions.regression_test import regression_test
+from assertdebug.assertions.writing import state_precondition
 from assertdebug.engine.assertions.commands import add_assertions, remove_assertions
 from assertdebug.engine.blame import debug_from_test
 from assertdebug.engine.debug import debug
@@ -17,18 +19,16 @@ from assertdebug.engine.request import Listener, Request
 from assertdebug.llm.connection import check_connection
 from assertdebug.llm.http_model import list_models
 from assertdebug.llm.model import ModelError
+from assertdebug.lsp.companion import Channel, channel_to_parent
 from assertdebug.lsp.models import ModelChoice, endpoint_of, model_of
-from assertdebug.propose.assertions.writing import state_precondition
-from assertdebug.propose.regression_test import regression_test
-from assertdebug.runtime.companion import Channel, channel_to_parent
-from assertdebug.runtime.dap import DapError
-from assertdebug.runtime.debugger import Held
 from assertdebug.source.project import locate_project
 from assertdebug.source.targets import find_target
 from assertdebug.values.cases import Case
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import Report
 from assertdebug.values.text import FileChange
+from assertdebug.workspace.dap import DapError
+from assertdebug.workspace.debugger import Held
 
 TASKS: dict[str, Callable[[Request, Listener], Awaitable[Report]]] = {
     "debug": debug,

@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
-from assertdebug.runtime.companion import Channel, Companion, CompanionError, Handlers
+from assertdebug.lsp.companion import Channel, Companion, CompanionError, Handlers
 from assertdebug.values.errors import RunError
 
 _MODULE = "assertdebug.lsp.engine_main"

@@ -11,7 +11,7 @@ from assertdebug.llm.endpoint import AZURE_API_VERSION, OPENAI_URL, Endpoint
 from assertdebug.llm.exchanges import RecordedModel
 from assertdebug.llm.http_model import HttpModel
 from assertdebug.llm.model import Message, Model, ModelError, Reply
-from assertdebug.runtime.companion import Channel
+from assertdebug.lsp.companion import Channel
 from assertdebug.values.errors import RunError
 
 ModelChoice = Mapping[str, Any]

@@ -22,8 +22,8 @@ from assertdebug.lsp.commands import Commands
 from assertdebug.lsp.documents import path_of
 from assertdebug.lsp.editor import Editor
 from assertdebug.lsp.extension_requests import ExtensionRequests
-from assertdebug.lsp.hints import inlay_hints
 from assertdebug.lsp.hovers import hover
+from assertdebug.lsp.inlay_hints import inlay_hints
 from assertdebug.lsp.lenses import code_lenses
 from assertdebug.lsp.runs import Runs
 from assertdebug.values.errors import RunError

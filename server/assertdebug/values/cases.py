@@ -25,6 +25,10 @@ class Case:
     origin: CaseOrigin = "project"
     location: Location | None = field(default=None, compare=False)
 
+    @property
+    def is_generated(self) -> bool:
+        return self.origin in ("generated", "model")
+
     @staticmethod
     def example(code: str, origin: CaseOrigin = "user") -> "Case":
         return Case("example", code, code, origin)

@@ -26,8 +26,6 @@ class Settings:
     assertion_density: Density = "normal"
     model_rounds: int = 5
     prompts: Path | None = None
-    guard_tests: bool = False
-    """Not a key: the benchmark runs strangers' code, so it guards even the unchanged program."""
 
 
 @dataclass(frozen=True)

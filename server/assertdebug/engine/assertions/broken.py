@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Literal
 
+from assertdebug.assertions.function_parts import loops
 from assertdebug.engine.assertions.evidence import (
     is_meant,
     pass_over,
@@ -17,15 +18,14 @@ from assertdebug.engine.assertions.evidence import (
 from assertdebug.engine.assertions.lab import Lab
 from assertdebug.engine.assertions.triage import blame_by_specification, blame_test
 from assertdebug.engine.findings import only_call
+from assertdebug.inputs import call_text
 from assertdebug.present.wording import counted, shortened
-from assertdebug.propose.assertions.anatomy import loops
-from assertdebug.propose.inputs import call_text
-from assertdebug.runtime.observing import Break, Run
 from assertdebug.values.cases import Case, Input
 from assertdebug.values.code import Assertion
 from assertdebug.values.report import Finding
 from assertdebug.values.settings import Budget
 from assertdebug.values.trace import Trace
+from assertdebug.workspace.snapshots import Break, Run
 
 _NAMES = {"input": "input assertion", "output": "output assertion", "invariant": "loop invariant"}
 _SOURCES = {"types": "from the type hints", "docstring": "from the docstring", "model": "from the model"}
@@ -35,7 +35,7 @@ async def explain_failure(lab: Lab, assertions: Sequence[Assertion]) -> Assertio
     """Adds a finding at the first of `assertions` that a failing case breaks. They have held on the passing cases."""
     session = lab.session
     for case, run in lab.failing.items():
-        breaks = await lab.observatory.first_breaks(assertions, run)
+        breaks = await lab.snapshots.first_breaks(assertions, run)
         if not breaks or case not in session.results:  # Work that runs beside this may have set the case aside.
             continue
         assertion = min(breaks, key=lambda assertion: breaks[assertion].order)
@@ -63,7 +63,7 @@ async def report_broken(lab: Lab, assertion: Assertion, budget: Budget) -> bool:
     session = lab.session
 
     async def shows(runs: Sequence[Run]) -> list[bool]:
-        (tally,) = await lab.observatory.judge([assertion], [run.number for run in runs])
+        (tally,) = await lab.snapshots.judge([assertion], [run.number for run in runs])
         return [bool(tally.false >> index & 1) and run.outcome.kind == "returned" for index, run in enumerate(runs)]
 
     troubled = [run for run, is_shown in zip(lab.runs, await shows(lab.runs), strict=True) if is_shown]
@@ -71,7 +71,7 @@ async def report_broken(lab: Lab, assertion: Assertion, budget: Budget) -> bool:
         return True
     precondition = await precondition_for(lab, troubled)
     run = await smallest(lab, troubled, shows)
-    place = (await lab.observatory.first_breaks([assertion], run.number)).get(assertion)
+    place = (await lab.snapshots.first_breaks([assertion], run.number)).get(assertion)
     case = _case(lab, assertion, run.input)
     if place is None or case is None:
         return False

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from random import Random
 
+from assertdebug.assertions.relations.forms import TELLING
+from assertdebug.assertions.trial_faults import faulty_versions
 from assertdebug.engine.assertions.lab import Lab
-from assertdebug.propose.assertions.faults import faulty_versions
-from assertdebug.propose.assertions.relations import TELLING
-from assertdebug.runtime.observing import Run
 from assertdebug.values.code import Assertion
 from assertdebug.values.settings import Budget
+from assertdebug.workspace.snapshots import Run
 
 _FAULTS = 80
 _INPUTS_A_FAULT = 30
@@ -31,7 +31,7 @@ async def choose(
     catches: dict[Assertion, set[int]] = {}
     breaks: dict[Assertion, int] = {}
     owners = [fault for fault, runs in enumerate(faults) for _ in runs]
-    for assertion, tally in zip(assertions, await lab.observatory.judge(assertions, numbers), strict=True):
+    for assertion, tally in zip(assertions, await lab.snapshots.judge(assertions, numbers), strict=True):
         breaks[assertion] = tally.broken
         catches[assertion] = {fault for index, fault in enumerate(owners) if tally.broken >> index & 1}
     # A fault that crashes would show without an assertion, if later.
@@ -71,7 +71,7 @@ async def _faulty_runs(lab: Lab, budget: Budget) -> list[list[Run]]:
     for source in faulty_versions(lab.target, _FAULTS) if sample else ():
         if budget.spent:
             break
-        runs = await lab.observatory.run([run.input for run in sample], _SECONDS_A_FAULT, source)
+        runs = await lab.snapshots.run([run.input for run in sample], _SECONDS_A_FAULT, source)
         changed = [run for run, before in zip(runs, sample, strict=False) if _behaves_differently(run, before)]
         if changed:
             faults.append(changed[:: -(-len(changed) // _RUNS_A_FAULT)])

@@ -3,6 +3,10 @@
 import ast
 from collections.abc import Sequence
 
+from assertdebug.assertions.function_parts import free_names
+from assertdebug.assertions.relations.candidates import is_echo, result_type, sparing_iterators
+from assertdebug.assertions.removing import has_added_assertions, strip_assertions
+from assertdebug.assertions.writing import asserted, write_assertions
 from assertdebug.engine.assertions.choosing import choose
 from assertdebug.engine.assertions.lab import Lab, open_lab
 from assertdebug.engine.assertions.mining import mine, mine_cases, mine_loops, visits
@@ -12,16 +16,12 @@ from assertdebug.engine.cases import survey_briefly
 from assertdebug.engine.request import Listener, Request
 from assertdebug.engine.session import Session, run_session
 from assertdebug.present.wording import counted
-from assertdebug.propose.assertions.anatomy import free_names
-from assertdebug.propose.assertions.candidates import is_echo, result_type, sparing_iterators
-from assertdebug.propose.assertions.removing import has_added_assertions, strip_assertions
-from assertdebug.propose.assertions.writing import asserted, write_assertions
-from assertdebug.runtime.worker import WorkerLost
 from assertdebug.source.syntax import body_without_docstring
 from assertdebug.values.code import Assertion
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import Candidate, Fix, Report
 from assertdebug.values.settings import Density
+from assertdebug.workspace.worker import WorkerLost
 
 ROOM: dict[Density, int] = {"sparse": 3, "normal": 6, "dense": 12}
 """The most output assertions and invariants in one function."""
@@ -99,8 +99,8 @@ async def _select(lab: Lab) -> tuple[list[Assertion], int, int]:
         await lab.explore(count, 1.5, largest)
     runs = [*lab.passing, *lab.sound(lab.runs), *await _with_defaults(lab)]
     present = asserted(lab.target)
-    intended = [item for item in await lab.observatory.holding(intended, runs) if item.expression not in present]
-    mined = [item for item in await lab.observatory.holding(mined, runs) if item.expression not in present]
+    intended = [item for item in await lab.snapshots.holding(intended, runs) if item.expression not in present]
+    mined = [item for item in await lab.snapshots.holding(mined, runs) if item.expression not in present]
     counts = await visits(lab, mined, runs)
     mined = [item for item, count in zip(mined, counts, strict=True) if count >= _FEWEST_VISITS]
     mined = [item for item in mined if not is_echo(lab.scope, item)]
@@ -121,7 +121,7 @@ async def _with_defaults(lab: Lab) -> list[int]:
     returned = [run for run in lab.runs if run.outcome.kind == "returned"]
     sample = returned[:: 1 + len(returned) // _INPUTS_A_DEFAULT]
     inputs = [given for run in sample for given in lab.domain.defaulted(run.input)]
-    return lab.sound(await lab.observatory.run(inputs, 1.0))
+    return lab.sound(await lab.snapshots.run(inputs, 1.0))
 
 
 def _demands(lab: Lab, assertions: Sequence[Assertion], density: Density) -> list[Assertion]:

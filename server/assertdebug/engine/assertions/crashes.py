@@ -6,6 +6,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from assertdebug.assertions.function_parts import returns
+from assertdebug.assertions.relations.stated import promises_a_value
 from assertdebug.engine.assertions.evidence import (
     is_meant,
     pass_over,
@@ -17,15 +19,13 @@ from assertdebug.engine.assertions.evidence import (
 )
 from assertdebug.engine.assertions.lab import Lab
 from assertdebug.engine.findings import describe_failure
-from assertdebug.propose.assertions.anatomy import returns
-from assertdebug.propose.assertions.stated import promises_a_value
-from assertdebug.propose.inputs import call_text
-from assertdebug.propose.inputs.calls import is_generator
-from assertdebug.runtime.observing import Run
+from assertdebug.inputs import call_text
+from assertdebug.inputs.spelling import is_generator
 from assertdebug.source.syntax import own_nodes
 from assertdebug.values.cases import Case, CaseResult
 from assertdebug.values.code import Assertion
 from assertdebug.values.report import Finding
+from assertdebug.workspace.snapshots import Run
 
 _MOST_KINDS = 3
 _MORE_CASES = 3
@@ -64,7 +64,7 @@ async def report_crashes(lab: Lab) -> None:
 
 async def _expected(lab: Lab) -> list[Trouble | None]:
     """What the calls of passing cases raise, as under `pytest.raises`."""
-    runs = await lab.observatory.run([seed.input for seed in lab.seeds if seed.passed], _SECONDS_OF_SEEDS)
+    runs = await lab.snapshots.run([seed.input for seed in lab.seeds if seed.passed], _SECONDS_OF_SEEDS)
     return await _troubles(lab, [run for run in runs if run.outcome.kind == "raised"])
 
 
@@ -78,7 +78,7 @@ async def _troubles(lab: Lab, runs: Sequence[Run]) -> list[Trouble | None]:
         elif outcome.kind == "raised" and not lab.is_refusal(run) and not _is_excused(lab, outcome.exception):
             trouble = Trouble(outcome.exception, None if outcome.exception == "RecursionError" else lab.line_of(run))
         elif outcome.literal == "None" and can_fall_off:
-            breaks = await lab.observatory.first_breaks([Assertion("output", "result is not None")], run.number)
+            breaks = await lab.snapshots.first_breaks([Assertion("output", "result is not None")], run.number)
             trouble = Trouble(_FALLS_OFF) if any(found.line == 0 for found in breaks.values()) else None
         troubles.append(None if trouble and trouble.name == "RecursionError" and not _is_tiny(run) else trouble)
     return troubles

@@ -1,20 +1,20 @@
 """Turns a generated input that went wrong into a finding: shrinks it, looks for a precondition, and traces it."""
 
 import ast
-import copy
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from itertools import combinations
 
+from assertdebug.assertions import function_parts
+from assertdebug.assertions.relations import argument_conditions, candidates
 from assertdebug.engine.assertions.lab import Lab
+from assertdebug.inputs import call_text, input_size, shrink
+from assertdebug.inputs.spelling import receiver
 from assertdebug.present.wording import shortened
-from assertdebug.propose.assertions import anatomy, candidates, conditions
-from assertdebug.propose.inputs import call_text, input_size, shrink
-from assertdebug.propose.inputs.calls import receiver
-from assertdebug.runtime.observing import Run
 from assertdebug.source.syntax import parameters
 from assertdebug.values.cases import Case, CaseResult, Input
 from assertdebug.values.code import Assertion
 from assertdebug.values.settings import Budget
+from assertdebug.workspace.snapshots import Run
 
 Symptom = Callable[[Sequence[Run]], Awaitable[list[bool]]]
 """Tells which runs show the same trouble."""
@@ -33,7 +33,7 @@ async def smallest(lab: Lab, runs: Sequence[Run], shows: Symptom) -> Run:
     wide = not near or lab.domain.declared >= best.input.arguments.keys()
 
     async def still_shows(inputs: list[Input]) -> list[bool]:
-        tried = [] if budget.spent else await lab.valid(await lab.observatory.run(inputs, _SECONDS_TO_SHRINK / 6))
+        tried = [] if budget.spent else await lab.valid(await lab.snapshots.run(inputs, _SECONDS_TO_SHRINK / 6))
         found.update(
             (repr(run.input), run) for run, is_shown in zip(tried, await shows(tried), strict=True) if is_shown
         )
@@ -45,14 +45,14 @@ async def smallest(lab: Lab, runs: Sequence[Run], shows: Symptom) -> Run:
 async def precondition_for(lab: Lab, troubled: Sequence[Run]) -> str | None:
     """The mildest simple demand that rules out all of `troubled`, and no input that somebody chose."""
     returned = [run for run in lab.runs if run.outcome.kind == "returned" and run not in troubled]
-    texts = [*conditions.preconditions(lab.scope), *_ranges(returned, troubled)]
+    texts = [*argument_conditions.preconditions(lab.scope), *_ranges(returned, troubled)]
     demands = candidates.mined(lab.scope, "input", ((text, "") for text in texts))
-    demands = await lab.observatory.holding(demands, lab.known_good)
-    tallies = await lab.observatory.judge(demands, [run.number for run in (*troubled, *returned)], outermost=True)
+    demands = await lab.snapshots.holding(demands, lab.known_good)
+    tallies = await lab.snapshots.judge(demands, [run.number for run in (*troubled, *returned)], outermost=True)
     masks = [(demand.expression, tally.broken) for demand, tally in zip(demands, tallies, strict=True)]
     every = (1 << len(troubled)) - 1
     pairs = [
-        (conditions.joined("and", a, b), x | y)
+        (argument_conditions.joined("and", a, b), x | y)
         for (a, x), (b, y) in combinations(masks[:24], 2)
         if x & every and y & every
     ]
@@ -72,8 +72,8 @@ async def precondition_for(lab: Lab, troubled: Sequence[Run]) -> str | None:
 
 def statable(lab: Lab, precondition: str | None) -> str | None:
     """The precondition as it is safe to assert on entry. None where a local, such as `sum`, hides a name in it."""
-    local_names = anatomy.rebound(lab.function) - set(anatomy.parameter_names(lab.function))
-    if precondition is None or local_names & set(anatomy.free_names(ast.parse(precondition))):
+    local_names = function_parts.rebound(lab.function) - set(function_parts.parameter_names(lab.function))
+    if precondition is None or local_names & set(function_parts.free_names(ast.parse(precondition))):
         return None
     return candidates.sparing_iterators(lab.scope, Assertion("input", precondition)).expression
 
@@ -84,7 +84,7 @@ def is_meant(lab: Lab, run: Run, precondition: str | None) -> bool:
     A hint invites every value of its type. Where there is none, only the examples show what the function is for.
     """
     unhinted = {parameter.arg for parameter in parameters(lab.function) if not parameter.annotation}
-    at_issue = anatomy.free_names(ast.parse(precondition)) if precondition else run.input.arguments
+    at_issue = function_parts.free_names(ast.parse(precondition)) if precondition else run.input.arguments
     if run in lab.written or (unhinted - {receiver(lab.target)}).isdisjoint(at_issue):
         return True
     return not precondition and run not in lab.wide and lab.domain.keeps_relations(run.input)
@@ -109,9 +109,8 @@ def _ranges(returned: Sequence[Run], troubled: Sequence[Run]) -> Iterator[str]:
 
 async def traced(lab: Lab, case: Case) -> CaseResult | None:
     """The case in a fresh, guarded process. An endless one is stopped sooner than a test would be."""
-    runner = copy.copy(lab.session.runner)
-    runner.case_seconds = _SECONDS_TO_TRACE
-    return next(iter(await runner.run([case], lab.session.budget, record=True)), None)
+    runner = lab.session.runner.guarded().with_case_timeout(_SECONDS_TO_TRACE)
+    return next(iter(await runner.run([case], lab.session.budget, lab.target)), None)
 
 
 def spelled(lab: Lab, run: Run) -> str:

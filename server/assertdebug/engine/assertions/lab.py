@@ -4,18 +4,19 @@ import contextlib
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import replace
 
+from assertdebug.assertions import function_parts
+from assertdebug.assertions.relations import stated
+from assertdebug.assertions.relations.variables import Kinds, Scope
+from assertdebug.assertions.writing import has_place
 from assertdebug.engine.session import Session
-from assertdebug.propose.assertions import anatomy, stated
-from assertdebug.propose.assertions.variables import Kinds, Scope
-from assertdebug.propose.assertions.writing import has_place
-from assertdebug.propose.inputs import Domain, call_text
-from assertdebug.runtime.calls import seeds
-from assertdebug.runtime.observing import Observatory, Run
-from assertdebug.runtime.worker import Worker
+from assertdebug.inputs import Domain, call_text
 from assertdebug.source.targets import function_node, outermost
 from assertdebug.values.cases import Case, CaseResult, Input, Seed
 from assertdebug.values.code import Assertion
 from assertdebug.values.settings import Budget
+from assertdebug.workspace.direct_calls import seeds
+from assertdebug.workspace.snapshots import Run, Snapshots
+from assertdebug.workspace.worker import Worker
 
 _MOST_PASSING = 40
 _MOST_FAILING = 3
@@ -34,7 +35,9 @@ async def open_lab(session: Session, budget: Budget) -> AsyncIterator["Lab"]:
         passing.append(result)
     failing = [result for result in session.failing if result.failure and result.failure.kind not in ("crash", "exit")]
     chosen = {result.case for result in (*passing, *failing[:_MOST_FAILING])}
-    async with session.runner.worker([case for case in session.results if case in chosen], budget) as worker:
+    async with session.runner.worker(
+        session.target, [case for case in session.results if case in chosen], budget
+    ) as worker:
         lab = Lab(session, worker)
         await lab.watch_cases(passing, failing[:_MOST_FAILING])
         yield lab
@@ -43,7 +46,7 @@ async def open_lab(session: Session, budget: Budget) -> AsyncIterator["Lab"]:
 class Lab:
     def __init__(self, session: Session, worker: Worker) -> None:
         self.session, self.target, self.function = session, session.target, function_node(session.target)
-        self.observatory = Observatory(worker, [loop.lineno for loop in anatomy.loops(self.function)])
+        self.snapshots = Snapshots(worker, [loop.lineno for loop in function_parts.loops(self.function)])
         self.seeds: list[Seed] = []
         self.passing: list[int] = []
         self.failing: dict[Case, int] = {}
@@ -66,9 +69,9 @@ class Lab:
         endless = [result.case for result in failing if result.failure and result.failure.kind in _STOPPED]
         self.seeds = await seeds(self.worker, skip=endless)
         self.domain = Domain(self.target, self.seeds)
-        self.passing = [*(await self.observatory.run_cases([result.case for result in passing], 1)).values()]
-        self.failing = await self.observatory.run_cases([result.case for result in failing], _SECONDS_OF_CASES)
-        self.written = await self.observatory.run(self.domain.written, _SECONDS_OF_CASES)
+        self.passing = [*(await self.snapshots.run_cases([result.case for result in passing], 1)).values()]
+        self.failing = await self.snapshots.run_cases([result.case for result in failing], _SECONDS_OF_CASES)
+        self.written = await self.snapshots.run(self.domain.written, _SECONDS_OF_CASES)
 
     @property
     def can_generate(self) -> bool:
@@ -101,8 +104,8 @@ class Lab:
 
     async def explore(self, count: int, seconds: float, largest: int = 8) -> tuple[list[Run], list[Run]]:
         """Runs up to `count` new inputs of each sort, and keeps and returns those that meet the preconditions."""
-        near = await self.observatory.run(self._fresh(count, False, largest), seconds / 2)
-        wide = await self.observatory.run(self._fresh(count, True, largest), seconds / 2)
+        near = await self.snapshots.run(self._fresh(count, False, largest), seconds / 2)
+        wide = await self.snapshots.run(self._fresh(count, True, largest), seconds / 2)
         if not self.kinds:
             await self._learn([*near, *wide])
         near, wide = await self.valid(near), await self.valid(wide)
@@ -114,13 +117,13 @@ class Lab:
         """An input is not valid if a leading assert or the docstring rules it out."""
         leading = {
             line
-            for node in anatomy.leading_asserts(self.function)
+            for node in function_parts.leading_asserts(self.function)
             for line in range(node.lineno, (node.end_lineno or 0) + 1)
         }
         demands = [assertion for assertion in self.documented if assertion.kind == "input"]
         ruled_out = 0
         for tally in (
-            await self.observatory.judge(demands, [run.number for run in runs], outermost=True) if demands else ()
+            await self.snapshots.judge(demands, [run.number for run in runs], outermost=True) if demands else ()
         ):
             ruled_out |= tally.broken
         return [
@@ -132,7 +135,7 @@ class Lab:
 
     async def stated(self) -> list[Assertion]:
         """What the hints and the docstring say, less what the passing cases refute and what the user dismissed."""
-        from_types = await self.observatory.holding(list(stated.from_types(self.function)), self.known_good)
+        from_types = await self.snapshots.holding(list(stated.from_types(self.function)), self.known_good)
         return self.undismissed([*from_types, *self.documented])
 
     def undismissed(self, assertions: Sequence[Assertion]) -> list[Assertion]:
@@ -154,15 +157,15 @@ class Lab:
 
     async def _learn(self, runs: Sequence[Run]) -> None:
         returned = [run.number for run in runs if run.outcome.kind == "returned"]
-        self.kinds = await self.observatory.kinds([*self.known_good, *returned] or [*self.failing.values()])
-        entries = await self.observatory.kinds([*self.passing, *self.failing.values(), *(run.number for run in runs)])
+        self.kinds = await self.snapshots.kinds([*self.known_good, *returned] or [*self.failing.values()])
+        entries = await self.snapshots.kinds([*self.passing, *self.failing.values(), *(run.number for run in runs)])
         self.scope = Scope(self.function, entries.get("input", {}))
         documented = stated.from_docstring(self.scope, self.at_exit, self.session.request.expect)
         demands = [item for item in documented if item.kind == "input"]
         promises = [item for item in documented if item.kind != "input"]
         self.documented = [
-            *await self.observatory.holding(demands, [*self.known_good, *self.failing.values()]),
-            *await self.observatory.holding(promises, self.passing),
+            *await self.snapshots.holding(demands, [*self.known_good, *self.failing.values()]),
+            *await self.snapshots.holding(promises, self.passing),
         ]
         await self._allow_zero(runs)
 
@@ -170,7 +173,7 @@ class Lab:
         """Prose says "positive" loosely. Where zero works, a caller may well be passing it."""
         loose = [replace(item, expression=item.expression.replace(" > 0", " >= 0")) for item in self.documented]
         numbers = [run.number for run in runs]
-        tallies = await self.observatory.judge([*self.documented, *loose], numbers, outermost=True)
+        tallies = await self.snapshots.judge([*self.documented, *loose], numbers, outermost=True)
         for index, (strict, lenient) in enumerate(zip(tallies, tallies[len(loose) :], strict=False)):
             zeros = [run for at, run in enumerate(runs) if (strict.broken & ~lenient.broken) >> at & 1]
             is_sign = loose[index].kind == "input" and "len(" not in loose[index].expression

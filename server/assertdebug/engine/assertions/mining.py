@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 
+from assertdebug.assertions.relations import argument_conditions, candidates, loop_summaries
 from assertdebug.engine.assertions.lab import Lab
-from assertdebug.propose.assertions import candidates, conditions, summaries
 from assertdebug.values.code import Assertion
 
 _FEWEST_RUNS_OF_A_CASE = 12
@@ -17,31 +17,33 @@ _NEVER = "False"
 async def mine(lab: Lab, runs: Sequence[int]) -> list[Assertion]:
     """Output assertions and invariants that hold in all of `runs`."""
     hypotheses = [*candidates.outputs(lab.scope, lab.at_exit), *candidates.invariants(lab.scope, lab.kinds)]
-    return await lab.observatory.holding(lab.undismissed(hypotheses), runs)
+    return await lab.snapshots.holding(lab.undismissed(hypotheses), runs)
 
 
 async def mine_loops(lab: Lab, runs: Sequence[int]) -> list[Assertion]:
     """What the loops compute. These are read from the code, so they guard it against change but cannot judge it."""
-    hypotheses = candidates.mined(lab.scope, "output", summaries.summaries(lab.scope, lab.at_exit))
-    return await lab.observatory.holding(lab.undismissed(hypotheses), runs)
+    hypotheses = candidates.mined(lab.scope, "output", loop_summaries.summaries(lab.scope, lab.at_exit))
+    return await lab.snapshots.holding(lab.undismissed(hypotheses), runs)
 
 
 async def visits(lab: Lab, assertions: Sequence[Assertion], runs: Sequence[int]) -> list[int]:
     """In how many of `runs` each assertion is checked at all."""
     places = list(dict.fromkeys((item.kind, item.line) for item in assertions))
-    tallies = await lab.observatory.judge([Assertion(kind, _NEVER, line) for kind, line in places], runs)
+    tallies = await lab.snapshots.judge([Assertion(kind, _NEVER, line) for kind, line in places], runs)
     return [tallies[places.index((item.kind, item.line))].false.bit_count() for item in assertions]
 
 
 async def mine_cases(lab: Lab, runs: Sequence[int]) -> list[Assertion]:
     """Output assertions that hold under a condition on the arguments, such as `not xs or result in xs`."""
-    scope, judge = lab.scope, lab.observatory.judge
+    scope, judge = lab.scope, lab.snapshots.judge
     (never,) = await judge([Assertion("output", _NEVER)], runs)
-    edges = conditions.edges(scope.given)
-    splits = list(dict.fromkeys([*edges, *conditions.splits(scope), *summaries.searches(scope, lab.at_exit)]))
+    edges = argument_conditions.edges(scope.given)
+    splits = list(
+        dict.fromkeys([*edges, *argument_conditions.splits(scope), *loop_summaries.searches(scope, lab.at_exit)])
+    )
     if "bool" in lab.at_exit.get("result", ()):
-        splits += conditions.properties(scope)
-    texts = [*splits, *map(conditions.negated, splits)]
+        splits += argument_conditions.properties(scope)
+    texts = [*splits, *map(argument_conditions.negated, splits)]
     tallies = await judge(candidates.mined(scope, "output", ((text, "") for text in texts)), runs)
     # Conditions that are true in the same runs say the same; the first is the simplest.
     cases: dict[int, str] = {}
@@ -50,7 +52,7 @@ async def mine_cases(lab: Lab, runs: Sequence[int]) -> list[Assertion]:
             cases.setdefault(never.false & ~tally.false, text)
     fixed = candidates.fixed_results(scope, lab.at_exit)
     claims = [*fixed, *candidates.outputs(scope, lab.at_exit)]
-    claims += candidates.mined(scope, "output", summaries.summaries(scope, lab.at_exit))
+    claims += candidates.mined(scope, "output", loop_summaries.summaries(scope, lab.at_exit))
     few = 1 if len(scope.arguments) == 1 else _FEWEST_RUNS_OF_AN_EDGE
     found = []
     for claim, tally in zip(claims, await judge(claims, runs), strict=True):
@@ -65,7 +67,7 @@ async def mine_cases(lab: Lab, runs: Sequence[int]) -> list[Assertion]:
             if is_fixed
             or (holds.bit_count() / never.false.bit_count()) ** mask.bit_count() < 1e-4
             or mask == holds
-            or conditions.negated(text) in edges
+            or argument_conditions.negated(text) in edges
         }
         texts = list(_phrasings(claim.expression, holds, enough, is_fixed))
         if claim.expression == "result is True" and holds not in cases:
@@ -80,7 +82,7 @@ def _in_two_conditions(true: int, every: int, cases: dict[int, str]) -> list[str
     if min(true.bit_count(), (every & ~true).bit_count()) < _FEWEST_RUNS_OF_A_CASE:
         return []
     texts = [
-        f"result == bool({conditions.joined(word, cases[a], cases[b])})"
+        f"result == bool({argument_conditions.joined(word, cases[a], cases[b])})"
         for a, b in combinations(cases, 2)
         for word, mask in (("and", a & b), ("or", a | b))
         if mask == true
@@ -90,9 +92,10 @@ def _in_two_conditions(true: int, every: int, cases: dict[int, str]) -> list[str
 
 def _phrasings(claim: str, holds: int, cases: dict[int, str], is_fixed: bool) -> Iterator[str]:
     if is_fixed and claim != "result is False" and holds in cases and holds.bit_count() >= _FEWEST_RUNS_OF_A_CASE:
-        yield f"{'result' if claim == 'result is True' else f'({claim})'} == {conditions.as_bool(cases[holds])}"
+        subject = "result" if claim == "result is True" else f"({claim})"
+        yield f"{subject} == {argument_conditions.as_bool(cases[holds])}"
     if claim in ("result is True", "result is False"):
         claim = "result" if claim == "result is True" else "not result"
     widest = [mask for mask in cases if not any(other != mask and not mask & ~other for other in cases)]
     for mask in sorted(widest, key=int.bit_count, reverse=True)[: _CONDITIONS_A_CLAIM + is_fixed]:
-        yield conditions.joined("or", conditions.negated(cases[mask]), claim)
+        yield argument_conditions.joined("or", argument_conditions.negated(cases[mask]), claim)

@@ -2,14 +2,14 @@
 
 import re
 
+from assertdebug.assertions.function_parts import loops
+from assertdebug.assertions.model_replies import assertions_in
+from assertdebug.assertions.specification import dedented
 from assertdebug.engine.assertions.lab import Lab
 from assertdebug.engine.assertions.mining import visits
 from assertdebug.engine.model.asking import ask
 from assertdebug.llm.replies import has_closed_block
 from assertdebug.present.wording import counted, listed
-from assertdebug.propose.assertions.anatomy import loops
-from assertdebug.propose.assertions.replies import assertions_in
-from assertdebug.propose.assertions.specification import dedented
 from assertdebug.values.code import Assertion
 from assertdebug.values.settings import Budget
 
@@ -53,7 +53,7 @@ async def ask_for_assertions(lab: Lab, count: int, budget: Budget) -> list[Asser
 async def _objection(lab: Lab, assertion: Assertion) -> str | None:
     generated = lab.sound([*lab.near, *lab.wide])
     runs = [*lab.known_good, *generated]
-    (tally,) = await lab.observatory.judge([assertion], runs)
+    (tally,) = await lab.snapshots.judge([assertion], runs)
     (checked,) = await visits(lab, [assertion], [*runs, *lab.failing.values()])
     if tally.false & ((1 << len(lab.passing)) - 1):
         return "it fails on a passing case"
@@ -62,9 +62,9 @@ async def _objection(lab: Lab, assertion: Assertion) -> str | None:
     if not checked:
         return "no run reaches it"
     if assertion.kind == "input":
-        if tally.false or not await lab.observatory.holding([assertion], [*lab.failing.values()]):
+        if tally.false or not await lab.snapshots.holding([assertion], [*lab.failing.values()]):
             return "it rules out inputs that the function handles"
-        if await lab.observatory.holding([assertion], [run.number for run in lab.runs]):
+        if await lab.snapshots.holding([assertion], [run.number for run in lab.runs]):
             return "nothing shows that the function needs it"
     elif re.fullmatch(r"isinstance\([^ ]+, [\w(), ]+\)|type\(.*", assertion.expression):
         return "types are taken from the hints"

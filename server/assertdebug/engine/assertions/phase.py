@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Sequence
 
+from assertdebug.assertions.relations.forms import TELLING
 from assertdebug.engine.assertions.broken import explain_failure, report_broken
 from assertdebug.engine.assertions.commands import ROOM
 from assertdebug.engine.assertions.crashes import report_crashes
@@ -16,11 +17,10 @@ from assertdebug.engine.findings import describe_failure
 from assertdebug.engine.model.asking import can_ask
 from assertdebug.engine.session import Session
 from assertdebug.present.wording import counted, listed, shortened
-from assertdebug.propose.assertions.relations import TELLING
-from assertdebug.runtime.worker import WorkerLost
 from assertdebug.values.cases import Case
 from assertdebug.values.code import Assertion
 from assertdebug.values.settings import Budget, Density
+from assertdebug.workspace.worker import WorkerLost
 
 _INPUTS: dict[Density, int] = {"sparse": 40, "normal": 100, "dense": 250}
 _SECONDS_AN_INPUT = 0.004
@@ -84,12 +84,12 @@ async def _mined_suspects(lab: Lab) -> list[Assertion]:
     if sum(seed.passed for seed in lab.seeds) < _FEWEST_PASSING_CALLS or not lab.failing:
         return []
     held = [item for item in await mine(lab, lab.passing) if item.reason in TELLING]
-    tallies = await lab.observatory.judge(held, [*lab.failing.values()])
+    tallies = await lab.snapshots.judge(held, [*lab.failing.values()])
     suspects = [item for item, tally in zip(held, tallies, strict=True) if tally.false.bit_count() == len(lab.failing)]
     fresh = lab.sound(lab.near)
     rows = zip(
         suspects,
-        await lab.observatory.judge(suspects, fresh),
+        await lab.snapshots.judge(suspects, fresh),
         await visits(lab, suspects, fresh),
         await visits(lab, suspects, lab.passing),
         strict=True,
@@ -118,7 +118,7 @@ async def _search_for_failure(lab: Lab, budget: Budget) -> None:
 
 async def _try(lab: Lab, assertions: Sequence[Assertion], budget: Budget) -> list[Assertion]:
     """Those that hold, and those that break through a fault of the code."""
-    holding = await lab.observatory.holding(assertions, lab.sound(lab.runs))
+    holding = await lab.snapshots.holding(assertions, lab.sound(lab.runs))
     broken = [item for item in assertions if item not in holding][:_MOST_TRIAGED]
     return holding + [item for item in broken if not lab.session.failing and await report_broken(lab, item, budget)]
 

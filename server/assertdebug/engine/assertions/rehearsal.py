@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from assertdebug.assertions.writing import write_assertions
 from assertdebug.engine.assertions.lab import Lab
-from assertdebug.propose.assertions.writing import write_assertions
-from assertdebug.runtime.calls import call
 from assertdebug.values.cases import Outcome
 from assertdebug.values.code import Assertion
+from assertdebug.workspace.direct_calls import call
 
 _MOST_INPUTS = 400
 _SECONDS_AN_INPUT = 0.5
@@ -29,7 +29,7 @@ async def rehearse(lab: Lab, assertions: Sequence[Assertion]) -> tuple[list[Asse
 
     async def passing_with(some: Sequence[Assertion]) -> set[str]:
         sources = [write_assertions(lab.target, some).after]
-        results = await lab.session.runner.run(cases, lab.session.budget, sources) if cases else []
+        results = await lab.session.runner.with_generated(sources).run(cases, lab.session.budget) if cases else []
         return {result.case.id for result in results if result.status == "passed"}
 
     async def is_invisible(some: Sequence[Assertion], must_pass: set[str]) -> bool:

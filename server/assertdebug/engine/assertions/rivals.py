@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
+from assertdebug.assertions.function_parts import loops
 from assertdebug.engine.session import Session
-from assertdebug.propose.assertions.anatomy import loops
-from assertdebug.runtime.observing import Observatory
-from assertdebug.runtime.worker import Worker
 from assertdebug.source.targets import function_node, relocate
 from assertdebug.values.cases import Input
 from assertdebug.values.code import Assertion
 from assertdebug.values.text import SourceText
+from assertdebug.workspace.snapshots import Snapshots
+from assertdebug.workspace.worker import Worker
 
 _SECONDS_A_RIVAL = 0.05
 
@@ -21,7 +21,7 @@ async def broken_by(session: Session, worker: Worker, source: SourceText, inputs
     assertions = [item for item in session.report.assertions if item.kind != "invariant" or has_same_loops]
     if not assertions or worker.target != session.target:
         return []
-    observatory = Observatory(worker, lines)
-    runs = await observatory.run(inputs, _SECONDS_A_RIVAL, source)
-    tallies = await observatory.judge(assertions, [run.number for run in runs], first_only=True)
+    snapshots = Snapshots(worker, lines)
+    runs = await snapshots.run(inputs, _SECONDS_A_RIVAL, source)
+    tallies = await snapshots.judge(assertions, [run.number for run in runs], first_only=True)
     return [assertion for assertion, tally in zip(assertions, tallies, strict=True) if tally.false]

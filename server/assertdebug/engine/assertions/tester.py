@@ -1,9 +1,9 @@
 """The tester agent: writes cases from the specification, without seeing the body."""
 
+from assertdebug.assertions.model_replies import tests_in
+from assertdebug.assertions.specification import specification
 from assertdebug.engine.model.asking import ask
 from assertdebug.engine.session import Session
-from assertdebug.propose.assertions.replies import tests_in
-from assertdebug.propose.assertions.specification import specification
 from assertdebug.values.cases import Case
 from assertdebug.values.settings import Budget, Density
 

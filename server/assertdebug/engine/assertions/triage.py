@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from assertdebug.assertions.function_parts import leading_asserts
+from assertdebug.assertions.specification import specification
 from assertdebug.engine.model.asking import ask
 from assertdebug.engine.session import Session
-from assertdebug.propose.assertions.anatomy import leading_asserts
-from assertdebug.propose.assertions.specification import specification
-from assertdebug.propose.inputs.literals import parse_expression, read
+from assertdebug.inputs.literals import parse_expression, read
 from assertdebug.source.targets import function_node
 from assertdebug.values.cases import Case, CaseResult, Failure
 from assertdebug.values.settings import Budget

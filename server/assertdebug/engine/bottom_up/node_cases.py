@@ -8,14 +8,14 @@ from assertdebug.engine.cases import survey
 from assertdebug.engine.model.asking import ask, can_ask
 from assertdebug.engine.model.briefing import Briefing
 from assertdebug.engine.session import Session
-from assertdebug.propose.expectations import expectations_in
-from assertdebug.propose.inputs import call_text
-from assertdebug.runtime.calls import call, seeds
-from assertdebug.runtime.worker import WorkerLost
+from assertdebug.inputs import call_text
+from assertdebug.repair.bottom_up.expectations import expectations_in
 from assertdebug.values.cases import Case, CaseResult
 from assertdebug.values.code import Target
 from assertdebug.values.settings import Budget
 from assertdebug.values.text import SourceText
+from assertdebug.workspace.direct_calls import call, seeds
+from assertdebug.workspace.worker import WorkerLost
 
 _MAX_PINS = 8
 _MAX_QUESTIONS = 3
@@ -53,7 +53,7 @@ async def recorded(
     cases = [*passing[:_MAX_CASES], *failing[:_MAX_QUESTIONS]]
     sources = [target.source, *(source for source in edited if source.path != target.path)]
     try:
-        async with session.runner.worker(cases, budget, target, sources) as worker:
+        async with session.runner.with_generated(sources).worker(target, cases, budget) as worker:
             calls = {
                 text: seed
                 for seed in await seeds(worker)

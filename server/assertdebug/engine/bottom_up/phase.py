@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from assertdebug.decompose.cuts import Uncuttable
+from assertdebug.decompose.parts import Excerpt
 from assertdebug.engine.bottom_up.node_cases import expected, own_cases, recorded
 from assertdebug.engine.bottom_up.tree import Node, grow_tree
 from assertdebug.engine.bottom_up.visits import fixes_for, visit
@@ -11,8 +13,6 @@ from assertdebug.engine.gate import offer, verify
 from assertdebug.engine.model.asking import can_ask
 from assertdebug.engine.session import Session
 from assertdebug.present.wording import listed
-from assertdebug.propose.decomposition.cuts import Uncuttable
-from assertdebug.propose.decomposition.parts import Excerpt
 from assertdebug.source.edits import minimal_change
 from assertdebug.source.targets import relocate
 from assertdebug.values.cases import Case, CaseResult
@@ -120,7 +120,7 @@ class _Climb:
         results: list[CaseResult] = []
 
         async def run(child: Session) -> None:
-            results.extend(await child.runner.run(cases, child.budget, record=True))
+            results.extend(await child.runner.run(cases, child.budget, child.target))
 
         if cases:
             await visit(self._session, target, list(self._edited.values()), budget, run)
@@ -156,7 +156,7 @@ class _Climb:
         """A node's cases may be wrong. The chosen cases are the judge: none that passed may now fail."""
         sources = self._edited | {change.before.path: change.after for change in changes}
         cases = [result.case for result in self._results]
-        results = await self._session.runner.run(cases, self._budget, list(sources.values()))
+        results = await self._session.runner.with_generated(sources.values()).run(cases, self._budget)
         passed = {result.case for result in results if result.status == "passed"}
         if len(results) < len(cases) or any(one.status == "passed" and one.case not in passed for one in self._results):
             return False

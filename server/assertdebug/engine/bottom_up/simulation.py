@@ -1,9 +1,9 @@
 """Where the code cannot be run at all, the model imagines a run. That is an opinion, and never leads to a fix."""
 
+from assertdebug.decompose.model_cuts import numbered
 from assertdebug.engine.model.asking import ask, can_ask
 from assertdebug.engine.session import Session
-from assertdebug.propose.decomposition.model_cuts import numbered
-from assertdebug.propose.expectations import simulated_steps
+from assertdebug.repair.bottom_up.expectations import simulated_steps
 from assertdebug.values.cases import Case
 from assertdebug.values.report import Finding
 

@@ -5,18 +5,18 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
+from assertdebug.decompose.parts import Part, parts_of
 from assertdebug.engine.search.localise import main_subject
 from assertdebug.engine.search.pool import pool_of
 from assertdebug.engine.session import Session
 from assertdebug.engine.trust.vetting import is_test_code
-from assertdebug.propose.decomposition.parts import Part, parts_of
-from assertdebug.runtime import screening
-from assertdebug.runtime.worker import WorkerLost
 from assertdebug.source.targets import find_target, outermost
 from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import TreeNode
 from assertdebug.values.text import Location
+from assertdebug.workspace import screening
+from assertdebug.workspace.worker import WorkerLost
 
 MAX_CALLEES = 10
 

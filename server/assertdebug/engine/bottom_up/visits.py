@@ -32,6 +32,7 @@ async def visit(
         request,
         source=target.source,
         where=target.line,
+        origin=request.origin if not edited and target.source == session.source_of(target.path) else "generated",
         buffers=tuple(source for path, source in texts.items() if path != target.path),
         settings=replace(
             request.settings,
@@ -52,7 +53,7 @@ async def fixes_for(
     """Edits under which `cases` pass, best first: the search's, or failing that the model's if `ask`."""
 
     async def mend(child: Session) -> None:
-        results = await child.runner.run(cases, child.budget, record=True)
+        results = await child.runner.run(cases, child.budget, child.target)
         child.add_results(result for result in results if result.reached and result.status != "skipped")
         if child.failing and session.request.strategy.search:
             share = 0.3 if ask and can_ask(child) else 0.7

@@ -4,17 +4,17 @@ import asyncio
 import re
 from collections.abc import Sequence
 
+from assertdebug.decompose.decomposer import Decomposition, carry_out, decomposed, obstacle
+from assertdebug.decompose.model_cuts import form_for, numbered, orders_in
+from assertdebug.decompose.outline import Outline
+from assertdebug.decompose.reserved import reserved_names
 from assertdebug.engine.cases import survey_briefly
 from assertdebug.engine.decompose.likeness import Difference, Likeness
 from assertdebug.engine.model.asking import ask, can_ask
 from assertdebug.engine.request import Listener, Request
 from assertdebug.engine.session import Session, run_session
+from assertdebug.llm.reply_edits import edit_from_reply
 from assertdebug.present.wording import counted, listed
-from assertdebug.propose.decomposition.anatomy import Anatomy
-from assertdebug.propose.decomposition.decomposer import Decomposition, carry_out, decomposed, obstacle
-from assertdebug.propose.decomposition.model_cuts import form_for, numbered, orders_in
-from assertdebug.propose.decomposition.reserved import reserved_names
-from assertdebug.propose.model_edits import edit_from_reply
 from assertdebug.source.drafts import UnusableCode
 from assertdebug.source.edits import minimal_change
 from assertdebug.source.targets import all_targets, relocate
@@ -113,7 +113,7 @@ def _new_functions(target: Target, source: SourceText) -> list[str]:
 
 
 def _lines_saved(target: Target, source: SourceText) -> int:
-    return Anatomy(target).size - Anatomy(relocate(target, source)).size
+    return Outline(target).size - Outline(relocate(target, source)).size
 
 
 def _say_no_cut(session: Session) -> None:

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from assertdebug.engine.session import Session
+from assertdebug.inputs import Domain, call_text, input_size
 from assertdebug.present.wording import counted, listed, shortened
-from assertdebug.propose.inputs import Domain, call_text, input_size
-from assertdebug.runtime.calls import call, seeds
-from assertdebug.runtime.job import Job
-from assertdebug.runtime.worker import WorkerLost
 from assertdebug.source.targets import outermost
 from assertdebug.values.cases import CaseResult, Input, Outcome, Seed
 from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError
 from assertdebug.values.text import SourceText
+from assertdebug.workspace.direct_calls import call, seeds
+from assertdebug.workspace.job import Job
+from assertdebug.workspace.worker import WorkerLost
 
 GENERATED_INPUTS = 300
 _CASES_FOR_SEEDS = 40
@@ -68,14 +68,17 @@ class Likeness:
         session = self._session
         if not session.results:
             return []
-        batch = await session.runner.execute(Job(tuple(session.results), sources=(source,)), session.budget)
+        batch = await session.runner.with_generated([source]).execute(Job(tuple(session.results)), session.budget)
         after = {result.case: result for result in batch.results}
         if session.results.keys() - after.keys() or str(source.path) not in batch.loaded:
             raise Difference("its cases did not all run")
         changed = [case for case, before in session.results.items() if _ending(before) != _ending(after[case])]
         if changed:
             # The guard, or chance, may be what changed them.
-            again = {result.case: result for result in await session.runner.run(list(session.results), session.budget)}
+            again = {
+                result.case: result
+                for result in await session.runner.guarded().run(list(session.results), session.budget)
+            }
             for case in changed:
                 if case not in again or _ending(again[case]) == _ending(session.results[case]):
                     failure = after[case].failure
@@ -122,7 +125,9 @@ class Likeness:
         cases = cases[:: -(-len(cases) // _CASES_FOR_SEEDS) or 1]
         outcomes: list[Outcome] = []
         try:
-            async with session.runner.worker(cases, budget, sources=[source] if source else []) as worker:
+            async with session.runner.with_generated([source] if source else []).worker(
+                session.target, cases, budget
+            ) as worker:
                 if not old.inputs:
                     owner = session.target.qualname.split(".")[:-1]
                     self.names_in_use = frozenset(await worker.request("members.private_names", owner=owner))

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from assertdebug.assertions.regression_test import regression_test
 from assertdebug.engine.assertions.tester import write_tests
 from assertdebug.engine.cases import survey
 from assertdebug.engine.findings import describe_failure
@@ -16,7 +17,6 @@ from assertdebug.engine.implement.writers import write_program
 from assertdebug.engine.request import Listener, Request
 from assertdebug.engine.session import Session, run_session
 from assertdebug.present.wording import counted, listed, passes
-from assertdebug.propose.regression_test import regression_test
 from assertdebug.source.edits import minimal_change
 from assertdebug.source.syntax import own_nodes
 from assertdebug.source.targets import function_node

@@ -105,5 +105,4 @@ def _with_first_fix(session: Session, program: Program, report: Report) -> Progr
 
 def _request(session: Session, program: Program, qualname: str) -> Request:
     """The program as an unsaved buffer. It is a model's code, so every run of it is guarded."""
-    settings = replace(session.request.settings, guard_tests=True)
-    return replace(session.request, source=program.source, where=qualname, settings=settings)
+    return replace(session.request, source=program.source, where=qualname, origin="generated")

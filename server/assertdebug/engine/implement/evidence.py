@@ -18,7 +18,9 @@ _TAG = re.compile(r"claim_number_(\d+)")
 async def failures(session: Session, source: SourceText, cases: Sequence[Case]) -> dict[Case, CaseResult | None]:
     """Every case that was not seen to pass, with its result if it has one."""
     results = (
-        {result.case: result for result in await session.runner.run(cases, session.budget, (source,))} if cases else {}
+        {result.case: result for result in await session.runner.with_generated([source]).run(cases, session.budget)}
+        if cases
+        else {}
     )
     passed = {case for case, result in results.items() if result.status == "passed"}
     return {case: results.get(case) for case in cases if case not in passed}

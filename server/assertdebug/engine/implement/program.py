@@ -3,8 +3,8 @@
 import ast
 from dataclasses import dataclass, replace
 
+from assertdebug.assertions.side_effects import objection_to
 from assertdebug.engine.implement.claims import Claim, claims_in, named, without_asserts
-from assertdebug.propose.assertions.vetting import objection_to
 from assertdebug.source.rewriting import rewrite_function
 from assertdebug.source.syntax import body_without_docstring
 from assertdebug.source.targets import all_targets, function_node, relocate

@@ -10,7 +10,7 @@ from assertdebug.engine.model.briefing import Briefing
 from assertdebug.engine.model.packages import report_packages
 from assertdebug.engine.session import Session
 from assertdebug.llm.replies import has_closed_block
-from assertdebug.propose.model_edits import edit_from_reply
+from assertdebug.llm.reply_edits import edit_from_reply
 from assertdebug.source.drafts import UnusableCode, names_used
 from assertdebug.source.targets import function_node
 from assertdebug.values.code import Target

@@ -8,7 +8,7 @@ from pathlib import Path
 from assertdebug.engine.findings import describe_failure
 from assertdebug.engine.session import Session
 from assertdebug.llm.asker import Variable, estimate_tokens
-from assertdebug.propose.failure_text import failure_texts
+from assertdebug.repair.model.failure_text import failure_texts
 from assertdebug.source.context import Context
 from assertdebug.source.targets import all_targets
 from assertdebug.values.cases import CaseResult
@@ -67,7 +67,7 @@ class Briefing:
             return self
         case, target = self.result.case, self.target
         cases = (*self.session.cases_before(case), case)
-        results = await self.session.runner.run(cases, budget, (target.source,), True, True, target, blocks)
+        results = await self.session.runner.with_generated([target.source]).run(cases, budget, target, blocks)
         return replace(self, result=next((one for one in results if one.case == case and one.failure), self.result))
 
     def without_root(self, text: str) -> str:

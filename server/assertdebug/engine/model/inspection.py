@@ -6,10 +6,10 @@ import re
 from collections.abc import Sequence
 
 from assertdebug.engine.model.briefing import Briefing
-from assertdebug.propose.failure_text import clipped
-from assertdebug.runtime.debugger import Held, NotHeld
+from assertdebug.repair.model.failure_text import clipped
 from assertdebug.values.cases import Case
 from assertdebug.values.settings import Budget
+from assertdebug.workspace.debugger import Held, NotHeld
 
 MAX_QUESTIONS = 3
 MAX_VALUE = 200
@@ -32,7 +32,9 @@ async def answers(briefing: Briefing, case: Case, questions: Sequence[str], budg
     problem = ""
     try:
         if live:
-            async with session.runner.hold(case, budget, True, session.cases_before(case)) as held:
+            async with session.runner.guarded().hold(
+                session.target, (*session.cases_before(case), case), budget
+            ) as held:
                 for question in live:
                     answering = _stack(held) if question == "STACK" else _evaluated(held, question)
                     found[question] = await asyncio.wait_for(answering, session.runner.case_seconds)

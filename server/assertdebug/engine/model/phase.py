@@ -10,9 +10,9 @@ from assertdebug.engine.model.packages import report_packages
 from assertdebug.engine.model.review import Review, review
 from assertdebug.engine.session import Session
 from assertdebug.llm.replies import has_closed_block
+from assertdebug.llm.reply_edits import edits_from_reply
 from assertdebug.present.wording import counted, shortened
-from assertdebug.propose.failure_text import MAX_TEXT, clipped
-from assertdebug.propose.model_edits import edits_from_reply
+from assertdebug.repair.model.failure_text import MAX_TEXT, clipped
 from assertdebug.source.drafts import UnusableCode
 from assertdebug.source.rewriting import rewrite_function
 from assertdebug.source.syntax import parse

@@ -6,7 +6,14 @@ from assertdebug.engine.model.asking import ask
 from assertdebug.engine.model.briefing import Briefing
 from assertdebug.engine.model.inspection import MAX_QUESTIONS, answers, questions_in
 from assertdebug.llm.asker import Variable
-from assertdebug.propose.block_review import ends, line_blocks, opinions_in, trace_texts, verdicts_text, whole_calls
+from assertdebug.repair.model.block_review import (
+    ends,
+    line_blocks,
+    opinions_in,
+    trace_texts,
+    verdicts_text,
+    whole_calls,
+)
 from assertdebug.values.report import Finding, Opinion
 from assertdebug.values.settings import Budget
 from assertdebug.values.trace import Step

@@ -6,9 +6,9 @@ from assertdebug.engine.gate import offer
 from assertdebug.engine.search.hints import hints_from
 from assertdebug.engine.search.pacing import gathered
 from assertdebug.engine.session import Session
-from assertdebug.propose.mutations.catalogue import SLIPS, mutations
-from assertdebug.propose.mutations.rewriting import Mutation
-from assertdebug.propose.mutations.workshop import Workshop
+from assertdebug.repair.search.edits.catalogue import SLIPS, mutations
+from assertdebug.repair.search.edits.editable import EditableFunction
+from assertdebug.repair.search.edits.mutation import Mutation
 from assertdebug.values.report import Candidate
 from assertdebug.values.settings import Budget
 from assertdebug.values.text import FileChange
@@ -26,7 +26,7 @@ async def search_cold(session: Session, budget: Budget) -> int:
     def cost_of(mutation: Mutation) -> float:
         return mutation.cost + _COST_AWAY_FROM_THE_FAILURE * (bool(lines) and mutation.line not in lines)
 
-    code = Workshop(target, hints=hints_from(session, target, ()))
+    code = EditableFunction(target, hints=hints_from(session, target, ()))
     tried = {target.source.text}
     for mutation in heapq.nsmallest(2 * MAX_COLD_TRIALS, await gathered(mutations(code, SLIPS)), key=cost_of):
         change = FileChange(target.source, mutation.edits)

@@ -7,8 +7,8 @@ from itertools import count
 from typing import NamedTuple
 
 from assertdebug.engine.search.subjects import Subject
-from assertdebug.propose.mutations.rewriting import Mutation
-from assertdebug.runtime.worker import Worker
+from assertdebug.repair.search.edits.mutation import Mutation
+from assertdebug.workspace.worker import Worker
 
 Step = Callable[[Worker], Awaitable[None]]
 """Work that adds trials, none of which costs less than the step itself."""

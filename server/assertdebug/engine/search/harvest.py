@@ -9,8 +9,8 @@ from assertdebug.engine.search.subjects import Subject
 from assertdebug.engine.session import Session
 from assertdebug.engine.trust.smells import smell_cost
 from assertdebug.engine.trust.vetting import objection
-from assertdebug.runtime.screening import Version
 from assertdebug.values.report import Candidate
+from assertdebug.workspace.screening import Version
 
 MAX_COST = 10.0
 MAX_SURVIVORS = 60

@@ -7,10 +7,10 @@ from assertdebug.engine.search.pool import Pool, pool_of
 from assertdebug.engine.search.subjects import Subject, study
 from assertdebug.engine.session import Session
 from assertdebug.present.wording import counted
-from assertdebug.runtime.screening import Version
-from assertdebug.runtime.worker import WorkerLost
 from assertdebug.source.targets import outermost
 from assertdebug.values.report import Suspect
+from assertdebug.workspace.screening import Version
+from assertdebug.workspace.worker import WorkerLost
 
 MAX_SUSPECTS = 3
 

@@ -13,10 +13,10 @@ from assertdebug.engine.search.pool import Pool, pool_of
 from assertdebug.engine.search.subjects import Subject
 from assertdebug.engine.session import Session
 from assertdebug.present.wording import counted
-from assertdebug.runtime import screening
-from assertdebug.runtime.screening import Screened
-from assertdebug.runtime.worker import Worker, WorkerLost
 from assertdebug.values.settings import Budget
+from assertdebug.workspace import screening
+from assertdebug.workspace.screening import Screened
+from assertdebug.workspace.worker import Worker, WorkerLost
 
 _SHARE_FOR_RIVALS = 0.4
 _COST_OF_BEING_SLOW = 1.5

@@ -11,15 +11,15 @@ from assertdebug.engine.search.pacing import gathered
 from assertdebug.engine.search.subjects import Subject, both, ochiai, study
 from assertdebug.engine.session import Session
 from assertdebug.engine.trust.vetting import is_test_code
-from assertdebug.propose.mutations.catalogue import OMISSIONS, SLIPS, mutations
-from assertdebug.propose.mutations.rewriting import Mutation
-from assertdebug.propose.mutations.synthesis import Synthesis
-from assertdebug.runtime import screening
-from assertdebug.runtime.screening import Callee, Version
-from assertdebug.runtime.worker import Worker
+from assertdebug.repair.search.edits.catalogue import OMISSIONS, SLIPS, mutations
+from assertdebug.repair.search.edits.mutation import Mutation
+from assertdebug.repair.search.edits.synthesis import Synthesis
 from assertdebug.source.targets import find_target, outermost, relocate
 from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError
+from assertdebug.workspace import screening
+from assertdebug.workspace.screening import Callee, Version
+from assertdebug.workspace.worker import Worker
 
 MAX_CALLEES = 12
 MAX_FIRST_EDITS, _FIRST_EDITS_ALIKE = 6, 2

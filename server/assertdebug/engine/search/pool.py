@@ -4,10 +4,10 @@ import asyncio
 import contextlib
 
 from assertdebug.engine.session import Session
-from assertdebug.runtime import screening
-from assertdebug.runtime.system import cores
-from assertdebug.runtime.worker import Worker
 from assertdebug.source.targets import outermost
+from assertdebug.workspace import screening
+from assertdebug.workspace.system import cores
+from assertdebug.workspace.worker import Worker
 
 MAX_WORKERS = 16
 
@@ -30,7 +30,9 @@ class Pool:
         if slot not in self._slots:
             session = self._session
             async with contextlib.AsyncExitStack() as stack:
-                worker = await stack.enter_async_context(session.runner.worker(self.cases, session.budget))
+                worker = await stack.enter_async_context(
+                    session.runner.worker(session.target, self.cases, session.budget)
+                )
                 failing, checks = await screening.calibrate(worker, outermost(session.target), self._results)
                 if not self.checks:
                     self.failing, self.checks = failing, checks

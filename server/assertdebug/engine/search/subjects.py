@@ -8,16 +8,16 @@ from functools import cached_property
 from assertdebug.engine.search.flow import origins
 from assertdebug.engine.search.hints import hints_from
 from assertdebug.engine.session import Session
-from assertdebug.propose.mutations.rewriting import Mutation
-from assertdebug.propose.mutations.workshop import Workshop
-from assertdebug.runtime import screening
-from assertdebug.runtime.screening import Observation, Reach, Version
-from assertdebug.runtime.worker import Worker
+from assertdebug.repair.search.edits.editable import EditableFunction
+from assertdebug.repair.search.edits.mutation import Mutation
 from assertdebug.source.edits import minimal_change
 from assertdebug.source.variants import swappable_text
 from assertdebug.values.facts import Hints
 from assertdebug.values.report import Candidate
 from assertdebug.values.text import FileChange, TextEdit, apply_edits
+from assertdebug.workspace import screening
+from assertdebug.workspace.screening import Observation, Reach, Version
+from assertdebug.workspace.worker import Worker
 
 _COST_OF_NO_SUSPICION = 1.2
 _COST_OF_A_PARTIAL_CAUSE = 1.5
@@ -39,8 +39,8 @@ class Subject:
     raised_at: frozenset[int] = frozenset()
 
     @cached_property
-    def code(self) -> Workshop:
-        return Workshop(self.version.current, self.observation.facts, self.hints)
+    def code(self) -> EditableFunction:
+        return EditableFunction(self.version.current, self.observation.facts, self.hints)
 
     @cached_property
     def text(self) -> str:

@@ -11,17 +11,17 @@ from assertdebug.engine.assertions.rivals import broken_by
 from assertdebug.engine.search.harvest import Survivor
 from assertdebug.engine.search.pool import Pool
 from assertdebug.engine.session import Session
-from assertdebug.propose.inputs import Domain
-from assertdebug.propose.mutations.constants import number_of
-from assertdebug.runtime import calls, screening
-from assertdebug.runtime.screening import Version
-from assertdebug.runtime.worker import Worker, WorkerLost
+from assertdebug.inputs import Domain
+from assertdebug.repair.search.edits.constants import number_of
 from assertdebug.source.targets import function_node, outermost
 from assertdebug.source.variants import swappable_text
 from assertdebug.values.cases import Input, Outcome, Seed
 from assertdebug.values.code import Assertion, Target
 from assertdebug.values.report import Candidate
 from assertdebug.values.settings import Budget
+from assertdebug.workspace import direct_calls, screening
+from assertdebug.workspace.screening import Version
+from assertdebug.workspace.worker import Worker, WorkerLost
 
 USUAL_INPUTS, EDGE_INPUTS = 80, 40
 _SECONDS_A_CALL = 0.01
@@ -89,7 +89,7 @@ async def compare(session: Session, pool: Pool, rivals: Sequence[Rival], budget:
         slot = pool.warm_slot
         with contextlib.suppress(WorkerLost):
             worker = await pool.worker(slot)
-            seeds = await calls.seeds(worker, skip=endless if len(endless) < len(pool.cases) else endless[1:])
+            seeds = await direct_calls.seeds(worker, skip=endless if len(endless) < len(pool.cases) else endless[1:])
             comparison.calls = len(seeds)
             # Seeds and their variations live in the worker, so a new worker makes them again.
             varied = await screening.vary(worker, seeds, _numbers_in(session.target), EDGE_INPUTS)
@@ -142,4 +142,4 @@ async def _run(worker: Worker, rival: Rival, inputs: list[Input]) -> list[Outcom
     change, *others = rival.candidate.changes
     if others or change.before.path != worker.target.path:
         return []
-    return await calls.call(worker, inputs, change.after, 2 * _SECONDS_A_CALL)
+    return await direct_calls.call(worker, inputs, change.after, 2 * _SECONDS_A_CALL)

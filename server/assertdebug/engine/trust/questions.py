@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from assertdebug.engine.trust.comparison import Comparison, answer_of
 from assertdebug.engine.trust.weighing import Group
-from assertdebug.propose.inputs import call_text
+from assertdebug.inputs import call_text
 from assertdebug.values.code import Target
 from assertdebug.values.report import Question
 

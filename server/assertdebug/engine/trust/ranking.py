@@ -12,8 +12,8 @@ from assertdebug.engine.trust.comparison import Comparison, Rival, compare
 from assertdebug.engine.trust.questions import best_question
 from assertdebug.engine.trust.vetting import removes_a_refusal
 from assertdebug.engine.trust.weighing import PREFERRED_SHARE, Evidence, Group, weigh
+from assertdebug.inputs import call_text
 from assertdebug.present.wording import counted, shortened
-from assertdebug.propose.inputs import call_text
 from assertdebug.values.report import Fix, Question
 from assertdebug.values.settings import Budget
 
@@ -46,7 +46,7 @@ async def rank(session: Session, budget: Budget) -> None:
 
 
 async def _learn(session: Session, question: Question, reply: str, budget: Budget) -> bool:
-    results = await session.runner.run([question.answered(reply)], session.budget)
+    results = await session.runner.guarded().run([question.answered(reply)], session.budget)
     if not results or (results[0].failure and results[0].failure.exception in ("SyntaxError", "NameError")):
         session.warn(f"The answer `{shortened(reply, 80)}` could not be used. Give a Python expression.")
         return False

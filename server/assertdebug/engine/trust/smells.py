@@ -6,7 +6,7 @@ from collections import Counter
 from functools import lru_cache
 from itertools import pairwise
 
-from assertdebug.propose.mutations.layout import JUMPS
+from assertdebug.repair.search.edits.layout import JUMPS
 from assertdebug.source.variants import swappable_text
 from assertdebug.values.code import Target
 

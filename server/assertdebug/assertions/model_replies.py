@@ -1,0 +1,127 @@
+"""Reads assertions and tests out of a model's reply, however it laid them out."""
+
+import ast
+import re
+import textwrap
+from collections.abc import Iterator
+
+from assertdebug.assertions import function_parts
+from assertdebug.assertions.side_effects import objection_to, side_effect
+from assertdebug.inputs.literals import parse_expression
+from assertdebug.llm.replies import code_blocks
+from assertdebug.source.syntax import FunctionNode, parse
+from assertdebug.source.targets import function_node
+from assertdebug.values.cases import Case
+from assertdebug.values.code import Assertion, Target
+
+_MOST_READ = 40
+_LONGEST_STATEMENT_LINES = 12
+_ASSERT = re.compile(r"[\s>*\-\d.`]*((?:assert\b|self\.assert[A-Z]).*?)`*\s*")
+_UNITTEST_CHECKS = {
+    "assertEqual": "({}) == ({})",
+    "assertListEqual": "({}) == ({})",
+    "assertNotEqual": "({}) != ({})",
+    "assertAlmostEqual": "abs(({}) - ({})) < 1e-7",
+    "assertIn": "({}) in ({})",
+    "assertIsNone": "({}) is None",
+    "assertTrue": "({})",
+    "assertFalse": "not ({})",
+}
+_HEADING = re.compile(r"(?i)\s*#.*?\b(input|output|loop|invariant|precondition|postcondition)s?\b\D*(\d*)")
+
+
+def assertions_in(target: Target, reply: str) -> tuple[list[Assertion], list[str]]:
+    """Those that pass vetting, and why each of the others does not."""
+    function, helpers = function_node(target), _helpers(reply, target.name)
+    accepted, refusals = [], []
+    for text, statement, loop_number in _asserts(reply):
+        assertion = statement and _placed(function, statement, loop_number, helpers)
+        objection = objection_to(assertion.expression, assertion.helpers) if assertion else "it is not valid Python"
+        if assertion and not objection:
+            accepted.append(assertion)
+        else:
+            refusals.append(f"`{text}`: {objection}")
+    return list({(item.expression, item.line): item for item in accepted}.values()), list(dict.fromkeys(refusals))
+
+
+def tests_in(target: Target, reply: str) -> list[Case]:
+    """Each `assert` that calls the function and nothing else that could have side effects."""
+    classes = {node.name for node in parse(target.source).body if isinstance(node, ast.ClassDef)}
+    cases = []
+    for _, statement, _ in _asserts(reply):
+        code = ast.unparse(statement.test) if statement else ""
+        # To the vetting, a call of the method is a call of a known function.
+        plain = parse_expression(re.sub(rf"\.{re.escape(target.name)}\(", ".count(", code))
+        if f"{target.name}(" in code and plain and not side_effect(plain, {target.name, *classes}):
+            cases.append(Case.example(code, "model"))
+    return list(dict.fromkeys(cases))
+
+
+def _asserts(reply: str) -> Iterator[tuple[str, ast.Assert | None, int | None]]:
+    """Each statement's text and tree, and under a heading about a loop, that loop's number or 0."""
+    lines, loop_number, count = reply.splitlines(), None, 0
+    for index, line in enumerate(lines):
+        if heading := _HEADING.match(line):
+            loop_number = int(heading[2] or 0) if heading[1].lower() in ("loop", "invariant") else None
+        elif (found := _ASSERT.fullmatch(line)) and count < _MOST_READ:
+            count += 1
+            texts = (
+                "\n".join([found[1], *lines[index + 1 : index + size]]) for size in range(1, _LONGEST_STATEMENT_LINES)
+            )
+            statement = next((node for text in texts for node in _statements(text)[:1]), None)
+            yield found[1][:120], _as_assert(statement), loop_number
+
+
+def _as_assert(statement: ast.stmt | None) -> ast.Assert | None:
+    """Models write unittest's checks even when asked for plain asserts."""
+    match statement:
+        case ast.Expr(ast.Call(ast.Attribute(attr=name), arguments)) if form := _UNITTEST_CHECKS.get(name):
+            if len(arguments) >= form.count("{}"):
+                statement = next(iter(_statements(f"assert {form.format(*map(ast.unparse, arguments))}")), None)
+    return statement if isinstance(statement, ast.Assert) else None
+
+
+def _statements(text: str) -> list[ast.stmt]:
+    try:
+        return ast.parse(textwrap.dedent(text)).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return []
+
+
+def _helpers(reply: str, name: str) -> dict[str, str]:
+    nodes = (node for block in code_blocks(reply) for statement in _statements(block) for node in ast.walk(statement))
+    found = {}
+    for node in nodes:
+        if isinstance(node, ast.FunctionDef) and node.name != name:
+            # Its hints may name types that the file does not import.
+            node.returns = None
+            for argument in (inner for inner in ast.walk(node) if isinstance(inner, ast.arg)):
+                argument.annotation = None
+            found[node.name] = ast.unparse(node)
+    return found
+
+
+def _placed(
+    function: FunctionNode, statement: ast.Assert, loop_number: int | None, helpers: dict[str, str]
+) -> Assertion:
+    """The names in it tell its kind more reliably than a small model's headings do."""
+    expression, loops = function_parts.unparsed(statement.test), function_parts.loops(function)
+    names, parameters = set(function_parts.free_names(statement.test)), function_parts.parameter_names(function)
+    own = names & function_parts.rebound(function) - set(parameters)
+    returned = {ast.unparse(node.value) for node in function_parts.returns(function) if node.value}
+    reason = (
+        statement.msg.value if isinstance(statement.msg, ast.Constant) and isinstance(statement.msg.value, str) else ""
+    )
+    needed = [
+        text for name, text in helpers.items() if name in names and name not in function_parts.all_names(function)
+    ]
+    saved = function_parts.saved_values(function, parameters)
+    needed += [saved.get(name, f"old_{name} = {name}") for name in parameters if f"old_{name}" in names]
+    changing = [loop for loop in loops if names & (function_parts.rebound(loop) | function_parts.mutated(loop))]
+    if changing and (loop_number is not None or own - returned - {"result"}):
+        loop = loops[loop_number - 1] if loop_number and loop_number <= len(loops) else changing[-1]
+        return Assertion("invariant", expression, loop.lineno, "model", reason, "\n".join(needed))
+    if "result" in names or own or any(name.startswith("old_") for name in names):
+        expression = function_parts.renamed(expression, dict.fromkeys(own & returned, "result"))
+        return Assertion("output", expression, 0, "model", reason, "\n".join(needed))
+    return Assertion("input", expression, 0, "model", reason, "\n".join(needed))

@@ -1,0 +1,55 @@
+"""Faulty versions of a function. An assertion is worth writing if it would catch some of them."""
+
+from itertools import zip_longest
+from random import Random
+
+from assertdebug.assertions.function_parts import loops
+from assertdebug.repair.search.edits import (
+    bounds,
+    call_slips,
+    conditions,
+    constants,
+    names,
+    operators,
+    statements,
+    strings,
+)
+from assertdebug.repair.search.edits.catalogue import Family
+from assertdebug.repair.search.edits.editable import EditableFunction
+from assertdebug.repair.search.edits.mutation import Mutation
+from assertdebug.source.targets import function_node, relocate
+from assertdebug.values.code import Target
+from assertdebug.values.errors import RunError
+from assertdebug.values.text import SourceText
+
+_FAMILIES: tuple[Family, ...] = (
+    *(operators.comparisons, operators.arithmetic, operators.assignments, constants.numbers, constants.flags),
+    *(
+        strings.strings,
+        bounds.off_by_one,
+        bounds.ranges,
+        names.variables,
+        call_slips.surplus_calls,
+        call_slips.arguments,
+    ),
+    *(conditions.connectives, conditions.negations, statements.removals, statements.jumps),
+)
+
+
+def faulty_versions(target: Target, count: int) -> list[SourceText]:
+    """Single slips, taken from each family in turn. All keep the function's loops, so its invariants still apply."""
+    workshop, random = EditableFunction(target), Random(0)
+    families: list[list[Mutation]] = []
+    for family in _FAMILIES:
+        families.append(sorted(family(workshop), key=lambda mutation: mutation.cost + 2 * random.random()))
+    versions: dict[SourceText, None] = {}
+    for mutation in (mutation for row in zip_longest(*families) for mutation in row if mutation):
+        try:
+            source = target.source.edited(mutation.edits)
+            if len(loops(function_node(relocate(target, source)))) == len(loops(workshop.function)):
+                versions[source] = None
+        except (RunError, ValueError):
+            continue
+        if len(versions) == count:
+            break
+    return list(versions)

@@ -1,0 +1,140 @@
+"""Applies cuts one at a time, and then cuts the helpers that are still long."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from assertdebug.decompose.choosing_cuts import MIN_HELPER_LINES, plan
+from assertdebug.decompose.cuts import Uncuttable, cut_at
+from assertdebug.decompose.extraction import extract
+from assertdebug.decompose.hazards import reads_own_variables
+from assertdebug.decompose.outline import Outline
+from assertdebug.present.wording import counted
+from assertdebug.source.targets import find_target
+from assertdebug.values.code import Target
+from assertdebug.values.text import SourceText
+
+# A function or helper with more lines of code than this is cut again.
+SHORT_ENOUGH = 20
+MAX_LINES = 1000
+_COST_OF_A_HELPER, _LOWEST_COST = 5, 1
+
+
+@dataclass(frozen=True)
+class Order:
+    """Lines to move, and names for their helper, best first."""
+
+    first_line: int
+    last_line: int
+    names: tuple[str, ...]
+    docstring: str = ""
+
+    def crosses(self, other: "Order") -> bool:
+        """Whether they overlap without one being a smaller part of the other."""
+        mine, theirs = (set(range(order.first_line, order.last_line + 1)) for order in (self, other))
+        return bool(mine & theirs) and not (mine < theirs or theirs < mine)
+
+
+@dataclass(frozen=True)
+class Decomposition:
+    """`lines` has the line of each `def` in `source`, by name: the function's own, and its helpers'."""
+
+    original: Target
+    source: SourceText
+    lines: dict[str, int]
+
+    @staticmethod
+    def untouched(target: Target) -> "Decomposition":
+        return Decomposition(target, target.source, {target.name: target.line})
+
+    @property
+    def helpers(self) -> list[str]:
+        return sorted((name for name in self.lines if name != self.original.name), key=self.lines.__getitem__)
+
+    def function(self, name: str) -> Target:
+        return find_target(self.source, self.lines[name])
+
+
+def decomposed(target: Target, taken: frozenset[str] = frozenset()) -> Decomposition:
+    """Helpers get no name that is in `taken` or in the file. Without a useful cut there are no helpers."""
+    if obstacle(target):
+        return Decomposition.untouched(target)
+    return _cut_up(Decomposition.untouched(target), target.name, taken)
+
+
+def obstacle(target: Target) -> str | None:
+    """Why no cut at all can be made, if that is so."""
+    outline = Outline(target)
+    if outline.size <= MIN_HELPER_LINES + 1:
+        return f"it has only {counted(outline.size, 'line')} of code"
+    if outline.size > MAX_LINES:
+        return f"it has {outline.size:,} lines of code, over the limit of {MAX_LINES:,}"
+    if reader := reads_own_variables(outline):
+        return f"it calls `{reader}`, which sees all of its variables"
+    return None
+
+
+def carry_out(state: Decomposition, name: str, orders: Sequence[Order], taken: frozenset[str]) -> Decomposition:
+    """Cuts the function `name`, skipping orders that are unsafe or have no free name. Orders may nest."""
+    used = set(taken) | set(re.findall(r"\w+", state.source.text))
+    waiting: list[Order] = []
+    for order in sorted(orders, key=lambda order: (order.first_line, -order.last_line)):
+        gists = {_gist(other) for other in (*state.helpers, *(other.names[0] for other in waiting))}
+        if helper := next(
+            (choice for choice in order.names if choice not in used and _gist(choice) not in gists), None
+        ):
+            waiting.append(replace(order, names=(helper,)))
+            used.add(helper)
+    # From the bottom up, and from the inside out: helpers then stand in the order of their calls.
+    while waiting:
+        order = waiting.pop()
+        outline, (helper,) = Outline(state.function(name)), order.names
+        try:
+            cut = cut_at(outline, order.first_line, order.last_line)
+        except Uncuttable:
+            continue
+        done = extract(outline, cut, helper, order.docstring)
+        moved_to = {origin: line for line, origin in enumerate(done.origins, 1) if origin}
+        shift = moved_to[outline.target.line] - outline.target.line
+        waiting = [_renumbered(other, outline.lines_of(cut.region), done.call_lines, shift) for other in waiting]
+        state = replace(
+            state,
+            source=done.source,
+            lines={other: moved_to[line] for other, line in state.lines.items()} | {helper: done.helper_line},
+        )
+    return state
+
+
+def _gist(name: str) -> str:
+    """`_build_rows` and `_compute_rows` side by side would tell a reader nothing."""
+    return re.sub("^_(build|compute|determine)_", "", name)
+
+
+def _renumbered(order: Order, gone: range, call_lines: int, shift: int) -> Order:
+    """An order above or around lines that a call has replaced, in a function that has moved down by `shift`."""
+    last = order.last_line
+    if last >= gone.start:
+        last = max(last, gone[-1]) - len(gone) + call_lines
+    return replace(order, first_line=min(order.first_line, gone.start) + shift, last_line=last + shift)
+
+
+def _cut_up(state: Decomposition, name: str, taken: frozenset[str]) -> Decomposition:
+    known = set(state.lines)
+    while True:
+        before = state
+        state = carry_out(state, name, planned(Outline(state.function(name)), insist=not state.helpers), taken)
+        if state is before or Outline(state.function(name)).size <= SHORT_ENOUGH:
+            break
+    for helper in [helper for helper in state.helpers if helper not in known]:
+        if Outline(state.function(helper)).size > SHORT_ENOUGH:
+            state = _cut_up(state, helper, taken)
+    return state
+
+
+def planned(outline: Outline, insist: bool = True) -> list[Order]:
+    """With `insist`, cuts that are only just worth making are taken where there are no better ones."""
+    choices = plan(outline, _COST_OF_A_HELPER) or (plan(outline, _LOWEST_COST) if insist else [])
+    return [
+        Order(choice.cut.region.first_line, choice.cut.region.last_line, tuple(name.text for name in choice.names))
+        for choice in choices
+    ]

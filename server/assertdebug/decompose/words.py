@@ -1,0 +1,192 @@
+"""Finds the words for a name in identifiers, comments and conditions."""
+
+import ast
+import re
+from itertools import dropwhile, takewhile
+
+from assertdebug.decompose.usage import called_name
+
+VERBS = frozenset(
+    re.findall(
+        r"\w+",
+        """add adjust advance align append apply assemble assign attach build cache calculate call cancel capture check
+        choose clamp classify clean clear close collapse collect combine compare compile complete compute configure
+        connect construct consume convert copy count create decide decode deduplicate define delete derive detect
+        determine discard dispatch draw drop dump emit encode ensure escape estimate evaluate execute expand extend
+        extract fetch fill filter find finish fix flatten flush format gather generate get group guess handle ignore
+        increment indent infer init initialise initialize insert install invoke join keep limit load locate log look
+        make map mark mask match measure merge move normalise normalize notify open pack pad parse patch pick populate
+        prepare prepend print process prune publish push read rebuild record reduce register reject remove rename
+        render reorder replace report reset resolve restore retrieve rewrite round run sanitize save scale scan search
+        select send separate serialize set setup shift show skip sort split start store strip substitute sum swap
+        track transform translate trim truncate unpack unwrap update validate verify walk warn wrap write""",
+    )
+)
+_ARTICLES = frozenset(
+    {"a", "an", "the", "all", "any", "each", "every", "our", "its", "their", "this", "these", "those", "some", "out"}
+)
+_OPENERS = frozenset({"now", "then", "first", "next", "finally", "also", "just", "we", "step", "try", "to", "need"})
+_CLAUSE_STARTS = frozenset(
+    re.findall(
+        r"\w+",
+        """according after and are as at based because before between but by can for from if in into is it must not of
+        on only or over per should since so than that them through to unless until using via we what when where whether
+        which while will with within without""",
+    )
+)
+_ENDERS = _ARTICLES | _CLAUSE_STARTS
+_NOT_TOPICS = frozenset({"noqa", "todo", "fixme", "xxx", "type", "note", "pragma", "default", "else", "otherwise"})
+_VAGUE = frozenset(
+    {"self", "result", "results", "res", "ret", "retval", "out", "temp", "val", "obj", "idx", "pos", "iterable"}
+    | {"first", "last", "current", "rest", "new", "old"}
+)
+_ACRONYMS = frozenset({"html", "xml", "css", "csv", "sql", "http", "https", "pdf", "ssl", "tls", "dns", "msg", "cmd"})
+
+
+def words_of(identifier: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*", identifier)]
+
+
+def noun(identifier: str) -> str:
+    """An identifier as part of a name; empty if it says nothing, as `i` and `tmp` do."""
+    if not identifier.isascii():
+        return ""
+    phrase = "_".join(words_of(identifier)).removeprefix("the_")
+    is_word = re.search("[aeiouy]", phrase) or _ACRONYMS.intersection(phrase.split("_"))
+    return phrase if is_word and len(phrase) > 2 and phrase not in _VAGUE and phrase.count("_") < 4 else ""
+
+
+def noun_of(node: ast.AST | None) -> str:
+    """What an expression is about: `rows` for `self.rows[1:]`, `enumerate(rows)` and `rows.items()`."""
+    if isinstance(node, ast.Name):
+        return noun(node.id)
+    if isinstance(node, ast.Attribute):
+        return noun(node.attr)
+    if key := _key_in(node):
+        return noun(key)
+    if isinstance(node, ast.Subscript | ast.Starred | ast.Await):
+        return noun_of(node.value)
+    if isinstance(node, ast.Tuple):
+        return noun_of(node.elts[-1]) if node.elts else ""
+    if isinstance(node, ast.Call):
+        if isinstance(node.func, ast.Attribute):
+            return noun_of(node.func.value)
+        return noun_of(node.args[0]) if node.args else ""
+    return ""
+
+
+def _key_in(node: ast.AST | None) -> str:
+    """`width` for `options["width"]` and `options.get("width")`."""
+    key = node.slice if isinstance(node, ast.Subscript) else None
+    if isinstance(node, ast.Call) and called_name(node) in ("get", "pop") and node.args:
+        key = node.args[0]
+    return key.value if isinstance(key, ast.Constant) and isinstance(key.value, str) else ""
+
+
+def comment_phrase(comment: str) -> str:
+    """`remove_blank_lines` for "Now remove any blank lines, since..."; empty unless the comment is an order."""
+    words = list(dropwhile(_OPENERS.__contains__, _first_sentence(re.sub("(?i)^make sure( that)?", "ensure", comment))))
+    if not words or words[0] not in VERBS:
+        return ""
+    verb, *rest = words
+    if rest[:1] in (["for"], ["up"], ["over"]):
+        verb = f"{verb}_{rest.pop(0)}"
+    elif len(rest) > 1 and rest[0] in ("and", "or") and rest[1] in VERBS:
+        return "_".join(filter(None, [verb, *rest[:2], _things(rest[2:])]))
+    return f"{verb}_{things}" if (things := _things(rest)) else ""
+
+
+def starts_with_verb(comment: str) -> bool:
+    return bool(VERBS.intersection(_first_sentence(comment)[:1]))
+
+
+def comment_topic(comment: str) -> str:
+    """`tight_list` for "The parent is a tight list.", and for a bare title such as "Tight list"."""
+    words = _first_sentence(re.sub(r"(?i)^special[ -]case:?|^.{,30}\b(is|was|'s|likely|probably) an? ", "", comment))
+    words = [
+        word for word in takewhile(lambda word: word not in ("which", "that", "with"), words) if word not in _ARTICLES
+    ]
+    topic = _things(words)
+    is_whole = topic == "_".join(words) and not _NOT_TOPICS.intersection(words)
+    return _without_question(topic) if topic and is_whole and words[0] not in VERBS | _OPENERS else ""
+
+
+def _first_sentence(comment: str) -> list[str]:
+    """Its words. What is no plain word is an empty string."""
+    sentence = re.split(r"[.,;:(]\s|[.:]$| \(| - |--", re.sub(r"(?i)^\W*(step )?\d+[.):]", "", comment))[0]
+    tokens = (token.strip("`'\"") for token in sentence.strip("-= ").split())
+    words = ("_".join(words_of(token)) if re.fullmatch(r"[A-Za-z_][\w-]*", token, re.A) else "" for token in tokens)
+    return list(words)
+
+
+def _things(words: list[str]) -> str:
+    """The noun phrase that the words begin with, if it is short."""
+    words = list(dropwhile(_ARTICLES.__contains__, words))
+    things = list(takewhile(lambda word: word and word not in _ENDERS and not word.endswith("ly"), words))
+    things[1:] = takewhile(lambda word: word == things[-1] or not word.endswith("ing"), things[1:])
+    if len(things) > 1 and things[-1].endswith(("able", "ible")) and things[-1] not in ("table", "variable"):
+        things.pop()
+    if len(things) == 1 and words[1:2] == ["of"] and (whole := _things(words[2:])):
+        things += ["of", whole]
+    return "_".join(things) if len(things) <= 3 and len("_".join(things)) < 28 and noun("_".join(things[-2:])) else ""
+
+
+def condition_phrase(test: ast.AST) -> str:
+    """The case that a test picks out: `json` for `kind == "json"`, `list` for `isinstance(value, list)`."""
+    if isinstance(test, ast.BoolOp):
+        # Of several conditions, only one that names a case can speak for all.
+        labels = (condition_phrase(value) for value in test.values if not (is_presence(value) or _is_type_test(value)))
+        return next(filter(None, labels), "") if isinstance(test.op, ast.And) else ""
+    if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
+        return f"missing_{subject}" if is_presence(test.operand) and (subject := noun_of(test.operand)) else ""
+    if isinstance(test, ast.Compare):
+        left, operator, right = test.left, test.ops[0], test.comparators[0]
+        if isinstance(right, ast.Constant) and right.value is None:
+            subject = noun_of(left)
+            return subject if not subject or isinstance(operator, ast.IsNot | ast.NotEq) else f"missing_{subject}"
+        if isinstance(operator, ast.In):
+            return _label(left) if isinstance(left, ast.Constant) else _label(right) if hasattr(right, "elts") else ""
+        label = _label(right) if isinstance(operator, ast.Eq | ast.Is) else ""
+        return f"{label}_{noun_of(left)}" if len(label) == 3 and noun_of(left) else label
+    if isinstance(test, ast.Call):
+        name = called_name(test)
+        if name in ("isinstance", "issubclass", "startswith", "endswith") and test.args:
+            return _label(test.args[-1], any_name=True)
+        if key := _key_in(test):
+            return noun(key)
+        return _without_question(noun(name)) if _is_question(noun(name)) else ""
+    if isinstance(test, ast.MatchValue):
+        return _label(test.value)
+    if isinstance(test, ast.MatchClass):
+        return noun_of(test.cls)
+    return _without_question(noun_of(test))
+
+
+def is_presence(test: ast.AST) -> bool:
+    """Whether the test only asks if there is a value, which says little about what is done with it."""
+    if isinstance(test, ast.Compare):
+        return isinstance(test.ops[0], ast.IsNot)
+    return isinstance(test, ast.Name | ast.Attribute | ast.Subscript) and not _is_question(noun_of(test))
+
+
+def _is_type_test(test: ast.AST) -> bool:
+    return isinstance(test, ast.Call) and called_name(test) == "isinstance"
+
+
+def _label(node: ast.expr, any_name: bool = False) -> str:
+    if isinstance(node, ast.Tuple | ast.List | ast.Set) and 0 < len(node.elts) <= 2:
+        return _label(node.elts[0], any_name)
+    if isinstance(node, ast.Name) and node.id in ("str", "int"):
+        return {"str": "string", "int": "integer"}[node.id]
+    if isinstance(node, ast.Constant):
+        return noun(node.value) if isinstance(node.value, str) else ""
+    name = node.id if isinstance(node, ast.Name) else getattr(node, "attr", "")
+    return noun(name) if any_name or name[:1].isupper() else ""
+
+
+def _is_question(phrase: str) -> bool:
+    return phrase.startswith(("is_", "has_"))
+
+
+def _without_question(phrase: str) -> str:
+    return phrase.partition("_")[2].removeprefix("a_").removeprefix("an_") if _is_question(phrase) else phrase

@@ -1,0 +1,7 @@
+"""Makes arguments for a function, shrinks them and spells the call. Runs nothing."""
+
+from assertdebug.inputs.domain import Domain
+from assertdebug.inputs.shrinking import input_size, shrink
+from assertdebug.inputs.spelling import call_text
+
+__all__ = ["Domain", "call_text", "input_size", "shrink"]

@@ -1,1 +1,0 @@
-"""Suggests assertions, inputs, edits and decompositions. Never judges them."""

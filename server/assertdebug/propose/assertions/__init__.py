@@ -1,1 +1,0 @@
-"""Suggests assertions, vets their text, and writes them into a function or takes them out. Runs nothing."""

@@ -1,0 +1,1 @@
+"""Seeks fixes: by search, then from a model, then function by function."""

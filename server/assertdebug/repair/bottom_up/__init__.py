@@ -1,0 +1,1 @@
+"""Mends a function's callees and parts, leaves first."""

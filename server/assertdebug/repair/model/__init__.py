@@ -1,0 +1,1 @@
+"""Repair by a model, which is shown the failing run block by block."""

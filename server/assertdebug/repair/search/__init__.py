@@ -1,0 +1,1 @@
+"""Screens small edits in warm workers, likeliest first."""

@@ -1,0 +1,43 @@
+"""Every family of edits, in two tiers: the second is large, and is built only when it is needed."""
+
+from collections.abc import Callable, Iterator
+
+from assertdebug.repair.search.edits import (
+    bounds,
+    call_slips,
+    conditions,
+    constants,
+    names,
+    omissions,
+    operators,
+    statements,
+    strings,
+    traps,
+)
+from assertdebug.repair.search.edits.editable import EditableFunction
+from assertdebug.repair.search.edits.mutation import Mutation
+from assertdebug.repair.search.edits.repetition import repeated
+
+Family = Callable[[EditableFunction], Iterator[Mutation]]
+
+SLIPS: tuple[Family, ...] = (
+    *(operators.comparisons, operators.arithmetic, operators.groupings, operators.assignments),
+    *(constants.numbers, constants.flags, constants.initial_values, constants.collections, strings.strings),
+    *(bounds.off_by_one, bounds.ranges, bounds.slices),
+    *(names.variables, names.repeated_variables, names.attributes, names.functions),
+    *(call_slips.surplus_calls, call_slips.conversions, call_slips.arguments, call_slips.lookups),
+    *(conditions.connectives, conditions.negations, conditions.choices, conditions.keywords),
+    *(statements.removals, statements.depths, statements.orders, statements.jumps),
+    *(traps.mutable_defaults, traps.aliases, traps.lost_results, traps.in_place_methods),
+    *(traps.missing_returns, traps.bindings, traps.handlers),
+)
+OMISSIONS: tuple[Family, ...] = (names.stand_ins, omissions.missing_operands, omissions.missing_statements)
+
+
+def mutations(code: EditableFunction, families: tuple[Family, ...]) -> Iterator[Mutation]:
+    made = []
+    for family in families:
+        for mutation in family(code):
+            made.append(mutation)
+            yield mutation
+    yield from repeated(code, made)

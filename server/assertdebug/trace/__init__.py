@@ -1,0 +1,1 @@
+"""Recordings of failing runs, and what they say about where the fault is."""

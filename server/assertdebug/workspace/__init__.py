@@ -1,0 +1,1 @@
+"""The project as a run sees it, and every process that runs its code."""

@@ -1,0 +1,75 @@
+"""What a probe process is asked to do, and what comes back."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from assertdebug.source.discovery import SuiteFiles
+from assertdebug.values.cases import Case, CaseResult, Failure
+from assertdebug.values.code import Block, Target
+from assertdebug.values.errors import RunError
+from assertdebug.values.trace import Trace
+
+WHOLE_RUN = 5000
+"""A run of up to this many blocks is recorded in one execution."""
+
+
+@dataclass(frozen=True)
+class Search:
+    """Also run every test that `arguments` select, except those in `done`.
+
+    Tests whose ids hold one of `hints` go first. Case and underscores do not count there.
+    """
+
+    files: SuiteFiles
+    arguments: tuple[str, ...] = ()
+    done: frozenset[str] = frozenset()
+    hints: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Job:
+    """`traced` functions are instrumented, and `record` says which cases bring a trace back."""
+
+    cases: tuple[Case, ...]
+    traced: tuple[Target, ...] = ()
+    record: Literal["none", "failures", "all"] = "none"
+    windows: tuple[tuple[int, int], ...] = ((0, WHOLE_RUN + 1),)
+    search: Search | None = None
+    stop_at_failure: bool = False
+    journal: bool = False
+    blocks: tuple[Block, ...] | None = None
+    """Where to record, if not at the basic blocks."""
+    watched: tuple[Path, ...] = ()
+    """Further files for which `Batch.loaded` says whether they were imported."""
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    """Tells whether a replay took the same path. `last_entry` is the block at which the last outermost call began."""
+
+    total: int
+    last_entry: int
+    path_digest: int
+
+
+@dataclass
+class Batch:
+    """A case that the budget cut off, or that no longer exists, has no result.
+
+    `loaded` are the paths really imported.
+    """
+
+    results: list[CaseResult] = field(default_factory=list)
+    collected: int = 0
+    loaded: set[str] = field(default_factory=set)
+    fingerprints: dict[Case, Fingerprint] = field(default_factory=dict)
+    import_trace: Trace | None = None
+    import_failures: dict[str, Failure] = field(default_factory=dict)
+    problems: list[RunError] = field(default_factory=list)
+    has_pytest: bool = True
+    pytest_stopped: bool = False
+    finished: bool = False
+
+    def result_of(self, case: Case) -> CaseResult | None:
+        return next((result for result in self.results if result.case == case), None)

@@ -1,0 +1,223 @@
+"""The project as a run sees it: an interpreter, and the texts that stand in for its files."""
+
+import contextlib
+import random
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Literal
+
+from assertdebug.source.blocks import basic_blocks
+from assertdebug.source.files import read_source
+from assertdebug.source.project import locate_project
+from assertdebug.source.targets import relocate
+from assertdebug.source.variants import describe_outer
+from assertdebug.values.cases import Case, CaseResult
+from assertdebug.values.code import Block, Project, Target
+from assertdebug.values.errors import RunError
+from assertdebug.values.settings import Budget, Settings
+from assertdebug.values.text import SourceText
+from assertdebug.workspace.debugger import Held, hold_failure
+from assertdebug.workspace.decoding import encode_case
+from assertdebug.workspace.job import Batch, Job
+from assertdebug.workspace.process import Json, start_probe
+from assertdebug.workspace.reading import OnResult, Reader, early_death
+from assertdebug.workspace.worker import Worker, start_worker
+
+TextOrigin = Literal["user", "generated"]
+
+_MAX_DEATHS = 3
+_LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
+
+
+@dataclass(frozen=True)
+class Overlay:
+    """A text that is compiled in place of its file, which need not exist."""
+
+    source: SourceText
+    origin: TextOrigin
+
+
+@dataclass(frozen=True, eq=False)
+class Workspace:
+    """The guard follows the text: a process is guarded if it holds a generated overlay or runs a generated case.
+
+    Examples with no location of their own run in the module at `home`.
+    Each method that starts a process ends it before it returns or is cancelled.
+    """
+
+    python: str
+    project: Project
+    home: Path
+    settings: Settings
+    overlays: Mapping[Path, Overlay]
+    pytest_arguments: tuple[str, ...] = ()
+    seed: int = field(default_factory=lambda: random.getrandbits(32))
+
+    @property
+    def case_seconds(self) -> float:
+        return self.settings.case_timeout or min(30.0, max(1.0, self.settings.budget / 10))
+
+    def with_generated(self, sources: Iterable[SourceText]) -> "Workspace":
+        """The only way for text to join a workspace once it is open."""
+        added = {source.path: Overlay(source, "generated") for source in sources}
+        return replace(self, overlays={**self.overlays, **added})
+
+    def guarded(self) -> "Workspace":
+        """The same code, run as an edit of it would be. It is the control for an edit, and repeats no side effect."""
+        return self.with_generated([self.source_of(self.home)])
+
+    def with_case_timeout(self, seconds: float) -> "Workspace":
+        return replace(self, settings=replace(self.settings, case_timeout=seconds))
+
+    @property
+    def texts(self) -> tuple[SourceText, ...]:
+        return tuple(overlay.source for overlay in self.overlays.values())
+
+    def source_of(self, path: Path) -> SourceText:
+        """A file as the run sees it, saved or not."""
+        return self.overlays[path].source if path in self.overlays else read_source(path)
+
+    def own_source(self, path: Path) -> SourceText | None:
+        """Like `source_of`, but None for a library's file, or one that cannot be read."""
+        is_own = path.is_relative_to(self.project.root) and not _LIBRARY_FOLDERS & set(path.parts)
+        if is_own or path in self.overlays:
+            with contextlib.suppress(RunError):
+                return self.source_of(path)
+        return None
+
+    def locate(self, function: Target) -> Target:
+        """The function as this workspace has it. The text that a Target carries is never run."""
+        source = self.source_of(function.path)
+        return function if source == function.source else relocate(function, source)
+
+    async def run(
+        self,
+        cases: Sequence[Case],
+        budget: Budget,
+        traced: Target | None = None,
+        blocks: tuple[Block, ...] | None = None,
+    ) -> list[CaseResult]:
+        """Every result that reached `traced` has a trace. Without it, nothing is instrumented."""
+        job = Job(tuple(cases), (traced,), "all", blocks=blocks) if traced else Job(tuple(cases))
+        return (await self.execute(job, budget)).results if cases else []
+
+    async def execute(
+        self, job: Job, budget: Budget | Callable[[], Budget], on_result: OnResult | None = None
+    ) -> Batch:
+        """A case that kills its process gets a result that says so, and the rest go on in a new one."""
+        deadline = budget if callable(budget) else lambda: budget
+        batch = Batch()
+        for _ in range(_MAX_DEATHS):
+            async with start_probe(self.python, self._setup(job)) as probe:
+                reader = Reader(probe, batch, on_result)
+                await reader.read(deadline)
+                if not reader.died:
+                    break
+                if reader.cases is None or reader.running is None:
+                    if reader.cases is None:
+                        batch.problems.append(await early_death(probe, self.python))
+                    break
+                death = await reader.death(self.project.root)
+            if job.traced and not job.journal:
+                death = await self._with_last_blocks(death, job, deadline())
+            reader.add(death)
+            job = replace(job, cases=tuple(reader.cases[reader.running + 1 :]), search=None)
+            if job.stop_at_failure or not job.cases:
+                break
+        return batch
+
+    async def _with_last_blocks(self, death: CaseResult, job: Job, budget: Budget) -> CaseResult:
+        """Its recording died with the process. A guarded replay reports each block as it starts."""
+        replay = Job((death.case,), job.traced, "all", journal=True)
+        again = next(iter((await self.guarded().execute(replay, budget)).results), None)
+        assert death.failure
+        if again and again.trace and again.failure and again.failure.kind == death.failure.kind:
+            return replace(death, reached=True, trace=replace(again.trace, replayed=True))
+        traced = list(map(self.locate, job.traced))
+        inside = any(target.holds(frame.path, frame.line) for target in traced for frame in death.failure.frames)
+        return replace(death, reached=inside or bool(again and again.reached))
+
+    def worker(
+        self, function: Target, cases: Sequence[Case], budget: Budget
+    ) -> contextlib.AbstractAsyncContextManager[Worker]:
+        """A worker is there to be sent generated text, so it is guarded. Raises WorkerLost if it cannot start."""
+        function = self.locate(function)
+        setup = self.guarded()._setup(Job(tuple(cases)), function) | {"worker": True}
+        return start_worker(self.python, setup, function, budget)
+
+    @contextlib.asynccontextmanager
+    async def hold(self, function: Target, cases: Sequence[Case], budget: Budget) -> AsyncIterator[Held]:
+        """Runs the cases, and has debugpy hold the failure of the last. Raises NotHeld."""
+        async with hold_failure(self.python, self._setup(Job(tuple(cases), (function,))), budget) as held:
+            yield held
+
+    def _is_guarded(self, job: Job) -> bool:
+        has_generated_text = any(overlay.origin == "generated" for overlay in self.overlays.values())
+        return has_generated_text or any(case.is_generated for case in job.cases)
+
+    def _setup(self, job: Job, function: Target | None = None) -> Json:
+        """The first message to a probe."""
+        settings, traced = self.settings, list(map(self.locate, job.traced))
+        path = function.path if function else self.home
+        project = self.project if path == self.home else locate_project(self.source_of(path), self.project.root)
+        supplied = {*self.overlays, path, *job.watched, *(one.path for one in traced)}
+        rules = {
+            "write": [str(path) for path in settings.allow_write],
+            "network": settings.allow_network,
+            "programs": settings.allow_programs,
+        }
+        return {
+            "root": str(self.project.root),
+            "import_root": str(self.project.import_root),
+            "module": project.module,
+            "path": str(path),
+            "case_module": [str(self.home), self.project.module],
+            "outer": describe_outer(function) if function else None,
+            "sources": {str(path): self.source_of(path).text for path in supplied},
+            "functions": [_describe_function(one, job.blocks or basic_blocks(one)) for one in traced],
+            "cases": [encode_case(case) for case in job.cases],
+            **self._tests(job),
+            "guard": rules if self._is_guarded(job) else None,
+            "case_seconds": self.case_seconds,
+            "import_seconds": max(self.case_seconds, settings.budget / 2),
+            "memory_bytes": settings.memory_limit_mb << 20,
+            "record": job.record,
+            "windows": [] if job.record == "none" else job.windows,
+            # Recorded runs share a seed so that a replay can repeat them. Others do not, so that flaky tests show.
+            "seed": None if job.record == "none" else self.seed,
+            "stop_at_failure": job.stop_at_failure,
+            "journal": job.journal,
+            "worker": False,
+            "debugger": None,
+        }
+
+    def _tests(self, job: Job) -> Json:
+        if search := job.search:
+            files = search.files
+            arguments = [*self.pytest_arguments, *search.arguments]
+            return {
+                "pytest": {"arguments": arguments, "also": [] if arguments else _names(files.unusual)},
+                "unittest_files": _names(files.every),
+                "search": {"first": _names(files.likely), "done": sorted(search.done), "hints": search.hints},
+            }
+        arguments = list(self.pytest_arguments) or _files_of(job.cases, "pytest")
+        return {
+            "pytest": {"arguments": arguments, "also": []} if _files_of(job.cases, "pytest") else None,
+            "unittest_files": _files_of(job.cases, "unittest"),
+            "search": None,
+        }
+
+
+def _names(paths: Sequence[Path]) -> list[str]:
+    return [str(path) for path in paths]
+
+
+def _files_of(cases: Sequence[Case], kind: str) -> list[str]:
+    files = (case.location.path if case.location else case.id.partition("::")[0] for case in cases if case.kind == kind)
+    return list(dict.fromkeys(map(str, files)))
+
+
+def _describe_function(target: Target, blocks: Sequence[Block]) -> Json:
+    starts = [[block.line, block.utf8_column, block.end_line] for block in blocks]
+    return {"path": str(target.path), "qualname": target.qualname, "line": target.line, "blocks": starts}

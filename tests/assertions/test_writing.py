@@ -56,8 +56,8 @@ def test_several_returns_share_a_checker_in_the_files_style():
     assert written(before, Assertion("output", 'result != "y"')).split("\r\n") == [
         "def f(s):",
         "\tdef checked(result):  # assertdebug",
-        "\t\tassert result != 'y', f'{result=}'",
-        "\t\treturn result",
+        "\t\tassert result != 'y', f'{result=}'  # assertdebug",
+        "\t\treturn result  # assertdebug",
         "\tif s == 'x': return checked(s)",
         "\treturn checked(s[1:])",
     ]

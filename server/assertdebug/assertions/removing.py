@@ -1,13 +1,17 @@
 """Takes out the statements that `writing` added, and puts the returns back as they were."""
 
 import ast
-from collections.abc import Iterable, Iterator
+import io
+import tokenize
+from collections.abc import Collection, Iterable, Iterator
+from itertools import pairwise
 
-from assertdebug.assertions.function_parts import returns
+from assertdebug.assertions import function_parts
+from assertdebug.assertions.old_checkers import was_generated
 from assertdebug.assertions.style import MARK
 from assertdebug.assertions.writing import starts_line
 from assertdebug.source.edits import minimal_change
-from assertdebug.source.syntax import extent, own_nodes
+from assertdebug.source.syntax import SCOPES, extent, own_nodes
 from assertdebug.source.targets import function_node
 from assertdebug.values.code import Target
 from assertdebug.values.text import FileChange, SourceText, TextEdit
@@ -18,65 +22,137 @@ def has_added_assertions(target: Target) -> bool:
 
 
 def strip_assertions(target: Target) -> FileChange:
-    """The user's own asserts stay, and so does an added one whose mark they deleted."""
-    source, function = target.source, function_node(target)
-    edits: list[TextEdit] = []
-    needed = set(_unmarked_names(source, function.body))
-    for owner in (function, *own_nodes(function)):
-        is_nested_scope = owner is not function and isinstance(
-            owner, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
-        )
-        for field in () if is_nested_scope else ("body", "orelse", "finalbody"):
+    """The user's own statements stay, with all that they use. So does an added one whose mark they deleted."""
+    return minimal_change(target.source, target.source.edited(_Remover(target).edits()).text)
+
+
+class _Remover:
+    def __init__(self, target: Target) -> None:
+        self._source, self._function = target.source, function_node(target)
+        self._marked_lines = _marked_lines(target)
+        self._returned = [node.value for node in function_parts.returns(self._function) if node.value]
+        self._blocks = list(_blocks(self._function))
+
+    def edits(self) -> Iterator[TextEdit]:
+        added = [statement for block in self._blocks for statement in self._added_in(block)]
+        results = [pair for block in self._blocks for pair in self._results_in(block, added)]
+        going = [statement for statement in added if not isinstance(statement, ast.Return)]
+        checkers = {node: calls for node in going if isinstance(node, ast.FunctionDef) and (calls := self._calls(node))}
+        for checker in checkers:
+            asserts = self._added_asserts(checker)
+            if len(asserts) < len(checker.body) - 1:
+                going.remove(checker)
+            going += asserts
+        callees = {call.func for calls in checkers.values() for call in calls}
+        going = self._unused(going + [returning for _, returning in results], callees)
+        for checker, calls in checkers.items():
+            if checker in going:
+                going = [statement for statement in going if statement not in checker.body]
+                yield from (_unwrapped(self._source, call) for call in calls)
+        yield from (_as_return(self._source, assignment) for assignment, _ in results)
+        for statement in going:
+            yield TextEdit(self._end_of(statement.lineno - 1), self._end_of(statement.end_lineno or 0), "")
+
+    def _added_in(self, block: list[ast.stmt]) -> list[ast.stmt]:
+        """A block cannot be left empty."""
+        marked = self._marked_in(block)
+        return marked if len(marked) < len(block) else []
+
+    def _marked_in(self, block: list[ast.stmt]) -> list[ast.stmt]:
+        sharing = {one for one, following in pairwise(block) if one.end_lineno == following.lineno}
+        return [statement for statement in block if self._is_marked(statement) and statement not in sharing]
+
+    def _is_marked(self, statement: ast.stmt) -> bool:
+        if not isinstance(statement, ast.Assert | ast.Assign | ast.Return | ast.FunctionDef):
+            return False
+        last = statement.body[0].lineno - 1 if isinstance(statement, ast.FunctionDef) else statement.end_lineno or 0
+        is_marked = not self._marked_lines.isdisjoint(range(statement.lineno, last + 1))
+        if is_marked and isinstance(statement, ast.FunctionDef):
+            is_marked = not statement.decorator_list and bool(self._calls(statement) or _only_computes(statement))
+        return is_marked and starts_line(self._source, statement)
+
+    def _results_in(self, block: list[ast.stmt], added: Collection[ast.stmt]) -> Iterator[tuple[ast.Assign, ast.stmt]]:
+        """Each `result = value` that was a `return value`, with the added `return result`."""
+        for pair in pairwise(node for node in block if node not in added or isinstance(node, ast.Return)):
+            match pair:
+                case ast.Assign(targets=[ast.Name(id=assigned)]) as first, ast.Return(ast.Name(id=name)) as last:
+                    if name == assigned and last in added:
+                        yield first, last
+
+    def _calls(self, checker: ast.FunctionDef) -> list[ast.Call]:
+        """The returns that pass their value through it. There are none for any other helper."""
+        if ast.unparse(checker.body[-1]) != "return result":
+            return []
+        return [
+            call for call in self._returned if isinstance(call, ast.Call) and ast.unparse(call.func) == checker.name
+        ]
+
+    def _added_asserts(self, checker: ast.FunctionDef) -> list[ast.stmt]:
+        if marked := self._marked_in(checker.body):
+            return [statement for statement in marked if isinstance(statement, ast.Assert)]
+        variables = {"result", *function_parts.parameter_names(self._function), *function_parts.rebound(self._function)}
+        alone = (one for one, following in pairwise(checker.body) if one.end_lineno != following.lineno)
+        return [one for one in alone if starts_line(self._source, one) and was_generated(one, variables)]
+
+    def _unused(self, going: list[ast.stmt], ignored: Collection[ast.AST]) -> list[ast.stmt]:
+        """Without the saved values and helpers that something which stays has need of."""
+        while True:
+            needed = set(_names_outside(self._function.body, {*going, *ignored}))
+            unused = [statement for statement in going if _defined(statement) not in needed]
+            if len(unused) == len(going):
+                return going
+            going = unused
+
+    def _end_of(self, line: int) -> int:
+        return self._source.offset(line, len(self._source.line(line)))
+
+
+def _marked_lines(target: Target) -> set[int]:
+    """By tokens, since a line of a string can end like a comment."""
+    text = "".join(f"{target.source.line(number)}\n" for number in range(target.line, target.last_line + 1))
+    comments = (word for word in tokenize.generate_tokens(io.StringIO(text).readline) if word.type == tokenize.COMMENT)
+    return {word.start[0] + target.line - 1 for word in comments if word.string.rstrip().endswith(MARK)}
+
+
+def _blocks(function: ast.AST) -> Iterator[list[ast.stmt]]:
+    for owner in (function, *(node for node in own_nodes(function) if not isinstance(node, SCOPES))):
+        for field in ("body", "orelse", "finalbody"):
             if isinstance(block := vars(owner).get(field), list):
-                edits += _block_edits(target, block, needed)
-    return minimal_change(source, source.edited(edits).text)
+                yield block
 
 
-def _unmarked_names(source: SourceText, nodes: Iterable[ast.AST]) -> Iterator[str]:
+def _only_computes(helper: ast.FunctionDef) -> bool:
+    """No helper is written with a check of its own, so one that has any is the user's by now."""
+    return not any(isinstance(node, ast.Assert | ast.Raise) for node in ast.walk(helper))
+
+
+def _defined(statement: ast.stmt) -> str | None:
+    match statement:
+        case ast.Assign(targets=[ast.Name(id=name)]) | ast.FunctionDef(name=name):
+            return name
+    return None
+
+
+def _names_outside(nodes: Iterable[ast.AST], left_out: Collection[ast.AST]) -> Iterator[str]:
     for node in nodes:
-        if isinstance(node, ast.Name):
-            yield node.id
-        elif not _is_marked(source, node):
-            yield from _unmarked_names(source, ast.iter_child_nodes(node))
+        if node not in left_out:
+            yield from [node.id] if isinstance(node, ast.Name) else _names_outside(ast.iter_child_nodes(node), left_out)
 
 
-def _block_edits(target: Target, block: list[ast.stmt], needed: set[str]) -> Iterator[TextEdit]:
-    source = target.source
-    marked = [statement for statement in block if _is_marked(source, statement)]
-    kept = [statement for statement in block if statement not in marked]
-    for statement in marked if kept else ():
-        match statement, [other for other in kept if other.lineno < statement.lineno][-1:]:
-            case ast.Return(value=ast.Name(id=name)), [ast.Assign(targets=[ast.Name(id=assigned)]) as before] if (
-                name == assigned
-            ):
-                start = extent(source, before)[0]
-                end = source.text.index("=", start) + 1
-                yield TextEdit(start, end, "return" + " " * f"_{source.text[end]}".isidentifier())
-            case ast.Return(), _:
-                continue
-            case ast.Assign(targets=[ast.Name(id=name)]), _ if name in needed:
-                continue
-            case ast.FunctionDef(name=name, body=[*_, ast.Return(value=ast.Name(id="result"))]), _:
-                yield from _unwrapped(target, name)
-            case ast.FunctionDef(name=name), _ if name in needed:
-                continue
-        first, last_line = statement.lineno - 1, statement.end_lineno or statement.lineno
-        yield TextEdit(_end_of(source, first), _end_of(source, last_line), "")
+def _as_return(source: SourceText, assignment: ast.Assign) -> TextEdit:
+    start = extent(source, assignment)[0]
+    end = source.text.index("=", start) + 1
+    return TextEdit(start, end, "return" + " " * f"_{source.text[end]}".isidentifier())
 
 
-def _unwrapped(target: Target, checker: str) -> Iterator[TextEdit]:
-    source = target.source
-    for node in returns(function_node(target)):
-        call = node.value
-        if not (isinstance(call, ast.Call) and ast.unparse(call.func) == checker):
-            continue
-        start, end = extent(source, call)
-        inside = source.text[source.text.index("(", start) + 1 : end - 1]
-        if call.keywords:
-            inside = inside.strip().removeprefix("result=(").removesuffix(")")
-        if not _stands_alone(inside):
-            inside = f"({inside})"  # A formatter has since broken the call over lines.
-        yield TextEdit(start if inside else len(source.text[:start].rstrip(" ")), end, inside)
+def _unwrapped(source: SourceText, call: ast.Call) -> TextEdit:
+    start, end = extent(source, call)
+    inside = source.text[source.text.index("(", start) + 1 : end - 1]
+    if call.keywords:
+        inside = inside.strip().removeprefix("result=(").removesuffix(")")
+    if not _stands_alone(inside):
+        inside = f"({inside})"  # A formatter has since broken the call over lines.
+    return TextEdit(start if inside else len(source.text[:start].rstrip(" ")), end, inside)
 
 
 def _stands_alone(expression: str) -> bool:
@@ -84,15 +160,3 @@ def _stands_alone(expression: str) -> bool:
         return len(ast.parse(f"return {expression}").body) == 1
     except SyntaxError:
         return False
-
-
-def _is_marked(source: SourceText, statement: ast.AST) -> bool:
-    if not isinstance(statement, ast.Assert | ast.Assign | ast.Return | ast.FunctionDef):
-        return False
-    last = statement.body[0].lineno - 1 if isinstance(statement, ast.FunctionDef) else statement.end_lineno or 0
-    lines = range(statement.lineno, last + 1)
-    return starts_line(source, statement) and any(source.line(line).rstrip().endswith(MARK) for line in lines)
-
-
-def _end_of(source: SourceText, line: int) -> int:
-    return source.offset(line, len(source.line(line)))

@@ -26,9 +26,9 @@ class Style:
         self.width = next((width for width in _USUAL_WIDTHS if longest <= width), _USUAL_WIDTHS[-1])
 
     def assertion(self, indent: str, expression: str, reason: str, variables: set[str], mark: str = "") -> list[str]:
-        """`variables` are the names whose values the message may show."""
+        """`variables` are the names whose values the message may show, besides the saved ones."""
         test = _STRING.sub(self._requoted, expression)
-        shown = _shown(ast.parse(expression, mode="eval"), variables)
+        shown = shown_in(ast.parse(expression, mode="eval"), variables)
         reason = re.sub(r"[^ -~]|[\\{}'\"]", "", reason).strip(" .:")[:60]
         words = ": ".join(filter(None, (reason, ", ".join(f"{{{name}=}}" for name in shown))))
         message = f"{'f' * bool(shown)}{self.quote}{words or 'failed'}{self.quote}"
@@ -52,12 +52,12 @@ class Style:
         return found[0] if {"'", '"'} & set(inside) else f"{self.quote}{inside}{self.quote}"
 
 
-def _shown(tree: ast.Expression, variables: set[str]) -> list[str]:
+def shown_in(tree: ast.AST, variables: set[str]) -> list[str]:
     """Of an object whose attributes the assertion reads, the attributes are shown."""
     called = {node.func for node in ast.walk(tree) if isinstance(node, ast.Call)}
     attributes = [node for node in ast.walk(tree) if isinstance(node, ast.Attribute) and node not in called]
     shown = []
     for name in free_names(tree):
-        if name in variables:
+        if name in variables or name.startswith("old_"):
             shown += [ast.unparse(node) for node in attributes if ast.unparse(node.value) == name] or [name]
     return list(dict.fromkeys(shown))[:_MOST_SHOWN]

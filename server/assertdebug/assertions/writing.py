@@ -119,7 +119,7 @@ class _Writer:
         name, deeper = function_parts.fresh_name(self.function, "checked"), self.indent + self.style.step
         default = "=None" * any(node.value is None for node in exits)
         checker = [f"{self.indent}def {name}(result{default}):  {MARK}"]
-        checker += [*self._asserts(deeper, outputs, mark=""), f"{deeper}return result"]
+        checker += [*self._asserts(deeper, outputs), f"{deeper}return result  {MARK}"]
         return checker, [edit for node in exits for edit in self._wrapped(node, name)]
 
     def _inline(self, node: ast.Return, outputs: list[Assertion]) -> list[TextEdit]:
@@ -142,14 +142,13 @@ class _Writer:
         opening, closing = (f"{name}(result=(", "))") if is_bare else (f"{name}(", ")")
         return [TextEdit(start, start, space + opening), TextEdit(end, end, closing)]
 
-    def _asserts(self, indent: str, assertions: list[Assertion], result: str = "result", mark: str = MARK) -> list[str]:
+    def _asserts(self, indent: str, assertions: list[Assertion], result: str = "result") -> list[str]:
         lines = []
         for item in assertions:
             expression = (
                 function_parts.renamed(item.expression, {"result": result}) if result != "result" else item.expression
             )
-            olds = {name for name in function_parts.free_names(ast.parse(expression)) if name.startswith("old_")}
-            lines += self.style.assertion(indent, expression, item.reason, {*self._variables, *olds, result}, mark)
+            lines += self.style.assertion(indent, expression, item.reason, {*self._variables, result}, MARK)
         return lines
 
     def _after(self, statement: ast.stmt, lines: list[str]) -> TextEdit:

@@ -3,12 +3,13 @@
 import json
 import logging
 import os
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from assertdebug.lsp.results import FunctionKey
+from assertdebug.source.files import write_error
 from assertdebug.values.cases import Case
-from assertdebug.values.errors import RunError
 
 _FORMAT_VERSION = 1
 
@@ -85,7 +86,9 @@ class Dismissals:
             draft.write_text(json.dumps({"version": _FORMAT_VERSION, "functions": functions}, indent=1), "utf-8")
             draft.replace(self._file)
         except OSError as error:
-            raise RunError(f"Cannot write {self._file}: {error.strerror}.", "Check its permissions.") from None
+            with suppress(OSError):
+                draft.unlink()
+            raise write_error(self._file, error) from None
 
 
 def _name(key: FunctionKey) -> str:

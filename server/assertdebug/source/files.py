@@ -1,17 +1,26 @@
 """Reads and writes source files so that every untouched byte stays."""
 
+import errno
 import io
 import os
-import shutil
-import tempfile
 import tokenize
 from collections.abc import Sequence
 from pathlib import Path
 
+from assertdebug.source.replacing import replace_contents
 from assertdebug.values.errors import RunError
 from assertdebug.values.text import FileChange, SourceText
 
 MAX_FILE_BYTES = 5_000_000
+_REMEDIES = {
+    "ENOSPC": "Free some space on its disk",
+    "EDQUOT": "Free some of your quota on its disk",
+    "EFBIG": "Raise the limit on the size of files",
+    "EROFS": "Make its disk writable",
+    "EIO": "Check its disk",
+    "EACCES": "Check its permissions",
+    "EPERM": "Check its permissions",
+}
 
 
 def read_source(path: Path) -> SourceText:
@@ -39,13 +48,25 @@ def refuse_oversize(path: Path, size: int) -> None:
 
 
 def write_changes(changes: Sequence[FileChange]) -> None:
-    """Writes nothing unless every file still holds the text that its edits were made for."""
-    contents = [(change.before.path, _new_content(change)) for change in changes]
-    for path, content in contents:
-        try:
-            _replace(path, content)
-        except OSError as error:
-            raise RunError(f"Cannot write {path}: {error.strerror}.", "Check its permissions.") from None
+    """Writes nothing unless every file can be written, and still holds the text that its edits were made for."""
+    contents = {change.before.path.resolve(): _new_content(change) for change in changes}
+    for path in contents:
+        # The mode counts as well as the access, which root always has.
+        if path.exists() and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
+            raise RunError(f"{path} is read-only, so no file was changed.", "Make it writable, and run again.")
+    try:
+        replace_contents(contents)
+    except OSError as error:
+        raise write_error(error.filename, error) from None
+
+
+def write_error(path: Path | str, error: OSError, alternative: str = "") -> RunError:
+    """`alternative` is another way out, such as "choose another --output"."""
+    remedy = _REMEDIES.get(errno.errorcode.get(error.errno or 0, ""), "Check the path")
+    return RunError(
+        f"Cannot write {path}: {error.strerror or error}.",
+        f"{remedy}, or {alternative}." if alternative else f"{remedy}.",
+    )
 
 
 def _new_content(change: FileChange) -> bytes:
@@ -58,19 +79,3 @@ def _new_content(change: FileChange) -> bytes:
         raise RunError(
             f"The edit has characters that {change.before.encoding} cannot hold.", f"Save {path.name} as UTF-8."
         ) from None
-
-
-def _replace(path: Path, content: bytes) -> None:
-    if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
-        return
-    # A full disk or a kill must not leave half a file.
-    handle, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    try:
-        with os.fdopen(handle, "wb") as file:
-            file.write(content)
-        shutil.copymode(path, temporary)
-        os.replace(temporary, path)
-    finally:
-        Path(temporary).unlink(missing_ok=True)

@@ -29,6 +29,10 @@ async function ask(prompt: string, more: vscode.InputBoxOptions = {}): Promise<s
   return (await required(vscode.window.showInputBox({ ...OPTIONS, prompt: inert(prompt), ...more }))).trim();
 }
 
+function askName(prompt: string): Promise<string> {
+  return ask(prompt, { validateInput: (text) => (text.trim() ? undefined : "A name is needed. Escape cancels") });
+}
+
 function busy<T>(title: string, work: () => Promise<T>): Thenable<T> {
   return vscode.window.withProgress({ location: vscode.ProgressLocation.Notification, title: inert(title) }, work);
 }
@@ -68,15 +72,15 @@ async function endpoint(provider: Provider, address: string | undefined): Promis
 
 async function modelName(server: Server, choice: ModelChoice): Promise<string> {
   // Azure lists the models on offer, but is called by the name of a deployment.
-  if (choice.provider === "azure") return ask("The name of your deployment");
+  if (choice.provider === "azure") return askName("The name of your deployment");
   let names: string[];
   try {
     names = await busy("Asking for the list of models", () => server.request<string[]>("listModels", choice));
   } catch (error) {
-    return ask(`${messageOf(error)} Or type the model's name`);
+    return askName(`${messageOf(error)} Or type the model's name`);
   }
   const items = [...names.map((name) => ({ label: inert(name), name })), { label: "Type a name…", name: "" }];
-  return (await required(vscode.window.showQuickPick(items, OPTIONS))).name || ask("The model's name");
+  return (await required(vscode.window.showQuickPick(items, OPTIONS))).name || askName("The model's name");
 }
 
 async function testConnection(server: Server, choice: ModelChoice): Promise<void> {

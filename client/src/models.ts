@@ -9,14 +9,15 @@ import type { Running } from "./server";
 
 export const exchanges = vscode.window.createOutputChannel(`${NAME}: Model Exchanges`);
 
-/** These settings have machine scope, so no workspace can set them. */
+/** These settings have machine scope, so no workspace can set them. An address without a name chooses nothing. */
 export function chosenModel(): ModelChoice | undefined {
   const settings = vscode.workspace.getConfiguration("assertdebug.model");
   const provider = settings.get<Provider>("provider", "none");
-  if (provider === "none") return undefined;
+  const name = settings.get("name", "").trim();
+  if (provider === "none" || !name) return undefined;
   return {
     provider,
-    name: settings.get("name", ""),
+    name,
     baseUrl: settings.get<string>("baseUrl") || undefined,
     apiVersion: settings.get<string>("apiVersion") || undefined,
     contextWindow: settings.get<number | null>("contextWindow") ?? undefined,

@@ -65,6 +65,29 @@ export const scenarios = {
     await window.line("name.split()").waitFor();
   },
 
+  async "a model needs a name, and an address without one is sent nothing"(window, model) {
+    offerWheels(window);
+    await window.edit("nameless.py", `${INITIALS}    ...\n`);
+    await choose(window, "Another OpenAI-compatible URL");
+    await window.fill("base URL", model.url);
+    await window.fill("API key", "");
+    await window.pick("Type a name");
+    await window.fill("The model's name", " ");
+    await window.find(".quick-input-message", "A name is needed").waitFor();
+    await window.fill("A name is needed", "soon-erased");
+    await window.notification("now uses soon-erased").waitFor();
+
+    const files = ["User", "Machine"].map((name) => path.join(window.server.data, name, "settings.json"));
+    for (const file of files.filter((each) => fs.existsSync(each))) {
+      fs.writeFileSync(file, fs.readFileSync(file, "utf8").replace("soon-erased", ""));
+    }
+    await window.find('.statusbar-item [aria-label*="Model: none"]').waitFor();
+    model.requests.length = 0;
+    await window.debug("def initials");
+    await window.lens(/Run.again/).waitFor();
+    assert.deepEqual(model.requests, []);
+  },
+
   async "a URL gets its key from secret storage, and a workspace cannot redirect it"(window, model) {
     const other = await startScriptedModel();
     window.write(".vscode/settings.json", JSON.stringify({ "assertdebug.model.baseUrl": other.url }));

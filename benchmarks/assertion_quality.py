@@ -26,7 +26,6 @@ from typing import Any
 
 from mutmut.mutation.file_mutation import create_mutations, deep_replace
 
-from assertdebug.assertions.function_parts import loops
 from assertdebug.assertions.writing import write_assertions
 from assertdebug.bench.rows import read_rows
 from assertdebug.cli.model_options import add_model_options, model_from
@@ -34,6 +33,7 @@ from assertdebug.engine.assertions.commands import ROOM, add_assertions
 from assertdebug.engine.debug import debug
 from assertdebug.engine.request import Request
 from assertdebug.source.files import read_source
+from assertdebug.source.syntax import loops
 from assertdebug.source.targets import find_target, function_node
 from assertdebug.values.code import Assertion, Target
 from assertdebug.values.settings import Settings, Strategy

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from assertdebug.assertions.function_parts import loops
 from assertdebug.assertions.removing import strip_assertions
 from assertdebug.assertions.side_effects import objection_to
 from assertdebug.assertions.writing import state_precondition, write_assertions
+from assertdebug.source.syntax import loops
 from assertdebug.source.targets import find_target, function_node
 from assertdebug.values.code import Assertion
 from assertdebug.values.text import SourceText

@@ -7,11 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from assertdebug.source.blocks import basic_blocks
 from assertdebug.source.edits import minimal_change
 from assertdebug.source.files import read_source, write_changes
 from assertdebug.source.syntax import text_of
-from assertdebug.source.targets import find_target
 from assertdebug.values.errors import RunError
 from assertdebug.values.text import Position, SourceText
 
@@ -54,16 +52,3 @@ def test_a_changed_file_is_left_alone(tmp_path):
     with pytest.raises(RunError, match="has changed"):
         write_changes([change])
     assert path.read_text() == "a = 3\n"
-
-
-def test_the_control_flow_graph():
-    text = "def f(xs):\n    n = 0\n    for x in xs:\n        if x:\n            break\n        n += 1\n    return n\n"
-    blocks = basic_blocks(find_target(source(text), "f"))
-    assert [(block.line, block.successors) for block in blocks] == [
-        (2, (1,)),
-        (3, (2, 5)),
-        (4, (3, 4)),
-        (5, (5,)),
-        (6, (1,)),
-        (7, ()),
-    ]

@@ -1,21 +1,12 @@
 """The parts of a function that assertions refer to."""
 
 import ast
-from collections import deque
 from collections.abc import Mapping
-from types import MappingProxyType
 
-from assertdebug.inputs.type_hints import last_name
+from assertdebug.source.names import all_names, free_names, mutated, rebound
 from assertdebug.source.syntax import FunctionNode, body_without_docstring, own_nodes, parameters
 
-Loop = ast.For | ast.AsyncFor | ast.While
-_MUTATORS = {*dir(list), *dir(set), *dir(dict), *dir(deque)} - {*dir(tuple), *dir(frozenset), *dir(MappingProxyType)}
-_MUTATING_FUNCTIONS = frozenset(["heapify", "heappop", "heappush", "insort", "shuffle"])
 _LAZY_HINTS = ("Iterable", "Iterator", "Generator")
-
-
-def loops(function: FunctionNode) -> list[Loop]:
-    return [node for node in own_nodes(function) if isinstance(node, Loop)]
 
 
 def returns(function: FunctionNode) -> list[ast.Return]:
@@ -33,59 +24,6 @@ def leading_asserts(function: FunctionNode) -> list[ast.Assert]:
         if not isinstance(statement, ast.Assert):
             break
         found.append(statement)
-    return found
-
-
-def all_names(node: ast.AST) -> set[str]:
-    names = (
-        inner.id
-        if isinstance(inner, ast.Name)
-        else inner.arg
-        if isinstance(inner, ast.arg)
-        else vars(inner).get("name")
-        for inner in ast.walk(node)
-    )
-    return {name for name in names if name}
-
-
-def free_names(expression: ast.AST) -> list[str]:
-    """In the order of the text, without what its comprehensions and lambdas bind."""
-    nodes = list(ast.walk(expression))
-    names = sorted(
-        (node for node in nodes if isinstance(node, ast.Name)), key=lambda node: (node.lineno, node.col_offset)
-    )
-    bound = {node.id for node in names if isinstance(node.ctx, ast.Store)}
-    bound |= {node.arg for node in nodes if isinstance(node, ast.arg)}
-    return list(dict.fromkeys(node.id for node in names if node.id not in bound))
-
-
-def rebound(scope: ast.AST) -> set[str]:
-    """The names and attributes, such as `self.total`, that are assigned to."""
-    return {
-        ast.unparse(node)
-        for node in own_nodes(scope)
-        if isinstance(node, ast.Name | ast.Attribute) and not isinstance(node.ctx, ast.Load)
-    }
-
-
-def mutated(scope: ast.AST) -> set[str]:
-    """The names and attributes whose objects may be changed in place."""
-    found = set()
-    for node in ast.walk(scope):
-        match node:
-            case ast.Subscript(value=changed, ctx=ast.Store() | ast.Del()):
-                pass
-            case ast.Call(func=ast.Attribute(value=changed, attr=method)) if method in _MUTATORS:
-                pass
-            case ast.Call(func=callee, args=[changed, *_]) if last_name(callee) in _MUTATING_FUNCTIONS:
-                pass
-            case ast.AugAssign(target=changed, value=ast.List() | ast.Set() | ast.ListComp()):
-                pass
-            case _:
-                continue
-        while isinstance(changed, ast.Subscript):
-            changed = changed.value
-        found.add(ast.unparse(changed))
     return found
 
 

@@ -9,7 +9,8 @@ from assertdebug.assertions import function_parts
 from assertdebug.assertions.side_effects import objection_to, side_effect
 from assertdebug.inputs.literals import parse_expression
 from assertdebug.llm.replies import code_blocks
-from assertdebug.source.syntax import FunctionNode, parse
+from assertdebug.source.names import all_names, free_names, mutated, rebound
+from assertdebug.source.syntax import FunctionNode, loops, parse
 from assertdebug.source.targets import function_node
 from assertdebug.values.cases import Case
 from assertdebug.values.code import Assertion, Target
@@ -105,21 +106,19 @@ def _placed(
     function: FunctionNode, statement: ast.Assert, loop_number: int | None, helpers: dict[str, str]
 ) -> Assertion:
     """The names in it tell its kind more reliably than a small model's headings do."""
-    expression, loops = function_parts.unparsed(statement.test), function_parts.loops(function)
-    names, parameters = set(function_parts.free_names(statement.test)), function_parts.parameter_names(function)
-    own = names & function_parts.rebound(function) - set(parameters)
+    expression, every = function_parts.unparsed(statement.test), loops(function)
+    names, parameters = set(free_names(statement.test)), function_parts.parameter_names(function)
+    own = names & rebound(function) - set(parameters)
     returned = {ast.unparse(node.value) for node in function_parts.returns(function) if node.value}
     reason = (
         statement.msg.value if isinstance(statement.msg, ast.Constant) and isinstance(statement.msg.value, str) else ""
     )
-    needed = [
-        text for name, text in helpers.items() if name in names and name not in function_parts.all_names(function)
-    ]
+    needed = [text for name, text in helpers.items() if name in names and name not in all_names(function)]
     saved = function_parts.saved_values(function, parameters)
     needed += [saved.get(name, f"old_{name} = {name}") for name in parameters if f"old_{name}" in names]
-    changing = [loop for loop in loops if names & (function_parts.rebound(loop) | function_parts.mutated(loop))]
+    changing = [loop for loop in every if names & (rebound(loop) | mutated(loop))]
     if changing and (loop_number is not None or own - returned - {"result"}):
-        loop = loops[loop_number - 1] if loop_number and loop_number <= len(loops) else changing[-1]
+        loop = every[loop_number - 1] if loop_number and loop_number <= len(every) else changing[-1]
         return Assertion("invariant", expression, loop.lineno, "model", reason, "\n".join(needed))
     if "result" in names or own or any(name.startswith("old_") for name in names):
         expression = function_parts.renamed(expression, dict.fromkeys(own & returned, "result"))

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from assertdebug.assertions.function_parts import all_names, free_names
 from assertdebug.source.edits import minimal_change
 from assertdebug.source.files import read_source
-from assertdebug.source.syntax import own_nodes, parse
+from assertdebug.source.names import all_names, bound_in, free_names
+from assertdebug.source.syntax import parse
 from assertdebug.values.cases import Case
 from assertdebug.values.code import Project, Target
 from assertdebug.values.errors import RunError
@@ -40,7 +40,7 @@ def _with_test(source: SourceText, target: Target, project: Project, case: Case)
     step = next((source.indent(test.body[0].lineno) for test in tests), "") or "    "
     body = "".join(f"{step}{line}\n" for statement in statements for line in ast.unparse(statement).splitlines())
     used = set(free_names(ast.Module(statements, [])))
-    missing = sorted(used & _defined(parse(target.source)) - _defined(tree))
+    missing = sorted(used & bound_in(parse(target.source)) - bound_in(tree))
     imports = _imports(project.module, missing) if missing else ""
     ending = "\n" * bool(source.text and source.text[-1] not in "\r\n")
     at, end = _after_imports(source, tree), len(source.text)
@@ -75,19 +75,6 @@ def _test_file(target: Target, project: Project) -> Path:
     is_lone_script = project.import_root == target.path.parent != project.root
     folder = folders[0] if folders and not is_lone_script else target.path.parent
     return next((path for path in existing if path.is_file()), folder / name)
-
-
-def _defined(module: ast.Module) -> set[str]:
-    names = set()
-    for node in own_nodes(module):
-        match node:
-            case ast.alias():
-                names.add((node.asname or node.name).partition(".")[0])
-            case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name) | ast.ClassDef(name=name):
-                names.add(name)
-            case ast.Name(id=name, ctx=ast.Store()):
-                names.add(name)
-    return names
 
 
 def _after_imports(source: SourceText, module: ast.Module) -> int:

@@ -11,6 +11,7 @@ from assertdebug.assertions.old_checkers import was_generated
 from assertdebug.assertions.style import MARK
 from assertdebug.assertions.writing import starts_line
 from assertdebug.source.edits import minimal_change
+from assertdebug.source.names import rebound
 from assertdebug.source.syntax import SCOPES, extent, own_nodes
 from assertdebug.source.targets import function_node
 from assertdebug.values.code import Target
@@ -90,7 +91,7 @@ class _Remover:
     def _added_asserts(self, checker: ast.FunctionDef) -> list[ast.stmt]:
         if marked := self._marked_in(checker.body):
             return [statement for statement in marked if isinstance(statement, ast.Assert)]
-        variables = {"result", *function_parts.parameter_names(self._function), *function_parts.rebound(self._function)}
+        variables = {"result", *function_parts.parameter_names(self._function), *rebound(self._function)}
         alone = (one for one, following in pairwise(checker.body) if one.end_lineno != following.lineno)
         return [one for one in alone if starts_line(self._source, one) and was_generated(one, variables)]
 

@@ -4,8 +4,8 @@ import ast
 import builtins
 import math
 
-from assertdebug.assertions.function_parts import free_names, mutated
 from assertdebug.inputs.literals import parse_expression
+from assertdebug.source.names import free_names, mutated
 
 MAX_LENGTH = 300
 _FUNCTION_NAMES = """abs all any bin bool bytes callable chr complex dict divmod enumerate filter float frozenset hex

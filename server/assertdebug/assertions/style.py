@@ -4,7 +4,8 @@ import ast
 import re
 from collections.abc import Sequence
 
-from assertdebug.assertions.function_parts import free_names, unparsed
+from assertdebug.assertions.function_parts import unparsed
+from assertdebug.source.names import free_names
 from assertdebug.source.targets import function_node
 from assertdebug.values.code import Target
 

@@ -3,7 +3,6 @@
 from itertools import zip_longest
 from random import Random
 
-from assertdebug.assertions.function_parts import loops
 from assertdebug.repair.search.edits import (
     bounds,
     call_slips,
@@ -17,6 +16,7 @@ from assertdebug.repair.search.edits import (
 from assertdebug.repair.search.edits.catalogue import Family
 from assertdebug.repair.search.edits.editable import EditableFunction
 from assertdebug.repair.search.edits.mutation import Mutation
+from assertdebug.source.syntax import loops
 from assertdebug.source.targets import function_node, relocate
 from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError

@@ -7,7 +7,8 @@ from assertdebug.assertions import function_parts
 from assertdebug.assertions.style import MARK, Style
 from assertdebug.inputs.spelling import is_generator
 from assertdebug.source.edits import minimal_change
-from assertdebug.source.syntax import body_without_docstring, extent
+from assertdebug.source.names import free_names, rebound
+from assertdebug.source.syntax import body_without_docstring, extent, loops
 from assertdebug.source.targets import function_node, relocate
 from assertdebug.values.code import Assertion, Target
 from assertdebug.values.text import FileChange, SourceText, TextEdit
@@ -36,10 +37,7 @@ def has_place(target: Target, assertion: Assertion) -> bool:
     function = function_node(target)
     if assertion.kind != "invariant":
         return assertion.kind == "input" or not is_generator(function)
-    return any(
-        loop.lineno == assertion.line and starts_line(target.source, loop.body[0])
-        for loop in function_parts.loops(function)
-    )
+    return any(loop.lineno == assertion.line and starts_line(target.source, loop.body[0]) for loop in loops(function))
 
 
 def asserted(target: Target) -> set[str]:
@@ -74,7 +72,7 @@ class _Writer:
     def __init__(self, target: Target) -> None:
         self.source, self.function, self.style = target.source, function_node(target), Style(target)
         self.indent = self.source.indent(self.function.body[0].lineno)
-        self._variables = {*function_parts.parameter_names(self.function), *function_parts.rebound(self.function)}
+        self._variables = {*function_parts.parameter_names(self.function), *rebound(self.function)}
 
     def edits(self, assertions: Sequence[Assertion]) -> list[TextEdit]:
         inputs = [item for item in assertions if item.kind == "input"]
@@ -86,7 +84,7 @@ class _Writer:
         entry += self._asserts(self.indent, [item for item in inputs if item.helpers])
         at_loops = [
             self._after(loop.body[-1], self._asserts(self.source.indent(loop.body[0].lineno), invariants))
-            for loop in reversed(function_parts.loops(self.function))
+            for loop in reversed(loops(self.function))
             if (invariants := [item for item in assertions if item.kind == "invariant" and item.line == loop.lineno])
         ]
         checker, at_exits = self._outputs(outputs) if outputs else ([], [])
@@ -111,7 +109,7 @@ class _Writer:
         """The lines of a checking function, if one is needed, and the edits at the returns."""
         exits, last = function_parts.returns(self.function), self.function.body[-1]
         if not exits:
-            if any("result" in function_parts.free_names(ast.parse(item.expression)) for item in outputs):
+            if any("result" in free_names(ast.parse(item.expression)) for item in outputs):
                 return [], []
             return [], [self._after(last, self._asserts(self.indent, outputs))]
         if len(exits) == 1 and exits[0].value and starts_line(self.source, exits[0]):

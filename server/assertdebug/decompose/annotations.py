@@ -6,6 +6,7 @@ import builtins
 from assertdebug.decompose.cuts import Cut
 from assertdebug.decompose.outline import Outline
 from assertdebug.decompose.placement import placement_for
+from assertdebug.source.names import names_used
 from assertdebug.source.syntax import own_nodes, parameters, parse, text_of
 from assertdebug.source.targets import all_targets
 
@@ -61,7 +62,7 @@ class Hints:
         if hint is None:
             return None
         text = ast.unparse(hint) if hint.lineno != hint.end_lineno else text_of(self._anatomy.source, hint)
-        names = {node.id for node in ast.walk(hint) if isinstance(node, ast.Name)}
+        names = names_used(hint)
         function_only = {parameter.name for parameter in getattr(self._anatomy.function, "type_params", ())}
         if names & (function_only | {"Final"} | (set() if was_evaluated else self._anatomy.flow.variables)):
             return None

@@ -8,7 +8,7 @@ from assertdebug.decompose.cuts import Cut, Uncuttable, cut_of
 from assertdebug.decompose.naming import Name, names_for
 from assertdebug.decompose.outline import Outline, Region, Suite, first_line
 from assertdebug.decompose.placement import placement_for
-from assertdebug.decompose.usage import usage_of
+from assertdebug.source.names import usage_of
 
 MIN_HELPER_LINES = 5
 MAX_PARAMETERS = 6
@@ -105,9 +105,11 @@ def _ragged_edges(outline: Outline, cut: Cut) -> float:
 
 def _stranded(outline: Outline, cut: Cut) -> set[str]:
     """Inputs that the caller sets to a constant only in order to pass them."""
-    outside = [point.usage for point in outline.flow.points if not cut.region.holds(point.line)]
-    needed = outline.flow.parameters.union(*(usage.mentions for usage in outside if usage.reads))
-    return set(cut.inputs).difference(needed, cut.outputs)
+    flow = outline.flow
+    usages = (flow.usage[point] for point in flow.between(cut.region.first_line, cut.region.last_line))
+    inside = Counter(name for usage in usages if usage.reads for name in usage.mentions)
+    only_inside = {name for name in cut.inputs if inside[name] == flow.computers[name]}
+    return only_inside.difference(flow.parameters, cut.outputs)
 
 
 def _extra_jobs(outline: Outline, cut: Cut) -> float:

@@ -1,15 +1,17 @@
 """Decides whether statements can move to a helper without changing what the function does, and on what terms."""
 
 import ast
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
-from assertdebug.decompose.flow import Names, Point, is_try, reachable_from, surely_bound
 from assertdebug.decompose.hazards import hazard_in
+from assertdebug.decompose.liveness import Flow, Names, reachable_from
 from assertdebug.decompose.outline import Outline, Region, first_line, last_line, nodes_in
-from assertdebug.source.syntax import SCOPES
+from assertdebug.source.control_flow import Point
+from assertdebug.source.syntax import SCOPES, is_try
 
 Jump = ast.Return | ast.Break | ast.Continue
 _NEVER_NONE = (ast.JoinedStr, ast.Tuple, ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp)
@@ -74,11 +76,10 @@ def cut_of(outline: Outline, region: Region) -> Cut:
         raise Uncuttable("they never run")
     if hazard := hazard_in(outline, region):
         raise Uncuttable(hazard)
-    first, final = region.first_line, region.last_line
-    points = [point for point in flow.points if first <= point.line <= final]
-    written = frozenset(name for point in points for name in point.usage.writes)
+    points = flow.between(region.first_line, region.last_line)
+    written = frozenset(name for point in points for name in flow.usage[point].writes)
     own = written & flow.variables
-    _refuse(own & entry.landings.on_error.live, "code that runs after an exception reads {}")
+    _refuse(own & flow.live[entry.landings.on_error], "code that runs after an exception reads {}")
     _check_closures(outline, region, points, own)
 
     jumps = list(_jumps(region.statements, in_loop=False))
@@ -87,10 +88,10 @@ def cut_of(outline: Outline, region: Region) -> Cut:
     leaving = tuple(jump for jump in jumps if jump not in finishing)
     falls_through = last.end in flow.bound
     ends = [point for point in (last.end, *(flow.passages[jump].start for jump in finishing)) if point in flow.bound]
-    outputs = own & last.end.live if ends else frozenset()
+    outputs = own & flow.live[last.end] if ends else frozenset()
     for jump in leaving:
         landing = getattr(entry.landings, f"on_{type(jump).__name__.lower()}")
-        _refuse(own & landing.live, "they set {} and also jump elsewhere")
+        _refuse(own & flow.live[landing], "they set {} and also jump elsewhere")
     if outputs and finishing and any(is_try(node) and node.finalbody for node in region.nodes):
         raise Uncuttable("a `finally` may change their results after a `continue`")
     for end in ends:
@@ -156,24 +157,25 @@ def _inputs(
 ) -> Names:
     flow = outline.flow
     start = flow.passages[region.statements[0]].start
-    set_here = _set_since(start, last_line(region.suite.statements[-1]))
-    needed = {name for point in points if point in set_here for name in point.usage.reads - set_here[point]}
+    set_here = _set_since(flow, start, last_line(region.suite.statements[-1]))
+    needed = {name for point in points if point in set_here for name in flow.usage[point].reads - set_here[point]}
     needed |= {name for end in ends for name in outputs - set_here[end]}
     # What cannot be bound yet stays unbound in the helper, provided that it is a local variable there too.
     inputs = frozenset(needed & flow.variables) - (own - flow.maybe_bound[start])
     _refuse(inputs - flow.bound[start], "{} is set on only some paths before them")
-    _refuse({name for point in points for name in point.usage.deletes} & inputs, "they delete {}")
-    others = set(flow.points).difference(points)
-    still_local = flow.parameters.union(outputs, *(point.usage.writes for point in others))
-    read_outside = inputs.union(*(point.usage.reads for point in others))
-    _refuse((own & read_outside) - still_local, "{} is read before it is set")
+    _refuse({name for point in points for name in flow.usage[point].deletes} & inputs, "they delete {}")
+    reads = Counter(name for point in points for name in flow.usage[point].reads)
+    writes = Counter(name for point in points for name in flow.usage[point].writes)
+    set_only_here = {name for name in own if writes[name] == flow.writers[name]} - flow.parameters - outputs
+    read_outside = {name for name in set_only_here if name in inputs or reads[name] < flow.readers[name]}
+    _refuse(read_outside, "{} is read before it is set")
     return inputs
 
 
 @lru_cache(maxsize=16)
-def _set_since(start: Point, last: int) -> dict[Point, Names]:
+def _set_since(flow: Flow, start: Point, last: int) -> dict[Point, Names]:
     """Regions that start at one statement share this, since nothing in a suite runs backwards."""
-    return surely_bound(start, frozenset(), lambda point: start.line <= point.line <= last)
+    return flow.surely_bound(start, frozenset(), lambda point: start.line <= point.line <= last)
 
 
 def _check_closures(outline: Outline, region: Region, points: list[Point], own: Names) -> None:
@@ -181,15 +183,15 @@ def _check_closures(outline: Outline, region: Region, points: list[Point], own: 
     flow = outline.flow
     inside = set(points)
     repeats = flow.passages[region.statements[0]].landings.on_continue is not None
-    mentioned = {name for point in points for name in point.usage.mentions} & flow.variables
-    for closure in flow.points:
-        if captured := closure.usage.captures & mentioned:
+    mentioned = {name for point in points for name in flow.usage[point].mentions} & flow.variables
+    for closure in flow.closures:
+        if captured := flow.usage[closure].captures & mentioned:
             here = closure in inside
-            across = [point for point in reachable_from(closure) if (point in inside) != here]
+            across = [flow.usage[point] for point in reachable_from(closure) if (point in inside) != here]
             rebound = own if here and repeats else frozenset()
-            _refuse(captured & rebound.union(*(point.usage.writes for point in across)), "a closure sees {} change")
-            used_across = frozenset().union(*(point.usage.mentions for point in across))
-            shared = closure.usage.shared & mentioned
+            _refuse(captured & rebound.union(*(usage.writes for usage in across)), "a closure sees {} change")
+            used_across = frozenset().union(*(usage.mentions for usage in across))
+            shared = flow.usage[closure].shared & mentioned
             _refuse(shared if here and repeats else shared & used_across, "a closure rebinds {}")
 
 

@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from assertdebug.decompose.cuts import Cut
-from assertdebug.decompose.usage import called_name, usage_of
 from assertdebug.decompose.words import VERBS, noun, noun_of, words_of
+from assertdebug.source.names import usage_of
+from assertdebug.source.syntax import called_name
 
 _LOOKUPS = (ast.Name, ast.Attribute, ast.Subscript)
 _GROWERS = frozenset({"append", "extend", "add", "insert", "update", "setdefault", "appendleft"})

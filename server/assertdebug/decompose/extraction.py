@@ -9,7 +9,7 @@ from assertdebug.decompose.annotations import Hints
 from assertdebug.decompose.cuts import Cut, Jump
 from assertdebug.decompose.outline import Outline, first_line
 from assertdebug.decompose.placement import placement_for
-from assertdebug.decompose.usage import declared
+from assertdebug.source.names import declared, names_used
 from assertdebug.source.syntax import extent, text_of
 from assertdebug.values.text import SourceText
 
@@ -146,7 +146,7 @@ class _Writer:
         return [indent + opening, *middle, indent + closing]
 
     def _unused(self, name: str) -> str:
-        used = {node.id for node in ast.walk(self.outline.function) if isinstance(node, ast.Name)}
+        used = names_used(self.outline.function)
         used |= self.outline.flow.variables
         choices = chain((name, f"early_{name}"), (f"{name}_{number}" for number in count(2)))
         return next(choice for choice in choices if choice not in used)

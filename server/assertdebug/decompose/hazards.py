@@ -3,11 +3,10 @@
 import ast
 from functools import lru_cache
 
-from assertdebug.decompose.flow import is_try
 from assertdebug.decompose.outline import Outline, Region, first_line, last_line, nodes_in
 from assertdebug.decompose.placement import placement_for
-from assertdebug.decompose.usage import called_name
-from assertdebug.source.syntax import extent, own_nodes
+from assertdebug.source.names import names_used
+from assertdebug.source.syntax import called_name, extent, is_try, own_nodes
 
 _FRAME_READERS = frozenset({"_getframe", "currentframe", "extract_stack", "format_stack", "print_stack"})
 
@@ -105,7 +104,7 @@ def _is_mangled(name: str) -> bool:
 
 def _catches(nodes: tuple[ast.AST, ...] | list[ast.AST], *exceptions: str) -> bool:
     for handler in (handler for node in nodes if is_try(node) for handler in node.handlers):
-        named = {node.id for node in ast.walk(handler.type) if isinstance(node, ast.Name)} if handler.type else None
+        named = names_used(handler.type) if handler.type else None
         if named is None or named & {*exceptions, "BaseException"}:
             return True
     return False

@@ -10,9 +10,7 @@ from itertools import pairwise
 from assertdebug.decompose.cuts import Cut
 from assertdebug.decompose.effects import effects_of, grown
 from assertdebug.decompose.extraction import flag_on_leaving
-from assertdebug.decompose.flow import is_try
 from assertdebug.decompose.outline import Outline, Region, Suite, first_line, last_line, nodes_in
-from assertdebug.decompose.usage import called_name
 from assertdebug.decompose.words import (
     VERBS,
     comment_phrase,
@@ -24,6 +22,7 @@ from assertdebug.decompose.words import (
     starts_with_verb,
     words_of,
 )
+from assertdebug.source.syntax import called_name, is_try
 
 _MAX_LENGTH = 38
 _LOOPS = (ast.For, ast.AsyncFor, ast.While)

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from assertdebug.decompose.flow import Flow, is_try
-from assertdebug.source.syntax import SCOPES, body_without_docstring, own_nodes
+from assertdebug.decompose.liveness import Flow
+from assertdebug.source.syntax import SCOPES, body_without_docstring, is_try, own_nodes
 from assertdebug.source.targets import function_node
 from assertdebug.values.code import Target
 
@@ -56,9 +56,6 @@ class Region:
     def has(self, *kinds: type[ast.AST]) -> bool:
         return any(isinstance(node, kinds) for node in self.nodes)
 
-    def holds(self, line: int) -> bool:
-        return self.first_line <= line <= self.last_line
-
 
 class Outline:
     def __init__(self, target: Target) -> None:
@@ -74,7 +71,7 @@ class Outline:
 
     @cached_property
     def flow(self) -> Flow:
-        return Flow(self.function)
+        return Flow(self.target)
 
     @cached_property
     def suites(self) -> list[Suite]:

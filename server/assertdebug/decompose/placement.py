@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import groupby
 
 from assertdebug.decompose.outline import first_line, last_line
-from assertdebug.decompose.usage import usage_of
+from assertdebug.source.names import usage_of
 from assertdebug.source.syntax import SCOPES, FunctionNode, parse
 from assertdebug.values.code import Target
 

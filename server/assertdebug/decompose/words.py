@@ -4,7 +4,7 @@ import ast
 import re
 from itertools import dropwhile, takewhile
 
-from assertdebug.decompose.usage import called_name
+from assertdebug.source.syntax import called_name
 
 VERBS = frozenset(
     re.findall(

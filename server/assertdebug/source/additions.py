@@ -5,16 +5,13 @@ Nothing else in a draft is taken, so example calls, prints and tests never reach
 
 import ast
 import builtins
-import copy
-import symtable
-import textwrap
-import warnings
 from collections.abc import Iterator
 
-from assertdebug.source.drafts import Draft, names_used
+from assertdebug.source.drafts import Draft
 from assertdebug.source.logical_lines import indent_unit, logical_lines
 from assertdebug.source.merging import merge
-from assertdebug.source.syntax import SCOPES, FunctionNode, own_nodes, parameters, parse
+from assertdebug.source.names import bound_by, bound_in, free_names, names_used
+from assertdebug.source.syntax import SCOPES, FunctionNode, parameters, parse
 from assertdebug.source.targets import all_targets, function_node
 from assertdebug.values.code import Target
 from assertdebug.values.text import SourceText, TextEdit
@@ -25,10 +22,10 @@ _Import = ast.Import | ast.ImportFrom
 def additions(target: Target, draft: Draft, rewritten: list[FunctionNode]) -> list[TextEdit]:
     source = target.source
     methods = _new_methods(target, draft, rewritten)
-    needed = {name for node in [*rewritten, *methods] for name in _free_names(node)}
+    needed = {name for node in [*rewritten, *methods] for name in free_names(node)}
     known = _module_names(parse(source)) | _enclosing_names(target) | {target.name}
     definitions = _new_definitions(draft, needed, known)
-    needed = needed.union(*map(_free_names, definitions))
+    needed = needed.union(*map(free_names, definitions))
     unit = indent_unit(logical_lines(source, target.first_line, target.last_line))
 
     def written(statement: ast.stmt, indent: str = "") -> str:
@@ -51,7 +48,7 @@ def _new_methods(target: Target, draft: Draft, rewritten: list[FunctionNode]) ->
     owner = next((node for node in classes if function in node.body), None)
     if owner is None:
         return []
-    existing = {name for node in _lineage(owner, classes) for statement in node.body for name in _bound(statement)}
+    existing = {name for node in _lineage(owner, classes) for name in bound_in(*node.body)}
     bodies = [node.body for node in draft.statements if isinstance(node, ast.ClassDef) and node.name == owner.name]
     offered = {
         node.name: node
@@ -84,7 +81,7 @@ def _lineage(owner: ast.ClassDef, classes: list[ast.ClassDef]) -> list[ast.Class
 
 def _new_definitions(draft: Draft, needed: set[str], known: set[str]) -> list[ast.stmt]:
     kinds = FunctionNode | ast.ClassDef | ast.Assign | ast.AnnAssign
-    offered = {name: node for node in draft.statements if isinstance(node, kinds) for name in _bound(node)}
+    offered = {name: node for node in draft.statements if isinstance(node, kinds) for name in bound_in(node)}
     taken: list[ast.stmt] = []
     pending = sorted(needed)
     while pending:
@@ -92,7 +89,7 @@ def _new_definitions(draft: Draft, needed: set[str], known: set[str]) -> list[as
         # A helper that hid a built-in would change the rest of the file too.
         if name in offered and name not in known and not hasattr(builtins, name) and offered[name] not in taken:
             taken.append(offered[name])
-            pending += sorted(_free_names(offered[name]))
+            pending += sorted(free_names(offered[name]))
     return sorted(taken, key=lambda node: node.lineno)
 
 
@@ -101,7 +98,7 @@ def _new_imports(
 ) -> Iterator[str]:
     present = {line for node in parse(source).body if isinstance(node, _Import) for _, line in _single_imports(node)}
     offered = [pair for node in draft.statements if isinstance(node, _Import) for pair in _single_imports(node)]
-    defined = {name for node in definitions for name in _bound(node)} | {name for name, _ in offered}
+    defined = bound_in(*definitions) | {name for name, _ in offered}
     unexplained = needed - known - defined - set(dir(builtins))
     for name, line in offered:
         # `import os.path` is news even where `os` is known.
@@ -115,7 +112,7 @@ def _single_imports(node: _Import) -> Iterator[tuple[str, str]]:
     """Each name that the statement binds, with a statement that imports it alone."""
     prefix = "" if isinstance(node, ast.Import) else f"from {'.' * node.level}{node.module or ''} "
     for alias in node.names:
-        yield alias.asname or alias.name.partition(".")[0], f"{prefix}import {ast.unparse(alias)}"
+        yield str(bound_by(alias)), f"{prefix}import {ast.unparse(alias)}"
 
 
 def _import_edits(source: SourceText, owner: ast.stmt, lines: list[str]) -> list[TextEdit]:
@@ -148,7 +145,7 @@ def _module_names(module: ast.Module) -> set[str]:
     # Names bound only for a type checker, or only when run as a script, are not there for the function.
     absent = ("TYPE_CHECKING", "__name__")
     live = (n for n in module.body if not (isinstance(n, ast.If) and any(w in ast.unparse(n.test) for w in absent)))
-    return {name for statement in live for name in _bound(statement)}
+    return bound_in(*live)
 
 
 def _enclosing_names(target: Target) -> set[str]:
@@ -156,32 +153,4 @@ def _enclosing_names(target: Target) -> set[str]:
     others = (other for other in all_targets(target.source) if other.line != target.line)
     around = [function_node(other) for other in others if other.holds(target.path, target.line)]
     arguments = {parameter.arg for node in around for parameter in parameters(node)}
-    return arguments | {name for node in around for statement in node.body for name in _bound(statement)}
-
-
-def _bound(statement: ast.stmt) -> Iterator[str]:
-    nodes = [statement] if isinstance(statement, SCOPES) else [statement, *own_nodes(statement)]
-    loops = {id(name) for node in nodes if isinstance(node, ast.comprehension) for name in ast.walk(node.target)}
-    for node in nodes:
-        if isinstance(node, FunctionNode | ast.ClassDef):
-            yield node.name
-        elif isinstance(node, _Import):
-            yield from (name for name, _ in _single_imports(node))
-        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) and id(node) not in loops:
-            yield node.id
-
-
-def _free_names(statement: ast.stmt) -> set[str]:
-    """The names that it looks up in the module: not those of its comprehensions, lambdas and inner functions."""
-    if isinstance(statement, FunctionNode):
-        statement = copy.copy(statement)
-        statement.name = "_unnamed"  # A method's name does not hide the module's.
-    # `nonlocal` needs a function around it.
-    outer = {name for node in ast.walk(statement) if isinstance(node, ast.Nonlocal) for name in node.names}
-    code = f"def _({', '.join(outer)}):\n" + textwrap.indent(ast.unparse(statement), " ")
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        tables = symtable.symtable(code, "the reply", "exec").get_children()
-    for table in tables:
-        tables.extend(table.get_children())
-    return {symbol.get_name() for table in tables for symbol in table.get_symbols() if symbol.is_global()}
+    return arguments | {name for node in around for name in bound_in(*node.body)}

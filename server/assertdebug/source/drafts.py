@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from assertdebug.source.logical_lines import LogicalLine, logical_lines
+from assertdebug.source.names import bound_anywhere, names_used
 from assertdebug.source.syntax import FunctionNode, body_without_docstring, extent, parameters, parse
 from assertdebug.source.targets import all_targets, function_node
 from assertdebug.values.code import Target
@@ -107,7 +108,7 @@ class Draft:
         nodes = list(ast.walk(parse(self.source)))
         owners = (node.value for node in nodes if isinstance(node, ast.Attribute))
         modules = {owner.id for owner in owners if isinstance(owner, ast.Name)} & sys.stdlib_module_names
-        bound = set(map(_bound_name, [*nodes, *ast.walk(parse(source))])) if modules else set()
+        bound = bound_anywhere(parse(self.source)) | bound_anywhere(parse(source)) if modules else set()
         return [] if "*" in bound else sorted(modules - bound)
 
     def edited(self, edits: list[TextEdit]) -> "Draft":
@@ -124,19 +125,6 @@ def is_abridged(written: Target, original: Target) -> bool:
     shorter = _statement_count(written) < _statement_count(original)
     elided = shorter and any(comment not in original.text for comment in comments)
     return elided or _ellipses(written) > _ellipses(original)
-
-
-def names_used(node: ast.AST) -> set[str]:
-    return {child.id for child in ast.walk(node) if isinstance(child, ast.Name)}
-
-
-def _bound_name(node: ast.AST) -> str | None:
-    match node:
-        case ast.alias():
-            return node.asname or node.name.partition(".")[0]
-        case ast.Name(id=name, ctx=ast.Store()) | ast.arg(arg=name):
-            return name
-    return getattr(node, "name", None)
 
 
 def _decorators(function: Target) -> list[str]:

@@ -5,12 +5,14 @@ import platform
 import warnings
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import TypeGuard
 
 from assertdebug.source.files import refuse_oversize
 from assertdebug.values.errors import RunError
 from assertdebug.values.text import SourceText
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
+Loop = ast.For | ast.AsyncFor | ast.While
 SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
 
 
@@ -47,10 +49,30 @@ def text_of(source: SourceText, node: ast.stmt | ast.expr | ast.arg | ast.keywor
 
 def own_nodes(function: ast.AST) -> Iterator[ast.AST]:
     """The nodes below `function` in source order, without the insides of nested functions, lambdas and classes."""
-    for child in ast.iter_child_nodes(function):
-        yield child
-        if not isinstance(child, SCOPES):
-            yield from own_nodes(child)
+    waiting = [ast.iter_child_nodes(function)]
+    while waiting:
+        for child in waiting[-1]:
+            yield child
+            if child._fields and not isinstance(child, SCOPES):
+                waiting.append(ast.iter_child_nodes(child))
+                break
+        else:
+            waiting.pop()
+
+
+@lru_cache(maxsize=16)
+def loops(function: FunctionNode) -> tuple[Loop, ...]:
+    return tuple(node for node in own_nodes(function) if isinstance(node, Loop))
+
+
+def is_try(node: ast.AST) -> TypeGuard[ast.Try]:
+    """True for `try ... except*` too, which has the same fields and which Python 3.10 lacks."""
+    return hasattr(node, "finalbody")
+
+
+def called_name(call: ast.Call) -> str:
+    """The last name in what is called: `join` for `", ".join(...)`."""
+    return call.func.id if isinstance(call.func, ast.Name) else getattr(call.func, "attr", "")
 
 
 def parameters(function: FunctionNode) -> list[ast.arg]:

@@ -42,7 +42,6 @@ class Block:
     line: int
     utf8_column: int
     end_line: int
-    successors: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)

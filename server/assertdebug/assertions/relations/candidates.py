@@ -12,6 +12,8 @@ from assertdebug.assertions.relations.forms import Relation
 from assertdebug.assertions.relations.variables import Kinds, Scope, Variable, variables_in
 from assertdebug.inputs.clues import constants
 from assertdebug.inputs.literals import is_plain, spell, value_of
+from assertdebug.source.names import all_names, free_names, mutated, rebound
+from assertdebug.source.syntax import loops
 from assertdebug.values.code import Assertion
 
 _MOST_SUBJECTS = 5
@@ -38,9 +40,7 @@ def mined(
 
 def outputs(scope: Scope, at_exit: Kinds) -> list[Assertion]:
     """About the result, and about the arguments and attributes that the function changes."""
-    changed = function_parts.mutated(scope.function) | {
-        name for name in function_parts.rebound(scope.function) if "." in name
-    }
+    changed = mutated(scope.function) | {name for name in rebound(scope.function) if "." in name}
     visible = changed & {each.name for each in scope.arguments}
     subjects = [each for each in variables_in(scope.function, at_exit) if _is_result(each) or each.name in visible]
     found: list[Relation] = []
@@ -77,9 +77,9 @@ def fixed_results(scope: Scope, at_exit: Kinds) -> list[Assertion]:
 def invariants(scope: Scope, kinds: Mapping[str | int, Kinds]) -> Iterator[Assertion]:
     """Each involves a variable that the loop changes."""
     function = scope.function
-    for loop in [loop for loop in function_parts.loops(function) if loop.lineno in kinds][:_MOST_LOOPS]:
-        changed = function_parts.rebound(loop) | function_parts.mutated(loop)
-        own = function_parts.all_names(vars(loop)["target"]) if "target" in vars(loop) else set()
+    for loop in [loop for loop in loops(function) if loop.lineno in kinds][:_MOST_LOOPS]:
+        changed = rebound(loop) | mutated(loop)
+        own = all_names(vars(loop)["target"]) if "target" in vars(loop) else set()
         used = {ast.unparse(node) for node in ast.walk(loop) if isinstance(node, ast.Name | ast.Attribute)}
         here = sorted(
             variables_in(function, kinds[loop.lineno]), key=lambda each: (each.name not in used, each.name in own)
@@ -93,7 +93,7 @@ def invariants(scope: Scope, kinds: Mapping[str | int, Kinds]) -> Iterator[Asser
 
 def sparing_iterators(scope: Scope, assertion: Assertion) -> Assertion:
     """Skips the check where a caller passes something other than the kind of collection that was seen."""
-    names = function_parts.free_names(ast.parse(assertion.expression))
+    names = free_names(ast.parse(assertion.expression))
     exemptions = [
         f"not isinstance({name}, {each.kind})"
         for each in scope.arguments

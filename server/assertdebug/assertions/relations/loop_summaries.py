@@ -13,6 +13,8 @@ from assertdebug.assertions.relations.argument_conditions import joined, negated
 from assertdebug.assertions.relations.forms import Relation
 from assertdebug.assertions.relations.variables import Kinds, Scope, variables_in
 from assertdebug.assertions.side_effects import side_effect
+from assertdebug.source.names import all_names, free_names, mutated, rebound
+from assertdebug.source.syntax import loops
 
 _LONGEST = 120
 _NOTHING = ("0", "0.0", "''", "[]", "set()")
@@ -75,10 +77,10 @@ def summaries(scope: Scope, at_exit: Kinds) -> list[Relation]:
 
 
 def _loops(scope: Scope) -> Iterator[list[tuple[ast.stmt, _Path]]]:
-    loops = function_parts.loops(scope.function)
-    inner = {node for loop in loops for node in ast.walk(loop) if node is not loop}
-    for loop in loops:
-        if isinstance(loop, ast.For) and loop not in inner:
+    end = 0
+    for loop in loops(scope.function):
+        is_outermost, end = loop.lineno > end, max(end, loop.end_lineno or 0)
+        if isinstance(loop, ast.For) and is_outermost:
             yield list(_steps([loop], _Path("", (), {})))
 
 
@@ -94,7 +96,7 @@ def _steps(body: Sequence[ast.stmt], path: _Path) -> Iterator[tuple[ast.stmt, _P
                 yield from _steps(otherwise, path.given(negated(text)))
                 if isinstance(inner[-1], ast.Continue):
                     path = path.given(negated(text))
-            case ast.Assign(targets=[ast.Name(id=name)], value=value) if name not in function_parts.all_names(value):
+            case ast.Assign(targets=[ast.Name(id=name)], value=value) if name not in all_names(value):
                 if len(path.text(value)) <= _LONGEST:
                     path = replace(path, temporaries={**path.temporaries, name: path.expanded(value)})
             case _:
@@ -155,9 +157,9 @@ def _is_usable(text: str, scope: Scope, at_exit: Kinds) -> bool:
         tree = ast.parse(text.replace("next((", "min(("), mode="eval")
     except SyntaxError:
         return False
-    own = {*function_parts.parameter_names(scope.function), *function_parts.rebound(scope.function)}
+    own = {*function_parts.parameter_names(scope.function), *rebound(scope.function)}
     plain = {each.name for each in variables_in(scope.function, at_exit)}
-    for loop in function_parts.loops(scope.function):
-        plain -= function_parts.rebound(loop) | function_parts.mutated(loop)
-    used = function_parts.free_names(tree.body.comparators[0] if isinstance(tree.body, ast.Compare) else tree)
+    for loop in loops(scope.function):
+        plain -= rebound(loop) | mutated(loop)
+    used = free_names(tree.body.comparators[0] if isinstance(tree.body, ast.Compare) else tree)
     return len(text) <= _LONGEST and not side_effect(tree) and (own - {"result"}) & set(used) <= plain

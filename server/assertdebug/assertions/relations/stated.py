@@ -9,6 +9,7 @@ from assertdebug.assertions.relations.variables import Kinds, Scope, Variable, v
 from assertdebug.assertions.side_effects import objection_to
 from assertdebug.inputs.literals import parse_expression
 from assertdebug.inputs.type_hints import last_name
+from assertdebug.source.names import free_names
 from assertdebug.source.syntax import FunctionNode, parameters
 from assertdebug.values.code import Assertion
 
@@ -99,7 +100,7 @@ def from_docstring(scope: Scope, at_exit: Kinds, expect: str = "") -> list[Asser
 def _demands(scope: Scope, text: str) -> Iterator[str]:
     names = set(function_parts.parameter_names(scope.function))
     for bounds in _RANGE.findall(text):
-        if not objection_to(bounds) and set(function_parts.free_names(tree := ast.parse(bounds))) <= {*names, "len"}:
+        if not objection_to(bounds) and set(free_names(tree := ast.parse(bounds))) <= {*names, "len"}:
             yield ast.unparse(tree)
     for each in (each for each in scope.arguments if each.name in names and not each.optional):
         is_only = sum(other.is_number == each.is_number for other in scope.arguments) == 1

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from assertdebug.assertions import function_parts
 from assertdebug.assertions.side_effects import side_effect
+from assertdebug.source.names import all_names, free_names, mutated, rebound, stored_names
 from assertdebug.source.syntax import FunctionNode, own_nodes
 
 Kinds = Mapping[str, Sequence[str]]
@@ -70,13 +71,14 @@ class Scope:
         self.function = function
         self.arguments = [each for each in variables_in(function, entry) if each.name != "result"][:_MOST_VARIABLES]
         self.saved = function_parts.saved_values(function, [each.name for each in self.arguments])
-        changed = function_parts.rebound(function) | function_parts.mutated(function)
+        changed = rebound(function) | mutated(function)
         self.given = [
             replace(each, name=function_parts.old_name(each.name)) if each.name in self.saved else each
             for each in self.arguments
             if each.name in self.saved or each.name not in changed
         ]
         self.unchanged = set(function_parts.parameter_names(function)) - changed
+        self._locals = {*stored_names(function), *function_parts.parameter_names(function)}
         self.item = next(name for name in ("item", "each", "member", "one") if name not in entry)
 
     def helpers_of(self, expression: str) -> str:
@@ -96,7 +98,7 @@ class Scope:
                 ):
                     node = ast.GeneratorExp(body, [ast.comprehension(ast.Name(item.arg), items, [body], 0)])
             for loop in [node] if isinstance(node, ast.For) else vars(node).get("generators", ()):
-                own = function_parts.all_names(loop.target)
+                own = all_names(loop.target)
                 source = ast.unparse(loop.iter)
                 if side_effect(loop.iter) or not self._locals_of(loop.iter) <= self.unchanged:
                     source = ""
@@ -115,6 +117,4 @@ class Scope:
                     yield text, self._locals_of(test)
 
     def _locals_of(self, expression: ast.expr) -> set[str]:
-        stored = (node for node in ast.walk(self.function) if isinstance(node, ast.Name))
-        own = {node.id for node in stored if isinstance(node.ctx, ast.Store)}
-        return set(function_parts.free_names(expression)) & {*own, *function_parts.parameter_names(self.function)}
+        return self._locals.intersection(free_names(expression))

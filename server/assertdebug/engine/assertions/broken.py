@@ -5,7 +5,6 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Literal
 
-from assertdebug.assertions.function_parts import loops
 from assertdebug.engine.assertions.evidence import (
     is_meant,
     pass_over,
@@ -20,6 +19,7 @@ from assertdebug.engine.assertions.triage import blame_by_specification, blame_t
 from assertdebug.engine.findings import only_call
 from assertdebug.inputs import call_text
 from assertdebug.present.wording import counted, shortened
+from assertdebug.source.syntax import loops
 from assertdebug.values.cases import Case, Input
 from assertdebug.values.code import Assertion
 from assertdebug.values.report import Finding

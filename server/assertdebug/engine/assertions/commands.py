@@ -3,7 +3,6 @@
 import ast
 from collections.abc import Sequence
 
-from assertdebug.assertions.function_parts import free_names
 from assertdebug.assertions.relations.candidates import is_echo, result_type, sparing_iterators
 from assertdebug.assertions.removing import has_added_assertions, strip_assertions
 from assertdebug.assertions.writing import asserted, write_assertions
@@ -16,6 +15,7 @@ from assertdebug.engine.cases import survey_briefly
 from assertdebug.engine.request import Listener, Request
 from assertdebug.engine.session import Session, run_session
 from assertdebug.present.wording import counted
+from assertdebug.source.names import free_names
 from assertdebug.source.syntax import body_without_docstring
 from assertdebug.values.code import Assertion
 from assertdebug.values.errors import RunError

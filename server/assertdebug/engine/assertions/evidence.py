@@ -10,6 +10,7 @@ from assertdebug.engine.assertions.lab import Lab
 from assertdebug.inputs import call_text, input_size, shrink
 from assertdebug.inputs.spelling import receiver
 from assertdebug.present.wording import shortened
+from assertdebug.source.names import free_names, rebound
 from assertdebug.source.syntax import parameters
 from assertdebug.values.cases import Case, CaseResult, Input
 from assertdebug.values.code import Assertion
@@ -72,8 +73,8 @@ async def precondition_for(lab: Lab, troubled: Sequence[Run]) -> str | None:
 
 def statable(lab: Lab, precondition: str | None) -> str | None:
     """The precondition as it is safe to assert on entry. None where a local, such as `sum`, hides a name in it."""
-    local_names = function_parts.rebound(lab.function) - set(function_parts.parameter_names(lab.function))
-    if precondition is None or local_names & set(function_parts.free_names(ast.parse(precondition))):
+    local_names = rebound(lab.function) - set(function_parts.parameter_names(lab.function))
+    if precondition is None or local_names & set(free_names(ast.parse(precondition))):
         return None
     return candidates.sparing_iterators(lab.scope, Assertion("input", precondition)).expression
 
@@ -84,7 +85,7 @@ def is_meant(lab: Lab, run: Run, precondition: str | None) -> bool:
     A hint invites every value of its type. Where there is none, only the examples show what the function is for.
     """
     unhinted = {parameter.arg for parameter in parameters(lab.function) if not parameter.annotation}
-    at_issue = function_parts.free_names(ast.parse(precondition)) if precondition else run.input.arguments
+    at_issue = free_names(ast.parse(precondition)) if precondition else run.input.arguments
     if run in lab.written or (unhinted - {receiver(lab.target)}).isdisjoint(at_issue):
         return True
     return not precondition and run not in lab.wide and lab.domain.keeps_relations(run.input)

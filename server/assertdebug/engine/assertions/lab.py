@@ -10,6 +10,7 @@ from assertdebug.assertions.relations.variables import Kinds, Scope
 from assertdebug.assertions.writing import has_place
 from assertdebug.engine.session import Session
 from assertdebug.inputs import Domain, call_text
+from assertdebug.source.syntax import loops
 from assertdebug.source.targets import function_node, outermost
 from assertdebug.values.cases import Case, CaseResult, Input, Seed
 from assertdebug.values.code import Assertion
@@ -46,7 +47,7 @@ async def open_lab(session: Session, budget: Budget) -> AsyncIterator["Lab"]:
 class Lab:
     def __init__(self, session: Session, worker: Worker) -> None:
         self.session, self.target, self.function = session, session.target, function_node(session.target)
-        self.snapshots = Snapshots(worker, [loop.lineno for loop in function_parts.loops(self.function)])
+        self.snapshots = Snapshots(worker, [loop.lineno for loop in loops(self.function)])
         self.seeds: list[Seed] = []
         self.passing: list[int] = []
         self.failing: dict[Case, int] = {}

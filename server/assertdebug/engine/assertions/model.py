@@ -2,7 +2,6 @@
 
 import re
 
-from assertdebug.assertions.function_parts import loops
 from assertdebug.assertions.model_replies import assertions_in
 from assertdebug.assertions.specification import dedented
 from assertdebug.engine.assertions.lab import Lab
@@ -10,6 +9,7 @@ from assertdebug.engine.assertions.mining import visits
 from assertdebug.engine.model.asking import ask
 from assertdebug.llm.replies import has_closed_block
 from assertdebug.present.wording import counted, listed
+from assertdebug.source.syntax import loops
 from assertdebug.values.code import Assertion
 from assertdebug.values.settings import Budget
 

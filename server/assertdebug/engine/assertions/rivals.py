@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from assertdebug.assertions.function_parts import loops
 from assertdebug.engine.session import Session
+from assertdebug.source.syntax import loops
 from assertdebug.source.targets import function_node, relocate
 from assertdebug.values.cases import Input
 from assertdebug.values.code import Assertion

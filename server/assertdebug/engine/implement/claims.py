@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 
 from assertdebug.assertions import function_parts
 from assertdebug.assertions.writing import starts_line, write_assertions
-from assertdebug.source.syntax import FunctionNode, extent, parse
+from assertdebug.source.names import free_names
+from assertdebug.source.syntax import FunctionNode, extent, loops, parse
 from assertdebug.source.targets import all_targets, function_node
 from assertdebug.values.code import Assertion, Target
 from assertdebug.values.text import SourceText, TextEdit
@@ -33,14 +34,14 @@ def claims_in(function: Target, checkers: Collection[str]) -> Iterator[Claim]:
     offered = {top.name: top for top in parse(function.source).body if isinstance(top, FunctionNode)}
 
     def claim(kind: Assertion, test: ast.expr, loop: int = 0, result: str = "result") -> Claim:
-        called = [name for name in function_parts.free_names(test) if name in checkers and name != node.name]
+        called = [name for name in free_names(test) if name in checkers and name != node.name]
         helpers = "\n".join(ast.unparse(offered[name]) for name in called if name in offered)
         expression = function_parts.renamed(ast.unparse(test), {result: "result"})
         return Claim(function.qualname, replace(kind, expression=expression, helpers=helpers), loop)
 
     for statement in function_parts.leading_asserts(node):
         yield claim(Assertion("input", "", origin="model"), statement.test)
-    for number, loop in enumerate(function_parts.loops(node)):
+    for number, loop in enumerate(loops(node)):
         for inner in loop.body:
             if isinstance(inner, ast.Assert):
                 yield claim(Assertion("invariant", "", origin="model"), inner.test, number)
@@ -77,7 +78,7 @@ def with_claims(source: SourceText, claims: Sequence[Claim]) -> SourceText:
     """A claim whose function or loop is gone is left out."""
     for qualname in dict.fromkeys(claim.function for claim in claims):
         if function := named(source, qualname):
-            lines = dict(enumerate(loop.lineno for loop in function_parts.loops(function_node(function))))
+            lines = dict(enumerate(loop.lineno for loop in loops(function_node(function))))
             placed = [replace(c.assertion, line=lines.get(c.loop, 0)) for c in claims if c.function == qualname]
             source = write_assertions(function, placed).after
     return source

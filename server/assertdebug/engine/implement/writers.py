@@ -11,7 +11,8 @@ from assertdebug.engine.model.packages import report_packages
 from assertdebug.engine.session import Session
 from assertdebug.llm.replies import has_closed_block
 from assertdebug.llm.reply_edits import edit_from_reply
-from assertdebug.source.drafts import UnusableCode, names_used
+from assertdebug.source.drafts import UnusableCode
+from assertdebug.source.names import names_used
 from assertdebug.source.targets import function_node
 from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError

@@ -11,6 +11,7 @@ from assertdebug.repair.search.edits.editable import EditableFunction
 from assertdebug.repair.search.edits.mutation import Mutation, quoted
 from assertdebug.repair.search.edits.terms import Term
 from assertdebug.repair.search.edits.vocabulary import operands
+from assertdebug.source.names import names_used
 from assertdebug.values.facts import NUMBERS, Shape
 from assertdebug.values.text import TextEdit
 
@@ -98,7 +99,7 @@ def stand_ins(code: EditableFunction) -> Iterator[Mutation]:
         shape, text = code.shape(node), code.text(node)
         is_constant = isinstance(node, ast.Constant) or number_of(node) is not None
         if not isinstance(node, ast.Name):
-            inner = {name.id for name in ast.walk(node) if isinstance(name, ast.Name)}
+            inner = names_used(node)
             for name, other in code.scope.variables(node).items():
                 if shape.resembles(other) or shape.kinds == {"None"}:
                     yield code.replace(node, name, 3.2 if is_constant or name in inner else 3.9)

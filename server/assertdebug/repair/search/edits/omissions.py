@@ -9,9 +9,9 @@ from assertdebug.repair.search.edits.constants import number_of
 from assertdebug.repair.search.edits.editable import EditableFunction
 from assertdebug.repair.search.edits.layout import JUMPS, SIMPLE
 from assertdebug.repair.search.edits.mutation import Mutation
-from assertdebug.repair.search.edits.scope import stored_names
 from assertdebug.repair.search.edits.terms import Term
 from assertdebug.repair.search.edits.vocabulary import analogues, operands
+from assertdebug.source.names import names_used, stored_names
 from assertdebug.source.syntax import parameters
 from assertdebug.values.facts import NUMBERS, SEQUENCES, TEXTS, Shape
 
@@ -118,7 +118,7 @@ def _strangeness(code: EditableFunction, place: ast.stmt, name: str) -> float:
 def _is_loop_state(code: EditableFunction, place: ast.stmt, name: str) -> bool:
     """A `while` tests the variable, so something in it must change it."""
     loop = code.loop_of(place) if not isinstance(place, LOOPS) or code.loop_of(place) else None
-    return isinstance(loop, ast.While) and any(getattr(node, "id", None) == name for node in ast.walk(loop.test))
+    return isinstance(loop, ast.While) and name in names_used(loop.test)
 
 
 def _updates(name: str, shape: Shape, others: dict[str, Shape], drives_loop: bool) -> dict[str, float]:

@@ -2,11 +2,11 @@
 
 import ast
 import re
-from collections import Counter
 from functools import cached_property
 
 from assertdebug.repair.search.edits.code import COMPREHENSIONS, LOOPS, Code, place_of
 from assertdebug.repair.search.edits.terms import Term
+from assertdebug.source.names import Sort, module_names, names_used, stored_names
 from assertdebug.source.syntax import FunctionNode, own_nodes, parse
 from assertdebug.values.facts import Shape
 
@@ -83,11 +83,6 @@ class Scope:
         arguments = {node.arg for node in ast.walk(self._code.function) if isinstance(node, ast.arg)}
         return frozenset(arguments | set(stored_names(self._code.function)))
 
-    @cached_property
-    def reads(self) -> Counter[str]:
-        names = (node for node in ast.walk(self._code.function) if isinstance(node, ast.Name))
-        return Counter(node.id for node in names if isinstance(node.ctx, ast.Load))
-
     def phrases(self, node: ast.expr | ast.stmt) -> dict[Term, Shape]:
         """Short expressions from elsewhere in the function that could be evaluated at `node`, nearest first."""
         bound = self.variables(node).keys()
@@ -103,7 +98,7 @@ class Scope:
     def _phrases(self) -> list[tuple[ast.expr, set[str]]]:
         code = self._code
         return [
-            (node, {name.id for name in ast.walk(node) if isinstance(name, ast.Name)} & self.locals)
+            (node, names_used(node) & self.locals)
             for node in code.every(ast.Attribute, ast.Subscript, ast.Call, ast.BinOp, ast.Compare)
             if len(code.text(node)) <= 40
             and not isinstance(code.parents[node], ast.Expr | ast.Raise)
@@ -173,19 +168,7 @@ class Scope:
         return "'" if sum(text.endswith("'") - text.endswith('"') for text in self.strings) > 0 else '"'
 
     @cached_property
-    def module_names(self) -> dict[str, str]:
-        """The module's own names, each with its sort: "function", "class", "import" or "value"."""
-        names: dict[str, str] = {}
-        for node in parse(self._code.source).body:
-            if isinstance(node, FunctionNode | ast.ClassDef):
-                names[node.name] = "class" if isinstance(node, ast.ClassDef) else "function"
-            elif isinstance(node, ast.Assign | ast.AnnAssign):
-                names |= dict.fromkeys(stored_names(node), "value")
-        for node in [*parse(self._code.source).body, *self._code.function.body]:
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                names |= {alias.asname or alias.name: "import" for alias in node.names}
-        return names
-
-
-def stored_names(node: ast.AST) -> list[str]:
-    return [name.id for name in ast.walk(node) if isinstance(name, ast.Name) and isinstance(name.ctx, ast.Store)]
+    def module_names(self) -> dict[str, Sort]:
+        """The module's own names, and those that the function imports."""
+        imports = (node for node in self._code.function.body if isinstance(node, ast.Import | ast.ImportFrom))
+        return module_names([*parse(self._code.source).body, *imports])

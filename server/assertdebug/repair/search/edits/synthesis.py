@@ -14,6 +14,7 @@ from assertdebug.repair.search.edits.editable import EditableFunction
 from assertdebug.repair.search.edits.layout import JUMPS, SIMPLE
 from assertdebug.repair.search.edits.mutation import Mutation
 from assertdebug.repair.search.edits.terms import OR, Term
+from assertdebug.source.names import names_used
 from assertdebug.values.facts import NUMBERS, Place, Visits
 from assertdebug.values.text import TextEdit
 
@@ -114,7 +115,8 @@ class Synthesis:
         """What a guard might do."""
         code = self._code
         variables = code.scope.variables(statement)
-        mentioned = [name for name in variables if name in _names(test)]
+        named = names_used(ast.parse(f"({test.text})"))
+        mentioned = [name for name in variables if name in named]
         for name, message in code.hints.wanted:
             yield f"raise {name}({message or f'unexpected value: {test.text}'!r})", 3.4
         yield from ((text, 3.2) for name, _ in code.hints.wanted for text in code.scope.raises(name))
@@ -183,7 +185,3 @@ def _telling(
             seen[changed] += 1
             found.append((test, size + (0.6 if changed & visits.passing else 0.0)))
     return sorted(found, key=lambda item: item[1])
-
-
-def _names(test: Term) -> set[str]:
-    return {node.id for node in ast.walk(ast.parse(f"({test.text})")) if isinstance(node, ast.Name)}

@@ -7,8 +7,8 @@ from assertdebug.repair.search.edits.code import LOOPS
 from assertdebug.repair.search.edits.editable import EditableFunction
 from assertdebug.repair.search.edits.layout import JUMPS
 from assertdebug.repair.search.edits.mutation import Mutation, quoted
-from assertdebug.repair.search.edits.scope import stored_names
 from assertdebug.repair.search.edits.terms import OR, Term
+from assertdebug.source.names import names_used, stored_names
 from assertdebug.source.syntax import FunctionNode
 from assertdebug.values.text import TextEdit
 
@@ -137,7 +137,7 @@ def bindings(code: EditableFunction) -> Iterator[Mutation]:
     """A lambda that sees only the loop's last value, and an inner function that shadows what it means to change."""
     for node in code.reached(ast.Lambda):
         loops = [outer for outer in code.ancestors(node) if isinstance(outer, (*LOOPS, ast.ListComp, ast.DictComp))]
-        read = {name.id for name in ast.walk(node.body) if isinstance(name, ast.Name)}
+        read = names_used(node.body)
         late = sorted(read & {name for loop in loops for name in stored_names(loop)})
         if late:
             colon = code.source.text.rindex(":", 0, code.extent(node.body)[0])

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Mapping
+from functools import lru_cache
 
 from assertdebug.source.names import all_names, free_names, mutated, rebound
 from assertdebug.source.syntax import FunctionNode, body_without_docstring, own_nodes, parameters
@@ -9,8 +10,9 @@ from assertdebug.source.syntax import FunctionNode, body_without_docstring, own_
 _LAZY_HINTS = ("Iterable", "Iterator", "Generator")
 
 
-def returns(function: FunctionNode) -> list[ast.Return]:
-    return [node for node in own_nodes(function) if isinstance(node, ast.Return)]
+@lru_cache(maxsize=16)
+def returns(function: FunctionNode) -> tuple[ast.Return, ...]:
+    return tuple(node for node in own_nodes(function) if isinstance(node, ast.Return))
 
 
 def parameter_names(function: FunctionNode) -> list[str]:
@@ -41,6 +43,7 @@ def saved_values(function: FunctionNode, variables: list[str]) -> dict[str, str]
     }
 
 
+@lru_cache(maxsize=64)
 def may_be_iterator(function: FunctionNode, name: str) -> bool:
     """Whether some caller could pass a generator, which an assertion would use up or find empty."""
     hint = next((parameter.annotation for parameter in parameters(function) if parameter.arg == name), None)

@@ -1,6 +1,7 @@
 """Faulty versions of a function. An assertion is worth writing if it would catch some of them."""
 
-from itertools import zip_longest
+from collections.abc import Iterator
+from itertools import islice, zip_longest
 from random import Random
 
 from assertdebug.repair.search.edits import (
@@ -22,6 +23,7 @@ from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError
 from assertdebug.values.text import SourceText
 
+_MOST_OF_A_FAMILY = 2000
 _FAMILIES: tuple[Family, ...] = (
     *(operators.comparisons, operators.arithmetic, operators.assignments, constants.numbers, constants.flags),
     *(
@@ -36,20 +38,25 @@ _FAMILIES: tuple[Family, ...] = (
 )
 
 
-def faulty_versions(target: Target, count: int) -> list[SourceText]:
-    """Single slips, taken from each family in turn. All keep the function's loops, so its invariants still apply."""
-    workshop, random = EditableFunction(target), Random(0)
+def faulty_versions(target: Target, count: int) -> Iterator[SourceText]:
+    """Single slips, taken from each family in turn. All keep the function's loops, so its invariants still apply.
+
+    Each costs a parse of the file, so they come one at a time.
+    """
+    code, random = EditableFunction(target), Random(0)
     families: list[list[Mutation]] = []
     for family in _FAMILIES:
-        families.append(sorted(family(workshop), key=lambda mutation: mutation.cost + 2 * random.random()))
-    versions: dict[SourceText, None] = {}
+        slips = islice(family(code), _MOST_OF_A_FAMILY)
+        families.append(sorted(slips, key=lambda mutation: mutation.cost + 2 * random.random()))
+    seen: set[SourceText] = set()
     for mutation in (mutation for row in zip_longest(*families) for mutation in row if mutation):
         try:
             source = target.source.edited(mutation.edits)
-            if len(loops(function_node(relocate(target, source)))) == len(loops(workshop.function)):
-                versions[source] = None
+            if source in seen or len(loops(function_node(relocate(target, source)))) != len(loops(code.function)):
+                continue
         except (RunError, ValueError):
             continue
-        if len(versions) == count:
-            break
-    return list(versions)
+        seen.add(source)
+        yield source
+        if len(seen) == count:
+            return

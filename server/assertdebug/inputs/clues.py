@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from assertdebug.inputs.literals import is_plain, parse_expression, value_of
@@ -73,6 +74,7 @@ def defaults(function: FunctionNode) -> dict[str, Any]:
     return {parameter.arg: value_of(default) for parameter, default in pairs if default}
 
 
+@lru_cache(maxsize=16)
 def constants(function: FunctionNode) -> tuple[Any, ...]:
     """The numbers and short strings in the body: its branches turn on them."""
     statements = body_without_docstring(function)

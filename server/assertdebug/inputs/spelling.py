@@ -1,6 +1,7 @@
 """Spells a call as an expression that runs in the function's module."""
 
 import ast
+from functools import lru_cache
 
 from assertdebug.inputs.literals import read, spell
 from assertdebug.inputs.type_hints import last_name
@@ -57,5 +58,6 @@ def receiver(target: Target) -> str | None:
     return positional[0].arg if is_method and positional else None
 
 
+@lru_cache(maxsize=16)
 def is_generator(function: FunctionNode) -> bool:
     return any(isinstance(node, ast.Yield | ast.YieldFrom) for node in own_nodes(function))

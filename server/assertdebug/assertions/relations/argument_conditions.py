@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import combinations, permutations
 
 from assertdebug.assertions.function_parts import unparsed
@@ -18,6 +19,7 @@ _OPPOSITES: dict[type, type] = {
 _OPPOSITES |= {after: before for before, after in _OPPOSITES.items()}
 
 
+@lru_cache(maxsize=1024)
 def negated(condition: str) -> str:
     match ast.parse(condition, mode="eval").body:
         case ast.UnaryOp(op=ast.Not(), operand=operand):
@@ -58,7 +60,7 @@ def edges(variables: list[Variable]) -> list[str]:
 
 def splits(scope: Scope) -> Iterator[str]:
     yield from scope.conditions()
-    for variable, source, test in scope.filters():
+    for variable, source, test in scope.filters:
         if source:
             yield from (f"{fold}({test} for {variable} in {source})" for fold in ("any", "all"))
     for each in scope.given:

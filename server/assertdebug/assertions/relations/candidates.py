@@ -19,6 +19,7 @@ from assertdebug.values.code import Assertion
 _MOST_SUBJECTS = 5
 _MOST_OTHERS = 7
 _MOST_LOOPS = 4
+_MOST_RESULTS = 40
 _USUAL_RESULTS = {
     "bool": ("True", "False"),
     "NoneType": ("None",),
@@ -40,7 +41,7 @@ def mined(
 
 def outputs(scope: Scope, at_exit: Kinds) -> list[Assertion]:
     """About the result, and about the arguments and attributes that the function changes."""
-    changed = mutated(scope.function) | {name for name in rebound(scope.function) if "." in name}
+    changed = scope.mutated | {name for name in scope.rebound if "." in name}
     visible = changed & {each.name for each in scope.arguments}
     subjects = [each for each in variables_in(scope.function, at_exit) if _is_result(each) or each.name in visible]
     found: list[Relation] = []
@@ -50,7 +51,7 @@ def outputs(scope: Scope, at_exit: Kinds) -> list[Assertion]:
         prefix = "result is None or " * (subject.optional and subject.name == "result")
         found += [(prefix + text, reason) for text, reason in about]
     choices = _returned_constants(scope)
-    if len(choices) > 1 and not {"True", "False"} & set(choices):
+    if 1 < len(choices) <= _MOST_RESULTS and not {"True", "False"} & set(choices):
         found.append((f"result in ({', '.join(choices)})", "not one of the answers"))
     return mined(scope, "output", found)
 
@@ -69,7 +70,7 @@ def result_type(scope: Scope, at_exit: Kinds) -> list[Assertion]:
 def fixed_results(scope: Scope, at_exit: Kinds) -> list[Assertion]:
     """Results that may go with a condition."""
     usual = [value for kind in at_exit.get("result", ()) for value in _USUAL_RESULTS.get(kind.partition("[")[0], ())]
-    values = dict.fromkeys((*usual, *_returned_constants(scope)))
+    values = dict.fromkeys((*usual, *_returned_constants(scope)[:_MOST_RESULTS]))
     texts = (f"result {'is' if value in ('True', 'False', 'None') else '=='} {value}" for value in values)
     return mined(scope, "output", ((text, "wrong result") for text in texts))
 
@@ -106,7 +107,7 @@ def sparing_iterators(scope: Scope, assertion: Assertion) -> Assertion:
 
 def is_echo(scope: Scope, assertion: Assertion) -> bool:
     """`result == x` says nothing just after the function's only `return x`."""
-    values = [node.value for node in function_parts.returns(scope.function)]
+    values = [node.value for node in function_parts.returns(scope.function)[:2]]
     match ast.parse(assertion.expression, mode="eval").body, values:
         case ast.Compare(left=ast.Name(id="result"), ops=[ast.Eq()], comparators=[claimed]), [ast.expr() as returned]:
             return ast.dump(claimed) == ast.dump(returned)

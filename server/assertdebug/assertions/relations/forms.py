@@ -12,6 +12,7 @@ from assertdebug.assertions.relations.variables import Scope, Variable
 Relation = tuple[str, str]
 _OUT_OF_RANGE, _WRONG_VALUE, _WRONG_LENGTH = "out of range", "wrong value", "wrong length"
 _LARGEST_ALPHABET = 20
+_MOST_BOUNDS = 40
 TELLING = frozenset(
     ("wrong so far", "wrong count", "wrong total", "not sorted", "not the sorted items", "items not kept", "item lost")
 ) | {"item from nowhere", "not among the items", "total not kept", "text not kept", "words not kept", "not a divisor"}
@@ -78,7 +79,9 @@ def _sums(terms: Sequence[str]) -> Iterator[str]:
 
 
 def _of_number(name: str, is_whole: bool, others: Sequence[Variable], constants: Sequence[Any]) -> Iterator[Relation]:
-    for bound in dict.fromkeys((0, 1, -1, *(value for value in constants if type(value) in (int, float)))):
+    for bound in dict.fromkeys(
+        (0, 1, -1, *[value for value in constants if type(value) in (int, float)][:_MOST_BOUNDS])
+    ):
         yield from ((f"{name} {order} {bound}", _OUT_OF_RANGE) for order in (">=", ">", "<=", "<"))
     for term in _measures(others):
         yield from ((f"{name} {order} {term}", _OUT_OF_RANGE) for order in (">=", ">", "<=", "<"))
@@ -105,7 +108,7 @@ def _of_number(name: str, is_whole: bool, others: Sequence[Variable], constants:
 
 
 def _of_count(name: str, others: Sequence[Variable], scope: Scope) -> Iterator[Relation]:
-    for variable, source, test in scope.filters():
+    for variable, source, test in scope.filters:
         if source:
             yield f"{name} == sum(1 for {variable} in {source} if {test})", "wrong count"
             yield f"{name} == sum({variable} for {variable} in {source} if {test})", "wrong total"
@@ -153,7 +156,7 @@ def _of_items(
             ]
             yield f"''.join({name}) == ''.join({text}.split())", "text not kept"
     yield from ((f"all({test} for {item} in {name})", "wrong item") for test in tests)
-    for variable, source, test in scope.filters():
+    for variable, source, test in scope.filters:
         yield f"all({test} for {variable} in {name})", "wrong item"
         yield f"not any({test} for {variable} in {name})", "wrong item"
         if source:

@@ -7,6 +7,7 @@ import ast
 import copy
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from assertdebug.assertions import function_parts
 from assertdebug.assertions.relations.argument_conditions import joined, negated
@@ -17,6 +18,8 @@ from assertdebug.source.names import all_names, free_names, mutated, rebound
 from assertdebug.source.syntax import loops
 
 _LONGEST = 120
+_MOST_LOOPS = 12
+_MOST_STEPS = 60
 _NOTHING = ("0", "0.0", "''", "[]", "set()")
 _REASON = "not what the loop should give"
 
@@ -53,17 +56,17 @@ def searches(scope: Scope, at_exit: Kinds) -> list[str]:
     """The conditions under which a loop returns early."""
     found = [
         f"any({joined('and', *path.tests)}{path.clauses})"
-        for steps in _loops(scope)
+        for steps in islice(_loops(scope), _MOST_LOOPS)
         for statement, path in steps
         if isinstance(statement, ast.Return) and path.tests
     ]
-    return [text for text in found if _is_usable(text, scope, at_exit)]
+    return _usable(found, scope, at_exit)
 
 
 def summaries(scope: Scope, at_exit: Kinds) -> list[Relation]:
     kinds = {each.name: each.kind for each in variables_in(scope.function, at_exit)}
-    found = []
-    for steps in _loops(scope):
+    found, starts = [], _starts(scope)
+    for steps in islice(_loops(scope), _MOST_LOOPS):
         parts: dict[str, list[tuple[str, str, _Path]]] = {}
         for statement, path in steps:
             if update := _update(statement):
@@ -72,8 +75,8 @@ def summaries(scope: Scope, at_exit: Kinds) -> list[Relation]:
                 case ast.Return(value=ast.expr() as value) if path.tests and not isinstance(value, ast.Constant):
                     found.append(f"result == next(({path.each(path.text(value))}), result)")
         for name, updates in parts.items():
-            found += [f"{name} == {fold}" for fold in _folds(kinds.get(name, ""), _start(scope, name), updates)]
-    return [(text, _REASON) for text in found if _is_usable(text, scope, at_exit)]
+            found += [f"{name} == {fold}" for fold in _folds(kinds.get(name, ""), starts.get(name, "0"), updates)]
+    return [(text, _REASON) for text in _usable(found, scope, at_exit)]
 
 
 def _loops(scope: Scope) -> Iterator[list[tuple[ast.stmt, _Path]]]:
@@ -81,7 +84,7 @@ def _loops(scope: Scope) -> Iterator[list[tuple[ast.stmt, _Path]]]:
     for loop in loops(scope.function):
         is_outermost, end = loop.lineno > end, max(end, loop.end_lineno or 0)
         if isinstance(loop, ast.For) and is_outermost:
-            yield list(_steps([loop], _Path("", (), {})))
+            yield list(islice(_steps([loop], _Path("", (), {})), _MOST_STEPS))
 
 
 def _steps(body: Sequence[ast.stmt], path: _Path) -> Iterator[tuple[ast.stmt, _Path]]:
@@ -117,8 +120,9 @@ def _update(statement: ast.stmt) -> tuple[str, str, ast.expr] | None:
     return None
 
 
-def _start(scope: Scope, name: str) -> str:
-    """The first value that the function gives the variable."""
+def _starts(scope: Scope) -> dict[str, str]:
+    """The first value that the function gives each variable."""
+    starts: dict[str, str] = {}
     for node in ast.walk(scope.function):
         pairs: list[tuple[ast.expr, ast.expr]] = []
         match node:
@@ -127,9 +131,9 @@ def _start(scope: Scope, name: str) -> str:
             case ast.Assign(targets=[target], value=value) | ast.AnnAssign(target=target, value=ast.expr() as value):
                 pairs = [(target, value)]
         for target, value in pairs:
-            if ast.unparse(target) == name:
-                return function_parts.unparsed(value)
-    return "0"
+            if isinstance(target, ast.Name) and target.id not in starts:
+                starts[target.id] = function_parts.unparsed(value)
+    return starts
 
 
 def _folds(kind: str, start: str, updates: list[tuple[str, str, _Path]]) -> Iterator[str]:
@@ -151,15 +155,19 @@ def _folds(kind: str, start: str, updates: list[tuple[str, str, _Path]]) -> Iter
         yield f"{before}[{each}]" if kind == "list" else f"{{{each}}}"
 
 
-def _is_usable(text: str, scope: Scope, at_exit: Kinds) -> bool:
+def _usable(texts: list[str], scope: Scope, at_exit: Kinds) -> list[str]:
     """Short, harmless, and made from plain data that no loop changes. Any other variable might be an iterator."""
+    plain = {each.name for each in variables_in(scope.function, at_exit)}
+    for loop in loops(scope.function):
+        plain -= rebound(loop) | mutated(loop)
+    unfit = {*function_parts.parameter_names(scope.function), *scope.rebound} - {"result"} - plain
+    return [text for text in texts if len(text) <= _LONGEST and _is_harmless(text, unfit)]
+
+
+def _is_harmless(text: str, unfit: set[str]) -> bool:
     try:
         tree = ast.parse(text.replace("next((", "min(("), mode="eval")
     except SyntaxError:
         return False
-    own = {*function_parts.parameter_names(scope.function), *rebound(scope.function)}
-    plain = {each.name for each in variables_in(scope.function, at_exit)}
-    for loop in loops(scope.function):
-        plain -= rebound(loop) | mutated(loop)
     used = free_names(tree.body.comparators[0] if isinstance(tree.body, ast.Compare) else tree)
-    return len(text) <= _LONGEST and not side_effect(tree) and (own - {"result"}) & set(used) <= plain
+    return not side_effect(tree) and unfit.isdisjoint(used)

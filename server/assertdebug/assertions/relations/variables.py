@@ -3,6 +3,8 @@
 import ast
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from itertools import islice
 
 from assertdebug.assertions import function_parts
 from assertdebug.assertions.side_effects import side_effect
@@ -11,6 +13,8 @@ from assertdebug.source.syntax import FunctionNode, own_nodes
 
 Kinds = Mapping[str, Sequence[str]]
 _MOST_VARIABLES = 8
+_MOST_CONDITIONS = 60
+_MOST_FILTERS = 30
 _LONGEST_CONDITION = 60
 
 
@@ -48,7 +52,7 @@ class Variable:
 
 def variables_in(function: FunctionNode, kinds: Kinds) -> list[Variable]:
     """Of an object's attributes, those of the result and those that the function mentions."""
-    mentioned = {ast.unparse(node) for node in ast.walk(function) if isinstance(node, ast.Attribute)}
+    mentioned = _attributes_in(function)
     found = []
     for name, seen in kinds.items():
         if name == "_" or ("." in name and name not in mentioned and not name.startswith("result.")):
@@ -58,6 +62,11 @@ def variables_in(function: FunctionNode, kinds: Kinds) -> list[Variable]:
         if kind not in ("", "object", "bytes"):
             found.append(Variable(name, kind, "str" if kind == "str" else _common(items), "NoneType" in seen))
     return found
+
+
+@lru_cache(maxsize=16)
+def _attributes_in(function: FunctionNode) -> set[str]:
+    return {ast.unparse(node) for node in ast.walk(function) if isinstance(node, ast.Attribute)}
 
 
 def _common(kinds: set[str]) -> str:
@@ -71,7 +80,8 @@ class Scope:
         self.function = function
         self.arguments = [each for each in variables_in(function, entry) if each.name != "result"][:_MOST_VARIABLES]
         self.saved = function_parts.saved_values(function, [each.name for each in self.arguments])
-        changed = rebound(function) | mutated(function)
+        self.rebound, self.mutated = rebound(function), mutated(function)
+        changed = self.rebound | self.mutated
         self.given = [
             replace(each, name=function_parts.old_name(each.name)) if each.name in self.saved else each
             for each in self.arguments
@@ -87,10 +97,15 @@ class Scope:
 
     def conditions(self) -> list[str]:
         """The function's own tests of its arguments."""
-        return [text for text, names in self._tests(self.function) if names and names <= self.unchanged]
+        tests = (text for text, names in self._tests(self.function) if names and names <= self.unchanged)
+        return list(dict.fromkeys(tests))[:_MOST_CONDITIONS]
 
-    def filters(self) -> Iterator[tuple[str, str, str]]:
+    @cached_property
+    def filters(self) -> list[tuple[str, str, str]]:
         """Each test that a loop makes of its items: the loop's variable, what it goes through, and the test."""
+        return list(islice(self._filters(), _MOST_FILTERS))
+
+    def _filters(self) -> Iterator[tuple[str, str, str]]:
         for node in ast.walk(self.function):
             match node:
                 case ast.Call(

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from assertdebug.repair.search.edits.code import Located, place_of
+from assertdebug.repair.search.edits.constants import MAX_ITEMS
 from assertdebug.repair.search.edits.editable import EditableFunction
 from assertdebug.repair.search.edits.mutation import Mutation
 from assertdebug.repair.search.edits.terms import AWAIT, Term
@@ -151,7 +152,7 @@ def arguments(code: EditableFunction) -> Iterator[Mutation]:
         given: list[Located] = sorted([*node.args, *node.keywords], key=code.extent)
         for first, second in combinations([*node.args, *(keyword.value for keyword in node.keywords)][:8], 2):
             yield code.rewrite(node, code.exchange(first, second), 2.0 if len(given) == 2 else 2.6)
-        for index, argument in enumerate(given):
+        for index, argument in enumerate(given) if len(given) <= MAX_ITEMS else ():
             if not isinstance(argument, ast.GeneratorExp):
                 yield code.rewrite(
                     node, [code.without(given, index)], 2.0 if isinstance(argument, ast.keyword) else 2.4

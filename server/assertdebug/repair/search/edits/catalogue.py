@@ -16,7 +16,7 @@ from assertdebug.repair.search.edits import (
 )
 from assertdebug.repair.search.edits.editable import EditableFunction
 from assertdebug.repair.search.edits.mutation import Mutation
-from assertdebug.repair.search.edits.repetition import repeated
+from assertdebug.repair.search.edits.repetition import with_repeats
 
 Family = Callable[[EditableFunction], Iterator[Mutation]]
 
@@ -35,9 +35,4 @@ OMISSIONS: tuple[Family, ...] = (names.stand_ins, omissions.missing_operands, om
 
 
 def mutations(code: EditableFunction, families: tuple[Family, ...]) -> Iterator[Mutation]:
-    made = []
-    for family in families:
-        for mutation in family(code):
-            made.append(mutation)
-            yield mutation
-    yield from repeated(code, made)
+    return with_repeats(code, (mutation for family in families for mutation in family(code)))

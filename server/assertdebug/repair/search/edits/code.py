@@ -1,10 +1,12 @@
 """A function that is being edited: its nodes, their text, and what is known of them."""
 
 import ast
+import math
 import re
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from assertdebug.repair.search.edits.terms import ATOM, OPPOSITES, SYMBOLS, Term, level_of
 from assertdebug.source.syntax import FunctionNode, body_without_docstring, extent
@@ -13,15 +15,24 @@ from assertdebug.values.code import Target
 from assertdebug.values.facts import Facts, Hints, Place, Shape
 
 Node = TypeVar("Node", bound=ast.AST)
+Placed = TypeVar("Placed", bound=ast.expr | ast.stmt)
 Located = ast.expr | ast.stmt | ast.keyword
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 LOOPS = (ast.For, ast.AsyncFor, ast.While)
+_NEAR = 150
 _CLOSING = re.compile(r"\s*\)")
 _UNEDITED_FIELDS = ("annotation", "returns", "decorator_list", "type_params", "pattern", "format_spec")
 
 
 def place_of(node: ast.expr | ast.stmt) -> Place:
     return node.lineno, node.col_offset, node.end_lineno or node.lineno, node.end_col_offset or 0
+
+
+def around(nodes: Sequence[Placed], line: int, last_line: float = math.inf) -> list[Placed]:
+    """Of nodes in the order of their lines, those near `line`, nearest first. A long function costs no more."""
+    middle, end = (bisect_right(nodes, at, key=lambda node: node.lineno) for at in (min(line, last_line), last_line))
+    near = nodes[max(0, middle - _NEAR) : min(end, middle + _NEAR)]
+    return sorted(near, key=lambda node: abs(node.lineno - line))
 
 
 class Code:
@@ -32,6 +43,7 @@ class Code:
         self.hints = hints or Hints()
         self.parents: dict[ast.AST, ast.AST] = {}
         self._terms: dict[ast.expr, Term] = {}
+        self._by_type: dict[tuple[bool, tuple[type, ...]], list[Any]] = {}
         self._visit(self.function)
 
     def _visit(self, parent: ast.AST) -> None:
@@ -57,11 +69,17 @@ class Code:
 
     def every(self, *types: type[Node]) -> list[Node]:
         """The nodes of these types, whether or not they ran."""
-        return [node for node in self.parents if isinstance(node, types)]
+        return self._of_types(types, only_reached=False)
 
     def reached(self, *types: type[Node]) -> list[Node]:
         """The nodes of these types that a failing check ran: no other can be at fault."""
-        return [node for node in self._reached if isinstance(node, types)]
+        return self._of_types(types, only_reached=True)
+
+    def _of_types(self, types: tuple[type[Node], ...], only_reached: bool) -> list[Node]:
+        if (only_reached, types) not in self._by_type:
+            nodes = self._reached if only_reached else self.parents
+            self._by_type[only_reached, types] = [node for node in nodes if isinstance(node, types)]
+        return self._by_type[only_reached, types]
 
     @cached_property
     def _reached(self) -> list[ast.AST]:

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 from itertools import pairwise
 
+from assertdebug.repair.search.edits.constants import MAX_ITEMS
 from assertdebug.repair.search.edits.editable import EditableFunction
 from assertdebug.repair.search.edits.mutation import Mutation, quoted
 from assertdebug.repair.search.edits.terms import CHOICE, OR, SYMBOLS, Term
@@ -17,6 +18,8 @@ def connectives(code: EditableFunction) -> Iterator[Mutation]:
         new = "or" if old == "and" else "and"
         edits = [code.operator_edit(left, right, new) for left, right in pairwise(node.values)]
         yield code.rewrite(node, edits, 1.4)
+        if len(node.values) > MAX_ITEMS:
+            continue
         for edit in edits if len(edits) > 1 else ():
             yield code.rewrite(node, [edit], 2.0)
         for index, dropped in enumerate(node.values):
@@ -75,20 +78,18 @@ def choices(code: EditableFunction) -> Iterator[Mutation]:
 
 def keywords(code: EditableFunction) -> Iterator[Mutation]:
     """`if` for `elif` or `while`, and the other way round."""
+    owners = {code.parents[node] for node in code.every(ast.If)}
+    neighbours = (pair for owner in owners for pair in pairwise(ast.iter_child_nodes(owner)))
+    after_an_if = {second for first, second in neighbours if isinstance(first, ast.If)}
     for node in code.every(ast.If, ast.While):
         assert isinstance(node, ast.If | ast.While)
         if not code.ran(node) and not (code.layout.is_elif(node) and code.ran(code.parents[node])):
             continue
         old = "while" if isinstance(node, ast.While) else "elif" if code.layout.is_elif(node) else "if"
         start = code.extent(node)[0]
-        for new in ("while", *(["elif"] if _follows_if(code, node) else [])) if old == "if" else ("if",):
+        for new in ("while", *(["elif"] if node in after_an_if else [])) if old == "if" else ("if",):
             title = f"Change `{old}` to `{new}` in {code.layout.name(node)}"
             yield Mutation(2.4, node.lineno, title, (TextEdit(start, start + len(old), new),))
         if old == "elif" and not node.orelse:
             title = f"Change {code.layout.name(node)} to `else:`"
             yield Mutation(2.8, node.lineno, title, (TextEdit(start, code.bracketed(node.test)[1], "else"),))
-
-
-def _follows_if(code: EditableFunction, node: ast.stmt) -> bool:
-    siblings = ast.iter_child_nodes(code.parents[node])
-    return any(second is node and isinstance(first, ast.If) for first, second in pairwise(siblings))

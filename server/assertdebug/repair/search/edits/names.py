@@ -2,13 +2,16 @@
 
 import ast
 import math
-from collections.abc import Iterable, Iterator
+from bisect import bisect
+from collections.abc import Iterator
 from difflib import SequenceMatcher
+from functools import lru_cache
 from itertools import combinations
 
 from assertdebug.repair.search.edits.constants import number_of
 from assertdebug.repair.search.edits.editable import EditableFunction
 from assertdebug.repair.search.edits.mutation import Mutation, quoted
+from assertdebug.repair.search.edits.scope import MAX_VARIABLES
 from assertdebug.repair.search.edits.terms import Term
 from assertdebug.repair.search.edits.vocabulary import operands
 from assertdebug.source.names import names_used
@@ -16,6 +19,7 @@ from assertdebug.values.facts import NUMBERS, Shape
 from assertdebug.values.text import TextEdit
 
 MAX_ALTERNATIVES = 16
+_MAX_COMPARED = 300
 _BUILTIN_KIN = (
     "min max, any all, sum len max min, int float round abs, list set tuple sorted frozenset, sorted reversed, "
     "str repr int, ord chr, bin hex oct, map filter, zip enumerate, getattr hasattr, isinstance issubclass, "
@@ -43,9 +47,14 @@ def _kin(name: str, groups: str) -> dict[str, float]:
     return costs
 
 
-def _alike(name: str, others: Iterable[str], cost: float) -> dict[str, float]:
+@lru_cache(maxsize=1024)
+def _alike(name: str, others: frozenset[str], cost: float) -> dict[str, float]:
     """The names spelt most like `name`, which cost the less the more alike they are."""
-    likeness = {other: SequenceMatcher(None, name, other).ratio() for other in others if other != name}
+    # Of very many, only its neighbours in the alphabet are compared.
+    ordered = sorted(others - {name})
+    start = max(0, min(bisect(ordered, name) - _MAX_COMPARED // 2, len(ordered) - _MAX_COMPARED))
+    near = ordered[start : start + _MAX_COMPARED]
+    likeness = {other: SequenceMatcher(None, name, other).ratio() for other in near}
     nearest = sorted(likeness, key=lambda other: (-likeness[other], other))[:MAX_ALTERNATIVES]
     return {other: cost + 1.5 * (1 - likeness[other]) for other in nearest}
 
@@ -79,7 +88,7 @@ def repeated_variables(code: EditableFunction) -> Iterator[Mutation]:
         if node.id in code.scope.locals:
             groups.setdefault(code.statement_of(node), {}).setdefault(node.id, []).append(node)
     for statement, uses in groups.items():
-        for first, second in combinations(uses, 2):
+        for first, second in combinations(list(uses)[:MAX_VARIABLES], 2):
             if code.shape(uses[first][0]).resembles(code.shape(uses[second][0])):
                 edits = _renamed(code, uses[first], second) + _renamed(code, uses[second], first)
                 yield code.rewrite(statement, edits, 2.9)
@@ -95,7 +104,7 @@ def _renamed(code: EditableFunction, nodes: list[ast.Name], name: str) -> list[T
 
 def stand_ins(code: EditableFunction) -> Iterator[Mutation]:
     """A constant or an expression where a variable, or another of the function's expressions, was meant."""
-    for node in code.values:
+    for node in code.likely_values:
         shape, text = code.shape(node), code.text(node)
         is_constant = isinstance(node, ast.Constant) or number_of(node) is not None
         if not isinstance(node, ast.Name):
@@ -111,6 +120,9 @@ def stand_ins(code: EditableFunction) -> Iterator[Mutation]:
 
 
 def attributes(code: EditableFunction) -> Iterator[Mutation]:
+    written: dict[str, set[str]] = {}
+    for node in code.every(ast.Attribute):
+        written.setdefault(code.text(node.value), set()).add(node.attr)
     for node in code.reached(ast.Attribute):
         members = {
             name: shape
@@ -118,9 +130,10 @@ def attributes(code: EditableFunction) -> Iterator[Mutation]:
             for name, shape in code.facts.members.get(kind, {}).items()
         }
         own = members.get(node.attr, code.shape(node))
-        written = {other.attr for other in code.every(ast.Attribute) if code.text(other.value) == code.text(node.value)}
         similar = {name for name, shape in members.items() if own.resembles(shape) or own.kinds == {"None"}}
-        options = _alike(node.attr, similar or written, 1.8) | _kin(node.attr, _ATTRIBUTE_KIN)
+        options = _alike(node.attr, frozenset(similar or written[code.text(node.value)]), 1.8) | _kin(
+            node.attr, _ATTRIBUTE_KIN
+        )
         end = code.extent(node)[1]
         for name, cost in options.items():
             yield code.rewrite(node, [TextEdit(end - len(node.attr), end, name)], cost)
@@ -133,12 +146,13 @@ def attributes(code: EditableFunction) -> Iterator[Mutation]:
 def functions(code: EditableFunction) -> Iterator[Mutation]:
     """Functions, classes and constants that come from outside the function."""
     known = code.scope.module_names | {node.name: "function" for node in code.every(ast.FunctionDef)}
+    sorts = {sort: frozenset(name for name in known if known[name] == sort) for sort in set(known.values())}
     uses: dict[str, list[ast.Name]] = {}
     for node in code.reached(ast.Name):
         if node.id in code.scope.locals:
             continue
         uses.setdefault(node.id, []).append(node)
-        peers = [name for name, sort in known.items() if sort == known.get(node.id)]
+        peers = sorts.get(known.get(node.id, ""), frozenset())
         options = _alike(node.id, peers, 3.0 if known.get(node.id) == "import" else 2.0) | _kin(node.id, _BUILTIN_KIN)
         for name, cost in options.items():
             if name in ("floor", "ceil") and name not in known:

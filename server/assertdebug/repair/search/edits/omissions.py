@@ -20,7 +20,7 @@ _OPERATOR_COSTS = {"+": 0.0, "-": 0.0, "*": 0.3, "/": 0.6, "//": 0.6, "%": 0.5}
 
 
 def missing_operands(code: EditableFunction) -> Iterator[Mutation]:
-    for node in code.values:
+    for node in code.likely_values:
         shape, term = code.shape(node), code.term(node)
         if (
             not shape.is_a(NUMBERS | SEQUENCES | {"set"})
@@ -64,17 +64,17 @@ def missing_statements(code: EditableFunction) -> Iterator[Mutation]:
     layout = code.layout
     for owner, block in layout.blocks():
         for statement in block:
-            if not code.ran(statement):
+            if statement not in code.likely:
                 continue
             is_first = owner is code.function and statement is block[0]
             for text, cost in _statements(code, statement, is_first).items():
                 yield layout.add_before(statement, text, cost + 0.5)
         last = block[-1]
-        if code.ran(last) and not isinstance(last, JUMPS):
+        if last in code.likely and not isinstance(last, JUMPS):
             # What is forgotten is most often the update that should end a pass or a branch.
             for text, cost in _statements(code, last, False).items():
                 yield layout.add_after(last, text, cost)
-        if isinstance(owner, ast.If) and block is owner.body and not owner.orelse and code.ran(owner):
+        if isinstance(owner, ast.If) and block is owner.body and not owner.orelse and owner in code.likely:
             for text, cost in _statements(code, last, False).items():
                 if cost <= 4.6:
                     yield layout.add_after(owner, f"else:\n\t{text}", cost + 0.8)

@@ -3,10 +3,11 @@
 import ast
 import re
 from functools import cached_property
+from itertools import islice
 
-from assertdebug.repair.search.edits.code import COMPREHENSIONS, LOOPS, Code, place_of
+from assertdebug.repair.search.edits.code import COMPREHENSIONS, LOOPS, Code, around, place_of
 from assertdebug.repair.search.edits.terms import Term
-from assertdebug.source.names import Sort, module_names, names_used, stored_names
+from assertdebug.source.names import Sort, bound_by, module_names, names_used, stored_names
 from assertdebug.source.syntax import FunctionNode, own_nodes, parse
 from assertdebug.values.facts import Shape
 
@@ -57,8 +58,9 @@ class Scope:
             if isinstance(outer, COMPREHENSIONS):
                 names += [name for clause in outer.generators for name in stored_names(clause.target)]
             elif isinstance(outer, ast.Lambda | FunctionNode) and (outer is not statement or outer is code.function):
-                stores = [store for store in self._stores.get(outer, []) if store.lineno <= horizon]
-                stores.sort(key=lambda store: abs(statement.lineno - store.lineno))
+                every = self._stores.get(outer, [])
+                opening = [store for store in every[:MAX_VARIABLES] if store.lineno <= horizon]
+                stores = around(every, statement.lineno, horizon) + opening
                 names += [argument.arg for argument in ast.walk(outer.args) if isinstance(argument, ast.arg)]
                 names += [store.id for store in stores]
                 horizon = code.function.end_lineno or 0
@@ -67,16 +69,12 @@ class Scope:
     @cached_property
     def _stores(self) -> dict[ast.AST, list[ast.Name]]:
         code = self._code
-        return {
-            function: [
-                node
-                for node in own_nodes(function)
-                if isinstance(node, ast.Name)
-                and isinstance(node.ctx, ast.Store)
-                and not any(isinstance(outer, ast.comprehension) for outer in code.ancestors(node))
-            ]
-            for function in [code.function, *code.every(ast.FunctionDef, ast.AsyncFunctionDef)]
-        }
+        stores: dict[ast.AST, list[ast.Name]] = {}
+        for function in [code.function, *code.every(ast.FunctionDef, ast.AsyncFunctionDef)]:
+            names = (node for node in own_nodes(function) if isinstance(node, ast.Name) and bound_by(node))
+            own = (name for name in names if not any(isinstance(up, ast.comprehension) for up in code.ancestors(name)))
+            stores[function] = sorted(own, key=lambda name: name.lineno)
+        return stores
 
     @cached_property
     def locals(self) -> frozenset[str]:
@@ -86,19 +84,23 @@ class Scope:
     def phrases(self, node: ast.expr | ast.stmt) -> dict[Term, Shape]:
         """Short expressions from elsewhere in the function that could be evaluated at `node`, nearest first."""
         bound = self.variables(node).keys()
-        usable = [phrase for phrase, names in self._phrases if names <= bound]
-        usable.sort(key=lambda phrase: abs(phrase.lineno - node.lineno))
         found: dict[Term, Shape] = {}
-        for phrase in usable:
-            if len(found) < MAX_PHRASES and not found.get(self._code.term(phrase), Shape()).kinds:
+        for phrase in around(self._phrases, node.lineno):
+            if len(found) == MAX_PHRASES:
+                break
+            if self._needs[phrase] <= bound and not found.get(self._code.term(phrase), Shape()).kinds:
                 found[self._code.term(phrase)] = self._code.shape(phrase)
         return found
 
     @cached_property
-    def _phrases(self) -> list[tuple[ast.expr, set[str]]]:
+    def _needs(self) -> dict[ast.expr, set[str]]:
+        return {phrase: names_used(phrase) & self.locals for phrase in self._phrases}
+
+    @cached_property
+    def _phrases(self) -> list[ast.expr]:
         code = self._code
-        return [
-            (node, names_used(node) & self.locals)
+        phrases = [
+            node
             for node in code.every(ast.Attribute, ast.Subscript, ast.Call, ast.BinOp, ast.Compare)
             if len(code.text(node)) <= 40
             and not isinstance(code.parents[node], ast.Expr | ast.Raise)
@@ -106,6 +108,19 @@ class Scope:
             and (code.facts.reached is None or place_of(node) in code.facts.expressions)
             and self.is_repeatable(node)
         ]
+        return sorted(phrases, key=lambda phrase: phrase.lineno)
+
+    @cached_property
+    def clauses(self) -> list[ast.expr]:
+        """The function's own simple tests that are safe to evaluate once more."""
+        code = self._code
+        tests = (node for node in code.every(ast.Compare, ast.Call) if code.is_truth(node))
+        return list(islice((node for node in tests if len(code.text(node)) <= 60 and self.is_repeatable(node)), 20))
+
+    @cached_property
+    def exits(self) -> list[str]:
+        """The first few ways in which the function returns."""
+        return list(dict.fromkeys(["return", *map(self._code.text, self._code.every(ast.Return))]))[:6]
 
     def is_repeatable(self, node: ast.expr) -> bool:
         """Whether evaluating it once more is unlikely to change anything."""

@@ -150,15 +150,11 @@ def jumps(code: EditableFunction) -> Iterator[Mutation]:
         for text in ("break", "continue") if code.loop_of(statement) else ():
             yield layout.reword(statement, text, 3.2 if isinstance(statement, ast.Return) else 1.8)
         if not isinstance(statement, ast.Return):
-            yield from (layout.reword(statement, text, 3.4) for text in _exits(code))
+            yield from (layout.reword(statement, text, 3.4) for text in code.scope.exits)
     for owner, block in layout.blocks():
         last = block[-1]
         if isinstance(owner, ast.If | ast.ExceptHandler) and code.ran(last) and not isinstance(last, JUMPS):
             yield from (layout.add_after(last, text, 2.8) for text in ("break", "continue") if code.loop_of(last))
-            yield from (layout.add_after(last, text, 3.4) for text in _exits(code))
+            yield from (layout.add_after(last, text, 3.4) for text in code.scope.exits)
             if isinstance(owner, ast.ExceptHandler):
                 yield layout.add_after(last, "raise", 3.2)
-
-
-def _exits(code: EditableFunction) -> list[str]:
-    return list(dict.fromkeys(["return", *map(code.text, code.every(ast.Return))]))[:6]

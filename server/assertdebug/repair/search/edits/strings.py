@@ -13,6 +13,7 @@ from assertdebug.repair.search.edits.editable import EditableFunction
 from assertdebug.repair.search.edits.mutation import Mutation
 from assertdebug.values.text import TextEdit
 
+_MAX_CHANGES = 500
 _LITERAL = re.compile(r"""(?is)([rbuf]*)('''|\"\"\"|'|")(.*)\2""")
 _CHARACTER = re.compile(r"(?s)\\.|.")
 _SEPARATORS = ("", " ", ",", ", ", ".", "-", "_", "/", ":", "\\n")
@@ -59,7 +60,7 @@ def strings(code: EditableFunction) -> Iterator[Mutation]:
             changes += _small_changes(body, "f" in prefix)
             if isinstance(node, ast.Constant) and len(body) <= 30 and "\n" not in body:
                 yield from (code.replace(node, other, 3.0) for other in code.scope.strings)
-        for first, last, text, cost in changes:
+        for first, last, text, cost in changes[:_MAX_CHANGES]:
             yield code.rewrite(node, [TextEdit(start + first, start + last, text)], cost)
         variables = code.scope.variables(node)
         if body in variables:

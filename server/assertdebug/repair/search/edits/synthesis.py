@@ -41,10 +41,11 @@ class Synthesis:
         statements = [node for _, block in code.layout.blocks() for node in block if code.ran(node)]
         builders = (ast.ListComp, ast.SetComp, ast.GeneratorExp)
         filters = [node.elt for node in code.values if isinstance(node, builders) and code.ran(node.elt)]
+        conditions = set(code.conditions)
         results = [
             node
             for node in code.values
-            if isinstance(code.parents[node], ast.Return | ast.Assign | ast.AugAssign) and node not in code.conditions
+            if isinstance(code.parents[node], ast.Return | ast.Assign | ast.AugAssign) and node not in conditions
         ]
 
         def likeliest(nodes: Sequence[ast.expr | ast.stmt]) -> list[ast.expr | ast.stmt]:

@@ -86,24 +86,12 @@ def tests(code: EditableFunction, place: ast.expr | ast.stmt) -> dict[Term, floa
         if first.term < second.term and first.shape.is_a(second.shape.kinds - NUMBERS):
             for symbol in ("==", "!="):
                 add(first.term.join(symbol, second.term), size + 0.2)
-    for clause in _clauses(code):
+    for clause in code.scope.clauses:
         add(code.term(clause), 0.6)
         add(code.opposite(clause), 0.6)
         for text in analogues(code, clause, place):
             add(Term(text, level_of(clause)), 0.2 if code.statement_of(clause) is code.statement_of(place) else 0.9)
     return found
-
-
-def _clauses(code: EditableFunction) -> list[ast.expr]:
-    """The function's own simple tests that are safe to evaluate once more."""
-    return [
-        node
-        for node in code.every(ast.Compare, ast.Call)
-        if isinstance(node, ast.expr)
-        and code.is_truth(node)
-        and len(code.text(node)) <= 60
-        and code.scope.is_repeatable(node)
-    ][:20]
 
 
 def _tests_of_one(code: EditableFunction, term: Term, shape: Shape) -> Iterator[tuple[Term, float]]:

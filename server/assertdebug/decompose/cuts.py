@@ -14,6 +14,8 @@ from assertdebug.source.control_flow import Point
 from assertdebug.source.syntax import SCOPES, is_try
 
 Jump = ast.Return | ast.Break | ast.Continue
+MAX_STATEMENTS = 25
+"""The longest run that is sought. One that is asked for may be longer."""
 _NEVER_NONE = (ast.JoinedStr, ast.Tuple, ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp)
 
 
@@ -82,7 +84,7 @@ def cut_of(outline: Outline, region: Region) -> Cut:
     _refuse(own & flow.live[entry.landings.on_error], "code that runs after an exception reads {}")
     _check_closures(outline, region, points, own)
 
-    jumps = list(_jumps(region.statements, in_loop=False))
+    jumps = [jump for statement in region.statements for jump in _jumps_out_of(statement)]
     ends_pass = last.end.leads_straight_to(entry.landings.on_continue)
     finishing = tuple(jump for jump in jumps if ends_pass and isinstance(jump, ast.Continue))
     leaving = tuple(jump for jump in jumps if jump not in finishing)
@@ -116,6 +118,11 @@ def cut_of(outline: Outline, region: Region) -> Cut:
 def _refuse(names: Names | set[str], reason: str) -> None:
     if names:
         raise Uncuttable(reason.format(f"`{min(names)}`"))
+
+
+@lru_cache(maxsize=1024)
+def _jumps_out_of(statement: ast.stmt) -> tuple[Jump, ...]:
+    return tuple(_jumps([statement], in_loop=False))
 
 
 def _jumps(statements: Sequence[ast.AST], in_loop: bool) -> Iterator[Jump]:
@@ -157,7 +164,8 @@ def _inputs(
 ) -> Names:
     flow = outline.flow
     start = flow.passages[region.statements[0]].start
-    set_here = _set_since(flow, start, last_line(region.suite.statements[-1]))
+    reach = max(region.stop, min(len(region.suite.statements), region.start + MAX_STATEMENTS))
+    set_here = _set_since(flow, start, last_line(region.suite.statements[reach - 1]))
     needed = {name for point in points if point in set_here for name in flow.usage[point].reads - set_here[point]}
     needed |= {name for end in ends for name in outputs - set_here[end]}
     # What cannot be bound yet stays unbound in the helper, provided that it is a local variable there too.

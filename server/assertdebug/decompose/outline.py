@@ -4,7 +4,8 @@ import ast
 import tokenize
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import accumulate
 
 from assertdebug.decompose.liveness import Flow
 from assertdebug.source.syntax import SCOPES, body_without_docstring, is_try, own_nodes
@@ -54,7 +55,7 @@ class Region:
         return [node for statement in self.statements for node in nodes_in(statement)]
 
     def has(self, *kinds: type[ast.AST]) -> bool:
-        return any(isinstance(node, kinds) for node in self.nodes)
+        return any(not _kinds_in(statement).isdisjoint(kinds) for statement in self.statements)
 
 
 class Outline:
@@ -78,13 +79,20 @@ class Outline:
         """Every suite but those under `finally`, which the flow graph holds several times over."""
         return list(_suites(self.body, ()))
 
-    @property
+    @cached_property
     def size(self) -> int:
         """Lines of code in the body."""
         return self.code_lines(first_line(self.body[0]), self.target.last_line) if self.body else 0
 
     def code_lines(self, first: int, last: int) -> int:
-        return sum(not self.is_filler(line) for line in range(first, last + 1))
+        counts = self._code_lines_above
+        start, end = (min(max(0, line - self.target.first_line), len(counts) - 1) for line in (first, last + 1))
+        return max(0, counts[end] - counts[start])
+
+    @cached_property
+    def _code_lines_above(self) -> list[int]:
+        lines = range(self.target.first_line, self.target.last_line + 1)
+        return [0, *accumulate(not self.is_filler(line) for line in lines)]
 
     def is_filler(self, line: int) -> bool:
         return line in self.comments or not (self.source.line(line).strip() or line in self.string_lines)
@@ -131,8 +139,14 @@ def last_line(statement: ast.stmt) -> int:
     return statement.end_lineno or statement.lineno
 
 
-def nodes_in(statement: ast.stmt) -> list[ast.AST]:
-    return [statement] if isinstance(statement, SCOPES) else [statement, *own_nodes(statement)]
+@lru_cache(maxsize=1024)
+def nodes_in(statement: ast.stmt) -> tuple[ast.AST, ...]:
+    return (statement,) if isinstance(statement, SCOPES) else (statement, *own_nodes(statement))
+
+
+@lru_cache(maxsize=1024)
+def _kinds_in(statement: ast.stmt) -> frozenset[type[ast.AST]]:
+    return frozenset(map(type, nodes_in(statement)))
 
 
 def _suites(statements: Sequence[ast.stmt], around: tuple[ast.AST, ...]) -> Iterator[Suite]:

@@ -2,16 +2,18 @@
 
 import ast
 from collections.abc import Callable, Mapping, Sequence
-from itertools import permutations
+from itertools import islice, permutations
 from random import Random
 from typing import Any
 
 from assertdebug.inputs import clues
+from assertdebug.inputs.conditions import conditions_of
 from assertdebug.inputs.learning import learn
 from assertdebug.inputs.literals import Opaque, is_plain, read, spell
 from assertdebug.inputs.shapes import Among, Collection, Dice, Shape
 from assertdebug.inputs.shrinking import input_size
 from assertdebug.inputs.spelling import receiver
+from assertdebug.inputs.steering import steered
 from assertdebug.inputs.type_hints import Hints
 from assertdebug.source.syntax import parameters, parse
 from assertdebug.source.targets import function_node, outermost
@@ -75,17 +77,19 @@ class Domain:
     def generate(self, count: int, random_seed: int = 0, wide: bool = False, largest: int = 8) -> list[Input]:
         """Up to `count` different inputs that resemble the examples, smallest first. None repeats a seed.
 
-        `wide` goes to the edges of the types (empty, zero, negative), whatever the examples were.
+        `wide` goes to the edges of the types (empty, zero, negative), whatever the examples were. Up to half of its
+        inputs are made from the function's own conditions, so as to take every branch.
         """
         if self.unknown or not self._shapes:
             return [] if self._seeds or self.unknown else [Input({})]
         random = Random(random_seed)
         seen = {spell(_values(seed.input.arguments)) for seed in self._seeds}
-        inputs: list[Input] = []
+        inputs = self._steered(count // 2, Random(random_seed), seen) if wide else []
+        made = len(inputs)
         for attempt in range(count * 6):
             if len(inputs) == count:
                 break
-            size = 1 + min(largest - 1, max(len(inputs), attempt // 4) * largest * 3 // (2 * count))
+            size = 1 + min(largest - 1, max(len(inputs) - made, attempt // 4) * largest * 3 // (2 * (count - made)))
             dice = Dice(random, size, wide, self._constants)
             seed = random.randrange(len(self._seeds)) if self._seeds else None
             values = self._draw(dice, seed)
@@ -93,6 +97,19 @@ class Domain:
                 seen.add(text)
                 inputs.append(self._input(values, seed))
         return sorted(inputs, key=input_size)
+
+    def _steered(self, count: int, random: Random, seen: set[str]) -> list[Input]:
+        def draw() -> dict[str, Any]:
+            return self._draw(Dice(random, 4, random.random() < 0.3, self._constants), None)
+
+        inputs: list[Input] = []
+        for values in islice(steered(conditions_of(self._target), draw, random), count * 6):
+            if len(inputs) == count:
+                break
+            if self._fits(values, wide=True) and (text := spell(values)) not in seen:
+                seen.add(text)
+                inputs.append(self._input(values, random.randrange(len(self._seeds)) if self._seeds else None))
+        return inputs
 
     def defaulted(self, given: Input) -> list[Input]:
         """The same call without each of its optional arguments, and without them all."""

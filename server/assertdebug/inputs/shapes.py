@@ -8,6 +8,21 @@ from typing import Any, Protocol
 
 from assertdebug.inputs.literals import Built, spell
 
+_AWKWARD_FLOATS = (
+    0.1 + 0.2,
+    3 * 1.1,
+    1.459,
+    2.675,
+    1 / 3,
+    0.999999,
+    0.005,
+    2.5e-06,
+    1.5e-07,
+    98765.4321,
+    1e9 + 0.5,
+    1e16,
+)
+
 
 @dataclass
 class Dice:
@@ -76,12 +91,21 @@ class Number:
     high: float = math.inf
 
     def draw(self, dice: Dice) -> Any:
+        if self.kind is float and dice.wide and dice.chance(0.35):
+            return self._awkward(dice) * (-1 if dice.chance(0.15) else 1)
         for _ in range(8):
             value = self._any(dice)
             value = float(round(value, 4)) if self.kind is float else int(value)
             if self.fits(value, dice.wide):
                 return value
         return dice.random.choice(self.samples or (self.kind(1),))
+
+    def _awkward(self, dice: Dice) -> float:
+        """Round numbers hide what rounding does."""
+        if dice.chance(0.4):
+            return dice.random.choice(_AWKWARD_FLOATS)
+        value = abs(self._any(dice)) + dice.random.random()
+        return round(value, 3) if dice.chance(0.4) else value
 
     def _any(self, dice: Dice) -> float:
         random = dice.random

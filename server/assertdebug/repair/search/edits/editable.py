@@ -32,7 +32,9 @@ class EditableFunction(Rewriter):
     @cached_property
     def likely(self) -> frozenset[ast.stmt]:
         """Where the large families work: the most suspicious statements that ran, and among equals the last."""
-        ranked = sorted(self.reached(ast.stmt), key=lambda node: (self._suspicion.get(node.lineno, 0.0), node.lineno))
+        asserts = (node for _, block in self.layout.blocks() for node in block if isinstance(node, ast.Assert))
+        ran = [*self.reached(ast.stmt), *filter(self.ran, asserts)]
+        ranked = sorted(ran, key=lambda node: (self._suspicion.get(node.lineno, 0.0), node.lineno))
         return frozenset([self.function, *ranked[-MAX_LIKELY_STATEMENTS:]])
 
     @cached_property

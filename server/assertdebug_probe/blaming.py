@@ -14,9 +14,11 @@ _KEPT = 200
 _REPORTERS = ("_pytest.assertion", "_pytest._io", "_pytest._code", "unittest.util", "pprint")
 
 
-def calls_of_test(context: Context, test_files: list[str]) -> list[list[Any]]:
+def calls_of_test(context: Context, test_file: str, test_files: list[str]) -> list[list[Any]]:
     """The last calls that the first case makes out of these files: path and line of each, calling line, and result."""
     calls: list[list[Any]] = []
+    if not context.cases:
+        return calls
     project_path = context.places.project_path
 
     def note(frame: FrameType, event: str, value: object) -> None:
@@ -29,7 +31,7 @@ def calls_of_test(context: Context, test_files: list[str]) -> list[list[Any]]:
                 return
             caller = caller.f_back
         if caller and project_path(caller.f_code.co_filename) in test_files:
-            calls.append([path, frame.f_code.co_firstlineno, _line_in_test(caller, context), render(value)])
+            calls.append([path, frame.f_code.co_firstlineno, _line_in_test(caller, context, test_file), render(value)])
             del calls[:-_KEPT]
 
     with contextlib.suppress(Stopped), context.watchdog.limit(context.setup["case_seconds"]):
@@ -41,8 +43,8 @@ def calls_of_test(context: Context, test_files: list[str]) -> list[list[Any]]:
     return calls
 
 
-def _line_in_test(frame: FrameType | None, context: Context) -> int:
+def _line_in_test(frame: FrameType | None, context: Context, test_file: str) -> int:
     """Where the test's own file is, at or above a frame."""
-    while frame and context.places.project_path(frame.f_code.co_filename) != context.setup["path"]:
+    while frame and context.places.project_path(frame.f_code.co_filename) != test_file:
         frame = frame.f_back
     return frame.f_lineno if frame else 0

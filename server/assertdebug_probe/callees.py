@@ -2,7 +2,6 @@
 
 import sys
 from collections import Counter
-from time import process_time
 from types import CodeType, FrameType
 
 from assertdebug_probe.context import Context
@@ -39,11 +38,11 @@ def callees(context: Context, function: Json, text: str, failing: list[int]) -> 
         current.clear()
         sys.settrace(entered)  # An exception that passes through a trace function turns it off.
 
-    deadline = process_time() + _SECONDS
+    deadline = context.imports.working_time() + _SECONDS
     with bench.running(function, text):
         try:
             for number in bench.order(failing):
-                if process_time() < deadline:
+                if context.imports.working_time() < deadline:
                     sys.settrace(entered)
                     scorer.run([number], 30, listener=end_check)
         finally:

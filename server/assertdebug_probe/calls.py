@@ -7,7 +7,7 @@ import inspect
 import io
 import sys
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
 from types import CellType, CodeType, FrameType, FunctionType
@@ -15,7 +15,8 @@ from typing import Any
 
 from assertdebug_probe.context import Context
 from assertdebug_probe.digests import digest_of, literal_of
-from assertdebug_probe.live_code import FILENAME, CannotSwap, live_code, nested_code
+from assertdebug_probe.guard import Blocked
+from assertdebug_probe.live_code import FILENAME, CannotSwap, live_code, live_functions, nested_code, no_collections
 from assertdebug_probe.render import render
 from assertdebug_probe.watchdog import Stopped
 from assertdebug_probe.wire import Json
@@ -23,6 +24,7 @@ from assertdebug_probe.wire import Json
 _MAX_SEEDS = 200
 _MAX_SEEDS_A_CASE = 40
 _MAX_YIELDS = 1000
+_MAX_TIMEOUTS = 4
 
 
 @lru_cache(maxsize=1)
@@ -39,12 +41,19 @@ def _target_code(context: Context) -> CodeType:
     return code
 
 
+def parameter_names(context: Context) -> list[str]:
+    return list(inspect.signature(_function(context, _target_code(context), {})).parameters)
+
+
 def seeds(context: Context, skip: Sequence[int] = ()) -> list[Json]:
     """Runs the cases, and keeps a copy of the arguments of their outermost calls to the function."""
     code, kept = _target_code(context), kept_arguments(context)
     found: list[Json] = []
     kept.clear()
-    names = list(inspect.signature(_function(context, code, {})).parameters)
+    if (state := live_functions(context).state).changes():
+        context.leave_fixtures(None)  # They must set again what they had set.
+        state.restore()
+    names = parameter_names(context)
     seen: set[str] = set()
     for number, runnable in enumerate(context.cases):
         if number in skip:
@@ -61,7 +70,8 @@ def seeds(context: Context, skip: Sequence[int] = ()) -> list[Json]:
                     seen.add(digest)
                     kept.append(arguments)
                     literals = {name: text for name in names if (text := literal_of(arguments[name]))}
-                    found.append({"arguments": literals, "shown": {name: render(arguments[name]) for name in names}})
+                    shown = {name: render(arguments[name]) for name in names}
+                    found.append({"arguments": literals, "shown": shown, "digest": digest})
 
         live_code(context).forget_results()
         status = "failed"
@@ -98,13 +108,30 @@ def _function(context: Context, code: CodeType, variables: dict[str, Any]) -> Fu
     return function
 
 
-def call(context: Context, inputs: list[Json], variant: Json | None, seconds: float) -> list[Json]:
-    live = live_code(context)
-    try:
-        with live.swapped(live.compile(variant["text"]), variant["additions"]) if variant else contextlib.nullcontext():
-            return [call_once(context, given, seconds) for given in inputs]
-    except (CannotSwap, SyntaxError) as error:
-        return [{"kind": "invalid", "shown": str(error)}] * len(inputs)
+def call(context: Context, inputs: list[Json], swap: Json | None, seconds: float) -> list[Json]:
+    """Each call starts from the modules' first state. After a few endless calls, the rest are not made."""
+    functions = live_functions(context)
+    outcomes: list[Json] = []
+    with contextlib.ExitStack() as stack:
+        try:
+            live_code(context)
+            if swap:
+                live = functions.find(swap["function"])
+                stack.enter_context(live.swapped(live.compile(swap["text"])))
+        except (CannotSwap, SyntaxError, ValueError) as error:
+            return [{"kind": "invalid", "shown": str(error)}] * len(inputs)
+        stack.enter_context(functions.state.put_back_afterwards())
+        stack.enter_context(no_collections())
+        timeouts = 0
+        for serial, given in enumerate(inputs):
+            if timeouts >= _MAX_TIMEOUTS:
+                outcomes.append({"kind": "invalid", "shown": "Not called, after several calls that never ended"})
+                continue
+            context.marks.progress(serial)
+            functions.state.restore()
+            outcomes.append(call_once(context, given, seconds, functions.state.changes))
+            timeouts += outcomes[-1]["kind"] == "timeout"
+    return outcomes
 
 
 def bind(context: Context, given: Json) -> tuple[FunctionType, inspect.BoundArguments]:
@@ -119,8 +146,7 @@ def bind(context: Context, given: Json) -> tuple[FunctionType, inspect.BoundArgu
     return function, bound
 
 
-def call_once(context: Context, given: Json, seconds: float) -> Json:
-    context.guard.blocked = ""
+def call_once(context: Context, given: Json, seconds: float, state_changes: Callable[[], list[str]] = list) -> Json:
     live_code(context).forget_results()
     try:
         with context.watchdog.limit(max(seconds, 1)):
@@ -128,6 +154,7 @@ def call_once(context: Context, given: Json, seconds: float) -> Json:
     except BaseException as error:
         return {"kind": "invalid", "shown": render(error)}
     output = io.StringIO()
+    context.guard.refusals.clear()
     try:
         with context.watchdog.limit(seconds), contextlib.redirect_stdout(output):
             result = finish(function(*bound.args, **bound.kwargs))
@@ -135,11 +162,13 @@ def call_once(context: Context, given: Json, seconds: float) -> Json:
         outcome["result_digest"] = digest_of(result)
     except (Stopped, MemoryError):
         return {"kind": "timeout"}
+    except Blocked as error:
+        outcome = {"kind": "blocked", "shown": str(error).removeprefix("The guard refused to ")}
     except BaseException as error:
         outcome = _raised(context, error, function.__code__)
-    if context.guard.blocked:
-        return {"kind": "blocked", "shown": context.guard.blocked}
-    return {**outcome, "effect_digest": digest_of([dict(bound.arguments), output.getvalue()])}
+    refusals = context.guard.take_refusals()
+    effects = [digest_of(dict(bound.arguments)), output.getvalue(), sorted(refusals), state_changes()]
+    return {**outcome, "refusals": refusals, "effect_digest": digest_of(effects)}
 
 
 def finish(result: Any) -> Any:

@@ -5,3 +5,4 @@ from functools import partial
 
 monotonic = partial(time.monotonic)
 perf_counter = partial(time.perf_counter)
+thread_time = partial(time.thread_time)

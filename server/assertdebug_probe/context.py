@@ -9,9 +9,13 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Protocol
 
+from assertdebug_probe.activity import ActivityLog
 from assertdebug_probe.failures import Comparison
 from assertdebug_probe.guard import Guard
+from assertdebug_probe.import_clock import ImportClock
 from assertdebug_probe.instrument import RECORDER
+from assertdebug_probe.marks import Marks
+from assertdebug_probe.new_files import show_new_files
 from assertdebug_probe.overlay import Overlay
 from assertdebug_probe.places import Places
 from assertdebug_probe.recorder import Recorder
@@ -32,33 +36,48 @@ class Runnable(Protocol):
 
 
 class Context:
-    def __init__(self, wire: Wire, guard: Guard) -> None:
-        self.wire, self.guard, self.setup = wire, guard, wire.setup
-        self.places = Places(self.setup["root"], self.setup["path"])
+    def __init__(self, wire: Wire, marks: Marks, guard: Guard) -> None:
+        self.wire, self.marks, self.guard, self.setup = wire, marks, guard, wire.setup
+        setup = self.setup
+        self.places = Places(setup["root"], setup["path"])
         self.recorder = Recorder(self.places)
-        self.watchdog = Watchdog(self.recorder, self.setup["memory_bytes"])
-        self.overlay = Overlay(self.setup["sources"], self.setup["functions"], self.recorder.sites, self.problem)
+        self.activity = ActivityLog(self.recorder, marks, guard)
+        self.imports = ImportClock()
+        self.imports.listeners.append(marks.importing)
+        self.watchdog = Watchdog(self.recorder, self.imports, setup["memory_bytes"], setup["import_seconds"])
+        self.overlay = Overlay(setup["sources"], setup["functions"], self.recorder.sites, self._loaded, self.problem)
         self.cases: list[Runnable] = []
+        self.leave_fixtures: Callable[[Runnable | None], None] = lambda _: None
+        """Tears down the shared fixtures that the next case, if there is one, has no use for."""
         self._modules: dict[str, ModuleType] = {}
         setattr(builtins, RECORDER, self.recorder)
+        show_new_files(setup["sources"], setup["scratch"])
         self.overlay.install()
+        self.imports.install()
+
+    def _loaded(self, path: str) -> None:
+        if not self.wire.is_in_fork:
+            self.wire.send("loaded", path=path)
 
     def problem(self, cause: str, next_step: str) -> None:
         """Something that kept cases from running. It ends the run only if no other case reaches the function."""
         self.wire.send("problem", cause=cause, next_step=next_step)
 
-    def module(self) -> ModuleType:
-        """The target's module, as the tests imported it or else by its dotted name."""
-        return self._import(self.setup["path"], self.setup["module"])
+    def report_outside_cases(self) -> None:
+        if any((activity := self.activity.take()).values()):
+            self.wire.send("outside_cases", activity=activity)
 
-    def case_module(self) -> ModuleType:
-        """Where examples and doctests run. It differs from `module` in a worker for one of the function's callees."""
-        return self._import(*self.setup["case_module"])
-
-    def _import(self, path: str, name: str) -> ModuleType:
+    def module(self, path: str | None = None) -> ModuleType:
+        """The module at one of the set-up's paths, by default the target's, as the tests imported it or by name."""
+        path = path or self.setup["path"]
         if path not in self._modules:
-            self._modules[path] = import_file(path, name)
+            name, _ = self.setup["modules"][path]
+            self._modules[path] = self.imports.timed(lambda: import_file(path, name))
         return self._modules[path]
+
+    def module_of(self, case: Json) -> ModuleType:
+        """Where an example or a doctest runs."""
+        return self.module(case["location"][0] if case["location"] else self.setup["home"])
 
 
 def import_file(path: str, name: str) -> ModuleType:

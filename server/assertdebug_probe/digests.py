@@ -5,6 +5,7 @@ import contextlib
 import hashlib
 import inspect
 import math
+import re
 import sys
 from itertools import islice
 from typing import Any
@@ -13,6 +14,7 @@ from assertdebug_probe.render import render, stored_attributes
 
 _MAX_LITERAL = 2000
 _MAX_DIGESTED = 20_000
+_SCRATCH_NAME = re.compile(r"assertdebug-run-\w+")
 
 
 def literal_of(value: Any) -> str | None:
@@ -36,7 +38,8 @@ def _is_plain(value: Any, room: list[int]) -> bool:
 
 
 def digest_of(value: Any) -> str:
-    return hashlib.sha1(_canonical(value, [_MAX_DIGESTED], 0).encode("utf-8", "replace")).hexdigest()[:16]
+    text = _SCRATCH_NAME.sub("", _canonical(value, [_MAX_DIGESTED], 0))  # It is in every `tmp_path`.
+    return hashlib.sha1(text.encode("utf-8", "replace")).hexdigest()[:16]
 
 
 def _canonical(value: Any, room: list[int], depth: int) -> str:

@@ -8,7 +8,6 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import islice
-from time import process_time
 from types import FrameType
 from typing import Any
 
@@ -52,11 +51,11 @@ class Watcher:
         bench, scorer = screen_of(context), scorer_of(context)
         vars(builtins).update({_ENTER: self.enter, _LEAVE: self.leave})
         self._shift = function["line"] - 2
-        deadline = process_time() + _SECONDS
+        deadline = context.imports.working_time() + _SECONDS
         with bench.running(function, text, self._instrument):
             for number in bench.order(failing):
                 scorer.run([number], patience, listener=self.end_check)
-                if process_time() > deadline:
+                if context.imports.working_time() > deadline:
                     break
 
     def _instrument(self, node: ast.AST) -> None:

@@ -54,7 +54,7 @@ class ExampleCase:
     def run(self, failed: OnFailure) -> str:
         self._operands[3] = 0
         try:
-            pending = eval(self.code, {**vars(self._context.case_module()), _OPERAND: self._operand})
+            pending = eval(self.code, {**vars(self._context.module_of(self.case)), _OPERAND: self._operand})
             if pending is not None:
                 import asyncio
 
@@ -98,13 +98,13 @@ class DoctestCase:
 
     @cached_property
     def test(self) -> doctest.DocTest:
-        path, line = self.case["location"]
+        path, line = self.case["location"] or (self._context.setup["home"], 1)
         return doctest.DocTestParser().get_doctest(self.case["code"], {}, self.case["id"], path, line - 1)
 
     def run(self, failed: OnFailure) -> str:
         streams = sys.stdout, sys.displayhook
         try:
-            namespace = dict(vars(self._context.case_module()))
+            namespace = dict(vars(self._context.module_of(self.case)))
             examples = [example for example in self.test.examples if not example.options.get(doctest.SKIP)]
             try:
                 sys.displayhook = sys.__displayhook__

@@ -32,6 +32,10 @@ Comparison = tuple[str, Any, Any]
 """The operator and the operands of the comparison that made an assert fail."""
 
 
+class UnexpectedPass(AssertionError):
+    """A test that is marked as bound to fail has passed."""
+
+
 def underlying(error: BaseException) -> BaseException:
     """doctest wraps what was raised."""
     if type(error).__name__ == "MultipleDoctestFailures":
@@ -61,6 +65,8 @@ def describe(error: BaseException, places: Places, comparison: Comparison | None
         "actual": actual,
         "frames": frames if len(frames) <= _MAX_FRAMES else frames[: _MAX_FRAMES // 2] + frames[-_MAX_FRAMES // 2 :],
         "place": place,
+        "refusal": getattr(error, "refusal", None) if kind == "blocked" else None,
+        "missing_module": (error.name or "").partition(".")[0] if isinstance(error, ModuleNotFoundError) else "",
         "ordered": bool(example) or bool(place and _names_the_expected_last(linecache.getline(*place))),
     }
 

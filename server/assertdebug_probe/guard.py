@@ -6,9 +6,12 @@ from collections.abc import Callable
 from typing import Any
 
 from assertdebug_probe import landlock, system
+from assertdebug_probe.children import FORK_EVENTS, PROGRAM_EVENTS
+from assertdebug_probe.sqlite import check_attachments
 from assertdebug_probe.wire import Json
 
 MAX_FILE_BYTES = 1 << 30
+_MAX_REFUSALS = 1000
 _WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_TRUNC
 
 # For each event, the positions of the paths that it changes, each with that of its dir_fd.
@@ -28,25 +31,28 @@ _CHANGES_A_FILE = {
     "os.setxattr": None,
     "os.removexattr": None,
 }
-_PROGRAM_EVENTS = (
-    *("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn", "os.startfile", "os.fork"),
-    *("os.forkpty", "_winapi.CreateProcess"),
-)
 _ADDRESS_EVENTS = ("socket.connect", "socket.bind", "socket.sendto", "socket.sendmsg")
 _LOOKUP_EVENTS = ("socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr", "socket.getnameinfo")
 
+_stat = os.stat  # A new file of an overlay only seems to exist.
+
 Check = Callable[[str, tuple[Any, ...]], None]
+Refusal = tuple[str, str]
+"""The action, and the setting that would allow it."""
 
 
 class Blocked(PermissionError):
     """The guard refused an action."""
 
+    refusal: Refusal
+
 
 class Guard:
-    """`blocked` keeps the first refusal, because the code may swallow the exception."""
+    """`refusals` keeps each distinct one in order, because the code may swallow the exception."""
 
     def __init__(self) -> None:
-        self.blocked = ""
+        self.refusals: dict[Refusal, None] = {}
+        self._may_write = False
         self.has_landlock = False
         self._writable: tuple[str, ...] = ()
         self._debugger_port: int | None = None
@@ -55,7 +61,7 @@ class Guard:
         """For the rest of the process. Call it before any thread starts."""
         folders = [os.path.realpath(path) for path in (scratch, os.devnull, *rules["write"])]
         self._writable = tuple(os.path.join(os.path.normcase(path), "") for path in folders)
-        self._debugger_port = debugger_port
+        self._debugger_port, self._may_write = debugger_port, bool(rules["write"])
         system.cap_resources(memory_bytes, MAX_FILE_BYTES)
         if system.LINUX:
             # Locks of `multiprocessing` live in /dev/shm.
@@ -66,9 +72,9 @@ class Guard:
         if not rules["network"]:
             checks |= dict.fromkeys(_ADDRESS_EVENTS, self._address) | dict.fromkeys(_LOOKUP_EVENTS, self._lookup)
         if not rules["programs"]:
-            checks |= dict.fromkeys(_PROGRAM_EVENTS, self._program)
+            checks |= dict.fromkeys((*PROGRAM_EVENTS, *FORK_EVENTS), self._program)
             checks |= dict.fromkeys(("os.kill", "os.killpg"), self._signal)
-        self._cover_unaudited_calls(rules["programs"])
+        check_attachments(self._attachment)
 
         def audit(event: str, arguments: tuple[Any, ...]) -> None:
             if event in checks:
@@ -76,17 +82,17 @@ class Guard:
 
         sys.addaudithook(audit)
 
-    def _cover_unaudited_calls(self, programs: bool) -> None:
-        if os.name == "posix" and not programs:
-            import _posixsubprocess
-
-            # `multiprocessing` starts programs through this.
-            _posixsubprocess.fork_exec = lambda command, *_: self._program("fork_exec", (command,))  # type: ignore[assignment]
+    def take_refusals(self) -> list[Refusal]:
+        refusals, self.refusals = self.refusals, {}
+        return list(refusals)
 
     def _refuse(self, action: str, setting: str) -> None:
-        message = f"{action[:200]} (the setting {setting} allows it)"
-        self.blocked = self.blocked or message
-        raise Blocked(f"The guard refused to {message}")
+        action = action[:200]
+        error = Blocked(f"The guard refused to {action} (the setting {setting} allows it)")
+        error.refusal = action, setting
+        is_flood = len(self.refusals) >= _MAX_REFUSALS
+        self.refusals[("do more things than can be listed", setting) if is_flood else error.refusal] = None
+        raise error
 
     def _check_path(self, path: Any, folder: int | None = None, follow: bool = True) -> None:
         name = system.path_of_descriptor(path) if isinstance(path, int) else os.fsdecode(path)
@@ -105,13 +111,21 @@ class Guard:
             self._check_path(path)
 
     def _mkdir(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if not os.path.isdir(arguments[0]):
+        try:
+            _stat(arguments[0], dir_fd=None if arguments[2] in (None, -1) else arguments[2])
+        except OSError:
             self._check_path(arguments[0], arguments[2])
 
     def _database(self, event: str, arguments: tuple[Any, ...]) -> None:
         name, _, options = os.fsdecode(arguments[0]).removeprefix("file:").partition("?")
         if name not in ("", ":memory:") and "mode=memory" not in options and "mode=ro" not in options:
             self._check_path(name)
+
+    def _attachment(self, name: str | None) -> None:
+        if name is not None:
+            self._database("", (name,))
+        elif not self.has_landlock and not self._may_write:
+            self._refuse("attach a database whose name is not spelt out in the SQL", "allow-write")
 
     def _entry(self, event: str, arguments: tuple[Any, ...]) -> None:
         for path, folder in _CHANGES_AN_ENTRY[event]:

@@ -56,8 +56,8 @@ def run_test(context: Context, program: str, test: str, cpu_seconds: float) -> F
     for kind, problems in (("wrong result", outcome.failures), ("exception", outcome.errors)):
         for case, text in problems:
             raised = [line for line in text.splitlines()[1:] if line and not line.startswith(" ")]
-            if context.guard.blocked:
-                kind, raised = "blocked", [f"the guard refused to {context.guard.blocked.rpartition(' (')[0]}"]
+            if context.guard.refusals:
+                kind, raised = "blocked", [f"the guard refused to {next(iter(context.guard.refusals))[0]}"]
             elif any(line.startswith(("ImportError", "ModuleNotFoundError")) for line in raised):
                 kind = "missing package"
             return {"kind": kind, "message": _cut(f"{str(case).split()[0]}: {''.join(raised[:1])}")}

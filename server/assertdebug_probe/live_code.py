@@ -6,12 +6,14 @@ import ast
 import contextlib
 import gc
 import os
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from types import CodeType, FunctionType
 from typing import Any
 
 from assertdebug_probe.context import Context
+from assertdebug_probe.module_state import ModuleState, ProjectState
 from assertdebug_probe.wire import Json
 
 FILENAME = "<example variant>"
@@ -60,11 +62,13 @@ class LiveCode:
         """`text` is the function from its `def` on, as indented in the file. Raises SyntaxError."""
         header = f"class {self._class_name}:\n" if self._class_name else "if 1:\n" if text[0] in " \t" else "\n"
         source: str | ast.Module = header + text
-        if transform:
-            source = ast.parse(header + text)
-            transform(source)
-            ast.fix_missing_locations(source)
-        code = compile(source, FILENAME, "exec", __future__.annotations.compiler_flag, dont_inherit=True)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            if transform:
+                source = ast.parse(header + text)
+                transform(source)
+                ast.fix_missing_locations(source)
+            code = compile(source, FILENAME, "exec", __future__.annotations.compiler_flag, dont_inherit=True)
         scope: dict[str, Any] = {}
         try:
             exec(code, self.namespace, scope)
@@ -145,6 +149,39 @@ def nested_code(code: CodeType, path: _CodePath = ()) -> Iterator[tuple[_CodePat
             yield from nested_code(constant, (*path, (constant.co_name, seen[constant.co_name])))
 
 
+@contextlib.contextmanager
+def no_collections() -> Iterator[None]:
+    """A full collection in the middle of a short limit would pass for an endless loop."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+class LiveFunctions:
+    """The functions that have been asked for, and the state of their modules."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._found: dict[tuple[str, int], LiveCode] = {}
+        self.state = ProjectState(context.module(), context.places)
+        self.module_states: list[ModuleState] = []
+        context.imports.listeners.append(self.state.importing)
+
+    def find(self, function: Json) -> LiveCode:
+        key = function["path"], function["line"]
+        if key not in self._found:
+            live = self._found[key] = LiveCode(self._context, function)
+            if (state := self.state.of(live.namespace)) and state not in self.module_states:
+                self.module_states.append(state)
+        return self._found[key]
+
+
 @lru_cache(maxsize=1)
+def live_functions(context: Context) -> LiveFunctions:
+    return LiveFunctions(context)
+
+
 def live_code(context: Context) -> LiveCode:
-    return LiveCode(context, {**context.setup["outer"], "path": context.setup["path"]})
+    return live_functions(context).find(context.setup["outer"])

@@ -5,7 +5,6 @@ import builtins
 import contextlib
 from collections.abc import Iterator
 from functools import lru_cache
-from time import process_time
 from types import CodeType, FunctionType
 from typing import Any
 
@@ -31,10 +30,12 @@ class _Records:
     def __init__(self) -> None:
         self.observer = Observer()
         self.runs: list[list[Snapshot]] = []
+        self.lines: list[set[int]] = []
         setattr(builtins, OBSERVER, self.observer)
 
     def start(self, steps: int, kept: int) -> int:
         self.runs.append(self.observer.start(steps, kept))
+        self.lines.append(self.observer.lines)
         return len(self.runs) - 1
 
 
@@ -58,13 +59,13 @@ def _instrumented(context: Context, text: str) -> FunctionType:
 
 def observe_inputs(context: Context, variant: Json, inputs: list[Json], kept: int, seconds: float) -> list[Json]:
     """The outcome of each input, with the number of its run. It stops early once `seconds` are spent."""
-    records, outcomes, deadline = _records(context), [], process_time() + seconds
+    records, outcomes, deadline = _records(context), [], context.imports.working_time() + seconds
     try:
         with live_code(context).swapped(_instrumented(context, variant["text"]), variant["additions"]):
             for given in inputs:
                 run = records.start(_STEPS_OF_AN_INPUT, kept)
                 outcomes.append({"run": run, "outcome": call_once(context, given, _SECONDS_OF_AN_INPUT)})
-                if process_time() > deadline:
+                if context.imports.working_time() > deadline:
                     break
     except (CannotSwap, SyntaxError):
         return []
@@ -73,16 +74,20 @@ def observe_inputs(context: Context, variant: Json, inputs: list[Json], kept: in
 
 def observe_cases(context: Context, variant: Json, numbers: list[int], kept: int, seconds: float) -> list[int]:
     """The number of each case's run. It stops early once `seconds` are spent."""
-    records, runs, deadline = _records(context), [], process_time() + seconds
+    records, runs, deadline = _records(context), [], context.imports.working_time() + seconds
     with contextlib.suppress(CannotSwap), live_code(context).swapped(_instrumented(context, variant["text"])):
         for number in numbers:
             runs.append(records.start(_STEPS_OF_A_CASE, kept))
             live_code(context).forget_results()
             with contextlib.suppress(Stopped), context.watchdog.limit(seconds):
                 context.cases[number].run(lambda *_: None)
-            if process_time() > deadline:
+            if context.imports.working_time() > deadline:
                 break
     return runs
+
+
+def lines_run(context: Context, runs: list[int]) -> list[int]:
+    return sorted({line for run in runs for line in _records(context).lines[run]})
 
 
 def kinds(context: Context, runs: list[int]) -> Json:

@@ -16,13 +16,18 @@ _realpath = os.path.realpath
 
 
 class Overlay:
-    """`loaded` holds the paths whose supplied text was really compiled."""
+    """`loaded` is told each path whose supplied text was really compiled."""
 
     def __init__(
-        self, sources: dict[str, str], functions: list[Json], sites: list[Site], problem: Callable[[str, str], None]
+        self,
+        sources: dict[str, str],
+        functions: list[Json],
+        sites: list[Site],
+        loaded: Callable[[str], None],
+        problem: Callable[[str, str], None],
     ) -> None:
         self.sources = sources
-        self.loaded: set[str] = set()
+        self._loaded = loaded
         self._functions, self._sites, self._problem = functions, sites, problem
 
     def install(self) -> None:
@@ -81,5 +86,5 @@ class Overlay:
                 "The function is nested too deeply to trace: recording needs two of the levels that Python allows.",
                 "Move its inner part to a helper.",
             )
-        self.loaded.add(path)
+        self._loaded(path)
         return code

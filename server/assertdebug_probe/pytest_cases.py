@@ -1,15 +1,18 @@
 """Collects with the project's own pytest, configuration and plugins, and runs its items on demand."""
 
+import contextlib
 import os
 from collections.abc import Callable, Generator, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pytest
 
 from assertdebug_probe.context import Context, OnFailure, Runnable
-from assertdebug_probe.failures import Comparison, describe
-from assertdebug_probe.guard import Blocked
+from assertdebug_probe.failures import Comparison, UnexpectedPass, describe
+from assertdebug_probe.shared_fixtures import SharedFixtures
+from assertdebug_probe.watchdog import Stopped
 
 # Options that would write into the project, start other processes, stop early or wait for a keyboard.
 _NEUTRAL_OPTIONS = {
@@ -19,6 +22,7 @@ _NEUTRAL_OPTIONS = {
     "dist": "no",
     "continue_on_collection_errors": True,
 }
+_STRICT_XFAIL = "[XPASS(strict)]"
 
 
 class PytestCase:
@@ -63,7 +67,7 @@ class _Plugin:
         self._status = ""
         self._failed: OnFailure | None = None
         self._comparison: Comparison | None = None
-        self._fixtures_that_reached: set[object] = set()
+        self.fixtures = SharedFixtures(context)
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_load_initial_conftests(self, early_config: Any) -> Generator[None, Any, None]:
@@ -102,32 +106,15 @@ class _Plugin:
     def pytest_runtestloop(self, session: Any) -> bool:
         tests = [PytestCase(self, item) for item in session.items]
         self.started = True
+        self._context.leave_fixtures = partial(self._leave_fixtures, session)
         self._work([*tests, *self._file_cases(tests)])
-        self._tear_down(session, None)
+        self._leave_fixtures(session, None)
         return True
 
-    def _tear_down(self, session: Any, next_item: Any) -> None:
-        """Fixtures of wider scope stay up until an item outside their scope runs. Their errors are not that item's."""
-        try:
-            session._setupstate.teardown_exact(next_item)
-        except (Exception, pytest.fail.Exception) as error:
-            if not self._context.guard.blocked and not isinstance(error, Blocked):
-                cause = f"The teardown of a shared fixture raised {type(error).__name__}."
-                self._context.problem(cause, "`python -m pytest` shows where.")
-
-    @pytest.hookimpl(hookwrapper=True)
-    def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, Any, None]:
-        """A shared fixture runs for its first test only, and the later ones depend on the function as much."""
-        recording = self._context.recorder.recording
-        reached, recording.reached = recording.reached, False
-        yield
-        if recording.reached and fixturedef.scope != "function":
-            self._fixtures_that_reached.add(fixturedef)
-        recording.reached |= reached
-
-    def _uses_a_fixture_that_reached(self, item: Any) -> bool:
-        definitions = item._fixtureinfo.name2fixturedefs.values() if hasattr(item, "_fixtureinfo") else ()
-        return any(each in self._fixtures_that_reached for overrides in definitions for each in overrides)
+    def _leave_fixtures(self, session: Any, upcoming: Runnable | None) -> None:
+        if upcoming is None or isinstance(upcoming, PytestCase):
+            with contextlib.suppress(Stopped), self._context.watchdog.limit(self._context.setup["import_seconds"]):
+                self.fixtures.tear_down(session, upcoming.item if upcoming else None)
 
     def _file_cases(self, tests: list[PytestCase]) -> Iterator[FileCase]:
         context = self._context
@@ -141,9 +128,7 @@ class _Plugin:
     def run(self, item: Any, failed: OnFailure) -> str:
         self._status, self._failed, self._comparison = "passed", failed, None
         try:
-            self._tear_down(item.session, item)
-            if self._fixtures_that_reached and self._uses_a_fixture_that_reached(item):
-                self._context.recorder.recording.reached = True
+            self.fixtures.tear_down(item.session, item)
             item.ihook.pytest_runtest_protocol(item=item, nextitem=item.parent)
         except BaseException as error:
             self._fail(error)
@@ -162,9 +147,16 @@ class _Plugin:
     def pytest_runtest_makereport(self, call: Any) -> Generator[None, Any, None]:
         report = (yield).get_result()
         if report.failed:
-            self._fail(call.excinfo.value if call.excinfo else AssertionError(str(report.longrepr)))
+            self._fail(call.excinfo.value if call.excinfo else _without_exception(str(report.longrepr)))
         elif report.skipped and self._status == "passed":
             self._status = "skipped"
+
+
+def _without_exception(explanation: str) -> AssertionError:
+    if not explanation.startswith(_STRICT_XFAIL):
+        return AssertionError(explanation)
+    reason = explanation.removeprefix(_STRICT_XFAIL).strip()
+    return UnexpectedPass("It passes, but is marked as a strict xfail" + (f": {reason}" if reason else ""))
 
 
 def with_pytest_cases(context: Context, work: Callable[[Sequence[Runnable]], None]) -> bool:
@@ -177,5 +169,5 @@ def with_pytest_cases(context: Context, work: Callable[[Sequence[Runnable]], Non
     options += ["-o", f"cache_dir={os.path.join(scratch, 'cache')}", "-o", f"log_file={os.devnull}"]
     context.overlay.install_in_pytest()
     plugin = _Plugin(context, work)
-    pytest.main([*options, *context.setup["pytest"]["arguments"]], plugins=[plugin])
+    pytest.main([*options, *context.setup["pytest"]["arguments"]], plugins=[plugin, plugin.fixtures])
     return plugin.started

@@ -21,7 +21,7 @@ Run = Callable[[], object]
 
 def quick_run(context: Context, runnable: Runnable) -> Run:
     if isinstance(runnable, ExampleCase):
-        with contextlib.suppress(SyntaxError):  # A top-level `await` takes the usual way.
+        with contextlib.suppress(Exception):  # A top-level `await` or a failing import takes the usual way.
             return _example(context, runnable)
     if isinstance(runnable, DoctestCase):
         _soften_doctest(runnable)
@@ -38,7 +38,7 @@ def _example(context: Context, example: ExampleCase) -> Run:
     tree = ast.parse(example.case["code"].strip())
     if len(tree.body) == 1 and isinstance(tree.body[0], ast.Expr):
         tree.body[0] = ast.copy_location(ast.Assert(tree.body[0].value), tree.body[0])
-    code, namespace = softened(tree, example.filename), vars(context.module())
+    code, namespace = softened(tree, example.filename), vars(context.module_of(example.case))
     return lambda: exec(code, dict(namespace))
 
 

@@ -34,6 +34,8 @@ class Recorder:
         self.sites: list[Site] = []
         self.journal: Callable[[Recording], None] | None = None
         self.keeps_last_frame = False
+        self.reached = False
+        """Unlike a recording's, this stays set until it is taken."""
         self._places = places
         self.start(())
 
@@ -155,7 +157,7 @@ class Recorder:
         return activation
 
     def enter(self, site: int) -> None:
-        self.recording.reached = True
+        self.reached = self.recording.reached = True
         if not self._depth:
             self.recording.last_entry = self._count()
         self._depth += 1

@@ -5,7 +5,7 @@ import os
 
 from assertdebug_probe.clocks import monotonic
 from assertdebug_probe.context import Context, Runnable
-from assertdebug_probe.failures import Comparison, describe, underlying
+from assertdebug_probe.failures import Comparison, UnexpectedPass, describe, underlying
 from assertdebug_probe.hold import hold
 from assertdebug_probe.recording import Recording
 from assertdebug_probe.wire import Json
@@ -18,6 +18,7 @@ _SHORTEST_LIMIT = 0.3
 
 def run_cases(context: Context) -> None:
     setup, recorder = context.setup, context.recorder
+    context.report_outside_cases()
     context.wire.send("collected", cases=[runnable.case for runnable in context.cases])
     imports = recorder.finish()
     if imports.reached:
@@ -34,15 +35,16 @@ def run_cases(context: Context) -> None:
             thrifty = setup["record"] == "failures" and (
                 traces >= _TRACES_WANTED or recording_seconds > _RECORDING_SECONDS
             )
+            context.leave_fixtures(runnable)
+            context.report_outside_cases()
             context.wire.send("started", number=number)
-            # The last resort, for C code that never looks at signals.
-            faulthandler.dump_traceback_later(3 * setup["case_seconds"] + 2, file=crash_log, exit=True)
+            context.watchdog.kill_after(3 * setup["case_seconds"] + 2, crash_log.fileno())
             attempt = _Attempt(context, runnable, not thrifty, number == len(context.cases) - 1)
             result = attempt.run(seconds)
-            faulthandler.cancel_dump_traceback_later()
+            context.watchdog.cancel_kill()
             context.wire.send("result", number=number, **result)
-            traces += result["status"] == "failed" and result["reached"]
-            if result["reached"] and result["failure"] and result["failure"]["kind"] == "timeout":
+            traces += result["status"] == "failed" and result["activity"]["reached"]
+            if result["activity"]["reached"] and result["failure"] and result["failure"]["kind"] == "timeout":
                 seconds = max(_SHORTEST_LIMIT, seconds / 4)  # One endless loop usually stops many tests.
             recording_seconds += attempt.recording_seconds
             # A request during a run asks it to end in good order, with fixtures torn down.
@@ -62,9 +64,8 @@ class _Attempt:
 
     def run(self, seconds: float) -> Json:
         context = self._context
-        context.guard.blocked = ""
         context.recorder.start(context.setup["windows"] if self._record else ())
-        started = monotonic()
+        started = self._now()
         try:
             with context.watchdog.limit(seconds):
                 status = self._runnable.run(self._failed)
@@ -77,12 +78,14 @@ class _Attempt:
         wanted = recording.visits and (status == "failed" or context.setup["record"] == "all")
         return {
             "status": status,
-            "reached": recording.reached,
-            "seconds": (self._ended or monotonic()) - started,
+            "activity": context.activity.take(),
+            "seconds": max(0.0, (self._ended or self._now()) - started),
             "failure": self._failure,
             "trace": recording.to_wire() if wanted else None,
-            "blocked": context.guard.blocked,
         }
+
+    def _now(self) -> float:
+        return monotonic() - self._context.imports.seconds
 
     def _finish_recording(self) -> Recording:
         recorder = self._context.recorder
@@ -94,11 +97,13 @@ class _Attempt:
             return
         context = self._context
         context.watchdog.disarm()
-        self._ended = monotonic()
+        self._ended = self._now()
         self._recording = self._finish_recording()
         self._failure = describe(error, context.places, comparison)
+        if isinstance(error, UnexpectedPass):
+            self._failure["place"] = self._runnable.case["location"]
         if self._debugger:
-            faulthandler.cancel_dump_traceback_later()
+            context.watchdog.cancel_kill()
             context.wire.send("holding", failure=self._failure)
             try:
                 hold(underlying(error), self._recording.last_return, self._debugger)

@@ -9,7 +9,6 @@ from collections.abc import Callable, Collection, Sequence
 from doctest import DocTestFailure
 from functools import lru_cache, partial
 from itertools import takewhile
-from time import thread_time
 from types import CodeType, TracebackType
 
 from assertdebug_probe.context import Context
@@ -50,7 +49,7 @@ class Scorer:
         self._case = self._line = self._depth = 0
         self._running = False
         self._seconds = 0.0
-        self._short_limit = ShortLimit()
+        self._short_limit = ShortLimit(context.imports)
         setattr(builtins, CHECK, self._opening)
 
     def run(
@@ -68,7 +67,7 @@ class Scorer:
         self.failed, self.timeouts, self.checks = [], 0, 0
         self._known, self._listener = known, listener
         self.mended = self.gave_up = False
-        self._context.guard.blocked = ""
+        self._context.guard.refusals.clear()
         for number in order:
             self._run_case(number, min(self.limits[number] * patience, self.limits[number] + _MOST_PATIENCE))
             if self.gave_up and known is not None:
@@ -154,11 +153,11 @@ class Scorer:
 
     def calibrate(self, number: int) -> None:
         """Lowers a case's limit to a multiple of the longest time that one of its checks takes."""
-        longest, last = 0.0, thread_time()
+        longest, last = 0.0, self._context.imports.working_time()
 
         def time_check(key: int, error: BaseException | None) -> None:
             nonlocal longest, last
-            now = thread_time()
+            now = self._context.imports.working_time()
             longest, last = longest if isinstance(error, Stopped) else max(longest, now - last), now
 
         self.run([number], listener=time_check)

@@ -1,65 +1,49 @@
 """Tries many versions of a function in one warm process. Passing here is a hint; only a fresh process verifies."""
 
 import contextlib
-import gc
-import mmap
-import os
-import struct
-import warnings
 from collections.abc import Iterator
 from functools import lru_cache
 from time import process_time
 
-from assertdebug_probe.calls import call
 from assertdebug_probe.clocks import monotonic
 from assertdebug_probe.context import Context
-from assertdebug_probe.live_code import CannotSwap, LiveCode, Transform, live_code
-from assertdebug_probe.module_state import ModuleState
+from assertdebug_probe.live_code import CannotSwap, Transform, live_functions, no_collections
 from assertdebug_probe.scoring import CASE_SHIFT, scorer_of
 from assertdebug_probe.wire import Json
 
 _BATCH_SECONDS = 0.3
-_MAX_TIMEOUTS = 4
 
 
 class Screen:
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._functions: dict[tuple[str, int], LiveCode] = {}
-        self._states: dict[str, ModuleState] = {}
         self.crashes: set[int] = set()
         """The checks that the unchanged code fails with an exception or a timeout."""
         self._order = list(range(len(context.cases)))
-        with open(os.path.join(context.setup["scratch"], "progress"), "r+b") as file:
-            self._progress = mmap.mmap(file.fileno(), 8)
-
-    def live(self, function: Json) -> LiveCode:
-        key = function["path"], function["line"]
-        if key not in self._functions:
-            is_target = key == (self._context.setup["path"], self._context.setup["outer"]["line"])
-            live = self._functions[key] = live_code(self._context) if is_target else LiveCode(self._context, function)
-            if function["path"] not in self._states:
-                self._states[function["path"]] = ModuleState(live.namespace)
-        return self._functions[key]
+        self._usual_refusals: set[tuple[str, str]] = set()
+        self._unsteady_settings: set[str] = set()
 
     @contextlib.contextmanager
     def running(self, function: Json, text: str, transform: Transform | None = None) -> Iterator[None]:
-        live = self.live(function)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            variant = live.compile(text, transform)
-        self.restore()
-        # A full collection in the middle of a check would pass for an endless loop.
-        gc.disable()
-        try:
-            with live.swapped(variant):
-                yield
-        finally:
-            gc.enable()
+        functions = live_functions(self._context)
+        live = functions.find(function)
+        variant = live.compile(text, transform)
+        for state in functions.module_states:
+            state.restore_plain_data()
+        with no_collections(), live.swapped(variant):
+            yield
 
-    def restore(self) -> None:
-        for state in self._states.values():
-            state.restore()
+    def learn_refusals(self, function: Json, text: str, number: int) -> None:
+        """Those of the case that has just run. A second run shows whether they name something new each time."""
+        if first := set(self._context.guard.refusals):
+            with self.running(function, text):
+                scorer_of(self._context).run([number], patience=20)
+            self._usual_refusals |= first
+            self._unsteady_settings.update(setting for _, setting in self._context.guard.refusals.keys() - first)
+
+    def has_new_refusal(self) -> bool:
+        new = self._context.guard.refusals.keys() - self._usual_refusals
+        return any(setting not in self._unsteady_settings for _, setting in new)
 
     def order(self, failing: list[int]) -> list[int]:
         """The failing cases, the quickest first; then those that last rejected a candidate."""
@@ -73,10 +57,6 @@ class Screen:
     def promote(self, number: int) -> None:
         self.leave_out(number)
         self._order.insert(0, number)
-
-    def mark(self, serial: int) -> None:
-        """The server reads this after a crash or a hang, to learn which candidate it was."""
-        self._progress[:] = struct.pack("q", serial)
 
 
 @lru_cache(maxsize=1)
@@ -112,6 +92,7 @@ def calibrate(
         failing += scorer.failed
         bench.crashes.update(key for key in scorer.failed if scorer.is_crash[key])
         checks += scorer.checks - (scorer.checks > 1 and scorer.failed[-1:] != [number << CASE_SHIFT])
+        bench.learn_refusals(function, text, number)
     # A case that passed in a fresh process and fails here cannot be run twice: only the gate can judge by it.
     unfit = {key >> CASE_SHIFT for key in failing} - set(failed)
     for number in unfit:
@@ -130,7 +111,7 @@ def screen(context: Context, function: Json, texts: list[str], failing: list[int
     notable: dict[int, list[int] | str] = {}
     started, deadline, done = process_time(), monotonic() + _BATCH_SECONDS, 0
     for text in texts:
-        bench.mark(done)
+        context.marks.progress(done)
         try:
             with bench.running(function, text):
                 rejecter = scorer.run(order, leeway, known)
@@ -139,7 +120,7 @@ def screen(context: Context, function: Json, texts: list[str], failing: list[int
         else:
             if scorer.timeouts == len(scorer.failed) > 0 and leeway == 1:
                 notable[done] = "promising" if scorer.mended else "slow"
-            elif rejecter is None and not context.guard.blocked:
+            elif rejecter is None and not bench.has_new_refusal():
                 notable[done] = scorer.failed
             elif scorer.failed and scorer.failed[0] in bench.crashes and not scorer.is_crash[scorer.failed[0]]:
                 notable[done] = "nearer"
@@ -159,17 +140,3 @@ def is_unspoilt(context: Context, function: Json, text: str, failing: list[int])
     with bench.running(function, text):
         scorer.run(numbers, patience=20)
     return scorer.timeouts > 0 or set(scorer.failed) == {key for key in failing if key >> CASE_SHIFT in numbers}
-
-
-def call_under(context: Context, function: Json, text: str, inputs: list[Json], seconds: float) -> list[Json]:
-    """Calls the target while `function` has this text. After a few endless calls, the rest are not made."""
-    bench = screen_of(context)
-    outcomes: list[Json] = []
-    timeouts = 0
-    with bench.running(function, text):
-        for serial, given in enumerate(inputs):
-            bench.mark(serial)
-            bench.restore()
-            outcomes += call(context, [given], None, seconds) if timeouts < _MAX_TIMEOUTS else [{"kind": "invalid"}]
-            timeouts += outcomes[-1]["kind"] == "timeout"
-    return outcomes

@@ -4,10 +4,10 @@ Most of a search through a `while` loop is spent waiting for endless candidates,
 """
 
 import signal
-from time import thread_time
 from types import FrameType
 
 from assertdebug_probe import system
+from assertdebug_probe.import_clock import ImportClock
 
 _LONGEST = 0.01
 
@@ -15,7 +15,8 @@ _LONGEST = 0.01
 class ShortLimit:
     """Wakes by the wall clock, and has the watchdog stop the code once it has really had its time."""
 
-    def __init__(self) -> None:
+    def __init__(self, imports: ImportClock) -> None:
+        self._imports = imports
         self._deadline: float | None = None
         self._is_ticking = False
         if system.POSIX:
@@ -24,7 +25,7 @@ class ShortLimit:
     def arm(self, seconds: float) -> None:
         if not system.POSIX or seconds > _LONGEST:
             return
-        self._deadline = thread_time() + seconds
+        self._deadline = self._imports.working_time() + seconds
         # Tests that have taken the alarm for themselves keep it.
         if not self._is_ticking and signal.getsignal(signal.SIGALRM) == self._tick:
             self._is_ticking = True
@@ -40,6 +41,6 @@ class ShortLimit:
             signal.setitimer(signal.ITIMER_REAL, 0)
 
     def _tick(self, number: int, frame: FrameType | None) -> None:
-        if self._deadline is not None and thread_time() > self._deadline:
+        if self._deadline is not None and not self._imports.under_way and self._imports.working_time() > self._deadline:
             self._deadline = None
             system.interrupt_main_thread()

@@ -18,7 +18,8 @@ _ATOMS = frozenset((int, float, bool, str, bytes, complex, range, type(None)))
 _CONTAINERS = (list, tuple, set, frozenset)
 _MAX_ITEMS = 3000
 _MAX_COPY_SECONDS = 0.005
-_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_SCOPES = (*_DEFINITIONS, ast.Lambda)
 
 
 class _TooLarge(Exception):
@@ -54,6 +55,7 @@ class Observer:
     def start(self, steps: int, kept: int) -> list[Snapshot]:
         """A run is stopped after `steps` calls and passes. About `kept` snapshots are taken at each point."""
         self._steps, self._kept, self._calls = steps, kept, 0
+        self.lines: set[int] = set()
         self._visits: dict[str, int] = {}
         self._snapshots: list[Snapshot] = []
         return self._snapshots
@@ -124,6 +126,7 @@ class Observer:
 
 def instrument(function: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
     """Adds the calls to the observer. Every line keeps its number."""
+    _mark_statements(function)
     nodes = list(_own_nodes(function))
     for number, loop in enumerate(node for node in nodes if isinstance(node, ast.For | ast.AsyncFor | ast.While)):
         where = f"{_CALL}, '{number}'"
@@ -138,6 +141,16 @@ def instrument(function: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
             leaving.args[2] = vars(node)["value"] or leaving.args[2]
             vars(node)["value"] = leaving
     function.body.insert(0, _at(function, f"{_CALL} = {OBSERVER}.enter({function.lineno}, {_LOCALS})"))
+
+
+def _mark_statements(function: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
+    for parent in list(ast.walk(function)):
+        for _, body in ast.iter_fields(parent):
+            if isinstance(body, list) and body and isinstance(body[0], ast.stmt):
+                marked = [new for old in body for new in (_at(old, f"{OBSERVER}.lines.add({old.lineno})"), old)]
+                if isinstance(parent, _DEFINITIONS) and ast.get_docstring(parent, clean=False) is not None:
+                    marked[:2] = marked[1::-1]
+                body[:] = marked
 
 
 def _at(place: ast.stmt, code: str) -> ast.stmt:

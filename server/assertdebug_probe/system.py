@@ -42,16 +42,35 @@ def _lower_limit(name: str, value: int) -> None:
         resource.setrlimit(getattr(resource, name), (value, value))
 
 
+def _second_number(path: str) -> int:
+    with contextlib.suppress(OSError, IndexError):
+        descriptor = _open(path, os.O_RDONLY)
+        try:
+            return int(_read(descriptor, 200).split()[1])
+        finally:
+            _close(descriptor)
+    return 0
+
+
+def seconds_queued() -> float:
+    """How long the main thread has waited for a processor so far. 0 where it cannot be known."""
+    return _second_number("/proc/self/schedstat") / 1e9 if LINUX else 0.0
+
+
+def is_main_thread() -> bool:
+    return _thread.get_ident() == _MAIN_THREAD
+
+
+def after_fork(in_child: Callable[[], None]) -> None:
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=in_child)
+
+
 def resident_bytes() -> int:
     """0 where it cannot be known."""
     if LINUX:
-        with contextlib.suppress(OSError):
-            descriptor = _open("/proc/self/statm", os.O_RDONLY)
-            try:
-                return int(_read(descriptor, 200).split()[1]) * os.sysconf("SC_PAGE_SIZE")
-            finally:
-                _close(descriptor)
-    elif POSIX:
+        return _second_number("/proc/self/statm") * os.sysconf("SC_PAGE_SIZE")
+    if POSIX:
         import resource
 
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
@@ -69,10 +88,12 @@ def interrupt_main_thread() -> None:
         _thread.interrupt_main()
 
 
-def interrupt_after_cpu(seconds: float) -> None:
-    """0 cancels. Unlike a thread, this timer also reaches code that keeps the GIL, such as a runaway regex."""
-    if POSIX:
-        signal.setitimer(signal.ITIMER_PROF, seconds, min(seconds, 0.05))
+def interrupt_after_cpu(seconds: float) -> float:
+    """Returns what was left of the last setting, and 0 cancels.
+
+    Unlike a thread, this timer also reaches code that keeps the GIL, such as a runaway regex.
+    """
+    return signal.setitimer(signal.ITIMER_PROF, seconds, min(seconds, 0.05))[0] if POSIX else 0.0
 
 
 def path_of_descriptor(descriptor: int) -> str | None:

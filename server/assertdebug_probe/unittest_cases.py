@@ -4,10 +4,11 @@ import os
 import sys
 import unittest
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from assertdebug_probe.context import Context, OnFailure, import_file
-from assertdebug_probe.failures import describe
+from assertdebug_probe.failures import UnexpectedPass, describe
 
 
 class UnittestCase:
@@ -41,6 +42,9 @@ class _Result(unittest.TestResult):
 
     addFailure = addError
 
+    def addUnexpectedSuccess(self, test: unittest.TestCase) -> None:
+        self.addError(test, (None, UnexpectedPass("It passes, but is marked with expectedFailure"), None))
+
     def addSubTest(self, test: unittest.TestCase, subtest: unittest.TestCase, err: Any) -> None:
         if err:
             self.addError(test, err)
@@ -51,13 +55,13 @@ def load_unittest_cases(context: Context, paths: list[str]) -> Iterator[Unittest
         name = os.path.relpath(path, context.setup["root"]).replace(os.sep, "/")
         try:
             with context.watchdog.limit(context.setup["import_seconds"]):
-                suite = unittest.defaultTestLoader.loadTestsFromModule(import_file(path, _importable_name(path)))
+                module = context.imports.timed(partial(import_file, path, _importable_name(path)))
+                suite = unittest.defaultTestLoader.loadTestsFromModule(module)
         except unittest.SkipTest:
             continue
         except BaseException as error:
-            message = describe(error, context.places)["message"]
-            if getattr(error, "name", None) != "pytest":
-                context.problem(f"Importing {name} failed: {message}.", "Correct the import, or install what it needs.")
+            if getattr(error, "name", None) != "pytest":  # The server knows that there is none.
+                context.wire.send("import_failed", name=name, failure=describe(error, context.places))
             continue
         for test in _flatten(suite):
             yield UnittestCase(test, f"{name}::{type(test).__name__}::{test._testMethodName}", path)

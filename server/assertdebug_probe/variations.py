@@ -5,20 +5,23 @@ import copy
 from random import Random
 from typing import Any
 
-from assertdebug_probe.calls import kept_arguments
+from assertdebug_probe.calls import kept_arguments, parameter_names
 from assertdebug_probe.context import Context
-from assertdebug_probe.render import stored_attributes
+from assertdebug_probe.digests import digest_of
+from assertdebug_probe.render import render, stored_attributes
+from assertdebug_probe.wire import Json
 
 _MOST_OBJECTS = 500
 _MOST_CHANGES = 4
 
 
-def vary(context: Context, seeds: list[int], count: int, numbers: list[float]) -> list[int]:
-    """Adds changed copies of these seeds, and returns their numbers. `numbers` are those that the function mentions.
+def vary(context: Context, seeds: list[int], count: int, numbers: list[float]) -> list[Json]:
+    """Adds changed copies of these seeds, and describes them. `numbers` are those that the function mentions.
 
     A copy may break its class's invariants: it can tell two edits apart, and cannot show that one is wrong.
     """
     kept, random, added = kept_arguments(context), Random(0), []
+    names = parameter_names(context)
     for turn in range(count):
         memo: dict[int, Any] = {}
         with contextlib.suppress(Exception):
@@ -29,8 +32,9 @@ def vary(context: Context, seeds: list[int], count: int, numbers: list[float]) -
             for owner, name in random.sample(places, min(len(places), random.randint(1, _MOST_CHANGES))):
                 _change(owner, name, random, numbers)
             if places:
+                shown, origin = {name: render(arguments[name]) for name in names}, seeds[turn % len(seeds)]
+                added.append({"seed": len(kept), "origin": origin, "shown": shown, "digest": digest_of(arguments)})
                 kept.append(arguments)
-                added.append(len(kept) - 1)
     return added
 
 

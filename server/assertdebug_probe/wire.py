@@ -43,8 +43,12 @@ class Wire:
         request: Json = _loads(self._requests.get())
         return request
 
+    @property
+    def is_in_fork(self) -> bool:
+        return _getpid() != self._owner
+
     def send(self, event: str, **fields: Any) -> None:
-        if _getpid() != self._owner:
+        if self.is_in_fork:
             os._exit(0)  # A forked copy came back out of the user's code.
         data = memoryview(_dumps({"event": event, **fields}).encode() + b"\n")
         with self._lock:

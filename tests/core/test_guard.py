@@ -77,7 +77,7 @@ def test_harmful_actions_are_refused(project, platform, listener):
         f"import socket; socket.create_connection({listener.getsockname()})",
     ]
     results = run_guarded(project, *actions)
-    assert [(result.case.code, result.status, bool(result.blocked)) for result in results] == [
+    assert [(result.case.code, result.status, bool(result.refusals)) for result in results] == [
         (action, "failed", True) for action in actions
     ]
     assert project.files() == before
@@ -108,7 +108,7 @@ def test_ordinary_things_still_work_and_keys_are_gone(project, platform, monkeyp
         "import os; open(os.devnull, 'w').close(); os.makedirs('.', exist_ok=True)",
         "import os; assert 'secret' not in os.environ.values()",
     )
-    assert [(result.failure, result.blocked) for result in results] == [(None, "")] * 4
+    assert [(result.failure, result.refusals) for result in results] == [(None, ())] * 4
 
 
 def test_settings_allow_what_they_name(project, listener):

@@ -13,6 +13,7 @@ from assertdebug.values.cases import CaseResult
 from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import Report
+from assertdebug.workspace.inspection import calls_of_test
 from assertdebug.workspace.job import Job, Search
 from assertdebug.workspace.worker import WorkerLost
 
@@ -80,12 +81,12 @@ async def _called_from(session: Session, result: CaseResult, test_files: set[Pat
     assert failure
     try:
         async with session.runner.worker(session.target, [result.case], session.budget) as worker:
-            calls = (await worker.request("blaming.calls_of_test", test_files=[*map(str, test_files)]))[::-1]
+            calls = (await calls_of_test(worker, session.target.path, test_files))[::-1]
     except WorkerLost:
         return []
     line = failure.place.line if failure.place else 0
-    calls.sort(key=lambda call: (call[3] != failure.actual, call[2] != line))
-    return _functions(session, [(Path(path), first_line) for path, first_line, _, _ in calls])
+    calls.sort(key=lambda call: (call.result != failure.actual, call.calling_line != line))
+    return _functions(session, [(call.path, call.first_line) for call in calls])
 
 
 def _functions(session: Session, places: list[tuple[Path, int]]) -> list[Target]:

@@ -143,7 +143,7 @@ class _Survey:
             session.warn(f"Set aside {counted(len(cases), 'unrelated failure')}, as {reason}: {tests_named(cases)}.")
         if obstacles.was_cut_short() and not (last := self._batches[-1]).problems:
             ran = sum(len(batch.results) for batch in self._batches)
-            total = ran - len(last.results) + last.collected if last.collected else "the"
+            total = ran - len(last.results) + len(last.collected) if last.collected else "the"
             session.warn(f"Only {ran} of {total} tests ran. Raise the budget, or name tests with --test.")
         affordable = self._affordable(chosen)
         session.add_results(affordable)

@@ -17,6 +17,7 @@ from assertdebug.values.errors import RunError
 from assertdebug.values.settings import Settings
 from assertdebug.values.text import SourceText
 from assertdebug.workspace.debugger import NotHeld
+from assertdebug.workspace.inspection import interpreter_facts
 from assertdebug.workspace.interpreter import find_interpreter
 from assertdebug.workspace.worker import WorkerLost
 
@@ -54,7 +55,7 @@ async def check_up(path: Path, python: str | None) -> list[Check]:
         source = SourceText(root / sample.name, _SAMPLE)
         session = Session(Request(source, "sample", replace(settings, budget=60), workspace=root), Listener())
         async with session.runner.worker(session.target, [], session.budget) as worker:
-            facts = await worker.request("facts.gather")
+            facts = vars(await interpreter_facts(worker))
     except (RunError, WorkerLost) as error:
         return [*checks, Check("missing", subject, str(error))]
     checks.append(Check("ok", subject, f"{interpreter.path} (Python {facts['version']}; {interpreter.reason})"))

@@ -6,7 +6,7 @@ from assertdebug.engine.steadiness import excuse, run_control, warn_of_guard
 from assertdebug.engine.trust.vetting import objection
 from assertdebug.present.wording import passes
 from assertdebug.source.syntax import parse
-from assertdebug.values.cases import Case, CaseResult
+from assertdebug.values.cases import Case, CaseResult, Refusal
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import Candidate, Fix, Verdict
 from assertdebug.workspace.job import Batch, Job
@@ -61,7 +61,7 @@ async def verify(session: Session, candidate: Candidate) -> Verdict:
             continue
         if before.status == "passed" and await excuse(session, result.case):
             return await verify(session, candidate)
-        if result.blocked and await _is_refused_unchanged_too(session, result.case, result.blocked):
+        if result.refusals and await _is_refused_unchanged_too(session, result.case, result.refusals):
             warn_of_guard(session, [result])
         problem = result.failure.message if result.failure else "it was skipped"
         return Verdict(False, f"{result.case.id[:200]} does not pass: {problem}", (result,) if result.failure else ())
@@ -72,6 +72,9 @@ async def verify(session: Session, candidate: Candidate) -> Verdict:
     for trouble in batch.problems:
         if trouble.cause not in [known.cause for known in (await _control(session, cases[-1])).problems]:
             return Verdict(False, trouble.cause)
+    for test, failure in batch.teardown_failures.items():
+        if not failure.refusal and test not in (await _control(session, cases[-1])).teardown_failures:
+            return Verdict(False, f"The teardown of a shared fixture raised {failure.exception}.")
     if not any(str(source.path) in batch.loaded for source in sources):
         return Verdict(False, "The edited text was never loaded.")
     return Verdict(True)
@@ -79,10 +82,10 @@ async def verify(session: Session, candidate: Candidate) -> Verdict:
 
 async def _doubt_about_a_pass(session: Session, before: CaseResult, result: CaseResult) -> str | None:
     case = result.case
-    if result.blocked and not await _is_refused_unchanged_too(session, case, result.blocked):
-        return f"It tries to {result.blocked}."
+    if result.refusals and not await _is_refused_unchanged_too(session, case, result.refusals):
+        return f"It tries to {result.refusals[0]}."
     # The guard can hide a failure, as by refusing the very deletion that the test complains of.
-    if before.failure and (result.blocked or case in session.order_dependent):
+    if before.failure and (result.refusals or case in session.order_dependent):
         unchanged = (await _control(session, case)).result_of(case)
         if unchanged and not unchanged.failure:
             warn_of_guard(session, [unchanged])
@@ -96,14 +99,10 @@ async def _control(session: Session, case: Case) -> Batch:
     return session.controls[case]
 
 
-async def _is_refused_unchanged_too(session: Session, case: Case, blocked: str) -> bool:
+async def _is_refused_unchanged_too(session: Session, case: Case, refusals: tuple[Refusal, ...]) -> bool:
     """Then it is the test or the old code that needs the right, not the edit."""
     unchanged = (await _control(session, case)).result_of(case)
-    return unchanged is not None and _setting(unchanged.blocked) == _setting(blocked)
-
-
-def _setting(refusal: str) -> str:
-    return refusal.rpartition("(")[2]
+    return unchanged is not None and {one.setting for one in refusals} <= {one.setting for one in unchanged.refusals}
 
 
 def _texts(candidate: Candidate) -> set[tuple[str, str]]:

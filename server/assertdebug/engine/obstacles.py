@@ -18,7 +18,9 @@ class Obstacles:
         self._session, self._batches, self._files = session, batches, files
 
     def was_cut_short(self) -> bool:
-        return any(not last.finished and not 0 < last.collected <= len(last.results) for last in self._batches[-1:])
+        return any(
+            not last.finished and not 0 < len(last.collected) <= len(last.results) for last in self._batches[-1:]
+        )
 
     def is_likely(self, case: Case) -> bool:
         return case.kind in ("example", "doctest") or bool(case.location and case.location.path in self._files.likely)
@@ -44,6 +46,10 @@ class Obstacles:
         problems = [problem for batch in self._batches for problem in batch.problems]
         problems += [problem for result in results if (problem := _problem_of(session, result))]
         for batch in self._batches:
+            problems += [
+                RunError(f"The teardown of a shared fixture raised {one.exception}.", "`python -m pytest` shows where.")
+                for one in batch.teardown_failures.values()
+            ]
             ran = {result.case.id for result in batch.results if result.case in chosen}
             failures = batch.import_failures.items()
             problems += [_import_error(session, name, failure) for name, failure in failures if name not in ran]

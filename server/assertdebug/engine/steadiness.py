@@ -35,7 +35,7 @@ async def set_flaky_aside(session: Session) -> None:
         if failure.kind == "blocked":
             _warn_of_refusal(session, [name], failure.message.removeprefix("The guard refused to "))
     again = batch.results
-    suspects = [result for result in again if result.blocked or result.status != session.results[result.case].status]
+    suspects = [result for result in again if result.refusals or result.status != session.results[result.case].status]
     if suspects:
         await _judge(session, {result.case for result in suspects})
         session.order_dependent |= {
@@ -68,7 +68,7 @@ async def excuse(session: Session, case: Case) -> bool:
         result = (await run_control(session, case)).result_of(case)
         if result is None or result.status == "passed":
             continue
-        if result.failure and result.blocked:
+        if result.failure and result.refusals:
             warn_of_guard(session, [result])
             return False
         session.warn(
@@ -93,7 +93,7 @@ async def confirm_limits(session: Session) -> None:
         return
     job = Job(tuple(session.results), stop_at_failure=True)
     results = (await session.runner.guarded().execute(job, session.budget)).results
-    if len(results) == len(job.cases) and all(result.status == "passed" and not result.blocked for result in results):
+    if len(results) == len(job.cases) and all(result.status == "passed" and not result.refusals for result in results):
         session.add_results(replace(result, reached=True) for result in results)
         raise OnlyWhenRecorded
 
@@ -104,7 +104,7 @@ def _may_come_from_recording(result: CaseResult) -> bool:
 
 
 def warn_of_guard(session: Session, results: Sequence[CaseResult]) -> None:
-    blocked = {result.case.id: result.blocked for result in results if result.blocked}
+    blocked = {result.case.id: str(result.refusals[0]) for result in results if result.refusals}
     if blocked:
         _warn_of_refusal(session, list(blocked), next(iter(blocked.values())))
 

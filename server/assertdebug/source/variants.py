@@ -19,6 +19,7 @@ def swappable_text(target: Target) -> str:
 def describe_outer(target: Target) -> dict[str, Any]:
     outer = outermost(target)
     return {
+        "path": str(outer.path),
         "name": outer.name,
         "class_name": outer.qualname.rpartition(".")[0].rpartition(".")[2],
         "first_line": outer.first_line,

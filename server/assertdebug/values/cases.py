@@ -35,10 +35,22 @@ class Case:
 
 
 @dataclass(frozen=True)
+class Refusal:
+    """Something that the guard did not let the code do, and the setting that would allow it."""
+
+    action: str
+    setting: str
+
+    def __str__(self) -> str:
+        return f"{self.action} (the setting {self.setting} allows it)"
+
+
+@dataclass(frozen=True)
 class Failure:
     """`frames` is the traceback, outermost first. `place` is the line of the test that failed.
 
-    `ordered` is set where that line shows which value is the expected one.
+    `ordered` is set where that line shows which value is the expected one. `refusal` goes with the kind "blocked".
+    `missing_module` is the top-level name of a module that was not found.
     """
 
     kind: FailureKind
@@ -49,11 +61,16 @@ class Failure:
     frames: tuple[Frame, ...] = ()
     place: Location | None = None
     ordered: bool = False
+    refusal: Refusal | None = None
+    missing_module: str = ""
 
 
 @dataclass(frozen=True)
 class CaseResult:
-    """`reached` says whether the case entered the function. `blocked` is what the guard refused, if anything."""
+    """`reached` says whether the case entered a traced function. `seconds` leaves imports out.
+
+    `started_program` and `forked` count attempts too, and like `reached` they cover the set-up of its shared fixtures.
+    """
 
     case: Case
     status: Status
@@ -61,7 +78,9 @@ class CaseResult:
     seconds: float = 0.0
     failure: Failure | None = None
     trace: Trace | None = None
-    blocked: str = ""
+    refusals: tuple[Refusal, ...] = ()
+    started_program: bool = False
+    forked: bool = False
 
 
 @dataclass(frozen=True)
@@ -78,12 +97,16 @@ class Input:
 
 @dataclass(frozen=True)
 class Seed:
-    """A call that the cases made. `input` has its literal arguments; `shown` has all of them, as text."""
+    """A call that the cases made. `input` has its literal arguments; `shown` has all of them, as text.
+
+    Equal arguments have the same `digest` in any process.
+    """
 
     input: Input
     shown: Mapping[str, str]
     case: Case
     passed: bool
+    digest: str = ""
 
 
 @dataclass(frozen=True)
@@ -91,8 +114,9 @@ class Outcome:
     """What one call did.
 
     `shown` is the result or the exception as bounded text, and `literal` the result as an expression where it has one.
-    Equal `result_digest`s mean equal results or exception types; `effect_digest` covers the arguments afterwards
-    and what was printed. `raised_at` counts lines from the function's first.
+    Equal `result_digest`s mean equal results or exception types; `effect_digest` covers the arguments afterwards,
+    what was printed, what changed in the modules, and `refusals`. The kind is "blocked" only where a refusal ended
+    the call. `raised_at` counts lines from the function's first.
     """
 
     kind: Literal["returned", "raised", "timeout", "blocked", "invalid"]
@@ -103,3 +127,4 @@ class Outcome:
     exception: str = ""
     deliberate: bool = False
     raised_at: int | None = None
+    refusals: tuple[Refusal, ...] = ()

@@ -11,7 +11,7 @@ from pathlib import Path
 from assertdebug.values.settings import Budget
 from assertdebug.values.trace import Frame
 from assertdebug.workspace.dap import DapConnection, DapError
-from assertdebug.workspace.process import Json, Probe, package_folder, start_probe
+from assertdebug.workspace.process import Json, Probe, Silent, package_folder, start_probe
 
 MAX_FRAMES = 12
 _MAX_RESULT = 500
@@ -137,7 +137,7 @@ async def _stopped(connected: asyncio.Future[DapConnection]) -> int:
 
 async def _reason_not_held(probe: Probe, budget: Budget) -> str:
     failed = False
-    with contextlib.suppress(asyncio.TimeoutError):
+    with contextlib.suppress(Silent):
         while (event := await probe.receive(budget.remaining)) and event["event"] != "done":
             failed = failed or event["event"] == "holding"
             if event["event"] == "not_held":

@@ -4,9 +4,10 @@ import re
 from pathlib import Path
 from typing import Any
 
-from assertdebug.values.cases import Case, CaseResult, Failure
+from assertdebug.values.cases import Case, CaseResult, Failure, Input, Outcome, Refusal
 from assertdebug.values.text import Location
 from assertdebug.values.trace import Call, CalleeCall, Frame, Step, Trace
+from assertdebug.workspace.job import Activity
 from assertdebug.workspace.process import Json
 
 _CRASH_FRAME = re.compile(r'^  File "(.*)", line (\d+) in (.*)$', re.MULTILINE)
@@ -30,7 +31,32 @@ def _location(pair: list[Any] | None) -> Location | None:
 def decode_result(case: Case, data: Json) -> CaseResult:
     failure = decode_failure(data["failure"]) if data["failure"] else None
     trace = decode_trace(data["trace"]) if data["trace"] else None
-    return CaseResult(case, data["status"], data["reached"], data["seconds"], failure, trace, data["blocked"])
+    did = decode_activity(data["activity"])
+    return CaseResult(
+        case,
+        data["status"],
+        did.reached,
+        data["seconds"],
+        failure,
+        trace,
+        did.refusals,
+        did.started_program,
+        did.forked,
+    )
+
+
+def decode_activity(data: Json) -> Activity:
+    refusals = tuple(Refusal(*refusal) for refusal in data["refusals"])
+    return Activity(data["reached"], data["started_program"], data["forked"], refusals)
+
+
+def encode_input(given: Input) -> Json:
+    return {"arguments": dict(given.arguments), "seed": given.seed}
+
+
+def decode_outcome(data: Json) -> Outcome:
+    fields: Json = {**data, "refusals": tuple(Refusal(*refusal) for refusal in data.get("refusals", ()))}
+    return Outcome(**fields)
 
 
 def decode_failure(data: Json) -> Failure:
@@ -44,6 +70,8 @@ def decode_failure(data: Json) -> Failure:
         frames,
         _location(data["place"]),
         data["ordered"],
+        Refusal(*data["refusal"]) if data["refusal"] else None,
+        data["missing_module"],
     )
 
 

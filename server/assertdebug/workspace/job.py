@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from assertdebug.source.discovery import SuiteFiles
-from assertdebug.values.cases import Case, CaseResult, Failure
+from assertdebug.values.cases import Case, CaseResult, Failure, Refusal
 from assertdebug.values.code import Block, Target
 from assertdebug.values.errors import RunError
 from assertdebug.values.trace import Trace
@@ -53,19 +53,41 @@ class Fingerprint:
     path_digest: int
 
 
+@dataclass(frozen=True)
+class Activity:
+    """What code did besides passing or failing. The fields are those of a case's result."""
+
+    reached: bool = False
+    started_program: bool = False
+    forked: bool = False
+    refusals: tuple[Refusal, ...] = ()
+
+    def __or__(self, other: "Activity") -> "Activity":
+        return Activity(
+            self.reached or other.reached,
+            self.started_program or other.started_program,
+            self.forked or other.forked,
+            tuple(dict.fromkeys(self.refusals + other.refusals)),
+        )
+
+
 @dataclass
 class Batch:
     """A case that the budget cut off, or that no longer exists, has no result.
 
-    `loaded` are the paths really imported.
+    `collected` are the cases that were to run, once they are known. `loaded` are the paths really imported.
+    `outside_cases` covers imports, collection and the teardown of shared fixtures. A failure in that teardown is in
+    `teardown_failures`, by the id of the last test that used the fixture.
     """
 
     results: list[CaseResult] = field(default_factory=list)
-    collected: int = 0
+    collected: list[Case] = field(default_factory=list)
     loaded: set[str] = field(default_factory=set)
     fingerprints: dict[Case, Fingerprint] = field(default_factory=dict)
     import_trace: Trace | None = None
     import_failures: dict[str, Failure] = field(default_factory=dict)
+    teardown_failures: dict[str, Failure] = field(default_factory=dict)
+    outside_cases: Activity = Activity()
     problems: list[RunError] = field(default_factory=list)
     has_pytest: bool = True
     pytest_stopped: bool = False

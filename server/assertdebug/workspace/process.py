@@ -5,29 +5,39 @@ import contextlib
 import importlib.util
 import json
 import os
-import shutil
-import stat
-import tempfile
+import struct
 import time
 from collections.abc import AsyncIterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from assertdebug.values.errors import RunError
 from assertdebug.workspace import system
 from assertdebug.workspace.interpreter import NEXT_STEP
+from assertdebug.workspace.scratch import remove_stale_folders, scratch_folder, writing_scratch
 
 Json = dict[str, Any]
 
-_SCRATCH_PREFIX = "assertdebug-run-"
 _MAX_MESSAGE_BYTES = 256 << 20
 _SECRET_SUFFIXES = ("_API_KEY", "_ADMIN_KEY", "_AD_TOKEN")
-_STALE_SECONDS = 24 * 3600
+_MARKS = struct.Struct("q?B??")
 
 
 def package_folder(name: str) -> Path | None:
     spec = importlib.util.find_spec(name)
     return Path(spec.origin).parent if spec and spec.origin else None
+
+
+class Silent(Exception):
+    """The probe said nothing in the time that it was given."""
+
+
+class Marks(NamedTuple):
+    progress: int
+    importing: bool
+    imports: int
+    started_program: bool
+    forked: bool
 
 
 class Probe:
@@ -41,7 +51,7 @@ class Probe:
             self._process.stdin.write(json.dumps(message).encode() + b"\n")
 
     async def receive(self, seconds: float) -> Json | None:
-        """None once the process has ended. Raises asyncio.TimeoutError."""
+        """None once the process has ended. Raises Silent."""
         assert self._process.stdout
         reading = asyncio.ensure_future(self._process.stdout.readline())
         deadline = time.monotonic() + seconds
@@ -51,7 +61,7 @@ class Probe:
                 if self._process.returncode is not None:
                     return None
                 if time.monotonic() >= deadline:
-                    raise asyncio.TimeoutError
+                    raise Silent
         finally:
             if reading.cancel():
                 await asyncio.wait([reading])
@@ -61,6 +71,14 @@ class Probe:
         # A sitecustomize module may print before the probe has taken over stdout.
         start = line.find(b'{"event"')
         return json.loads(line[start:]) if start >= 0 else await self.receive(deadline - time.monotonic())
+
+    def marks(self) -> Marks:
+        with contextlib.suppress(OSError, struct.error):
+            return Marks(*_MARKS.unpack((self.scratch / "marks").read_bytes()))
+        return Marks(0, False, 0, False, False)
+
+    def seconds_queued(self) -> float:
+        return system.seconds_queued(self._process.pid)
 
     async def exit_status(self) -> int:
         with contextlib.suppress(asyncio.TimeoutError):
@@ -90,18 +108,17 @@ class Probe:
 
 @contextlib.asynccontextmanager
 async def start_probe(python: str, setup: Json) -> AsyncIterator[Probe]:
-    scratch = Path(tempfile.mkdtemp(prefix=_SCRATCH_PREFIX)).resolve()
-    try:
-        (scratch / "progress").write_bytes(bytes(8))
-        (scratch / "tmp").mkdir()
+    with scratch_folder() as scratch:
+        with writing_scratch():
+            (scratch / "marks").write_bytes(bytes(_MARKS.size))
+            (scratch / "output").touch()
+            (scratch / "tmp").mkdir()
         probe = Probe(await _spawn(python, setup, scratch), scratch)
         try:
             probe.send({**setup, "scratch": str(scratch)})
             yield probe
         finally:
             await probe.end()
-    finally:
-        _remove(scratch)
 
 
 async def _spawn(python: str, setup: Json, scratch: Path) -> asyncio.subprocess.Process:
@@ -140,20 +157,7 @@ def _environment(python: str, scratch: Path, guarded: bool) -> dict[str, str]:
     return environment
 
 
-def _remove(scratch: Path) -> None:
-    shutil.rmtree(scratch, ignore_errors=True)
-    if scratch.exists():  # A test made a folder read-only.
-        for folder, subfolders, _ in os.walk(scratch):
-            for path in (os.path.join(folder, name) for name in subfolders):
-                if not os.path.islink(path):
-                    with contextlib.suppress(OSError):
-                        os.chmod(path, stat.S_IRWXU)
-        shutil.rmtree(scratch, ignore_errors=True)
-
-
 def remove_stale_scratch() -> None:
-    """A killed server cannot remove its scratch folders, so a later one does."""
-    for folder in Path(tempfile.gettempdir()).glob(f"{_SCRATCH_PREFIX}*"):
-        with contextlib.suppress(OSError):
-            if not folder.is_symlink() and time.time() - folder.stat().st_mtime > _STALE_SECONDS:
-                _remove(folder)
+    """Never fails: a temporary folder that is of no use is reported when a probe needs it."""
+    with contextlib.suppress(RunError):
+        remove_stale_folders()

@@ -1,6 +1,5 @@
 """Follows a probe through its cases, and collects what it reports."""
 
-import asyncio
 from collections.abc import Callable
 from pathlib import Path
 
@@ -8,10 +7,17 @@ from assertdebug.values.cases import Case, CaseResult, Failure
 from assertdebug.values.errors import RunError
 from assertdebug.values.settings import Budget
 from assertdebug.workspace import system
-from assertdebug.workspace.decoding import decode_case, decode_crash_frames, decode_failure, decode_result, decode_trace
+from assertdebug.workspace.decoding import (
+    decode_activity,
+    decode_case,
+    decode_crash_frames,
+    decode_failure,
+    decode_result,
+    decode_trace,
+)
 from assertdebug.workspace.interpreter import NEXT_STEP
-from assertdebug.workspace.job import Batch, Fingerprint
-from assertdebug.workspace.process import Json, Probe
+from assertdebug.workspace.job import Activity, Batch, Fingerprint
+from assertdebug.workspace.process import Json, Probe, Silent
 
 OnResult = Callable[[CaseResult], None]
 
@@ -24,6 +30,7 @@ class Reader:
     def __init__(self, probe: Probe, batch: Batch, on_result: OnResult | None) -> None:
         self.cases: list[Case] | None = None
         self.running: int | None = None
+        self.ended = 0
         self.died = False
         self._probe, self._batch, self._on_result = probe, batch, on_result
         self._journal: Json | None = None
@@ -33,14 +40,14 @@ class Reader:
             while not deadline().spent:
                 if await self._next(deadline().remaining):
                     return
-        except asyncio.TimeoutError:
+        except Silent:
             pass
         self._probe.send({})  # Asks it to stop after this case, and to tear its fixtures down.
         grace = Budget.of(_SECONDS_TO_WIND_UP)
         try:
             while not await self._next(grace.remaining):
                 pass
-        except asyncio.TimeoutError:
+        except Silent:
             pass
         self._batch.finished = self.died = False
 
@@ -57,12 +64,13 @@ class Reader:
         match event["event"]:
             case "collected":
                 self.cases = [decode_case(case) for case in event["cases"]]
-                batch.collected = len(batch.results) + len(self.cases)
+                batch.collected = batch.collected or list(self.cases)
             case "started":
                 self.running = event["number"]
             case "result":
                 assert self.cases
                 case, self.running = self.cases[event["number"]], None
+                self.ended += 1
                 if trace := event["trace"]:
                     batch.fingerprints[case] = Fingerprint(trace["total"], trace["last_entry"], trace["path_digest"])
                 self.add(decode_result(case, event))
@@ -72,6 +80,12 @@ class Reader:
                 batch.import_trace = decode_trace(event["trace"])
             case "import_failed":
                 batch.import_failures[event["name"]] = decode_failure(event["failure"])
+            case "teardown_failed":
+                batch.teardown_failures.setdefault(event["test"], decode_failure(event["failure"]))
+            case "outside_cases":
+                batch.outside_cases |= decode_activity(event["activity"])
+            case "loaded":
+                batch.loaded.add(event["path"])
             case "problem":
                 batch.problems.append(RunError(event["cause"], event["next_step"]))
             case "pytest_stopped" if not batch.import_failures:
@@ -82,7 +96,6 @@ class Reader:
             case "no_pytest":
                 batch.has_pytest = False
             case "done":
-                batch.loaded.update(event["loaded"])
                 batch.finished = True
 
     def add(self, result: CaseResult) -> None:
@@ -93,16 +106,25 @@ class Reader:
     async def death(self, root: Path) -> CaseResult:
         """The result of the case that was running when the process died."""
         assert self.cases and self.running is not None
+        failure, marks = await self._cause_of_death(root), self._probe.marks()
+        trace = decode_trace(self._journal) if self._journal else None
+        case = self.cases[self.running]
+        return CaseResult(case, "failed", bool(trace), 0.0, failure, trace, (), marks.started_program, marks.forked)
+
+    async def note_death_outside_cases(self, root: Path) -> None:
+        marks = self._probe.marks()
+        self._batch.outside_cases |= Activity(started_program=marks.started_program, forked=marks.forked)
+        if self.cases and self.ended and (last := self.cases[self.ended - 1]).kind == "pytest":
+            self._batch.teardown_failures.setdefault(last.id, await self._cause_of_death(root))
+
+    async def _cause_of_death(self, root: Path) -> Failure:
         log, status = self._probe.read("crash"), await self._probe.exit_status()
         frames = decode_crash_frames(log, root)
         if log.startswith("Timeout"):
-            failure = Failure("timeout", "Stuck in one operation, so it was killed", frames=frames)
-        elif status < 0 or log:
-            failure = Failure("crash", f"Python crashed: it {system.describe_exit(status)}", frames=frames)
-        else:
-            failure = Failure("exit", f"Ended the process with status {status}, as os._exit does", frames=frames)
-        trace = decode_trace(self._journal) if self._journal else None
-        return CaseResult(self.cases[self.running], "failed", trace is not None, 0.0, failure, trace)
+            return Failure("timeout", "Stuck in one operation, so it was killed", frames=frames)
+        if status < 0 or log:
+            return Failure("crash", f"Python crashed: it {system.describe_exit(status)}", frames=frames)
+        return Failure("exit", f"Ended the process with status {status}, as os._exit does", frames=frames)
 
 
 async def early_death(probe: Probe, python: str) -> RunError:

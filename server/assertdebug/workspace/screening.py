@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 from assertdebug.source.variants import describe_outer, swappable_text
-from assertdebug.values.cases import Case, CaseResult, Input, Outcome, Seed
+from assertdebug.values.cases import Case, CaseResult
 from assertdebug.values.code import Target
 from assertdebug.values.facts import Facts, Place, Sample, Shape, Visits
-from assertdebug.workspace.direct_calls import encode_input
 from assertdebug.workspace.process import Json
 from assertdebug.workspace.worker import Worker
 
@@ -29,7 +28,7 @@ class Version:
     failing: tuple[int, ...] = ()
 
     def wire(self) -> Json:
-        return {"function": describe_outer(self.loaded) | {"path": str(self.loaded.path)}, "failing": self.failing}
+        return {"function": describe_outer(self.loaded), "failing": self.failing}
 
 
 @dataclass(frozen=True)
@@ -147,30 +146,6 @@ async def sample(
             )
         )
     return visits
-
-
-async def call_under(
-    worker: Worker, version: Version, text: str, inputs: Sequence[Input], seconds: float
-) -> list[Outcome]:
-    """Calls the worker's target while it, or a function that it calls, has this text."""
-    replies = await worker.request(
-        "screening.call_under",
-        5 * _PATIENCE,
-        function=version.wire()["function"],
-        text=text,
-        inputs=list(map(encode_input, inputs)),
-        seconds=seconds,
-    )
-    return [Outcome(**reply) for reply in replies]
-
-
-async def vary(worker: Worker, seeds: Sequence[Seed], numbers: Sequence[float], count: int) -> list[Input]:
-    """Inputs that are copies of the seeds with their objects changed. Seeds of plain data are left to the generator."""
-    usable = [seed.input.seed for seed in seeds if len(seed.input.arguments) < len(seed.shown)]
-    if not usable:
-        return []
-    added = await worker.request("variations.vary", 5 * _PATIENCE, seeds=usable, count=count, numbers=numbers)
-    return [Input({}, number) for number in added]
 
 
 async def _ask(worker: Worker, operation: str, version: Version, **arguments: Any) -> Any:

@@ -8,7 +8,7 @@ from assertdebug.source.variants import describe_variant, swappable_text
 from assertdebug.values.cases import Case, Input, Outcome
 from assertdebug.values.code import Assertion
 from assertdebug.values.text import SourceText
-from assertdebug.workspace.direct_calls import encode_input
+from assertdebug.workspace.decoding import decode_outcome, encode_input
 from assertdebug.workspace.worker import Worker
 
 _SNAPSHOTS_OF_AN_INPUT = 8
@@ -65,7 +65,8 @@ class Snapshots:
             seconds=seconds,
         )
         return [
-            Run(reply["run"], given, Outcome(**reply["outcome"])) for given, reply in zip(inputs, replies, strict=False)
+            Run(reply["run"], given, decode_outcome(reply["outcome"]))
+            for given, reply in zip(inputs, replies, strict=False)
         ]
 
     async def run_cases(self, cases: Sequence[Case], seconds: float) -> dict[Case, int]:
@@ -76,6 +77,10 @@ class Snapshots:
             "observe_cases", variant=self._unchanged, numbers=numbers, kept=_SNAPSHOTS_OF_A_CASE, seconds=seconds
         )
         return dict(zip(known, runs, strict=False))
+
+    async def lines_run(self, runs: Sequence[int]) -> frozenset[int]:
+        """The first lines of the statements that these runs executed, in the function and in those nested in it."""
+        return frozenset(await self._request("lines_run", runs=list(runs)))
 
     async def kinds(self, runs: Sequence[int]) -> dict[str | int, dict[str, list[str]]]:
         """The kinds of value in each variable at "input", at "output" and at each loop's line."""

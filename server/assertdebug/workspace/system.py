@@ -28,6 +28,13 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def seconds_queued(pid: int) -> float:
+    """How long a process has waited for a processor so far. 0 where it cannot be known."""
+    with contextlib.suppress(OSError, IndexError, ValueError), open(f"/proc/{pid}/schedstat") as file:
+        return int(file.read().split()[1]) / 1e9
+    return 0.0
+
+
 def describe_exit(status: int) -> str:
     with contextlib.suppress(ValueError):
         if status < 0:

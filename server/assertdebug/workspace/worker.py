@@ -1,8 +1,6 @@
 """A warm, guarded probe process that answers requests."""
 
-import asyncio
 import contextlib
-import struct
 from collections.abc import AsyncIterator
 from typing import Any
 
@@ -10,8 +8,11 @@ from assertdebug.values.cases import Case
 from assertdebug.values.code import Target
 from assertdebug.values.settings import Budget
 from assertdebug.workspace.decoding import decode_case
-from assertdebug.workspace.process import Json, Probe, start_probe
+from assertdebug.workspace.process import Json, Probe, Silent, start_probe
 from assertdebug.workspace.reading import last_words
+from assertdebug.workspace.scratch import require_room
+
+_LEAST_WAIT = 0.05
 
 
 class WorkerLost(Exception):
@@ -33,35 +34,35 @@ class Worker:
     async def request(self, operation: str, patience: float = float("inf"), **arguments: Any) -> Any:
         """Calls "module.function" of the probe.
 
-        It is lost if it neither replies nor marks progress for `patience` seconds.
+        It is lost if it neither replies nor marks progress for `patience` seconds, imports and a busy machine aside.
         """
         self._probe.send({"operation": operation, "arguments": arguments})
         reply = await self._expect("reply", patience)
         if "error" in reply:
-            raise WorkerLost(reply["error"], self._progress())
+            raise WorkerLost(reply["error"], self._probe.marks().progress)
         return reply["value"]
 
     async def _expect(self, name: str, patience: float) -> Json:
-        progress, trouble = None, ""
+        marks, queued, wait, trouble = None, 0.0, patience, ""
         while True:
             try:
-                event = await self._probe.receive(min(patience, self._budget.remaining))
-            except asyncio.TimeoutError:
-                if self._budget.spent or progress == self._progress():
-                    raise WorkerLost(
-                        "The time was up." if self._budget.spent else "It hung.", self._progress()
-                    ) from None
-                progress = self._progress()
+                event = await self._probe.receive(min(wait, self._budget.remaining))
+            except Silent:
+                before, queued_before = marks, queued
+                marks, queued = self._probe.marks(), self._probe.seconds_queued()
+                wait = patience if marks != before or marks.importing else queued - queued_before
+                if self._budget.spent or wait < min(patience, _LEAST_WAIT):
+                    raise WorkerLost("The time was up." if self._budget.spent else "It hung.", marks.progress) from None
                 continue
             if event is None or event["event"] == "done":
-                raise WorkerLost(trouble or last_words(self._probe) or "The process ended.", self._progress())
+                require_room(self._probe.scratch)
+                raise WorkerLost(
+                    trouble or last_words(self._probe) or "The process ended.", self._probe.marks().progress
+                )
             if event["event"] == "import_failed":
                 trouble = f"Importing {event['name']} failed: {event['failure']['message']}."
             if event["event"] == name:
                 return event
-
-    def _progress(self) -> int:
-        return int(struct.unpack("q", (self._probe.scratch / "progress").read_bytes())[0])
 
 
 @contextlib.asynccontextmanager

@@ -22,6 +22,7 @@ from assertdebug.workspace.decoding import encode_case
 from assertdebug.workspace.job import Batch, Job
 from assertdebug.workspace.process import Json, start_probe
 from assertdebug.workspace.reading import OnResult, Reader, early_death
+from assertdebug.workspace.scratch import require_room
 from assertdebug.workspace.worker import Worker, start_worker
 
 TextOrigin = Literal["user", "generated"]
@@ -112,17 +113,20 @@ class Workspace:
             async with start_probe(self.python, self._setup(job)) as probe:
                 reader = Reader(probe, batch, on_result)
                 await reader.read(deadline)
+                if reader.died or batch.pytest_stopped:
+                    require_room(probe.scratch)
                 if not reader.died:
                     break
-                if reader.cases is None or reader.running is None:
-                    if reader.cases is None:
-                        batch.problems.append(await early_death(probe, self.python))
+                if reader.running is None:
+                    await reader.note_death_outside_cases(self.project.root)
+                if reader.cases is None:
+                    batch.problems.append(await early_death(probe, self.python))
                     break
-                death = await reader.death(self.project.root)
-            if job.traced and not job.journal:
-                death = await self._with_last_blocks(death, job, deadline())
-            reader.add(death)
-            job = replace(job, cases=tuple(reader.cases[reader.running + 1 :]), search=None)
+                death = None if reader.running is None else await reader.death(self.project.root)
+            if death:
+                is_replayed = job.traced and not job.journal
+                reader.add(await self._with_last_blocks(death, job, deadline()) if is_replayed else death)
+            job = replace(job, cases=tuple(reader.cases[reader.ended + bool(death) :]), search=None)
             if job.stop_at_failure or not job.cases:
                 break
         return batch
@@ -152,6 +156,15 @@ class Workspace:
         async with hold_failure(self.python, self._setup(Job(tuple(cases), (function,))), budget) as held:
             yield held
 
+    def _project_of(self, path: Path) -> Project:
+        project = self.project if path == self.home else locate_project(self.source_of(path), self.project.root)
+        folder, module = project.import_root, project.module
+        while (marker := folder / "__init__.py") in self.overlays or marker.exists():  # The package may be new.
+            if not folder.name.isidentifier():
+                break
+            folder, module = folder.parent, f"{folder.name}.{module}".rstrip(".")
+        return Project(project.root, folder, module)
+
     def _is_guarded(self, job: Job) -> bool:
         has_generated_text = any(overlay.origin == "generated" for overlay in self.overlays.values())
         return has_generated_text or any(case.is_generated for case in job.cases)
@@ -160,7 +173,8 @@ class Workspace:
         """The first message to a probe."""
         settings, traced = self.settings, list(map(self.locate, job.traced))
         path = function.path if function else self.home
-        project = self.project if path == self.home else locate_project(self.source_of(path), self.project.root)
+        located = (case.location.path for case in job.cases if case.location and case.kind in ("example", "doctest"))
+        projects = {path: self._project_of(path) for path in dict.fromkeys((self.home, path, *located))}
         supplied = {*self.overlays, path, *job.watched, *(one.path for one in traced)}
         rules = {
             "write": [str(path) for path in settings.allow_write],
@@ -169,10 +183,9 @@ class Workspace:
         }
         return {
             "root": str(self.project.root),
-            "import_root": str(self.project.import_root),
-            "module": project.module,
             "path": str(path),
-            "case_module": [str(self.home), self.project.module],
+            "home": str(self.home),
+            "modules": {str(path): (one.module, str(one.import_root)) for path, one in projects.items()},
             "outer": describe_outer(function) if function else None,
             "sources": {str(path): self.source_of(path).text for path in supplied},
             "functions": [_describe_function(one, job.blocks or basic_blocks(one)) for one in traced],

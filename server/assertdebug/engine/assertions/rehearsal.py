@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 from assertdebug.assertions.writing import write_assertions
 from assertdebug.engine.assertions.lab import Lab
+from assertdebug.source.targets import outermost, relocate
+from assertdebug.source.variants import swappable_text
 from assertdebug.values.cases import Outcome
 from assertdebug.values.code import Assertion
-from assertdebug.workspace.direct_calls import call
+from assertdebug.workspace.direct_calls import Swap, call
 
 _MOST_INPUTS = 400
 _SECONDS_AN_INPUT = 0.5
@@ -33,7 +35,12 @@ async def rehearse(lab: Lab, assertions: Sequence[Assertion]) -> tuple[list[Asse
         return {result.case.id for result in results if result.status == "passed"}
 
     async def is_invisible(some: Sequence[Assertion], must_pass: set[str]) -> bool:
-        outcomes = await call(lab.worker, inputs, write_assertions(lab.target, some).after, _SECONDS_AN_INPUT)
+        outcomes = await call(
+            lab.worker,
+            inputs,
+            _SECONDS_AN_INPUT,
+            Swap(outermost(lab.target), swappable_text(relocate(lab.target, write_assertions(lab.target, some).after))),
+        )
         for outcome, before, steady in zip(outcomes, expected, is_steady, strict=True):
             width = len(before) if steady and all(is_steady) else 1
             if before[0] != "timeout" and _behaviour(outcome)[:width] != before[:width]:

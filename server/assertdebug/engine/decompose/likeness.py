@@ -13,6 +13,7 @@ from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError
 from assertdebug.values.text import SourceText
 from assertdebug.workspace.direct_calls import call, seeds
+from assertdebug.workspace.inspection import private_names
 from assertdebug.workspace.job import Job
 from assertdebug.workspace.worker import WorkerLost
 
@@ -130,7 +131,7 @@ class Likeness:
             ) as worker:
                 if not old.inputs:
                     owner = session.target.qualname.split(".")[:-1]
-                    self.names_in_use = frozenset(await worker.request("members.private_names", owner=owner))
+                    self.names_in_use = await private_names(worker, owner)
                 found = await seeds(worker)
                 if not old.inputs:
                     old = _Observation(found, _inputs(session.target, found))

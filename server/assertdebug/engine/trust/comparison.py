@@ -13,14 +13,13 @@ from assertdebug.engine.search.pool import Pool
 from assertdebug.engine.session import Session
 from assertdebug.inputs import Domain
 from assertdebug.repair.search.edits.constants import number_of
-from assertdebug.source.targets import function_node, outermost
-from assertdebug.source.variants import swappable_text
+from assertdebug.source.targets import function_node
 from assertdebug.values.cases import Input, Outcome, Seed
 from assertdebug.values.code import Assertion, Target
 from assertdebug.values.report import Candidate
 from assertdebug.values.settings import Budget
-from assertdebug.workspace import direct_calls, screening
-from assertdebug.workspace.screening import Version
+from assertdebug.workspace import direct_calls
+from assertdebug.workspace.snapshots import Snapshots
 from assertdebug.workspace.worker import Worker, WorkerLost
 
 USUAL_INPUTS, EDGE_INPUTS = 80, 40
@@ -92,7 +91,9 @@ async def compare(session: Session, pool: Pool, rivals: Sequence[Rival], budget:
             seeds = await direct_calls.seeds(worker, skip=endless if len(endless) < len(pool.cases) else endless[1:])
             comparison.calls = len(seeds)
             # Seeds and their variations live in the worker, so a new worker makes them again.
-            varied = await screening.vary(worker, seeds, _numbers_in(session.target), EDGE_INPUTS)
+            varied = [
+                seed.input for seed in await direct_calls.vary(worker, seeds, _numbers_in(session.target), EDGE_INPUTS)
+            ]
             if not comparison.inputs:
                 await _run_original(session, worker, seeds, varied, comparison)
             while waiting and comparison.inputs and not budget.spent:
@@ -121,14 +122,10 @@ def _numbers_in(target: Target) -> list[float]:
 async def _run_original(
     session: Session, worker: Worker, seeds: list[Seed], varied: list[Input], comparison: Comparison
 ) -> None:
-    outer = outermost(session.target)
     domain = Domain(session.target, seeds)
     usual = domain.generate(USUAL_INPUTS)
     inputs = usual + [given for given in domain.generate(EDGE_INPUTS, wide=True) if given not in usual] + varied
-    first, second = [
-        await screening.call_under(worker, Version(outer, outer), swappable_text(outer), inputs, _SECONDS_A_CALL)
-        for _ in range(2)
-    ]
+    first, second = [await direct_calls.call(worker, inputs, _SECONDS_A_CALL) for _ in range(2)]
     steady = [at for at in range(len(inputs)) if answer_of(first[at]) == answer_of(second[at])]
     comparison.inputs, comparison.original = [inputs[at] for at in steady], [first[at] for at in steady]
     comparison.usual = sum(at < len(usual) for at in steady)
@@ -136,10 +133,9 @@ async def _run_original(
 
 async def _run(worker: Worker, rival: Rival, inputs: list[Input]) -> list[Outcome]:
     if rival.survivor:
-        return await screening.call_under(
-            worker, rival.survivor.version, rival.survivor.text, inputs, 2 * _SECONDS_A_CALL
-        )
+        swap = direct_calls.Swap(rival.survivor.version.loaded, rival.survivor.text)
+        return await direct_calls.call(worker, inputs, 2 * _SECONDS_A_CALL, swap)
     change, *others = rival.candidate.changes
     if others or change.before.path != worker.target.path:
         return []
-    return await direct_calls.call(worker, inputs, change.after, 2 * _SECONDS_A_CALL)
+    return [run.outcome for run in await Snapshots(worker, ()).run(inputs, 10, change.after)]

@@ -16,9 +16,9 @@ from assertdebug.source.targets import find_target
 from assertdebug.trace.replay import replay_windows
 from assertdebug.values.text import SourceText
 from assertdebug.workspace.job import WHOLE_RUN, Fingerprint
-from assertdebug_probe.instrument import RECORDER, instrument
-from assertdebug_probe.places import Places
-from assertdebug_probe.recorder import Recorder
+from assertdebug_probe.host.places import Places
+from assertdebug_probe.record.block_probes import RECORDER, instrument
+from assertdebug_probe.record.recorder import Recorder
 
 BLOCKS_A_PASS = 4
 PROGRAM = """\

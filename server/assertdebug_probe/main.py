@@ -6,53 +6,65 @@ import os
 import random
 import sys
 import time
+from collections.abc import Callable
 
-from assertdebug_probe import system
-from assertdebug_probe.children import notice_children
-from assertdebug_probe.collecting import with_cases
-from assertdebug_probe.context import Context
-from assertdebug_probe.guard import Guard
-from assertdebug_probe.marks import Marks
-from assertdebug_probe.running import run_cases
-from assertdebug_probe.serving import serve
+from assertdebug_probe.cases.case_loop import run_cases
+from assertdebug_probe.cases.collecting import import_runners, with_cases
+from assertdebug_probe.cases.runnable import Suite
+from assertdebug_probe.guard.audit_hook import Guard
+from assertdebug_probe.guard.children import notice_children
+from assertdebug_probe.host import platform_calls
+from assertdebug_probe.host.marks import Marks
+from assertdebug_probe.host.wire import Wire
+from assertdebug_probe.process_context import Context
+from assertdebug_probe.protocol.set_up import SetUp
 from assertdebug_probe.watchdog import Stopped
-from assertdebug_probe.wire import Wire
 
 
 def main() -> None:
     wire = Wire()
-    setup = wire.setup
+    setup, scratch = wire.start["setup"], wire.start["scratch"]
+    job = _import_job(setup)
     sys.dont_write_bytecode = True
     os.environ["PYTHONDONTWRITEBYTECODE"] = "1"  # For the programs that tests start.
     rules = setup["guard"]
-    system.prepare_process(may_have_children=not rules or rules["programs"])
-    marks, guard = Marks(setup["scratch"]), Guard()
+    platform_calls.prepare_process(may_have_children=not rules or rules["programs"])
+    marks, guard = Marks(scratch), Guard()
     notice_children(marks)
     if rules:
-        port = setup["debugger"]["port"] if setup["debugger"] else None
-        guard.install(rules, setup["scratch"], setup["memory_bytes"], port)
-    wire.listen(on_close=system.end_process_tree)
+        guard.install(rules, scratch, setup["memory_bytes"], setup["debugger"]["port"] if setup["debugger"] else None)
+    wire.listen(on_close=platform_calls.end_process_tree)
     context = Context(wire, marks, guard)
-    sys.path.insert(0, setup["root"])  # As `python -m pytest` does.
-    for _, import_root in setup["modules"].values():
-        _add_import_root(setup["root"], import_root)
+    _extend_import_path(setup)
     sys.argv = [setup["path"]]
     if setup["seed"] is not None:
         random.seed(setup["seed"])
     context.recorder.start(setup["windows"])
-    with_cases(context, serve if setup["worker"] else run_cases)
+    with_cases(context, lambda suite: job(context, suite))
     with contextlib.suppress(Stopped), context.watchdog.limit(2):
         atexit._run_exitfuncs()
     context.report_outside_cases()
-    wire.send("done")
+    wire.send({"event": "done"})
     while True:  # Until the server closes the line; then the user's threads and children end too.
         time.sleep(1)
 
 
-def _add_import_root(root: str, import_root: str) -> None:
-    """So that the project's copy wins over an installed one."""
-    if os.path.basename(import_root) in ("src", "lib") and import_root != root:
-        if import_root not in sys.path[:2]:
+def _import_job(setup: SetUp) -> Callable[[Context, Suite], None]:
+    """Only what it needs, and while bytecode may still be written."""
+    import_runners(setup)
+    if not setup["worker"]:
+        return run_cases
+    from assertdebug_probe.serving import OperationLoop
+
+    return OperationLoop(setup["worker"]).serve
+
+
+def _extend_import_path(setup: SetUp) -> None:
+    """As `python -m pytest` does, and so that the project's copy wins over an installed one."""
+    root = setup["root"]
+    sys.path.insert(0, root)
+    for import_root in dict.fromkeys(module["import_root"] for module in setup["modules"].values()):
+        if os.path.basename(import_root) in ("src", "lib") and import_root != root:
             sys.path.insert(0, import_root)
-    elif import_root not in sys.path:
-        sys.path.append(import_root)
+        elif import_root not in sys.path:
+            sys.path.append(import_root)

@@ -1,37 +1,97 @@
-"""A warm worker: the tests are collected once, and the server then calls operations of the probe by name."""
+"""A warm worker: the tests are collected once, and the server then sends operations."""
 
-import contextlib
-import importlib
 import traceback
+from collections.abc import Callable
+from functools import partial
+from typing import Concatenate, ParamSpec, TypeVar
 
-from assertdebug_probe.context import Context
-from assertdebug_probe.failures import describe
-from assertdebug_probe.live_code import live_functions
+from assertdebug_probe.cases.calls_of_test import calls_of_test
+from assertdebug_probe.cases.failures import describe
+from assertdebug_probe.cases.runnable import Suite
+from assertdebug_probe.direct.caller import Caller
+from assertdebug_probe.direct.claims import ClaimChecker
+from assertdebug_probe.direct.seeds import Seeds
+from assertdebug_probe.direct.snapshot_runs import SnapshotRuns
+from assertdebug_probe.extension_host import ExtensionHost, load_extension
+from assertdebug_probe.introspection import interpreter_facts, private_names
+from assertdebug_probe.process_context import Context
+from assertdebug_probe.protocol import direct_operations, inspect_operations, screen_operations
+from assertdebug_probe.protocol.requests import Handler
+from assertdebug_probe.protocol.set_up import Worker
+from assertdebug_probe.screen.callees import callees
+from assertdebug_probe.screen.sampling import sample
+from assertdebug_probe.screen.screener import Screener
+from assertdebug_probe.screen.value_shapes import observe
+from assertdebug_probe.swap.live_code import LiveFunctions
+
+_First = TypeVar("_First")
+_Rest = ParamSpec("_Rest")
+_Reply = TypeVar("_Reply")
 
 
-def serve(context: Context) -> None:
-    """The operation "screening.screen" is `screen(context, **arguments)` in the module `screening`."""
-    try:
-        with context.watchdog.limit(context.setup["import_seconds"]):
-            context.module(context.setup["home"])
-            context.module()
-    except BaseException as error:
-        context.wire.send(
-            "import_failed",
-            name=context.setup["modules"][context.setup["path"]][0],
-            failure=describe(error, context.places),
-        )
-        return
-    for path in context.setup["modules"]:
-        with contextlib.suppress(BaseException), context.watchdog.limit(context.setup["import_seconds"]):
-            context.module(path)  # A failure belongs to the examples that run there.
-    live_functions(context)
-    context.wire.send("ready", cases=[runnable.case for runnable in context.cases])
-    while True:
-        request = context.wire.receive()
-        module, _, name = request["operation"].rpartition(".")
+class OperationLoop:
+    def __init__(self, worker: Worker) -> None:
+        self._function = worker["function"]
+        self._extension = load_extension(worker["extension"]) if worker["extension"] else None
+
+    def serve(self, context: Context, suite: Suite) -> None:
+        if not _import_modules(context):
+            return
+        handlers = dict(_handlers(context, suite, LiveFunctions(context, self._function)))
+        if self._extension:
+            handlers.update(self._extension(ExtensionHost(context)))
+        context.wire.send({"event": "collected", "cases": [runnable.case for runnable in suite.cases]})
+        while True:
+            request = context.wire.receive()
+            try:
+                context.wire.send({"event": "reply", "value": handlers[request["operation"]](**request["arguments"])})
+            except BaseException:
+                context.wire.send({"event": "operation_failed", "reason": traceback.format_exc()})
+
+
+def _handlers(context: Context, suite: Suite, functions: LiveFunctions) -> list[Handler]:
+    seeds = Seeds(context, suite, functions)
+    caller = Caller(context, functions, seeds)
+    runs = SnapshotRuns(context, suite, functions, caller)
+    claims = ClaimChecker(context.watchdog, functions, runs)
+    screener = Screener(context, suite, functions)
+    return [
+        direct_operations.seeds.answered_by(seeds.collect),
+        direct_operations.vary.answered_by(seeds.vary),
+        direct_operations.call.answered_by(caller.call),
+        direct_operations.snapshot_inputs.answered_by(runs.run_inputs),
+        direct_operations.snapshot_cases.answered_by(runs.run_cases),
+        direct_operations.lines_run.answered_by(runs.lines_run),
+        direct_operations.kinds.answered_by(runs.kinds),
+        direct_operations.tally.answered_by(claims.tally),
+        direct_operations.first_breaks.answered_by(claims.first_breaks),
+        screen_operations.calibrate.answered_by(screener.calibrate),
+        screen_operations.screen.answered_by(screener.screen),
+        screen_operations.is_unspoilt.answered_by(screener.is_unspoilt),
+        screen_operations.observe.answered_by(_bound(observe, screener)),
+        screen_operations.callees.answered_by(_bound(callees, screener)),
+        screen_operations.sample.answered_by(_bound(sample, screener)),
+        inspect_operations.calls_of_test.answered_by(_bound(_bound(calls_of_test, context), suite)),
+        inspect_operations.private_names.answered_by(_bound(private_names, context)),
+        inspect_operations.interpreter_facts.answered_by(_bound(interpreter_facts, context)),
+    ]
+
+
+def _bound(function: Callable[Concatenate[_First, _Rest], _Reply], first: _First) -> Callable[_Rest, _Reply]:
+    """mypy forgets the parameters that `partial` leaves open."""
+    return partial(function, first)
+
+
+def _import_modules(context: Context) -> bool:
+    """Only the target's and the home module must import. Another's failure belongs to the examples that run there."""
+    setup = context.setup
+    for path, module in setup["modules"].items():
         try:
-            operation = getattr(importlib.import_module(f"assertdebug_probe.{module}"), name)
-            context.wire.send("reply", value=operation(context, **request["arguments"]))
-        except BaseException:
-            context.wire.send("reply", error=traceback.format_exc())
+            with context.watchdog.limit(setup["import_seconds"]):
+                context.module(path)
+        except BaseException as error:
+            if path in (setup["home"], setup["path"]):
+                failure = describe(error, context.places)
+                context.wire.send({"event": "import_failed", "name": module["name"], "failure": failure})
+                return False
+    return True

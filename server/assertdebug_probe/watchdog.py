@@ -6,10 +6,11 @@ import os
 from time import sleep
 from types import FrameType, TracebackType
 
-from assertdebug_probe import import_clock, system
-from assertdebug_probe.clocks import monotonic
-from assertdebug_probe.import_clock import ImportClock
-from assertdebug_probe.recorder import Recorder
+from assertdebug_probe.host import import_clock, platform_calls
+from assertdebug_probe.host.clocks import monotonic
+from assertdebug_probe.host.import_clock import ImportClock
+from assertdebug_probe.protocol.events import FailureKind
+from assertdebug_probe.record.recorder import Recorder
 
 MAX_OUTPUT_BYTES = 64 << 20
 _TICK = 0.02
@@ -21,7 +22,7 @@ _fstat = os.fstat
 class Stopped(BaseException):
     """Not an Exception, so that `except Exception` lets it through."""
 
-    def __init__(self, kind: str, message: str) -> None:
+    def __init__(self, kind: FailureKind, message: str) -> None:
         super().__init__(message)
         self.kind = kind
 
@@ -42,14 +43,14 @@ class Watchdog:
         self._deadline: float | None = None
         self._raise_at = 0.0
         self._output_start: int | None = None
-        self._queued = system.seconds_queued()
+        self._queued = platform_calls.seconds_queued()
         self._queued_outside_imports = self._queued_in_imports = self._imported = self._imported_at_start = 0.0
         self._stops_imports = False
         self._kill: tuple[float, int] | None = None
         self._kill_lock = _thread.allocate_lock()
         imports.listeners.append(self._importing)
-        system.after_fork(self._leave_fork_alone)
-        system.on_interrupt(self._interrupted)
+        platform_calls.after_fork(self._leave_fork_alone)
+        platform_calls.on_interrupt(self._interrupted)
         _thread.start_new_thread(self._watch, ())
 
     def limit(self, seconds: float) -> "Watchdog":
@@ -60,15 +61,15 @@ class Watchdog:
         self.stopped = self._output_start = None
         self._stops_imports = False
         self._imported_at_start, self._processor_left = self._imported, self._seconds
-        self._deadline = self._clock() + (2 * self._seconds + 0.5 if system.POSIX else self._seconds + _TICK)
-        system.interrupt_after_cpu(self._seconds)
+        self._deadline = self._clock() + (2 * self._seconds + 0.5 if platform_calls.POSIX else self._seconds + _TICK)
+        platform_calls.interrupt_after_cpu(self._seconds)
 
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
         self.disarm()
 
     def disarm(self) -> None:
         self._deadline = None
-        system.interrupt_after_cpu(0)
+        platform_calls.interrupt_after_cpu(0)
 
     def kill_after(self, seconds: float, log: int) -> None:
         """The last resort, for C code that never looks at signals. The stack is written to the descriptor `log`."""
@@ -93,14 +94,16 @@ class Watchdog:
         self._kill_lock = _thread.allocate_lock()
 
     def _clock(self) -> float:
+        """The wall clock, which stands still during imports and in the queue for a processor."""
         return monotonic() - self._imports.seconds - self._queued_outside_imports
 
     def _importing(self, begins: bool) -> None:
         if not begins:
             self._count_imports()
-        if self._deadline is not None:
-            left = system.interrupt_after_cpu(self._import_seconds if begins else self._processor_left)
-            self._processor_left = left or self._seconds if begins else self._processor_left
+        if self._deadline is not None and begins:
+            self._processor_left = platform_calls.interrupt_after_cpu(self._import_seconds) or self._seconds
+        elif self._deadline is not None:
+            platform_calls.interrupt_after_cpu(self._processor_left)
         self._schedule_kill(begins)
 
     def _count_imports(self) -> None:
@@ -113,7 +116,7 @@ class Watchdog:
             self._stops_imports = True
         return self._stops_imports
 
-    def _trip(self, kind: str, message: str) -> None:
+    def _trip(self, kind: FailureKind, message: str) -> None:
         if self.stopped is None:
             traced = self._recorder.recording.reached
             self._raise_at = monotonic() + (_GRACE if traced else 0)
@@ -144,15 +147,15 @@ class Watchdog:
                 self._imports_are_overdue()
             if not self._imports.under_way and self._clock() > deadline + self._recorder.overhead:
                 self._time_is_up()
-            elif system.resident_bytes() > self._memory_bytes:
+            elif platform_calls.resident_bytes() > self._memory_bytes:
                 self._trip("memory", f"Used more than {self._memory_bytes >> 20:,} MB of memory, so it was stopped")
             elif self._output_growth() > MAX_OUTPUT_BYTES:
                 self._trip("output", f"Printed more than {MAX_OUTPUT_BYTES >> 20} MB, so it was stopped")
             if self.stopped and self._deadline == deadline and monotonic() >= self._raise_at:
-                system.interrupt_main_thread()
+                platform_calls.interrupt_main_thread()
 
     def _count_queueing(self) -> None:
-        before, self._queued = self._queued, max(self._queued, system.seconds_queued())
+        before, self._queued = self._queued, max(self._queued, platform_calls.seconds_queued())
         if self._imports.under_way:
             self._queued_in_imports += self._queued - before
         else:
@@ -172,4 +175,4 @@ class Watchdog:
 
 def _inside_watchdog(frame: FrameType | None) -> bool:
     """An exception there would leave the timer armed."""
-    return frame is not None and frame.f_code.co_filename in (__file__, system.__file__, import_clock.__file__)
+    return frame is not None and frame.f_code.co_filename in (__file__, platform_calls.__file__, import_clock.__file__)

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from assertdebug.source.blocks import basic_blocks
 from assertdebug.source.targets import all_targets
 from assertdebug.values.text import SourceText
-from assertdebug_probe.instrument import RECORDER, instrument
-from assertdebug_probe.places import Places
-from assertdebug_probe.recorder import Recorder
+from assertdebug_probe.host.places import Places
+from assertdebug_probe.record.block_probes import RECORDER, instrument
+from assertdebug_probe.record.recorder import Recorder
 
 PRELUDE = """
 log = []

@@ -13,8 +13,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from assertdebug_probe.differences import first_difference
-from assertdebug_probe.render import MAX_TEXT, freeze, render
+from assertdebug_probe.rendering.differences import first_difference
+from assertdebug_probe.rendering.render import MAX_TEXT, freeze, render
 
 
 @dataclasses.dataclass(slots=True)

@@ -2,12 +2,13 @@
 
 import ast
 from collections.abc import Iterator
-from typing import Any
 
 from assertdebug.source.syntax import parse
 from assertdebug.source.targets import outermost, relocate
 from assertdebug.values.code import Target
 from assertdebug.values.text import SourceText
+from assertdebug_probe.protocol.direct_operations import Variant
+from assertdebug_probe.protocol.set_up import OuterFunction
 
 
 def swappable_text(target: Target) -> str:
@@ -16,7 +17,7 @@ def swappable_text(target: Target) -> str:
     return "".join(outer.source.lines[outer.line - 1 : outer.last_line])
 
 
-def describe_outer(target: Target) -> dict[str, Any]:
+def describe_outer(target: Target) -> OuterFunction:
     outer = outermost(target)
     return {
         "path": str(outer.path),
@@ -28,12 +29,12 @@ def describe_outer(target: Target) -> dict[str, Any]:
     }
 
 
-def describe_variant(target: Target, source: SourceText) -> dict[str, Any]:
+def describe_variant(target: Target, source: SourceText) -> Variant:
     """The function in `source`, and the statements of the module and its classes that are new or changed there."""
     edited = relocate(outermost(target), source)
     known = {(owner, text) for owner, text, _ in _statements(target.source, parse(target.source), "")}
     additions = [
-        [owner, text]
+        (owner, text)
         for owner, text, line in _statements(source, parse(source), "")
         if (owner, text) not in known and line != edited.line
     ]

@@ -5,8 +5,10 @@ import contextlib
 import json
 import socket
 from itertools import count
+from typing import Any
 
-from assertdebug.workspace.process import Json
+Json = dict[str, Any]
+"""A message of debugpy's."""
 
 _REQUEST_SECONDS = 15
 

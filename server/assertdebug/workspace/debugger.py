@@ -10,14 +10,13 @@ from pathlib import Path
 
 from assertdebug.values.settings import Budget
 from assertdebug.values.trace import Frame
-from assertdebug.workspace.dap import DapConnection, DapError
-from assertdebug.workspace.process import Json, Probe, Silent, package_folder, start_probe
+from assertdebug.workspace.dap import DapConnection, DapError, Json
+from assertdebug.workspace.process import Probe, Silent, package_folder, start_probe
+from assertdebug_probe.protocol.set_up import READ_VARIABLES, Debugger, SetUp
 
 MAX_FRAMES = 12
 _MAX_RESULT = 500
-_READ_VARIABLES = (
-    "__import__('sys').modules['assertdebug_probe.hold'].variables(__import__('builtins').locals(), %r, %d)"
-)
+_READ_VARIABLES = f"__import__('builtins').{READ_VARIABLES}(__import__('builtins').locals(), %r, %d)"
 _HIDDEN = ("assertdebug_probe", "site-packages", "dist-packages")
 
 
@@ -72,14 +71,14 @@ class Held:
 
 
 @contextlib.asynccontextmanager
-async def hold_failure(python: str, setup: Json, budget: Budget) -> AsyncIterator[Held]:
+async def hold_failure(python: str, setup: SetUp, budget: Budget) -> AsyncIterator[Held]:
     package = package_folder("debugpy")
     if package is None:
         raise NotHeld("debugpy is not installed beside Assert & Debug")
     token = secrets.token_hex(16)
     async with _listening(token) as (port, connected):
-        debugger = {"package": str(package), "port": port, "token": token}
-        async with start_probe(python, setup | {"debugger": debugger}) as probe:
+        debugger = Debugger(package=str(package), port=port, token=token)
+        async with start_probe(python, {**setup, "debugger": debugger}) as probe:
             stopping = asyncio.ensure_future(_stopped(connected))
             watching = asyncio.ensure_future(_reason_not_held(probe, budget))
             try:
@@ -141,7 +140,7 @@ async def _reason_not_held(probe: Probe, budget: Budget) -> str:
         while (event := await probe.receive(budget.remaining)) and event["event"] != "done":
             failed = failed or event["event"] == "holding"
             if event["event"] == "not_held":
-                return str(event["reason"])
+                return event["reason"]
         if not event:
             return "the process ended"
         return "debugpy did not stop" if failed else "the case did not fail again"

@@ -1,65 +1,64 @@
-"""Turns the probe's JSON into values."""
+"""Turns the probe's messages into values."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from assertdebug.values.cases import Case, CaseResult, Failure, Input, Outcome, Refusal
+from assertdebug.values.cases import Case, CaseResult, Failure, Outcome, Refusal
 from assertdebug.values.text import Location
 from assertdebug.values.trace import Call, CalleeCall, Frame, Step, Trace
 from assertdebug.workspace.job import Activity
-from assertdebug.workspace.process import Json
+from assertdebug_probe.protocol import direct_operations, events, set_up
 
 _CRASH_FRAME = re.compile(r'^  File "(.*)", line (\d+) in (.*)$', re.MULTILINE)
 
 
-def encode_case(case: Case) -> Json:
-    location = [str(case.location.path), case.location.line] if case.location else None
-    return {"kind": case.kind, "id": case.id, "code": case.code, "location": location, "origin": case.origin}
+def decode_case(data: set_up.Case) -> Case:
+    return Case(data["kind"], data["id"], data["code"], data["origin"], _location(data["location"]))
 
 
-def decode_case(data: Json) -> Case:
-    return Case(
-        data["kind"], data["id"], data.get("code", ""), data.get("origin", "project"), _location(data["location"])
-    )
-
-
-def _location(pair: list[Any] | None) -> Location | None:
+def _location(pair: set_up.Location | None) -> Location | None:
     return Location(Path(pair[0]), pair[1]) if pair else None
 
 
-def decode_result(case: Case, data: Json) -> CaseResult:
-    failure = decode_failure(data["failure"]) if data["failure"] else None
-    trace = decode_trace(data["trace"]) if data["trace"] else None
-    did = decode_activity(data["activity"])
+def _refusals(pairs: Sequence[events.Refusal]) -> tuple[Refusal, ...]:
+    return tuple(Refusal(*pair) for pair in pairs)
+
+
+def decode_result(case: Case, data: events.Result) -> CaseResult:
+    activity = decode_activity(data["activity"])
     return CaseResult(
         case,
         data["status"],
-        did.reached,
+        activity.reached,
         data["seconds"],
-        failure,
-        trace,
-        did.refusals,
-        did.started_program,
-        did.forked,
+        decode_failure(data["failure"]) if data["failure"] else None,
+        decode_trace(data["trace"]) if data["trace"] else None,
+        activity.refusals,
+        activity.started_program,
+        activity.forked,
     )
 
 
-def decode_activity(data: Json) -> Activity:
-    refusals = tuple(Refusal(*refusal) for refusal in data["refusals"])
-    return Activity(data["reached"], data["started_program"], data["forked"], refusals)
+def decode_activity(data: events.Activity) -> Activity:
+    return Activity(data["reached"], data["started_program"], data["forked"], _refusals(data["refusals"]))
 
 
-def encode_input(given: Input) -> Json:
-    return {"arguments": dict(given.arguments), "seed": given.seed}
+def decode_outcome(data: direct_operations.Outcome) -> Outcome:
+    return Outcome(
+        data["kind"],
+        data.get("shown", ""),
+        data.get("literal"),
+        data.get("result_digest", ""),
+        data.get("effect_digest", ""),
+        data.get("exception", ""),
+        data.get("deliberate", False),
+        data.get("raised_at"),
+        _refusals(data.get("refusals", ())),
+    )
 
 
-def decode_outcome(data: Json) -> Outcome:
-    fields: Json = {**data, "refusals": tuple(Refusal(*refusal) for refusal in data.get("refusals", ()))}
-    return Outcome(**fields)
-
-
-def decode_failure(data: Json) -> Failure:
+def decode_failure(data: events.Failure) -> Failure:
     frames = tuple(Frame(Path(path), line, function) for path, line, function in data["frames"])
     return Failure(
         data["kind"],
@@ -75,30 +74,33 @@ def decode_failure(data: Json) -> Failure:
     )
 
 
-def decode_trace(data: Json) -> Trace:
-    snapshots = data["snapshots"]
-    calls = tuple(
-        Call(function, Path(path), arguments, returned, raised, parent, _location(caller))
-        for function, path, arguments, returned, raised, parent, caller in data["calls"]
-    )
+def decode_trace(data: events.Trace) -> Trace:
+    snapshots, calls = data["snapshots"], tuple(map(_call, data["calls"]))
     steps = tuple(
         Step(
-            index,
-            call,
-            line,
-            end_line,
-            snapshots[before],
-            snapshots[after],
-            calls[call].returned if last else None,
-            calls[call].raised if last else None,
-            tuple(
-                CalleeCall(name, tuple(given), result, Location(Path(path), at))
-                for name, given, result, path, at in callees
-            ),
+            step["index"],
+            step["call"],
+            step["line"],
+            step["end_line"],
+            snapshots[step["before"]],
+            snapshots[step["after"]],
+            calls[step["call"]].returned if step["last"] else None,
+            calls[step["call"]].raised if step["last"] else None,
+            tuple(map(_callee_call, step["callees"])),
         )
-        for index, call, line, end_line, before, after, last, callees in data["steps"]
+        for step in data["steps"]
     )
     return Trace(steps, calls, data["total"])
+
+
+def _call(data: events.Call) -> Call:
+    path, caller = Path(data["path"]), _location(data["caller"])
+    return Call(data["function"], path, data["arguments"], data["returned"], data["raised"], data["parent"], caller)
+
+
+def _callee_call(data: events.CalleeCall) -> CalleeCall:
+    path, line = data["definition"]
+    return CalleeCall(data["name"], tuple(data["arguments"]), data["result"], Location(Path(path), line))
 
 
 def decode_crash_frames(log: str, root: Path) -> tuple[Frame, ...]:

@@ -9,18 +9,20 @@ import struct
 import time
 from collections.abc import AsyncIterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 from assertdebug.values.errors import RunError
 from assertdebug.workspace import system
 from assertdebug.workspace.interpreter import NEXT_STEP
 from assertdebug.workspace.scratch import remove_stale_folders, scratch_folder, writing_scratch
-
-Json = dict[str, Any]
+from assertdebug_probe.protocol import MESSAGE_START
+from assertdebug_probe.protocol.events import Event
+from assertdebug_probe.protocol.requests import Message
+from assertdebug_probe.protocol.scratch_files import MARKS, MARKS_LAYOUT
+from assertdebug_probe.protocol.set_up import SetUp, Start
 
 _MAX_MESSAGE_BYTES = 256 << 20
 _SECRET_SUFFIXES = ("_API_KEY", "_ADMIN_KEY", "_AD_TOKEN")
-_MARKS = struct.Struct("q?B??")
 
 
 def package_folder(name: str) -> Path | None:
@@ -45,12 +47,12 @@ class Probe:
         self.scratch = scratch
         self._process = process
 
-    def send(self, message: Json) -> None:
+    def send(self, message: Start | Message) -> None:
         assert self._process.stdin
         if not self._process.stdin.is_closing():
             self._process.stdin.write(json.dumps(message).encode() + b"\n")
 
-    async def receive(self, seconds: float) -> Json | None:
+    async def receive(self, seconds: float) -> Event | None:
         """None once the process has ended. Raises Silent."""
         assert self._process.stdout
         reading = asyncio.ensure_future(self._process.stdout.readline())
@@ -68,13 +70,12 @@ class Probe:
         line = reading.result()
         if not line.endswith(b"\n"):
             return None
-        # A sitecustomize module may print before the probe has taken over stdout.
-        start = line.find(b'{"event"')
-        return json.loads(line[start:]) if start >= 0 else await self.receive(deadline - time.monotonic())
+        _, marked, text = line.rpartition(MESSAGE_START)
+        return cast(Event, json.loads(text)) if marked else await self.receive(deadline - time.monotonic())
 
     def marks(self) -> Marks:
         with contextlib.suppress(OSError, struct.error):
-            return Marks(*_MARKS.unpack((self.scratch / "marks").read_bytes()))
+            return Marks(*MARKS_LAYOUT.unpack((self.scratch / MARKS).read_bytes()))
         return Marks(0, False, 0, False, False)
 
     def seconds_queued(self) -> float:
@@ -86,7 +87,7 @@ class Probe:
         return self._process.returncode or 0
 
     def read(self, name: str, last_bytes: int = 20_000) -> str:
-        """The end of a file in its scratch folder: "output" is what it printed, and "crash" faulthandler's log."""
+        """The end of a file in its scratch folder: "output" is what it printed."""
         with contextlib.suppress(OSError), (self.scratch / name).open("rb") as file:
             file.seek(max(0, file.seek(0, os.SEEK_END) - last_bytes))
             return file.read().decode("utf-8", "replace")
@@ -107,21 +108,21 @@ class Probe:
 
 
 @contextlib.asynccontextmanager
-async def start_probe(python: str, setup: Json) -> AsyncIterator[Probe]:
+async def start_probe(python: str, setup: SetUp) -> AsyncIterator[Probe]:
     with scratch_folder() as scratch:
         with writing_scratch():
-            (scratch / "marks").write_bytes(bytes(_MARKS.size))
+            (scratch / MARKS).write_bytes(bytes(MARKS_LAYOUT.size))
             (scratch / "output").touch()
             (scratch / "tmp").mkdir()
         probe = Probe(await _spawn(python, setup, scratch), scratch)
         try:
-            probe.send({**setup, "scratch": str(scratch)})
+            probe.send({"setup": setup, "scratch": str(scratch)})
             yield probe
         finally:
             await probe.end()
 
 
-async def _spawn(python: str, setup: Json, scratch: Path) -> asyncio.subprocess.Process:
+async def _spawn(python: str, setup: SetUp, scratch: Path) -> asyncio.subprocess.Process:
     folder = package_folder("assertdebug_probe")
     assert folder
     with (scratch / "output").open("wb") as output:

@@ -17,7 +17,10 @@ from assertdebug.workspace.decoding import (
 )
 from assertdebug.workspace.interpreter import NEXT_STEP
 from assertdebug.workspace.job import Activity, Batch, Fingerprint
-from assertdebug.workspace.process import Json, Probe, Silent
+from assertdebug.workspace.process import Probe, Silent
+from assertdebug_probe.protocol.events import Event, Trace
+from assertdebug_probe.protocol.requests import WIND_UP
+from assertdebug_probe.protocol.scratch_files import CRASH_LOG
 
 OnResult = Callable[[CaseResult], None]
 
@@ -33,7 +36,7 @@ class Reader:
         self.ended = 0
         self.died = False
         self._probe, self._batch, self._on_result = probe, batch, on_result
-        self._journal: Json | None = None
+        self._journal: Trace | None = None
 
     async def read(self, deadline: Callable[[], Budget]) -> None:
         try:
@@ -42,7 +45,7 @@ class Reader:
                     return
         except Silent:
             pass
-        self._probe.send({})  # Asks it to stop after this case, and to tear its fixtures down.
+        self._probe.send(WIND_UP)
         grace = Budget.of(_SECONDS_TO_WIND_UP)
         try:
             while not await self._next(grace.remaining):
@@ -57,9 +60,9 @@ class Reader:
             self.died = True
             return True
         self._note(event)
-        return bool(event["event"] == "done")
+        return event["event"] == "done"
 
-    def _note(self, event: Json) -> None:
+    def _note(self, event: Event) -> None:
         batch = self._batch
         match event["event"]:
             case "collected":
@@ -81,7 +84,7 @@ class Reader:
             case "import_failed":
                 batch.import_failures[event["name"]] = decode_failure(event["failure"])
             case "teardown_failed":
-                batch.teardown_failures.setdefault(event["test"], decode_failure(event["failure"]))
+                batch.teardown_failures.setdefault(event["name"], decode_failure(event["failure"]))
             case "outside_cases":
                 batch.outside_cases |= decode_activity(event["activity"])
             case "loaded":
@@ -118,7 +121,7 @@ class Reader:
             self._batch.teardown_failures.setdefault(last.id, await self._cause_of_death(root))
 
     async def _cause_of_death(self, root: Path) -> Failure:
-        log, status = self._probe.read("crash"), await self._probe.exit_status()
+        log, status = self._probe.read(CRASH_LOG), await self._probe.exit_status()
         frames = decode_crash_frames(log, root)
         if log.startswith("Timeout"):
             return Failure("timeout", "Stuck in one operation, so it was killed", frames=frames)

@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from assertdebug.values.errors import RunError
+from assertdebug_probe.protocol.scratch_files import PREFIX
 
-_PREFIX = "assertdebug-run-"
 _STALE_SECONDS = 24 * 3600
 _LEAST_FREE_BYTES = 64 << 10
 
@@ -19,7 +19,7 @@ _LEAST_FREE_BYTES = 64 << 10
 @contextlib.contextmanager
 def scratch_folder() -> Iterator[Path]:
     with writing_scratch():
-        folder = Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve()
+        folder = Path(tempfile.mkdtemp(prefix=PREFIX)).resolve()
     try:
         require_room(folder)
         yield folder
@@ -63,7 +63,7 @@ def _remove(folder: Path) -> None:
 def remove_stale_folders() -> None:
     """A killed server cannot remove its scratch folders, so a later one does."""
     with writing_scratch():
-        folders = list(Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"))
+        folders = list(Path(tempfile.gettempdir()).glob(f"{PREFIX}*"))
     for folder in folders:
         with contextlib.suppress(OSError):
             if not folder.is_symlink() and time.time() - folder.stat().st_mtime > _STALE_SECONDS:

@@ -3,16 +3,17 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from assertdebug.source.variants import describe_outer, swappable_text
 from assertdebug.values.cases import Case, CaseResult
 from assertdebug.values.code import Target
 from assertdebug.values.facts import Facts, Place, Sample, Shape, Visits
-from assertdebug.workspace.process import Json
 from assertdebug.workspace.worker import Worker
+from assertdebug_probe.protocol import screen_operations as operations
 
 _PATIENCE = 2.0
+_PATIENCE_TO_WATCH = 20.0
 _ENDLESS_LIMIT = 0.05
 
 Screened = tuple[int, ...] | Literal["slow", "promising", "nearer", "invalid"]
@@ -26,9 +27,6 @@ class Version:
     loaded: Target
     current: Target
     failing: tuple[int, ...] = ()
-
-    def wire(self) -> Json:
-        return {"function": describe_outer(self.loaded), "failing": self.failing}
 
 
 @dataclass(frozen=True)
@@ -67,16 +65,14 @@ async def calibrate(worker: Worker, target: Target, results: Mapping[Case, CaseR
         for result in before
     ]
     kinds = {number: result.failure.kind for number, result in enumerate(before) if result.failure}
-    function = Version(target, target).wire()["function"]
-    reply = await worker.request(
-        "screening.calibrate",
-        10 + 5 * sum(limits),
-        function=function,
+    request = operations.calibrate(
+        function=describe_outer(target),
         text=swappable_text(target),
         limits=limits,
         failed=list(kinds),
         wrong_answers=[number for number, kind in kinds.items() if kind == "assertion"],
     )
+    reply = await worker.request(request, 10 + 5 * sum(limits))
     return tuple(reply["failing"]), reply["checks"]
 
 
@@ -84,49 +80,50 @@ async def screen(
     worker: Worker, version: Version, texts: Sequence[str], patience: float, slowest: float
 ) -> tuple[int, dict[int, Screened], float]:
     """How many of `texts` were screened, those not plainly rejected by position, and the processor time taken."""
-    reply = await worker.request(
-        "screening.screen", _PATIENCE + slowest, texts=texts, leeway=patience, **version.wire()
-    )
-    notable = {
-        int(at): tuple(result) if isinstance(result, list) else result for at, result in reply["notable"].items()
+    function = describe_outer(version.loaded)
+    request = operations.screen(function=function, texts=texts, failing=version.failing, patience=patience)
+    reply = await worker.request(request, _PATIENCE + slowest)
+    notable: dict[int, Screened] = {
+        at: result if isinstance(result, str) else tuple(result) for at, result in reply["notable"]
     }
     return reply["done"], notable, reply["seconds"]
 
 
 async def is_unspoilt(worker: Worker, version: Version) -> bool:
-    return bool(await _ask(worker, "screening.is_unspoilt", version))
+    return await worker.request(operations.is_unspoilt(version=_encode(version)), _PATIENCE_TO_WATCH)
 
 
 async def observe(worker: Worker, version: Version) -> Observation:
-    reply = await _ask(worker, "evidence.observe", version)
+    reply = await worker.request(operations.observe(version=_encode(version)), _PATIENCE_TO_WATCH)
     expressions: dict[Place, Shape] = {}
     parameters: dict[Place, tuple[str, ...]] = {}
     reached: set[Place] = set()
     lines: dict[int, Reach] = {}
-    for (is_statement, *numbers), failing, passing, shape, names in reply["sites"]:
-        place = (numbers[0], numbers[1], numbers[2], numbers[3])
+    for seen in reply["sites"]:
+        is_statement, line, column, end_line, end_column = seen["site"]
+        place, reach = (line, column, end_line, end_column), Reach(**seen["reach"])
         if not is_statement:
-            expressions[place] = _shape(shape or ((), ()))
-            parameters[place] = tuple(names or ())
-        if failing:
+            expressions[place] = _shape(seen["shape"])
+            parameters[place] = tuple(seen["parameters"])
+        if reach.failing:
             reached.add(place)
-            if place[0] not in lines or (failing, -passing) > (lines[place[0]].failing, -lines[place[0]].passing):
-                lines[place[0]] = Reach(failing, passing)
+            if line not in lines or (reach.failing, -reach.passing) > (lines[line].failing, -lines[line].passing):
+                lines[line] = reach
     variables = {name: _shape(shape) for name, shape in reply["variables"].items()}
     members = {
-        kind: {name: _shape((kinds, ())) for name, kinds in own.items()} for kind, own in reply["members"].items()
+        kind: {name: Shape(frozenset(kinds)) for name, kinds in own.items()} for kind, own in reply["members"].items()
     }
     facts = Facts(expressions, variables, members, parameters, frozenset(reached) or None)
-    return Observation(facts, Reach(reply["failing"], reply["passing"]), lines, tuple(reply["raised"]))
+    return Observation(facts, Reach(**reply["total"]), lines, tuple(reply["raised"]))
 
 
-def _shape(pair: Sequence[Sequence[str]]) -> Shape:
-    return Shape(frozenset(pair[0]), frozenset(pair[1]))
+def _shape(data: operations.Shape) -> Shape:
+    return Shape(frozenset(data["kinds"]), frozenset(data["items"]))
 
 
 async def callees(worker: Worker, version: Version) -> list[Callee]:
-    found = await _ask(worker, "callees.callees", version)
-    return [Callee(Path(path), line, depth, Reach(failing, passing)) for path, line, depth, failing, passing in found]
+    found = await worker.request(operations.callees(version=_encode(version)), _PATIENCE_TO_WATCH)
+    return [Callee(Path(one["path"]), one["line"], one["depth"], Reach(**one["reach"])) for one in found]
 
 
 async def sample(
@@ -134,21 +131,18 @@ async def sample(
 ) -> list[Visits]:
     """Each place comes with whether it is a statement, whether values matter or only truth, and expressions."""
     asked = [
-        {"site": [is_statement, *place], "values": values, "expressions": texts}
+        operations.WantedSamples(site=(is_statement, *place), values=values, expressions=texts)
         for place, is_statement, values, texts in wanted
     ]
-    visits = []
-    for (*_, texts), reply in zip(wanted, await _ask(worker, "sampling.sample", version, wanted=asked), strict=True):
-        own, *samples = (Sample(*fields) for fields in reply["samples"])
-        visits.append(
-            Visits(
-                reply["every"], tuple(reply["failing"]), reply["passing"], own, dict(zip(texts, samples, strict=True))
-            )
-        )
-    return visits
+    replies = await worker.request(operations.sample(version=_encode(version), wanted=asked), _PATIENCE_TO_WATCH)
+    return [_visits(reply, one["expressions"]) for one, reply in zip(asked, replies, strict=True)]
 
 
-async def _ask(worker: Worker, operation: str, version: Version, **arguments: Any) -> Any:
-    return await worker.request(
-        operation, 10 * _PATIENCE, text=swappable_text(version.current), **version.wire(), **arguments
-    )
+def _visits(data: operations.Visits, expressions: Sequence[str]) -> Visits:
+    samples = {text: Sample(**one) for text, one in zip(expressions, data["samples"], strict=True)}
+    return Visits(data["every"], tuple(data["failing"]), data["passing"], Sample(**data["own"]), samples)
+
+
+def _encode(version: Version) -> operations.Version:
+    function = describe_outer(version.loaded)
+    return {"function": function, "text": swappable_text(version.current), "failing": version.failing}

@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from assertdebug.source.variants import describe_variant, swappable_text
 from assertdebug.values.cases import Case, Input, Outcome
 from assertdebug.values.code import Assertion
 from assertdebug.values.text import SourceText
-from assertdebug.workspace.decoding import decode_outcome, encode_input
+from assertdebug.workspace.decoding import decode_outcome
+from assertdebug.workspace.encoding import encode_input
 from assertdebug.workspace.worker import Worker
+from assertdebug_probe.protocol import direct_operations as operations
 
 _SNAPSHOTS_OF_AN_INPUT = 8
 _SNAPSHOTS_OF_A_CASE = 200
@@ -53,38 +54,35 @@ class Snapshots:
 
     def __init__(self, worker: Worker, loop_lines: Sequence[int]) -> None:
         self._worker, self._loop_lines = worker, list(loop_lines)
-        self._unchanged = {"text": swappable_text(worker.target), "additions": []}
+        self._text = swappable_text(worker.target)
 
     async def run(self, inputs: Sequence[Input], seconds: float, source: SourceText | None = None) -> list[Run]:
         """Gives up on the remaining inputs after `seconds` of processor time."""
-        replies = await self._request(
-            "observe_inputs",
-            variant=describe_variant(self._worker.target, source) if source else self._unchanged,
+        request = operations.snapshot_inputs(
+            variant=describe_variant(self._worker.target, source) if source else {"text": self._text, "additions": []},
             inputs=list(map(encode_input, inputs)),
             kept=_SNAPSHOTS_OF_AN_INPUT,
             seconds=seconds,
         )
-        return [
-            Run(reply["run"], given, decode_outcome(reply["outcome"]))
-            for given, reply in zip(inputs, replies, strict=False)
-        ]
+        runs = zip(inputs, await self._worker.request(request, _PATIENCE), strict=False)
+        return [Run(number, given, decode_outcome(outcome)) for given, (number, outcome) in runs]
 
     async def run_cases(self, cases: Sequence[Case], seconds: float) -> dict[Case, int]:
         """The number of each case's run."""
         known = [case for case in cases if case in self._worker.cases]
         numbers = [self._worker.cases.index(case) for case in known]
-        runs = await self._request(
-            "observe_cases", variant=self._unchanged, numbers=numbers, kept=_SNAPSHOTS_OF_A_CASE, seconds=seconds
+        request = operations.snapshot_cases(
+            text=self._text, numbers=numbers, kept=_SNAPSHOTS_OF_A_CASE, seconds=seconds
         )
-        return dict(zip(known, runs, strict=False))
+        return dict(zip(known, await self._worker.request(request, _PATIENCE), strict=False))
 
     async def lines_run(self, runs: Sequence[int]) -> frozenset[int]:
         """The first lines of the statements that these runs executed, in the function and in those nested in it."""
-        return frozenset(await self._request("lines_run", runs=list(runs)))
+        return frozenset(await self._worker.request(operations.lines_run(runs=list(runs)), _PATIENCE))
 
     async def kinds(self, runs: Sequence[int]) -> dict[str | int, dict[str, list[str]]]:
         """The kinds of value in each variable at "input", at "output" and at each loop's line."""
-        found = await self._request("kinds", runs=list(runs))
+        found = await self._worker.request(operations.kinds(runs=list(runs)), _PATIENCE)
         return {self._loop_lines[int(point)] if point.isdigit() else point: names for point, names in found.items()}
 
     async def judge(
@@ -92,7 +90,8 @@ class Snapshots:
     ) -> list[Tally]:
         """`first_only` is quicker, and tells only whether one ever broke. `outermost` skips recursive calls."""
         claims = list(map(self._claim, assertions))
-        masks = await self._request("judge", claims=claims, runs=list(runs), first_only=first_only, outermost=outermost)
+        request = operations.tally(claims=claims, runs=list(runs), first_only=first_only, outermost=outermost)
+        masks = await self._worker.request(request, _PATIENCE)
         return [Tally(int(false, 16), int(raised, 16)) for false, raised in masks]
 
     async def holding(self, assertions: Sequence[Assertion], runs: Sequence[int]) -> list[Assertion]:
@@ -100,17 +99,15 @@ class Snapshots:
         return [assertion for assertion, tally in zip(assertions, tallies, strict=True) if not tally.broken]
 
     async def first_breaks(self, assertions: Sequence[Assertion], run: int) -> dict[Assertion, Break]:
-        found = await self._request("first_breaks", claims=list(map(self._claim, assertions)), run=run)
+        request = operations.first_breaks(claims=list(map(self._claim, assertions)), run=run)
+        found = await self._worker.request(request, _PATIENCE)
         return {assertion: Break(**place) for assertion, place in zip(assertions, found, strict=True) if place}
 
-    def _claim(self, assertion: Assertion) -> dict[str, Any]:
+    def _claim(self, assertion: Assertion) -> operations.Claim:
         is_invariant = assertion.kind == "invariant"
         return {
             "point": str(self._loop_lines.index(assertion.line)) if is_invariant else assertion.kind,
             "expression": assertion.expression,
             "helpers": assertion.helpers,
-            "stranger": assertion.origin == "model",
+            "trusted": assertion.origin != "model",
         }
-
-    async def _request(self, operation: str, **arguments: Any) -> Any:
-        return await self._worker.request(f"observing.{operation}", _PATIENCE, **arguments)

@@ -2,17 +2,21 @@
 
 import contextlib
 from collections.abc import AsyncIterator
-from typing import Any
+from typing import TypeVar, cast
 
 from assertdebug.values.cases import Case
 from assertdebug.values.code import Target
 from assertdebug.values.settings import Budget
 from assertdebug.workspace.decoding import decode_case
-from assertdebug.workspace.process import Json, Probe, Silent, start_probe
+from assertdebug.workspace.process import Probe, Silent, start_probe
 from assertdebug.workspace.reading import last_words
 from assertdebug.workspace.scratch import require_room
+from assertdebug_probe.protocol.events import Event
+from assertdebug_probe.protocol.requests import Request
+from assertdebug_probe.protocol.set_up import SetUp
 
 _LEAST_WAIT = 0.05
+_Reply = TypeVar("_Reply")
 
 
 class WorkerLost(Exception):
@@ -24,50 +28,58 @@ class WorkerLost(Exception):
 
 
 class Worker:
-    """`cases` are those that it could collect, in the order of the probe's `context.cases`."""
+    """`cases` are those that it could collect, in the order by which operations number them."""
 
     def __init__(self, probe: Probe, target: Target, budget: Budget) -> None:
         self.target = target
         self.cases: list[Case] = []
         self._probe, self._budget = probe, budget
+        self._trouble = ""
 
-    async def request(self, operation: str, patience: float = float("inf"), **arguments: Any) -> Any:
-        """Calls "module.function" of the probe.
-
-        It is lost if it neither replies nor marks progress for `patience` seconds, imports and a busy machine aside.
-        """
-        self._probe.send({"operation": operation, "arguments": arguments})
-        reply = await self._expect("reply", patience)
-        if "error" in reply:
-            raise WorkerLost(reply["error"], self._probe.marks().progress)
-        return reply["value"]
-
-    async def _expect(self, name: str, patience: float) -> Json:
-        marks, queued, wait, trouble = None, 0.0, patience, ""
+    async def request(self, request: Request[_Reply], patience: float = float("inf")) -> _Reply:
+        """It is lost after `patience` seconds with no reply and no progress, imports and a busy machine aside."""
+        self._probe.send(request.message)
         while True:
-            try:
-                event = await self._probe.receive(min(wait, self._budget.remaining))
-            except Silent:
-                before, queued_before = marks, queued
-                marks, queued = self._probe.marks(), self._probe.seconds_queued()
-                wait = patience if marks != before or marks.importing else queued - queued_before
-                if self._budget.spent or wait < min(patience, _LEAST_WAIT):
-                    raise WorkerLost("The time was up." if self._budget.spent else "It hung.", marks.progress) from None
-                continue
-            if event is None or event["event"] == "done":
-                require_room(self._probe.scratch)
-                raise WorkerLost(
-                    trouble or last_words(self._probe) or "The process ended.", self._probe.marks().progress
-                )
+            event = await self._next(patience)
+            if event["event"] == "reply":
+                return cast(_Reply, event["value"])
+
+    async def _start(self) -> None:
+        while True:
+            event = await self._next(float("inf"))
             if event["event"] == "import_failed":
-                trouble = f"Importing {event['name']} failed: {event['failure']['message']}."
-            if event["event"] == name:
-                return event
+                self._trouble = f"Importing {event['name']} failed: {event['failure']['message']}."
+            elif event["event"] == "collected":
+                self.cases, self._trouble = list(map(decode_case, event["cases"])), ""
+                return
+
+    async def _next(self, patience: float) -> Event:
+        event = await self._receive(patience)
+        if event is None or event["event"] == "done":
+            require_room(self._probe.scratch)
+            raise self._lost(self._trouble or last_words(self._probe) or "The process ended.")
+        if event["event"] == "operation_failed":
+            raise self._lost(event["reason"])
+        return event
+
+    async def _receive(self, patience: float) -> Event | None:
+        marks, queued, wait = None, 0.0, patience
+        while True:
+            with contextlib.suppress(Silent):
+                return await self._probe.receive(min(wait, self._budget.remaining))
+            before, queued_before = marks, queued
+            marks, queued = self._probe.marks(), self._probe.seconds_queued()
+            wait = patience if marks != before or marks.importing else queued - queued_before
+            if self._budget.spent or wait < min(patience, _LEAST_WAIT):
+                raise self._lost("The time was up." if self._budget.spent else "It hung.")
+
+    def _lost(self, reason: str) -> WorkerLost:
+        return WorkerLost(reason, self._probe.marks().progress)
 
 
 @contextlib.asynccontextmanager
-async def start_worker(python: str, setup: Json, target: Target, budget: Budget) -> AsyncIterator[Worker]:
+async def start_worker(python: str, setup: SetUp, target: Target, budget: Budget) -> AsyncIterator[Worker]:
     async with start_probe(python, setup) as probe:
         worker = Worker(probe, target, budget)
-        worker.cases = [decode_case(case) for case in (await worker._expect("ready", float("inf")))["cases"]]
+        await worker._start()
         yield worker

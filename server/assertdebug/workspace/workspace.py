@@ -18,12 +18,13 @@ from assertdebug.values.errors import RunError
 from assertdebug.values.settings import Budget, Settings
 from assertdebug.values.text import SourceText
 from assertdebug.workspace.debugger import Held, hold_failure
-from assertdebug.workspace.decoding import encode_case
+from assertdebug.workspace.encoding import encode_case, encode_traced
 from assertdebug.workspace.job import Batch, Job
-from assertdebug.workspace.process import Json, start_probe
+from assertdebug.workspace.process import start_probe
 from assertdebug.workspace.reading import OnResult, Reader, early_death
 from assertdebug.workspace.scratch import require_room
 from assertdebug.workspace.worker import Worker, start_worker
+from assertdebug_probe.protocol.set_up import GuardRules, SetUp, Tests
 
 TextOrigin = Literal["user", "generated"]
 
@@ -143,11 +144,15 @@ class Workspace:
         return replace(death, reached=inside or bool(again and again.reached))
 
     def worker(
-        self, function: Target, cases: Sequence[Case], budget: Budget
+        self, function: Target, cases: Sequence[Case], budget: Budget, extension: Path | None = None
     ) -> contextlib.AbstractAsyncContextManager[Worker]:
-        """A worker is there to be sent generated text, so it is guarded. Raises WorkerLost if it cannot start."""
+        """A worker is there to be sent generated text, so it is guarded. Raises WorkerLost if it cannot start.
+
+        `extension` is the folder of a package that answers further operations.
+        """
         function = self.locate(function)
-        setup = self.guarded()._setup(Job(tuple(cases)), function) | {"worker": True}
+        setup = self.guarded()._setup(Job(tuple(cases)), function.path)
+        setup["worker"] = {"function": describe_outer(function), "extension": str(extension) if extension else None}
         return start_worker(self.python, setup, function, budget)
 
     @contextlib.asynccontextmanager
@@ -169,14 +174,14 @@ class Workspace:
         has_generated_text = any(overlay.origin == "generated" for overlay in self.overlays.values())
         return has_generated_text or any(case.is_generated for case in job.cases)
 
-    def _setup(self, job: Job, function: Target | None = None) -> Json:
+    def _setup(self, job: Job, path: Path | None = None) -> SetUp:
         """The first message to a probe."""
         settings, traced = self.settings, list(map(self.locate, job.traced))
-        path = function.path if function else self.home
+        path = path or self.home
         located = (case.location.path for case in job.cases if case.location and case.kind in ("example", "doctest"))
         projects = {path: self._project_of(path) for path in dict.fromkeys((self.home, path, *located))}
         supplied = {*self.overlays, path, *job.watched, *(one.path for one in traced)}
-        rules = {
+        rules: GuardRules = {
             "write": [str(path) for path in settings.allow_write],
             "network": settings.allow_network,
             "programs": settings.allow_programs,
@@ -185,12 +190,13 @@ class Workspace:
             "root": str(self.project.root),
             "path": str(path),
             "home": str(self.home),
-            "modules": {str(path): (one.module, str(one.import_root)) for path, one in projects.items()},
-            "outer": describe_outer(function) if function else None,
+            "modules": {
+                str(path): {"name": one.module, "import_root": str(one.import_root)} for path, one in projects.items()
+            },
             "sources": {str(path): self.source_of(path).text for path in supplied},
-            "functions": [_describe_function(one, job.blocks or basic_blocks(one)) for one in traced],
+            "traced": [encode_traced(one, job.blocks or basic_blocks(one)) for one in traced],
             "cases": [encode_case(case) for case in job.cases],
-            **self._tests(job),
+            "tests": self._tests(job),
             "guard": rules if self._is_guarded(job) else None,
             "case_seconds": self.case_seconds,
             "import_seconds": max(self.case_seconds, settings.budget / 2),
@@ -201,11 +207,11 @@ class Workspace:
             "seed": None if job.record == "none" else self.seed,
             "stop_at_failure": job.stop_at_failure,
             "journal": job.journal,
-            "worker": False,
+            "worker": None,
             "debugger": None,
         }
 
-    def _tests(self, job: Job) -> Json:
+    def _tests(self, job: Job) -> Tests:
         if search := job.search:
             files = search.files
             arguments = [*self.pytest_arguments, *search.arguments]
@@ -229,8 +235,3 @@ def _names(paths: Sequence[Path]) -> list[str]:
 def _files_of(cases: Sequence[Case], kind: str) -> list[str]:
     files = (case.location.path if case.location else case.id.partition("::")[0] for case in cases if case.kind == kind)
     return list(dict.fromkeys(map(str, files)))
-
-
-def _describe_function(target: Target, blocks: Sequence[Block]) -> Json:
-    starts = [[block.line, block.utf8_column, block.end_line] for block in blocks]
-    return {"path": str(target.path), "qualname": target.qualname, "line": target.line, "blocks": starts}

@@ -1,0 +1,1 @@
+"""Collects and runs tests, doctests and examples."""

@@ -1,0 +1,115 @@
+"""Runs cases one after another and reports each as it ends."""
+
+import faulthandler
+import os
+
+from assertdebug_probe.cases.failures import Comparison, UnexpectedPass, describe, underlying
+from assertdebug_probe.cases.hold import hold
+from assertdebug_probe.cases.runnable import Runnable, Suite
+from assertdebug_probe.host.clocks import monotonic
+from assertdebug_probe.process_context import Context
+from assertdebug_probe.protocol.events import Failure, Result
+from assertdebug_probe.protocol.scratch_files import CRASH_LOG
+from assertdebug_probe.record.recording import Recording
+
+_TRACES_WANTED = 5
+_RECORDING_SECONDS = 0.3
+_JOURNAL_STEPS = 6
+_SHORTEST_LIMIT = 0.3
+
+
+def run_cases(context: Context, suite: Suite) -> None:
+    setup, recorder, send = context.setup, context.recorder, context.wire.send
+    context.report_outside_cases()
+    send({"event": "collected", "cases": [runnable.case for runnable in suite.cases]})
+    imports = recorder.finish()
+    if imports.reached:
+        send({"event": "ran_at_import", "trace": imports.to_wire()})
+    recorder.keeps_last_frame = bool(setup["debugger"])
+    if setup["journal"]:
+        recorder.journal = lambda recording: send({"event": "journal", "trace": recording.to_wire(_JOURNAL_STEPS)})
+    # Fatal errors are written here, also when pytest has redirected stderr.
+    with open(os.path.join(context.scratch, CRASH_LOG), "w") as crash_log:
+        faulthandler.enable(crash_log)
+        traces, recording_seconds, seconds = 0, 0.0, setup["case_seconds"]
+        for number, runnable in enumerate(suite.cases):
+            # In a search through a whole suite, recording stops once it has cost enough. The server asks again.
+            thrifty = setup["record"] == "failures" and (
+                traces >= _TRACES_WANTED or recording_seconds > _RECORDING_SECONDS
+            )
+            suite.leave_fixtures(runnable)
+            context.report_outside_cases()
+            send({"event": "started", "number": number})
+            context.watchdog.kill_after(3 * setup["case_seconds"] + 2, crash_log.fileno())
+            attempt = _Attempt(context, runnable, not thrifty, number == len(suite.cases) - 1)
+            result = attempt.run(number, seconds)
+            context.watchdog.cancel_kill()
+            send(result)
+            traces += result["status"] == "failed" and result["activity"]["reached"]
+            if result["activity"]["reached"] and result["failure"] and result["failure"]["kind"] == "timeout":
+                seconds = max(_SHORTEST_LIMIT, seconds / 4)  # One endless loop usually stops many tests.
+            recording_seconds += attempt.recording_seconds
+            # A request during a run asks it to end in good order, with fixtures torn down.
+            if context.wire.has_request() or (result["status"] == "failed" and setup["stop_at_failure"]):
+                break
+        faulthandler.disable()
+
+
+class _Attempt:
+    def __init__(self, context: Context, runnable: Runnable, record: bool, is_last: bool) -> None:
+        self.recording_seconds = 0.0
+        self._context, self._runnable, self._record = context, runnable, record
+        self._debugger = context.setup["debugger"] if is_last else None
+        self._failure: Failure | None = None
+        self._recording: Recording | None = None
+        self._ended: float | None = None
+
+    def run(self, number: int, seconds: float) -> Result:
+        context = self._context
+        context.recorder.start(context.setup["windows"] if self._record else ())
+        started = self._now()
+        try:
+            with context.watchdog.limit(seconds):
+                status = self._runnable.run(self._failed)
+            if context.watchdog.stopped and status != "failed":
+                raise context.watchdog.stopped
+        except BaseException as error:
+            status = "failed"
+            self._failed(error, None)
+        recording = self._recording or self._finish_recording()
+        wanted = recording.visits and (status == "failed" or context.setup["record"] == "all")
+        return {
+            "event": "result",
+            "number": number,
+            "status": status,
+            "activity": context.activity.take(),
+            "seconds": max(0.0, (self._ended or self._now()) - started),
+            "failure": self._failure,
+            "trace": recording.to_wire() if wanted else None,
+        }
+
+    def _now(self) -> float:
+        return monotonic() - self._context.imports.seconds
+
+    def _finish_recording(self) -> Recording:
+        recorder = self._context.recorder
+        self.recording_seconds = recorder.overhead + 2e-6 * len(recorder.recording.visits)
+        return recorder.finish()
+
+    def _failed(self, error: BaseException, comparison: Comparison | None) -> None:
+        if self._failure:
+            return
+        context = self._context
+        context.watchdog.disarm()
+        self._ended = self._now()
+        self._recording = self._finish_recording()
+        self._failure = describe(error, context.places, comparison)
+        if isinstance(error, UnexpectedPass):
+            self._failure["place"] = self._runnable.case["location"]
+        if self._debugger:
+            context.watchdog.cancel_kill()
+            context.wire.send({"event": "holding"})
+            try:
+                hold(underlying(error), self._recording.last_return, self._debugger)
+            except Exception as trouble:
+                context.wire.send({"event": "not_held", "reason": f"{type(trouble).__name__}: {trouble}"})

@@ -1,0 +1,78 @@
+"""Turns the cases that the server asked for, or a search for tests, into things to run."""
+
+import importlib.util
+import sys
+from collections.abc import Callable, Sequence
+
+from assertdebug_probe.cases.examples import ExampleCase
+from assertdebug_probe.cases.runnable import Runnable, Suite
+from assertdebug_probe.process_context import Context
+from assertdebug_probe.protocol.set_up import SetUp
+
+
+def import_runners(setup: SetUp) -> None:
+    """Before the project's files can hide the standard library's. Examples do without these slow imports."""
+    if any(setup["tests"].values()) or any(case["kind"] != "example" for case in setup["cases"]):
+        from assertdebug_probe.cases import doctests, unittest_cases  # noqa: F401
+
+
+def with_cases(context: Context, work: Callable[[Suite], None]) -> None:
+    """Calls `work`, inside a pytest session where there is one."""
+    tests = context.setup["tests"]
+
+    def proceed(found: Suite) -> None:
+        work(found._replace(cases=_chosen(context, found.cases)))
+
+    if tests["pytest"] and importlib.util.find_spec("pytest"):
+        # Files in the project must gain no bytecode, but pytest itself is slow to import without.
+        sys.dont_write_bytecode = bool(context.setup["guard"]) or not _is_outside_project(context, sys.prefix)
+        from assertdebug_probe.cases.pytest_cases import with_pytest_cases
+
+        sys.dont_write_bytecode = True
+        if not with_pytest_cases(context, tests["pytest"], proceed):
+            context.wire.send({"event": "pytest_stopped"})
+            proceed(Suite(()))
+        return
+    if tests["pytest"]:
+        context.wire.send({"event": "no_pytest"})
+    if tests["unittest_files"]:
+        from assertdebug_probe.cases.unittest_cases import load_unittest_cases
+
+        proceed(Suite(list(load_unittest_cases(context, tests["unittest_files"]))))
+    else:
+        proceed(Suite(()))
+
+
+def _is_outside_project(context: Context, path: str) -> bool:
+    return not path.startswith(context.setup["root"])
+
+
+def _chosen(context: Context, tests: Sequence[Runnable]) -> list[Runnable]:
+    setup = context.setup
+    by_id = {test.case["id"]: test for test in tests}
+    search = setup["tests"]["search"]
+    # Where pytest collects doctests too, its run has the project's flags and fixtures.
+    pytest_doctests = {test.case["id"].rpartition("::")[2] for test in tests} if search else set()
+    chosen: list[Runnable] = []
+    for number, case in enumerate(setup["cases"]):
+        if case["kind"] == "example":
+            chosen.append(ExampleCase(context, case, number))
+        elif case["kind"] == "doctest":
+            if case["id"] not in pytest_doctests:
+                from assertdebug_probe.cases.doctests import DoctestCase
+
+                chosen.append(DoctestCase(context, case))
+        elif case["id"] in by_id:
+            chosen.append(by_id[case["id"]])
+    if search:
+        rank = {path: number for number, path in enumerate(search["first"])}
+        done = set(search["done"])
+        found = [test for test in by_id.values() if test.case["id"] not in done]
+        found.sort(key=lambda test: rank.get((test.case["location"] or ("",))[0], len(rank)))
+        hints = list(map(_plain, search["hints"]))
+        chosen += sorted(found, key=lambda test: not any(hint in _plain(test.case["id"]) for hint in hints))
+    return chosen
+
+
+def _plain(name: str) -> str:
+    return name.lower().replace("_", "")

@@ -1,0 +1,187 @@
+"""Describes an exception as a failure: its kind, where it was, and what was expected."""
+
+import ast
+import contextlib
+import linecache
+import re
+import traceback
+from collections.abc import Iterator
+from types import FrameType
+from typing import Any
+
+from assertdebug_probe.guard.audit_hook import Blocked
+from assertdebug_probe.host.places import PROBE_FOLDER, Places
+from assertdebug_probe.protocol.events import Failure, FailureKind
+from assertdebug_probe.rendering.differences import first_difference
+from assertdebug_probe.rendering.render import render
+from assertdebug_probe.watchdog import Stopped
+
+MAX_MESSAGE = 500
+_MAX_FRAMES = 60
+_KINDS: dict[type[BaseException], FailureKind] = {
+    RecursionError: "recursion",
+    MemoryError: "memory",
+    SystemExit: "exit",
+    Blocked: "blocked",
+}
+
+Comparison = tuple[str, Any, Any]
+"""The operator and the operands of the comparison that made an assert fail."""
+
+
+class UnexpectedPass(AssertionError):
+    """A test that is marked as bound to fail has passed."""
+
+
+def _from_doctest(error: BaseException, *names: str) -> Any:
+    """The error, if it is one of these. doctest is slow to import, so its classes go by name."""
+    return error if type(error).__module__ == "doctest" and type(error).__name__ in names else None
+
+
+def is_wrong_answer(error: BaseException | None) -> bool:
+    """pytest.fail and pytest.raises raise Failed."""
+    return isinstance(error, AssertionError) or type(error).__name__ in ("Failed", "DocTestFailure")
+
+
+def underlying(error: BaseException) -> BaseException:
+    """doctest wraps what was raised."""
+    if type(error).__name__ == "MultipleDoctestFailures":
+        error = vars(error)["failures"][0]
+    wrapper = _from_doctest(error, "UnexpectedException")
+    return wrapper.exc_info[1] if wrapper else error
+
+
+def describe(error: BaseException, places: Places, comparison: Comparison | None = None) -> Failure:
+    example = _from_doctest(error, "DocTestFailure", "UnexpectedException")
+    error = underlying(error)
+    stack = list(traceback.walk_tb(error.__traceback__))
+    frames = [
+        (path, line, frame.f_code.co_name)
+        for frame, line in stack
+        if (path := places.project_path(frame.f_code.co_filename))
+    ]
+    place = places.test_line((frame.f_code.co_filename, line) for frame, line in stack)
+    if example and example.test.filename and example.test.lineno is not None:
+        place = (example.test.filename, example.test.lineno + example.example.lineno + 1)
+    kind = _kind(error)
+    actual, expected = _operands(error, stack, comparison) if kind == "assertion" else (None, None)
+    return {
+        "kind": kind,
+        "message": _message(error, kind, stack),
+        "exception": type(error).__name__,
+        "expected": example.example.want.strip()[:MAX_MESSAGE] or None if example else expected,
+        "actual": actual,
+        "frames": frames if len(frames) <= _MAX_FRAMES else frames[: _MAX_FRAMES // 2] + frames[-_MAX_FRAMES // 2 :],
+        "place": place,
+        "refusal": getattr(error, "refusal", None) if kind == "blocked" else None,
+        "missing_module": (error.name or "").partition(".")[0] if isinstance(error, ModuleNotFoundError) else "",
+        "ordered": bool(example) or bool(place and _names_the_expected_last(linecache.getline(*place))),
+    }
+
+
+def _kind(error: BaseException) -> FailureKind:
+    if isinstance(error, Stopped):
+        return error.kind
+    if is_wrong_answer(error):
+        return "assertion"
+    if isinstance(error, OSError | EOFError) and any(
+        clue in _text(error) for clue in ("reading from stdin while output is captured", "EOF when reading a line")
+    ):
+        return "input"
+    return next((kind for base, kind in _KINDS.items() if isinstance(error, base)), "exception")
+
+
+def _text(error: BaseException) -> str:
+    try:
+        return str(error)[:MAX_MESSAGE]
+    except Exception:
+        return render(error)
+
+
+def _message(error: BaseException, kind: str, stack: list[tuple[FrameType, int]]) -> str:
+    if mismatch := _from_doctest(error, "DocTestFailure"):
+        return f">>> {mismatch.example.source.strip()[:MAX_MESSAGE]}"
+    if type(error).__name__ == "FixtureLookupError":
+        return f"fixture {vars(error)['argname']!r} not found"
+    if kind == "input":
+        return "Waited for keyboard input, and there is none"
+    if isinstance(error, SystemExit):
+        return f"Called sys.exit({render(error.code)})"
+    text = _text(error).strip()
+    if kind == "assertion":
+        return text.partition("\n")[0] or next(_source_lines(stack), "An assertion failed")
+    if isinstance(error, Stopped | Blocked):
+        return text
+    return f"{type(error).__name__}: {text}" if text else type(error).__name__
+
+
+def _source_lines(stack: list[tuple[FrameType, int]]) -> Iterator[str]:
+    for frame, line in reversed(stack):
+        if not frame.f_code.co_filename.startswith(PROBE_FOLDER):
+            yield linecache.getline(frame.f_code.co_filename, line).strip()[:MAX_MESSAGE]
+
+
+def _operands(
+    error: BaseException, stack: list[tuple[FrameType, int]], comparison: Comparison | None
+) -> tuple[str | None, str | None]:
+    """Actual, then expected, going by the usual order. The server swaps them where the trace says otherwise."""
+    if mismatch := _from_doctest(error, "DocTestFailure"):
+        return mismatch.got.strip()[:MAX_MESSAGE] or "None", None
+    for frame, _ in stack:
+        if "__unittest" in frame.f_globals and frame.f_code.co_name.startswith("assert"):
+            return _unittest_operands(frame)
+    if comparison is None:
+        return None, None
+    operator, left, right = comparison
+    if operator == "==" and _names_the_expected_first(next(_source_lines(stack), "")):
+        left, right = right, left
+    expected = repr(right)[:MAX_MESSAGE] if type(right).__name__.startswith("Approx") else _told_apart(right, left)
+    return render(left), expected if operator in ("==", "is") else f"a value {operator} {expected}"
+
+
+def _told_apart(expected: Any, actual: Any) -> str:
+    text = render(expected)
+    with contextlib.suppress(Exception):  # Another thread may change them.
+        if text == render(actual) and (difference := first_difference(actual, expected)):
+            return f"{text}; they differ at {difference}"
+    return text
+
+
+def _says_expected(code: str) -> bool:
+    return bool(re.search(r"(?i)expect|(?<![a-z])want", code))
+
+
+def _names_the_expected_first(statement: str) -> bool:
+    """As in `assert expected == f(x)`, or `assert 4 == total`."""
+    left, equals, right = statement.partition("==")
+    is_literal = re.fullmatch(r"assert\s+(-?\d[\d.]*|(['\"]).*\2|True|False|None)\s*", left)
+    return bool(equals) and (
+        bool(is_literal) or ("(" not in left and _says_expected(left) and not _says_expected(right))
+    )
+
+
+def _names_the_expected_last(statement: str) -> bool:
+    """As in `assert total == 4`, `self.assertEqual(total, expected)` or `self.assertIsNone(total)`."""
+    try:
+        match ast.parse(statement.strip()).body:
+            case [ast.Expr(ast.Call(args=[_]))]:
+                return True
+            case [
+                ast.Assert(ast.Compare(comparators=[last]))
+                | ast.Expr(ast.Compare(comparators=[last]) | ast.Call(args=[_, last, *_]))
+            ]:
+                names = [node.id for node in ast.walk(last) if isinstance(node, ast.Name)]
+                return all(map(_says_expected, names))
+    except (SyntaxError, ValueError):  # One line of a longer statement.
+        pass
+    return False
+
+
+def _unittest_operands(frame: FrameType) -> tuple[str | None, str | None]:
+    method = frame.f_code.co_name.removeprefix("assert")
+    operands = [frame.f_locals.get(name) for name in frame.f_code.co_varnames[1:3]]
+    if method in ("True", "False", "IsNone"):
+        return render(operands[0]), method.removeprefix("Is")
+    if method == "Is" or (method.endswith("Equal") and not method.startswith(("Not", "Less", "Greater"))):
+        return render(operands[0]), _told_apart(operands[1], operands[0])
+    return None, None

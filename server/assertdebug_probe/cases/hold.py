@@ -1,0 +1,50 @@
+"""Attaches debugpy at a failure and lets it hold the program there. Attaching earlier would slow every block."""
+
+import builtins
+import json
+import os
+import sys
+import traceback
+from types import CodeType, FrameType, TracebackType
+from typing import Any
+
+from assertdebug_probe.host.places import PROBE_FOLDER
+from assertdebug_probe.load.by_location import import_package
+from assertdebug_probe.protocol.set_up import READ_VARIABLES, Debugger
+from assertdebug_probe.rendering.render import render
+
+_MAX_VARIABLES = 50
+
+
+def hold(error: BaseException, last_return: tuple[FrameType, int] | None, debugger: Debugger) -> None:
+    """Connects out to the server's loopback port, so this process listens on nothing."""
+    os.environ.update(PYDEVD_DISABLE_FILE_VALIDATION="1", PYDEVD_INTERRUPT_THREAD_TIMEOUT="2")
+    for name in [name for name in sys.modules if name.partition(".")[0] == "debugpy"]:
+        del sys.modules[name]
+    debugpy = import_package(debugger["package"], "debugpy")
+    stack = _stack(error, last_return)
+    codes = {(frame.f_code.co_name, line): frame.f_code for frame, line in traceback.walk_tb(stack)}
+    setattr(builtins, READ_VARIABLES, lambda visible, function, line: _variables(visible, codes.get((function, line))))
+    debugpy.configure(subProcess=False, qt="none")
+    debugpy.connect(("127.0.0.1", debugger["port"]), access_token=debugger["token"])
+    debugpy.wait_for_client()
+    debugpy.trigger_exception_handler((type(error), error, stack))
+
+
+def _stack(error: BaseException, last_return: tuple[FrameType, int] | None) -> TracebackType | None:
+    """After a wrong result, the function's own frame goes on top, as it was when it returned."""
+    frames = list(traceback.walk_tb(error.__traceback__))
+    if last_return and all(frame.f_code is not last_return[0].f_code for frame, _ in frames):
+        frames.append(last_return)
+    stack = None
+    for frame, line in reversed(frames):
+        if not frame.f_code.co_filename.startswith(PROBE_FOLDER) or len(frames) == 1:
+            stack = TracebackType(stack, frame, frame.f_lasti, line)
+    return stack
+
+
+def _variables(visible: dict[str, Any], code: CodeType | None) -> str:
+    """The server evaluates this over DAP, because debugpy's own `variables` would run the user's `__repr__`."""
+    own = (*code.co_varnames, *code.co_cellvars, *code.co_freevars) if code else ()
+    names = [name for name in own if name in visible and name.isidentifier() and name != "__class__"]
+    return json.dumps({name: render(visible[name]) for name in names[:_MAX_VARIABLES]})

@@ -1,0 +1,38 @@
+"""The shape of a case that is ready to run, and of all that were collected."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from assertdebug_probe.cases.failures import Comparison
+from assertdebug_probe.protocol.events import Status
+from assertdebug_probe.protocol.set_up import Case
+
+OnFailure = Callable[[BaseException, Comparison | None], None]
+Call = Callable[[], object]
+"""Raises if the case fails."""
+
+
+class Runnable:
+    """It can run any number of times."""
+
+    case: Case
+
+    def run(self, failed: OnFailure) -> Status:
+        """Calls `failed` at the first failure, before any clean-up."""
+        raise NotImplementedError
+
+    def run_or_raise(self) -> None:
+        errors: list[BaseException] = []
+        if self.run(lambda error, _: errors.append(error)) != "passed":
+            raise errors.pop() if errors else AssertionError("skipped")
+
+    def for_screening(self) -> Call:
+        """The quickest way to run it again and again. An example's or a doctest's checks then each count alone."""
+        return self.run_or_raise
+
+
+class Suite(NamedTuple):
+    """`leave_fixtures` tears down the shared fixtures that the next case, if there is one, has no use for."""
+
+    cases: Sequence[Runnable]
+    leave_fixtures: Callable[[Runnable | None], None] = lambda _: None

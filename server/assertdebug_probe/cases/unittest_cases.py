@@ -1,0 +1,93 @@
+"""unittest tests, for an interpreter that has no pytest."""
+
+import os
+import sys
+import unittest
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from assertdebug_probe.cases.bare_tests import bare_unittest
+from assertdebug_probe.cases.failures import UnexpectedPass, describe
+from assertdebug_probe.cases.runnable import Call, OnFailure, Runnable
+from assertdebug_probe.load.by_location import import_file
+from assertdebug_probe.process_context import Context
+from assertdebug_probe.protocol.events import Status
+
+
+class UnittestCase(Runnable):
+    def __init__(self, test: unittest.TestCase, case_id: str, path: str) -> None:
+        self._test_class, self._method = type(test), test._testMethodName
+        code = getattr(getattr(test, self._method), "__code__", None)
+        line = code.co_firstlineno if code and os.path.realpath(code.co_filename) == path else 1
+        self.case = {"kind": "unittest", "id": case_id, "code": "", "origin": "project", "location": (path, line)}
+
+    def run(self, failed: OnFailure) -> Status:
+        result = _Result(failed)
+        # A suite of one, so that class and module fixtures run.
+        unittest.TestSuite([self._test_class(self._method)]).run(result)
+        return result.status
+
+    def for_screening(self) -> Call:
+        return bare_unittest(self._test_class, self._method) or self.run_or_raise
+
+
+class _Result(unittest.TestResult):
+    def __init__(self, failed: OnFailure) -> None:
+        super().__init__()
+        self.status: Status = "skipped"
+        self._failed = failed
+
+    def addSuccess(self, test: unittest.TestCase) -> None:
+        if self.status != "failed":
+            self.status = "passed"
+
+    def addError(self, test: unittest.TestCase, err: Any) -> None:
+        if self.status != "failed":
+            self.status = "failed"
+            self._failed(err[1], None)
+
+    addFailure = addError
+
+    def addUnexpectedSuccess(self, test: unittest.TestCase) -> None:
+        self.addError(test, (None, UnexpectedPass("It passes, but is marked with expectedFailure"), None))
+
+    def addSubTest(self, test: unittest.TestCase, subtest: unittest.TestCase, err: Any) -> None:
+        if err:
+            self.addError(test, err)
+
+
+def load_unittest_cases(context: Context, paths: Sequence[str]) -> Iterator[UnittestCase]:
+    for path in paths:
+        name = os.path.relpath(path, context.setup["root"]).replace(os.sep, "/")
+        try:
+            with context.watchdog.limit(context.setup["import_seconds"]):
+                module = context.imports.timed(partial(import_file, path, _importable_name(path)))
+                suite = unittest.defaultTestLoader.loadTestsFromModule(module)
+        except unittest.SkipTest:
+            continue
+        except BaseException as error:
+            if getattr(error, "name", None) != "pytest":  # The server knows that there is none.
+                context.wire.send({"event": "import_failed", "name": name, "failure": describe(error, context.places)})
+            continue
+        for test in _flatten(suite):
+            yield UnittestCase(test, f"{name}::{type(test).__name__}::{test._testMethodName}", path)
+
+
+def _flatten(suite: unittest.TestSuite) -> Iterator[unittest.TestCase]:
+    for test in suite:
+        if isinstance(test, unittest.TestSuite):
+            yield from _flatten(test)
+        elif type(test).__module__ != "doctest":
+            yield test
+
+
+def _importable_name(path: str) -> str:
+    folder, filename = os.path.split(path)
+    parts = [os.path.splitext(filename)[0]]
+    while os.path.exists(os.path.join(folder, "__init__.py")):
+        folder, package = os.path.split(folder)
+        parts.insert(0, package)
+    if folder not in sys.path:
+        sys.path.insert(0, folder)
+    return ".".join(parts)

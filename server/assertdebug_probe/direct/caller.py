@@ -1,0 +1,131 @@
+"""Calls the function directly: with the arguments that the cases used, or with generated ones."""
+
+import contextlib
+import dis
+import inspect
+import io
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from types import CodeType, FunctionType
+from typing import Any
+
+from assertdebug_probe.direct.seeds import Seeds
+from assertdebug_probe.guard.audit_hook import Blocked
+from assertdebug_probe.host.places import Places
+from assertdebug_probe.process_context import Context
+from assertdebug_probe.protocol.direct_operations import Input, Outcome, Swap
+from assertdebug_probe.rendering.digests import digest_of, literal_of
+from assertdebug_probe.rendering.render import render
+from assertdebug_probe.swap.live_code import FILENAME, CannotSwap, LiveFunctions, no_collections
+from assertdebug_probe.watchdog import Stopped
+
+_MAX_YIELDS = 1000
+_MAX_TIMEOUTS = 4
+
+
+class Caller:
+    def __init__(self, context: Context, functions: LiveFunctions, seeds: Seeds) -> None:
+        self._context, self._functions, self._seeds = context, functions, seeds
+
+    def call(self, inputs: Sequence[Input], swap: Swap | None, seconds: float) -> list[Outcome]:
+        functions = self._functions
+        with contextlib.ExitStack() as stack:
+            try:
+                functions.find(functions.outer)
+                if swap:
+                    live = functions.find(swap["function"])
+                    stack.enter_context(live.swapped(live.compile(swap["text"])))
+            except (CannotSwap, SyntaxError, ValueError) as error:
+                return [Outcome(kind="invalid", shown=str(error))] * len(inputs)
+            with functions.state.put_back_afterwards(), no_collections():
+                outcomes = list(self._call_each(inputs, seconds))
+        skipped = Outcome(kind="invalid", shown="Not called, after several calls that never ended")
+        return outcomes + [skipped] * (len(inputs) - len(outcomes))
+
+    def _call_each(self, inputs: Sequence[Input], seconds: float) -> Iterator[Outcome]:
+        timeouts, state = 0, self._functions.state
+        for serial, given in enumerate(inputs):
+            self._context.marks.progress(serial)
+            state.restore()
+            yield (outcome := self.call_once(given, seconds, state.changes))
+            timeouts += outcome["kind"] == "timeout"
+            if timeouts >= _MAX_TIMEOUTS:
+                return
+
+    def call_once(self, given: Input, seconds: float, state_changes: Callable[[], list[str]] = list) -> Outcome:
+        context = self._context
+        self._functions.target.forget_results()
+        try:
+            with context.watchdog.limit(max(seconds, 1)):
+                function, bound = self._bind(given)
+        except BaseException as error:
+            return {"kind": "invalid", "shown": render(error)}
+        output = io.StringIO()
+        context.guard.refusals.clear()
+        try:
+            with context.watchdog.limit(seconds), contextlib.redirect_stdout(output):
+                result = _finish(function(*bound.args, **bound.kwargs))
+            outcome = Outcome(kind="returned", shown=render(result), literal=literal_of(result))
+            outcome["result_digest"] = digest_of(result)
+        except (Stopped, MemoryError):
+            return {"kind": "timeout"}
+        except Blocked as error:
+            outcome = {"kind": "blocked", "shown": str(error).removeprefix("The guard refused to ")}
+        except BaseException as error:
+            outcome = _raised(error, function.__code__, context.places)
+        refusals = context.guard.take_refusals()
+        effects = [digest_of(dict(bound.arguments)), output.getvalue(), sorted(refusals), state_changes()]
+        return {**outcome, "refusals": refusals, "effect_digest": digest_of(effects)}
+
+    def _bind(self, given: Input) -> tuple[FunctionType, inspect.BoundArguments]:
+        """The function as it is now, and fresh objects for an input."""
+        variables = {} if given["seed"] is None else self._seeds.arguments(given["seed"])
+        variables |= {name: eval(text, self._functions.target.namespace) for name, text in given["arguments"].items()}
+        function = self._functions.callable_target(variables)
+        signature = inspect.signature(function, follow_wrapped=False)
+        arguments: Any = {name: variables[name] for name in signature.parameters if name in variables}
+        bound = inspect.BoundArguments(signature, arguments)
+        signature.bind(*bound.args, **bound.kwargs)
+        return function, bound
+
+
+def _finish(result: Any) -> Any:
+    """Runs a coroutine, and drains an iterator into a list."""
+    if inspect.isasyncgen(result):
+        result = _drain(result)
+    if inspect.iscoroutine(result):
+        import asyncio
+
+        return asyncio.run(result)
+    return list(islice(result, _MAX_YIELDS)) if isinstance(result, Iterator) else result
+
+
+async def _drain(generator: Any) -> list[Any]:
+    items = []
+    async for item in generator:
+        items.append(item)
+        if len(items) >= _MAX_YIELDS:
+            break
+    return items
+
+
+def _raised(error: BaseException, code: CodeType, places: Places) -> Outcome:
+    last = error.__traceback__
+    line = None
+    while last and last.tb_next:
+        last = last.tb_next
+        if last.tb_frame.f_code is code:
+            line = last.tb_lineno - code.co_firstlineno
+    deliberate = False
+    if last and dis.opname[(raiser := last.tb_frame.f_code).co_code[last.tb_lasti]] == "RAISE_VARARGS":
+        # A library's `raise` is a crash, as seen from here.
+        deliberate = raiser.co_filename == FILENAME or bool(places.project_path(raiser.co_filename))
+    name = type(error).__name__
+    return {
+        "kind": "raised",
+        "shown": render(error),
+        "exception": name,
+        "result_digest": name,
+        "deliberate": deliberate,
+        "raised_at": line,
+    }

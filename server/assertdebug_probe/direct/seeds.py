@@ -1,0 +1,97 @@
+"""Keeps the arguments of the calls that the cases make, for direct calls to start from."""
+
+import contextlib
+import copy
+import inspect
+import sys
+import traceback
+from collections.abc import Sequence
+from random import Random
+from types import FrameType
+from typing import Any
+
+from assertdebug_probe.cases.runnable import Suite
+from assertdebug_probe.direct.variations import varied
+from assertdebug_probe.process_context import Context
+from assertdebug_probe.protocol.direct_operations import Seed
+from assertdebug_probe.rendering.digests import digest_of, literal_of
+from assertdebug_probe.rendering.render import render
+from assertdebug_probe.swap.live_code import LiveFunctions
+from assertdebug_probe.watchdog import Stopped
+
+_MAX_SEEDS = 200
+_MAX_SEEDS_A_CASE = 40
+
+
+class Seeds:
+    def __init__(self, context: Context, suite: Suite, functions: LiveFunctions) -> None:
+        self._context, self._suite, self._functions = context, suite, functions
+        self._kept: list[tuple[Seed, dict[str, Any]]] = []
+        self._parameters: list[str] = []
+
+    def arguments(self, number: int) -> dict[str, Any]:
+        """A fresh copy."""
+        return copy.deepcopy(self._kept[number][1])
+
+    def collect(self, skip: Sequence[int]) -> list[Seed]:
+        self._kept.clear()
+        if self._functions.state.changes():
+            self._suite.leave_fixtures(None)  # They must set again what they had set.
+            self._functions.state.restore()
+        self._parameters = list(inspect.signature(self._functions.callable_target({})).parameters)
+        for number in range(len(self._suite.cases)):
+            if number not in skip and len(self._kept) < _MAX_SEEDS:
+                self._collect_from(number)
+        return [seed for seed, _ in self._kept]
+
+    def _collect_from(self, case: int) -> None:
+        code, first = self._functions.target_code(), len(self._kept)
+        seen = {seed["digest"] for seed, _ in self._kept}
+
+        def spy(frame: FrameType, event: str, argument: object) -> None:
+            if frame.f_code is not code or len(self._kept) - first >= _MAX_SEEDS_A_CASE or _is_inner_call(frame):
+                return
+            with contextlib.suppress(Exception):
+                variables = frame.f_locals
+                arguments = copy.deepcopy({name: variables[name] for name in (*self._parameters, *code.co_freevars)})
+                if (digest := digest_of(arguments)) not in seen:
+                    seen.add(digest)
+                    seed = self._keep(arguments, digest, case, False)
+                    seed["literals"] = {
+                        name: text for name in self._parameters if (text := literal_of(arguments[name]))
+                    }
+
+        self._functions.target.forget_results()
+        passed = False
+        with contextlib.suppress(Stopped), self._context.watchdog.limit(self._context.setup["case_seconds"]):
+            sys.settrace(spy)
+            try:
+                passed = self._suite.cases[case].run(lambda *_: None) == "passed"
+            finally:
+                sys.settrace(None)
+        for seed, _ in self._kept[first:]:
+            seed["passed"] = passed
+
+    def vary(self, seeds: Sequence[int], count: int, numbers: Sequence[float]) -> list[Seed]:
+        random, added = Random(0), []
+        for turn in range(count):
+            origin, arguments = self._kept[seeds[turn % len(seeds)]]
+            with contextlib.suppress(Exception):
+                if changed := varied(arguments, random, numbers):
+                    added.append(self._keep(changed, digest_of(changed), origin["case"], origin["passed"]))
+        return added
+
+    def _keep(self, arguments: dict[str, Any], digest: str, case: int, passed: bool) -> Seed:
+        shown = {name: render(arguments[name]) for name in self._parameters}
+        seed = Seed(number=len(self._kept), literals={}, shown=shown, digest=digest, case=case, passed=passed)
+        self._kept.append((seed, arguments))
+        return seed
+
+
+def _is_inner_call(frame: FrameType) -> bool:
+    """A recursive call, or a generator that resumes."""
+    if frame.f_lineno > frame.f_code.co_firstlineno and frame.f_code.co_flags & (
+        inspect.CO_GENERATOR | inspect.CO_COROUTINE
+    ):
+        return True
+    return any(outer.f_code is frame.f_code for outer, _ in traceback.walk_stack(frame.f_back))

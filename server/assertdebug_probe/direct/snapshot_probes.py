@@ -1,0 +1,162 @@
+"""Copies a function's variables on entry, at the end of each loop pass and at each return.
+
+Assertions are then tried on the copies, so that none can disturb a run, and one run serves any number of them.
+"""
+
+import ast
+import copy
+from collections.abc import Iterator
+from time import process_time
+from typing import Any
+
+from assertdebug_probe.syntax_trees import DEFINITIONS, call_of, named, own_nodes, placed
+from assertdebug_probe.watchdog import Stopped
+
+OBSERVER = "__observer__"
+_CALL = "__call_seen__"
+_ATOMS = frozenset((int, float, bool, str, bytes, complex, range, type(None)))
+_CONTAINERS = (list, tuple, set, frozenset)
+_MAX_ITEMS = 3000
+_MAX_COPY_SECONDS = 0.005
+
+
+class _TooLarge(Exception):
+    pass
+
+
+class Activation:
+    """One call. `number` counts the calls of its run; `helpers` is what the assertions' helper statements defined."""
+
+    def __init__(self, number: int) -> None:
+        self.number = number
+        self.entry: dict[str, Any] = {}
+        self.passes: dict[str, int] = {}
+        self.helpers: dict[str, Any] = {}
+        self.defined: set[str] = set()
+
+
+class Snapshot:
+    """`point` is "input", "output" or a loop's number; `passes` counts that loop's passes in this call."""
+
+    def __init__(self, point: str, line: int, call: Activation, variables: dict[str, Any]) -> None:
+        self.point, self.line, self.call, self.variables = point, line, call, variables
+        self.passes = call.passes.get(point, 0)
+
+
+class Observer:
+    locals = staticmethod(locals)  # The function may have a variable of that name.
+
+    def __init__(self) -> None:
+        self._heavy: set[type] = set()
+        self.start(0, 0)
+
+    def start(self, steps: int, kept: int) -> list[Snapshot]:
+        """A run is stopped after `steps` calls and passes. About `kept` snapshots are taken at each point."""
+        self._steps, self._kept, self._calls = steps, kept, 0
+        self.lines: set[int] = set()
+        self._visits: dict[str, int] = {}
+        self._snapshots: list[Snapshot] = []
+        return self._snapshots
+
+    def enter(self, line: int, variables: dict[str, Any]) -> Activation:
+        call = Activation(self._calls)
+        self._calls += 1
+        self._step()
+        if call.number < self._kept and (snapshot := self._take("input", line, call, variables)):
+            call.entry = snapshot.variables
+        return call
+
+    def begin_pass(self, call: Activation, loop: str) -> None:
+        call.passes[loop] = call.passes.get(loop, 0) + 1
+        self._step()
+
+    def wants(self, call: Activation, loop: str) -> bool:
+        visits = self._visits[loop] = self._visits.get(loop, 0) + 1
+        return call.number < self._kept and (visits <= self._kept or visits.bit_count() == 1)
+
+    def end_pass(self, call: Activation, loop: str, line: int, variables: dict[str, Any]) -> None:
+        self._take(loop, line, call, variables)
+
+    def leave(self, call: Activation, line: int, result: Any, variables: dict[str, Any]) -> Any:
+        if call.number < self._kept:
+            self._take("output", line, call, {**variables, "result": result})
+        return result
+
+    def _step(self) -> None:
+        self._steps -= 1
+        if self._steps < 0:
+            raise Stopped("timeout", "It took too many steps")
+
+    def _take(self, point: str, line: int, call: Activation, variables: dict[str, Any]) -> Snapshot | None:
+        copies, room = {}, [_MAX_ITEMS]
+        for name, value in variables.items():
+            try:
+                if name != _CALL:
+                    copies[name] = self._copied(value, room)
+            except (_TooLarge, RecursionError):
+                return None
+            except Exception:
+                continue  # Without the variable, no assertion about it holds.
+        self._snapshots.append(Snapshot(point, line, call, copies))
+        return self._snapshots[-1]
+
+    def _copied(self, value: Any, room: list[int]) -> Any:
+        kind = type(value)
+        if kind in _ATOMS:
+            if kind is int and value.bit_length() > _MAX_ITEMS:
+                raise _TooLarge
+            return value
+        if kind is dict or kind in _CONTAINERS:
+            room[0] -= len(value) + 1
+            if room[0] < 0:
+                raise _TooLarge
+            if kind is dict:
+                return {key: self._copied(item, room) for key, item in value.items()}
+            return kind(value if _ATOMS.issuperset(map(type, value)) else [self._copied(item, room) for item in value])
+        if kind in self._heavy or issubclass(kind, Iterator):
+            raise TypeError("reading it would use it up, or take too long")
+        started = process_time()
+        clone = copy.deepcopy(value)
+        if process_time() - started > _MAX_COPY_SECONDS:
+            self._heavy.add(kind)
+        return clone
+
+
+def instrument(function: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
+    """Adds the calls to the observer. Every line keeps its number."""
+    _mark_statements(function)
+    nodes = list(own_nodes(function))
+    for number, loop in enumerate(node for node in nodes if isinstance(node, ast.For | ast.AsyncFor | ast.While)):
+        last = loop.body[-1]
+        wanted = _call("wants", named(_CALL), str(number))
+        taking = ast.BoolOp(
+            ast.And(), [wanted, _call("end_pass", named(_CALL), str(number), last.lineno, _call("locals"))]
+        )
+        beginning = _call("begin_pass", named(_CALL), str(number))
+        loop.body = [placed(ast.Expr(beginning), loop), *loop.body, placed(ast.Expr(taking), last)]
+    if not any(isinstance(node, ast.Yield | ast.YieldFrom) for node in nodes):
+        falling_off = placed(ast.Return(None), function.body[-1])
+        function.body.append(falling_off)
+        for node in (*(node for node in nodes if isinstance(node, ast.Return)), falling_off):
+            line = 0 if node is falling_off else node.lineno
+            node.value = placed(_call("leave", named(_CALL), line, node.value, _call("locals")), node)
+    entering = ast.Assign([ast.Name(_CALL, ast.Store())], _call("enter", function.lineno, _call("locals")))
+    function.body.insert(0, placed(entering, function))
+
+
+def _mark_statements(function: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
+    for parent in list(ast.walk(function)):
+        for _, body in ast.iter_fields(parent):
+            if isinstance(body, list) and body and isinstance(body[0], ast.stmt):
+                marked = [new for old in body for new in (_mark(old), old)]
+                if isinstance(parent, DEFINITIONS) and ast.get_docstring(parent, clean=False) is not None:
+                    marked[:2] = marked[1::-1]
+                body[:] = marked
+
+
+def _mark(statement: ast.stmt) -> ast.stmt:
+    return placed(ast.Expr(_call("lines.add", statement.lineno)), statement)
+
+
+def _call(name: str, *arguments: ast.expr | str | int | None) -> ast.expr:
+    return call_of(f"{OBSERVER}.{name}", *arguments)

@@ -1,0 +1,112 @@
+"""Runs the function with snapshots, and keeps them by the number of the run."""
+
+import ast
+import builtins
+import contextlib
+from collections.abc import Iterator, Sequence
+from types import FunctionType
+from typing import Any
+
+from assertdebug_probe.cases.runnable import Suite
+from assertdebug_probe.direct.caller import Caller
+from assertdebug_probe.direct.snapshot_probes import OBSERVER, Observer, Snapshot, instrument
+from assertdebug_probe.process_context import Context
+from assertdebug_probe.protocol.direct_operations import Input, Outcome, Variant
+from assertdebug_probe.rendering.render import stored_attributes
+from assertdebug_probe.swap.live_code import CannotSwap, LiveFunctions
+from assertdebug_probe.watchdog import Stopped
+
+_STEPS_OF_AN_INPUT = 4000
+_STEPS_OF_A_CASE = 300_000
+_SECONDS_OF_AN_INPUT = 0.04
+_MAX_FIELDS = 3
+_SIMPLE = (int, float, bool, str, bytes, type(None))
+
+
+class SnapshotRuns:
+    def __init__(self, context: Context, suite: Suite, functions: LiveFunctions, caller: Caller) -> None:
+        self._context, self._suite, self._functions, self._caller = context, suite, functions, caller
+        self.snapshots: list[list[Snapshot]] = []
+        self._lines: list[set[int]] = []
+        self._observer = Observer()
+        self._compiled: dict[str, FunctionType] = {}
+        setattr(builtins, OBSERVER, self._observer)
+
+    def run_inputs(
+        self, variant: Variant, inputs: Sequence[Input], kept: int, seconds: float
+    ) -> list[tuple[int, Outcome]]:
+        clock, runs = self._context.imports.working_time, []
+        deadline = clock() + seconds
+        try:
+            with self._functions.target.swapped(self._instrumented(variant["text"]), variant["additions"]):
+                for given in inputs:
+                    run = self._start(_STEPS_OF_AN_INPUT, kept)
+                    runs.append((run, self._caller.call_once(given, _SECONDS_OF_AN_INPUT)))
+                    if clock() > deadline:
+                        break
+        except (CannotSwap, SyntaxError):
+            return []
+        return runs
+
+    def run_cases(self, text: str, numbers: Sequence[int], kept: int, seconds: float) -> list[int]:
+        clock, runs = self._context.imports.working_time, []
+        deadline = clock() + seconds
+        with contextlib.suppress(CannotSwap), self._functions.target.swapped(self._instrumented(text)):
+            for number in numbers:
+                runs.append(self._start(_STEPS_OF_A_CASE, kept))
+                self._functions.target.forget_results()
+                with contextlib.suppress(Stopped), self._context.watchdog.limit(seconds):
+                    self._suite.cases[number].run(lambda *_: None)
+                if clock() > deadline:
+                    break
+        return runs
+
+    def lines_run(self, runs: Sequence[int]) -> list[int]:
+        return sorted({line for run in runs for line in self._lines[run]})
+
+    def kinds(self, runs: Sequence[int]) -> dict[str, dict[str, list[str]]]:
+        found: dict[str, dict[str, set[str]]] = {}
+        for run in runs:
+            for snapshot in self.snapshots[run]:
+                at_point = found.setdefault(snapshot.point, {})
+                for name, value in _variables(snapshot):
+                    at_point.setdefault(name, set()).add(_kind(value))
+        return {point: {name: sorted(seen) for name, seen in names.items()} for point, names in found.items()}
+
+    def _start(self, steps: int, kept: int) -> int:
+        self.snapshots.append(self._observer.start(steps, kept))
+        self._lines.append(self._observer.lines)
+        return len(self.snapshots) - 1
+
+    def _instrumented(self, text: str) -> FunctionType:
+        outer = self._functions.outer
+
+        def transform(node: Any) -> None:
+            ast.increment_lineno(node, outer["line"] - 2)  # The text is compiled under a header of one line.
+            for name in (outer["name"], *outer["inner_names"]):
+                node = next(inner for inner in ast.walk(node) if inner is not node and vars(inner).get("name") == name)
+            instrument(node)
+
+        if text not in self._compiled:
+            self._compiled[text] = self._functions.target.compile(text, transform)
+        return self._compiled[text]
+
+
+def _variables(snapshot: Snapshot) -> Iterator[tuple[str, Any]]:
+    for name, value in snapshot.variables.items():
+        yield name, value
+        if name == "result" and type(value) is tuple and len(value) <= _MAX_FIELDS:
+            yield from ((f"result[{index}]", item) for index, item in enumerate(value))
+        elif type(value).__module__ != "builtins" and not callable(value):
+            stored = stored_attributes(value).items()
+            yield from (
+                (f"{name}.{field}", item) for field, item in stored if field.isidentifier() and "__" not in field
+            )
+
+
+def _kind(value: Any) -> str:
+    kind = type(value)
+    if kind in (list, tuple, set, dict):
+        items = {type(item).__name__ for item in value}
+        return f"{kind.__name__}[{'|'.join(sorted(items))}]"
+    return kind.__name__ if kind in _SIMPLE else "object"

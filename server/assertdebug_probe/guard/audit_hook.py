@@ -1,0 +1,154 @@
+"""Keeps edited and generated code from changing files, using the network or starting programs."""
+
+import os
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from assertdebug_probe.guard import landlock
+from assertdebug_probe.guard.children import FORK_EVENTS, PROGRAM_EVENTS
+from assertdebug_probe.guard.sqlite_attach import check_attachments
+from assertdebug_probe.host import platform_calls
+from assertdebug_probe.protocol.events import Refusal
+from assertdebug_probe.protocol.set_up import GuardRules
+
+MAX_FILE_BYTES = 1 << 30
+_MAX_REFUSALS = 1000
+_WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_TRUNC
+
+# For each event, the positions of the paths that it changes, each with that of its dir_fd.
+_CHANGES_AN_ENTRY = {
+    "os.remove": [(0, 1)],
+    "os.rmdir": [(0, 1)],
+    "os.rename": [(0, 2), (1, 3)],
+    "os.link": [(0, 2), (1, 3)],
+    "os.symlink": [(1, 2)],
+}
+_CHANGES_A_FILE = {
+    "os.truncate": None,
+    "os.chmod": 2,
+    "os.chown": 3,
+    "os.utime": 3,
+    "os.chflags": None,
+    "os.setxattr": None,
+    "os.removexattr": None,
+}
+_ADDRESS_EVENTS = ("socket.connect", "socket.bind", "socket.sendto", "socket.sendmsg")
+_LOOKUP_EVENTS = ("socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr", "socket.getnameinfo")
+
+_stat = os.stat  # A new file of an overlay only seems to exist.
+
+Check = Callable[[str, tuple[Any, ...]], None]
+
+
+class Blocked(PermissionError):
+    """The guard refused an action."""
+
+    refusal: Refusal
+
+
+class Guard:
+    """`refusals` keeps each distinct one in order, because the code may swallow the exception."""
+
+    def __init__(self) -> None:
+        self.refusals: dict[Refusal, None] = {}
+        self._may_write = False
+        self.has_landlock = False
+        self._writable: tuple[str, ...] = ()
+        self._debugger_port: int | None = None
+
+    def install(self, rules: GuardRules, scratch: str, memory_bytes: int, debugger_port: int | None) -> None:
+        """For the rest of the process. Call it before any thread starts."""
+        folders = [os.path.realpath(path) for path in (scratch, os.devnull, *rules["write"])]
+        self._writable = tuple(os.path.join(os.path.normcase(path), "") for path in folders)
+        self._debugger_port, self._may_write = debugger_port, bool(rules["write"])
+        platform_calls.cap_resources(memory_bytes, MAX_FILE_BYTES)
+        if platform_calls.LINUX:
+            # Locks of `multiprocessing` live in /dev/shm.
+            writable = [*folders, "/dev/shm"]
+            self.has_landlock = landlock.restrict(writable, rules["network"], rules["programs"], debugger_port)
+        checks: dict[str, Check] = {"open": self._open, "os.mkdir": self._mkdir, "sqlite3.connect": self._database}
+        checks |= dict.fromkeys(_CHANGES_AN_ENTRY, self._entry) | dict.fromkeys(_CHANGES_A_FILE, self._file)
+        if not rules["network"]:
+            checks |= dict.fromkeys(_ADDRESS_EVENTS, self._address) | dict.fromkeys(_LOOKUP_EVENTS, self._lookup)
+        if not rules["programs"]:
+            checks |= dict.fromkeys((*PROGRAM_EVENTS, *FORK_EVENTS), self._program)
+            checks |= dict.fromkeys(("os.kill", "os.killpg"), self._signal)
+        check_attachments(self._attachment)
+
+        def audit(event: str, arguments: tuple[Any, ...]) -> None:
+            if event in checks:
+                checks[event](event, arguments)
+
+        sys.addaudithook(audit)
+
+    def take_refusals(self) -> list[Refusal]:
+        refusals, self.refusals = self.refusals, {}
+        return list(refusals)
+
+    def _refuse(self, action: str, setting: str) -> None:
+        action = action[:200]
+        error = Blocked(f"The guard refused to {action} (the setting {setting} allows it)")
+        error.refusal = action, setting
+        is_flood = len(self.refusals) >= _MAX_REFUSALS
+        self.refusals[("do more things than can be listed", setting) if is_flood else error.refusal] = None
+        raise error
+
+    def _check_path(self, path: Any, folder: int | None = None, follow: bool = True) -> None:
+        name = platform_calls.path_of_descriptor(path) if isinstance(path, int) else os.fsdecode(path)
+        if name is None:
+            return
+        if folder is not None and folder >= 0:
+            name = os.path.join(platform_calls.path_of_descriptor(folder) or os.sep, name)
+        parent, last = os.path.split(name)
+        real = os.path.realpath(name) if follow or last in ("", "..") else os.path.join(os.path.realpath(parent), last)
+        if not os.path.join(os.path.normcase(real), "").startswith(self._writable):
+            self._refuse(f"change {real}", "allow-write")
+
+    def _open(self, event: str, arguments: tuple[Any, ...]) -> None:
+        path, _, flags = arguments
+        if flags & _WRITE_FLAGS and not isinstance(path, int) and path not in ("/dev/stdout", "/dev/stderr"):
+            self._check_path(path)
+
+    def _mkdir(self, event: str, arguments: tuple[Any, ...]) -> None:
+        try:
+            _stat(arguments[0], dir_fd=None if arguments[2] in (None, -1) else arguments[2])
+        except OSError:
+            self._check_path(arguments[0], arguments[2])
+
+    def _database(self, event: str, arguments: tuple[Any, ...]) -> None:
+        name, _, options = os.fsdecode(arguments[0]).removeprefix("file:").partition("?")
+        if name not in ("", ":memory:") and "mode=memory" not in options and "mode=ro" not in options:
+            self._check_path(name)
+
+    def _attachment(self, name: str | None) -> None:
+        if name is not None:
+            self._database("", (name,))
+        elif not self.has_landlock and not self._may_write:
+            self._refuse("attach a database whose name is not spelt out in the SQL", "allow-write")
+
+    def _entry(self, event: str, arguments: tuple[Any, ...]) -> None:
+        for path, folder in _CHANGES_AN_ENTRY[event]:
+            self._check_path(arguments[path], arguments[folder], follow=False)
+
+    def _file(self, event: str, arguments: tuple[Any, ...]) -> None:
+        folder = _CHANGES_A_FILE[event]
+        self._check_path(arguments[0], None if folder is None else arguments[folder])
+
+    def _address(self, event: str, arguments: tuple[Any, ...]) -> None:
+        address = arguments[1]
+        # Windows builds `socketpair`, which asyncio needs, from a loopback connection.
+        in_socketpair = sys._getframe(2).f_code.co_name in ("socketpair", "_fallback_socketpair")
+        if address not in (None, ("127.0.0.1", self._debugger_port)) and not in_socketpair:
+            self._refuse(f"use the network address {address!r}", "allow-network")
+
+    def _lookup(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if arguments[0] not in (None, "", "localhost", "127.0.0.1", "::1"):
+            self._refuse(f"look up the host {arguments[0]!r}", "allow-network")
+
+    def _program(self, event: str, arguments: tuple[Any, ...]) -> None:
+        self._refuse(f"start the program {arguments[0]!r}" if arguments else "fork a process", "allow-programs")
+
+    def _signal(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if arguments[0] != os.getpid():
+            self._refuse(f"signal the process {arguments[0]}", "allow-programs")

@@ -1,0 +1,58 @@
+"""The line to the server: one JSON object a line, on private copies of stdin and stdout."""
+
+import _thread
+import json
+import os
+import queue
+from collections.abc import Callable
+
+from assertdebug_probe.protocol import MESSAGE_START
+from assertdebug_probe.protocol.events import Event
+from assertdebug_probe.protocol.requests import Message
+from assertdebug_probe.protocol.set_up import Start
+
+# Bound now, because tests patch these.
+_dumps, _loads, _write, _getpid = json.dumps, json.loads, os.write, os.getpid
+
+
+class Wire:
+    def __init__(self) -> None:
+        self._incoming = os.fdopen(os.dup(0), "rb")
+        self._outgoing = os.dup(1)
+        self._requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        self._lock = _thread.allocate_lock()
+        self._owner = _getpid()
+        # From here on, the user's code reads nothing and prints to the log that is stderr.
+        with open(os.devnull, "rb") as nothing:
+            os.dup2(nothing.fileno(), 0)
+        os.dup2(2, 1)
+        self.start: Start = _loads(self._incoming.readline())
+
+    def listen(self, on_close: Callable[[], None]) -> None:
+        """The server closes the line to end the probe, and so does its death."""
+
+        def read() -> None:
+            for line in self._incoming:
+                self._requests.put(line)
+            on_close()
+
+        _thread.start_new_thread(read, ())
+
+    def has_request(self) -> bool:
+        return not self._requests.empty()
+
+    def receive(self) -> Message:
+        request: Message = _loads(self._requests.get())
+        return request
+
+    @property
+    def is_in_fork(self) -> bool:
+        return _getpid() != self._owner
+
+    def send(self, event: Event) -> None:
+        if self.is_in_fork:
+            os._exit(0)  # A forked copy came back out of the user's code.
+        data = memoryview(MESSAGE_START + _dumps(event).encode() + b"\n")
+        with self._lock:
+            while data:
+                data = data[_write(self._outgoing, data) :]

@@ -1,0 +1,1 @@
+"""Makes imports see the server's texts in place of the files."""

@@ -1,0 +1,86 @@
+"""Makes imports compile the text that the server supplied, saved or not, and never cached bytecode."""
+
+import ast
+import importlib.machinery
+import linecache
+import os
+import re
+from collections.abc import Callable
+from types import CodeType
+from typing import Any
+
+from assertdebug_probe.host.wire import Wire
+from assertdebug_probe.protocol.events import Event
+from assertdebug_probe.protocol.set_up import SetUp, TracedFunction
+from assertdebug_probe.record.block_probes import Site, instrument
+
+_realpath = os.path.realpath
+
+
+class Overlay:
+    """It reports each path whose supplied text was really compiled."""
+
+    def __init__(self, setup: SetUp, sites: list[Site], wire: Wire) -> None:
+        self.sources = setup["sources"]
+        self._functions, self._sites, self._wire = setup["traced"], sites, wire
+
+    def install(self) -> None:
+        """Every finder ends in this loader, also those of editable installs."""
+        loader = importlib.machinery.SourceFileLoader
+        original = loader.get_code
+
+        def get_code(instance: Any, name: str) -> CodeType | None:
+            filename = instance.get_filename(name)
+            return self._compile(filename) if self._supplied(filename) else original(instance, name)
+
+        loader.get_code = get_code  # type: ignore[method-assign,assignment]
+
+    def install_in_pytest(self) -> None:
+        """pytest loads test files, conftest.py and plugins itself, to rewrite their asserts."""
+        from _pytest.assertion import rewrite
+
+        hook = rewrite.AssertionRewritingHook
+        original = hook.exec_module
+
+        def exec_module(instance: Any, module: Any) -> None:
+            filename = module.__spec__.origin
+            if not self._supplied(filename):
+                original(instance, module)
+                return
+
+            def rewrite_asserts(tree: ast.Module, text: str) -> None:
+                rewrite.rewrite_asserts(tree, text.encode(), filename, instance.config)
+
+            exec(self._compile(filename, rewrite_asserts), vars(module))
+
+        hook.exec_module = exec_module  # type: ignore[method-assign,assignment]
+
+    def _supplied(self, filename: str) -> bool:
+        return _realpath(filename) in self.sources
+
+    def _compile(self, filename: str, rewrite: Callable[[ast.Module, str], None] | None = None) -> CodeType:
+        path = _realpath(filename)
+        text = self.sources[path]
+        lines = [f"{line}\n" for line in re.split(r"\r\n|\r|\n", text.rstrip("\r\n"))]
+        linecache.cache[filename] = (len(text), None, lines, filename)
+
+        def build(functions: list[TracedFunction]) -> CodeType:
+            tree = ast.parse(text, filename)
+            instrument(tree, functions, self._sites)
+            if rewrite:
+                rewrite(tree, text)
+            return compile(tree, filename, "exec", dont_inherit=True)
+
+        functions = [function for function in self._functions if function["path"] == path]
+        try:
+            code = build(functions) if functions or rewrite else compile(text, filename, "exec", dont_inherit=True)
+        except (SyntaxError, RecursionError):
+            code = build([])
+            cause = "The function is nested too deeply to trace: recording needs two of the levels that Python allows."
+            self._report({"event": "problem", "cause": cause, "next_step": "Move its inner part to a helper."})
+        self._report({"event": "loaded", "path": path})
+        return code
+
+    def _report(self, event: Event) -> None:
+        if not self._wire.is_in_fork:
+            self._wire.send(event)

@@ -1,0 +1,122 @@
+"""Operations that call the worker's function directly, and that try assertions on snapshots of its runs."""
+
+# mypy: disable-error-code="empty-body"
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, TypedDict
+
+from assertdebug_probe.protocol.events import Refusal
+from assertdebug_probe.protocol.requests import Operation
+from assertdebug_probe.protocol.set_up import OuterFunction
+
+
+class Input(TypedDict):
+    arguments: Mapping[str, str]
+    seed: int | None
+
+
+class Seed(TypedDict):
+    """The worker keeps its arguments under `number`. `literals` are those that an expression can spell."""
+
+    number: int
+    literals: Mapping[str, str]
+    shown: Mapping[str, str]
+    digest: str
+    case: int
+    passed: bool
+
+
+class Swap(TypedDict):
+    function: OuterFunction
+    text: str
+
+
+class Variant(TypedDict):
+    """`additions` are statements that come with the text, each after the dotted name of its class or ""."""
+
+    text: str
+    additions: Sequence[tuple[str, str]]
+
+
+class _OutcomeDetails(TypedDict, total=False):
+    shown: str
+    literal: str | None
+    result_digest: str
+    effect_digest: str
+    exception: str
+    deliberate: bool
+    raised_at: int | None
+    refusals: Sequence[Refusal]
+
+
+class Outcome(_OutcomeDetails):
+    kind: Literal["returned", "raised", "timeout", "blocked", "invalid"]
+
+
+class Claim(TypedDict):
+    """`point` is "input", "output" or a loop's number. One that is not `trusted` may hang or change a value."""
+
+    point: str
+    expression: str
+    helpers: str
+    trusted: bool
+
+
+class Break(TypedDict):
+    order: int
+    line: int
+    call: int
+    passes: int
+    values: Mapping[str, str]
+
+
+@Operation
+def seeds(*, skip: Sequence[int]) -> Sequence[Seed]:
+    """Runs the cases, and keeps a copy of the arguments of their outermost calls to the function."""
+
+
+@Operation
+def vary(*, seeds: Sequence[int], count: int, numbers: Sequence[float]) -> Sequence[Seed]:
+    """Adds changed copies of these seeds. `numbers` are those that the function mentions."""
+
+
+@Operation
+def call(*, inputs: Sequence[Input], swap: Swap | None, seconds: float) -> Sequence[Outcome]:
+    """Each call starts from the modules' first state. After a few endless calls, the rest are not made."""
+
+
+@Operation
+def snapshot_inputs(
+    *, variant: Variant, inputs: Sequence[Input], kept: int, seconds: float
+) -> Sequence[tuple[int, Outcome]]:
+    """The number of each input's run, and its outcome. It stops early once `seconds` are spent."""
+
+
+@Operation
+def snapshot_cases(*, text: str, numbers: Sequence[int], kept: int, seconds: float) -> Sequence[int]:
+    """The number of each case's run. It stops early once `seconds` are spent."""
+
+
+@Operation
+def lines_run(*, runs: Sequence[int]) -> Sequence[int]:
+    """The first lines of the statements that these runs executed."""
+
+
+@Operation
+def kinds(*, runs: Sequence[int]) -> dict[str, dict[str, list[str]]]:
+    """For each point, the kinds of value that each variable had, such as "int" or "list[str]"."""
+
+
+@Operation
+def tally(
+    *, claims: Sequence[Claim], runs: Sequence[int], first_only: bool, outermost: bool
+) -> Sequence[tuple[str, str]]:
+    """For each claim, two sets of runs as hexadecimal bit masks: where it was false, and where it raised.
+
+    With `first_only`, a claim is dropped at its first break. One that hangs or changes a value raises everywhere.
+    """
+
+
+@Operation
+def first_breaks(*, claims: Sequence[Claim], run: int) -> Sequence[Break | None]:
+    """Where in one run each claim is first false, and the values of the names in it."""

@@ -1,0 +1,150 @@
+"""What a probe tells the server."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, TypedDict
+
+from assertdebug_probe.protocol.set_up import Case, Location
+
+Status = Literal["passed", "failed", "skipped"]
+FailureKind = Literal[
+    "assertion", "exception", "timeout", "recursion", "memory", "input", "exit", "crash", "output", "blocked"
+]
+Refusal = tuple[str, str]
+"""The action, and the setting that would allow it."""
+
+
+class Failure(TypedDict):
+    """Each frame has a path, a line and a function's name."""
+
+    kind: FailureKind
+    message: str
+    exception: str
+    expected: str | None
+    actual: str | None
+    frames: Sequence[tuple[str, int, str]]
+    place: Location | None
+    ordered: bool
+    refusal: Refusal | None
+    missing_module: str
+
+
+class Activity(TypedDict):
+    reached: bool
+    started_program: bool
+    forked: bool
+    refusals: Sequence[Refusal]
+
+
+class CalleeCall(TypedDict):
+    name: str
+    arguments: Sequence[str]
+    result: str | None
+    definition: Location
+
+
+class Step(TypedDict):
+    """`before` and `after` number snapshots. `last` is set where the call ended in this block."""
+
+    index: int
+    call: int
+    line: int
+    end_line: int
+    before: int
+    after: int
+    last: bool
+    callees: Sequence[CalleeCall]
+
+
+class Call(TypedDict):
+    function: str
+    path: str
+    arguments: Mapping[str, str]
+    returned: str | None
+    raised: str | None
+    parent: int | None
+    caller: Location | None
+
+
+class Trace(TypedDict):
+    steps: Sequence[Step]
+    snapshots: Sequence[Mapping[str, str]]
+    calls: Sequence[Call]
+    total: int
+    last_entry: int
+    path_digest: int
+
+
+class Notice(TypedDict):
+    """An event with nothing more to say."""
+
+    event: Literal["no_pytest", "pytest_stopped", "holding", "done"]
+
+
+class Collected(TypedDict):
+    """A run starts on these cases, or a worker is ready with them. Later messages go by their numbers."""
+
+    event: Literal["collected"]
+    cases: Sequence[Case]
+
+
+class Started(TypedDict):
+    event: Literal["started"]
+    number: int
+
+
+class Result(TypedDict):
+    event: Literal["result"]
+    number: int
+    status: Status
+    seconds: float
+    activity: Activity
+    failure: Failure | None
+    trace: Trace | None
+
+
+class Recorded(TypedDict):
+    """The latest blocks of the running case, or those that ran before the first case."""
+
+    event: Literal["journal", "ran_at_import"]
+    trace: Trace
+
+
+class Failed(TypedDict):
+    """`name` is that of a file or module, or the id of the last test that used the shared fixture."""
+
+    event: Literal["import_failed", "teardown_failed"]
+    name: str
+    failure: Failure
+
+
+class OutsideCases(TypedDict):
+    event: Literal["outside_cases"]
+    activity: Activity
+
+
+class Loaded(TypedDict):
+    event: Literal["loaded"]
+    path: str
+
+
+class Problem(TypedDict):
+    event: Literal["problem"]
+    cause: str
+    next_step: str
+
+
+class Trouble(TypedDict):
+    """debugpy could not attach, or an operation raised."""
+
+    event: Literal["not_held", "operation_failed"]
+    reason: str
+
+
+class Reply(TypedDict):
+    """The operation's declaration gives the type of `value`."""
+
+    event: Literal["reply"]
+    value: object
+
+
+Event = Notice | Collected | Started | Result | Recorded | Failed | OutsideCases | Loaded | Problem | Trouble | Reply

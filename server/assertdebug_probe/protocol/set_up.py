@@ -1,0 +1,114 @@
+"""The first message to a probe."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, TypedDict
+
+READ_VARIABLES = "__assertdebug_variables__"
+"""In a hold, the built-in that takes a frame's locals, function name and line, and gives its variables as JSON."""
+
+Location = tuple[str, int]
+
+
+class Case(TypedDict):
+    kind: Literal["pytest", "unittest", "doctest", "example"]
+    id: str
+    code: str
+    origin: Literal["project", "user", "generated", "model"]
+    location: Location | None
+
+
+class TracedFunction(TypedDict):
+    """Each block has its line, its UTF-8 column and its last line."""
+
+    path: str
+    qualname: str
+    line: int
+    blocks: Sequence[tuple[int, int, int]]
+
+
+class OuterFunction(TypedDict):
+    """A module-level function or method as it is loaded. `inner_names` lead to a function nested in it."""
+
+    path: str
+    name: str
+    class_name: str
+    first_line: int
+    line: int
+    inner_names: Sequence[str]
+
+
+class Module(TypedDict):
+    name: str
+    import_root: str
+
+
+class GuardRules(TypedDict):
+    write: Sequence[str]
+    network: bool
+    programs: bool
+
+
+class PytestRun(TypedDict):
+    """`also` are files to collect although pytest would pass over their names."""
+
+    arguments: Sequence[str]
+    also: Sequence[str]
+
+
+class Search(TypedDict):
+    """Every test that is not `done` runs: those with one of `hints` in their id, and then the files in `first`."""
+
+    first: Sequence[str]
+    done: Sequence[str]
+    hints: Sequence[str]
+
+
+class Tests(TypedDict):
+    pytest: PytestRun | None
+    unittest_files: Sequence[str]
+    search: Search | None
+
+
+class Debugger(TypedDict):
+    package: str
+    port: int
+    token: str
+
+
+class Worker(TypedDict):
+    """`extension` is the folder of a package that answers further operations."""
+
+    function: OuterFunction
+    extension: str | None
+
+
+class SetUp(TypedDict):
+    """`path` is the target's file, and `home` where examples run by default. `modules` has both, by path.
+
+    `windows` are the ranges of blocks to record. With `journal`, each block is sent as it starts.
+    """
+
+    root: str
+    path: str
+    home: str
+    modules: Mapping[str, Module]
+    sources: Mapping[str, str]
+    traced: Sequence[TracedFunction]
+    cases: Sequence[Case]
+    tests: Tests
+    guard: GuardRules | None
+    case_seconds: float
+    import_seconds: float
+    memory_bytes: int
+    record: Literal["none", "failures", "all"]
+    windows: Sequence[tuple[int, int]]
+    seed: int | None
+    stop_at_failure: bool
+    journal: bool
+    worker: Worker | None
+    debugger: Debugger | None
+
+
+class Start(TypedDict):
+    setup: SetUp
+    scratch: str

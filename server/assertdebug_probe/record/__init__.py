@@ -1,0 +1,1 @@
+"""Records a run block by block."""

@@ -1,0 +1,239 @@
+"""What instrumented code calls. It records the first blocks of a run, and only counts the rest."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, repeat
+from operator import length_hint
+from types import FrameType
+from typing import Any, TypeVar
+
+from assertdebug_probe.host.clocks import perf_counter
+from assertdebug_probe.host.places import Places
+from assertdebug_probe.record.block_probes import Site
+from assertdebug_probe.record.recording import Activation, Callee, Recording, Snapshot, Visit
+from assertdebug_probe.rendering.render import SCALARS, freeze
+
+_STRIDE = 997
+_LAST_WORDS = 40
+_MAX_CALLEES = 12
+_FRAME_IS_A_COPY = sys.version_info < (3, 13)
+_STAR_PARAMETERS = (0x04, 0x08)
+_getframe = sys._getframe
+_Value = TypeVar("_Value")
+
+
+class Recorder:
+    """A probe is `skip() or at(site)`.
+
+    `skip` is C code that is true for a stride of blocks, so counting is nearly free.
+    """
+
+    skip: Callable[[], int]
+
+    def __init__(self, places: Places) -> None:
+        self.sites: list[Site] = []
+        self.journal: Callable[[Recording], None] | None = None
+        self.keeps_last_frame = False
+        self.reached = False
+        """Unlike a recording's, this stays set until it is taken."""
+        self._places = places
+        self.start(())
+
+    def start(self, windows: Sequence[Sequence[int]]) -> None:
+        """Begins a recording that keeps the blocks whose numbers are in these ranges."""
+        self.recording = Recording(self.sites)
+        self.overhead = 0.0
+        self._windows = list(windows)
+        self._live: dict[FrameType, Activation] = {}
+        self._named: Snapshot | None = None
+        self._depth = 0
+        self._issued = 0
+        self._stride: Iterator[int] = repeat(1, 0)
+        self._stop: tuple[int, BaseException] | None = None
+        self._plan()
+
+    def finish(self) -> Recording:
+        for frame, activation in list(self._live.items()):
+            if activation.visit:  # A suspended generator, or a thread that still runs.
+                activation.visit.after = self._snapshot(frame)
+        recording = self.recording
+        recording.total = self._count()
+        self.start(())
+        return recording
+
+    def stop_soon(self, error: BaseException) -> None:
+        """Records a few more blocks, so that the trace shows how the run ended, and then raises `error` at each one."""
+        if self._stop is None:
+            count = self._count()
+            self._stop = (count + _LAST_WORDS, error)
+            self._windows = [(count, sys.maxsize)]
+            self._plan()
+
+    def _count(self) -> int:
+        return self._issued - length_hint(self._stride)
+
+    def _plan(self) -> None:
+        count = self._issued = self._count()
+        while self._windows and count >= self._windows[0][1]:
+            del self._windows[0]
+        self.on = bool(self._windows) and count >= self._windows[0][0]
+        # Strides end at multiples of _STRIDE, so that a replay samples the same blocks. A window starts on time.
+        skipped = -count % _STRIDE
+        if self._windows:
+            skipped = max(0, min(skipped, self._windows[0][0] - count - 1))
+        if self._stop:
+            skipped = 0
+        self._until = self._windows[0][1] if self.on else 0
+        self._stride = repeat(1, skipped)
+        self._issued += skipped
+        self.skip = chain(self._stride, repeat(0)).__next__
+
+    def at(self, site: int) -> None:
+        index = self._issued
+        if self._stop and index >= self._stop[0]:
+            raise self._stop[1].with_traceback(None)
+        self._issued = index + 1
+        if not index % _STRIDE:
+            self.recording.path_digest = hash((self.recording.path_digest, site))
+        if self.on or self._live:
+            frame = _getframe(1)
+            activation = self._live.get(frame)
+            if self.on or (activation and activation.visit):
+                try:
+                    self._visit(frame, activation or self._activate(frame, site, None), site, index)
+                except RecursionError:
+                    self._issued = index  # The block never starts.
+                    raise
+        if index + 1 >= self._until:
+            was_on = self.on
+            self._plan()
+            if was_on and not self.on:
+                self._end_window()
+
+    def _end_window(self) -> None:
+        """The blocks still open will end unseen, and must not claim later values."""
+        for activation in list(self._live.values()):
+            if activation.visit:
+                activation.visit.cut = True
+                activation.visit = None
+
+    def _visit(self, frame: FrameType, activation: Activation, site: int, index: int) -> None:
+        values = self._snapshot(frame)
+        if activation.visit:
+            activation.visit.after = values
+        visit = activation.visit = Visit(index, site, activation, values)
+        self.recording.visits.append(visit)
+        if activation.pending:  # Calls that raised.
+            activation.pending.clear()
+        if self.journal:
+            self.recording.total = index + 1
+            self.journal(self.recording)
+
+    def _snapshot(self, frame: FrameType) -> Snapshot:
+        if self._named is not None:
+            named, self._named = self._named, None
+            return named
+        variables = frame.f_locals
+        values = dict(variables)
+        # Left full, the copy would keep objects alive after the code drops them. But a tracer writes it back into
+        # the frame, and `locals()` hands it to the code.
+        if _FRAME_IS_A_COPY and frame.f_trace is None and "start_reading" not in frame.f_code.co_names:
+            variables.clear()
+        started = perf_counter()
+        for name, value in values.items():
+            if type(value) not in SCALARS:
+                values[name] = freeze(value)
+        self.overhead += perf_counter() - started
+        return values
+
+    def _activate(self, frame: FrameType, site: int, arguments: Snapshot | None) -> Activation:
+        stack, outer = [], frame.f_back
+        while outer and outer not in self._live:
+            stack.append((outer.f_code.co_filename, outer.f_lineno))
+            outer = outer.f_back
+        parent = self._live.get(outer) if outer else None
+        caller = None if parent else self._places.test_line(reversed(stack))
+        activation = self._live[frame] = Activation(site, arguments, parent, caller)
+        return activation
+
+    def enter(self, site: int) -> None:
+        self.reached = self.recording.reached = True
+        if not self._depth:
+            self.recording.last_entry = self._count()
+        self._depth += 1
+        if self.on:
+            frame = _getframe(1)
+            values, code = self._snapshot(frame), frame.f_code
+            count = (
+                code.co_argcount + code.co_kwonlyargcount + sum(bool(code.co_flags & flag) for flag in _STAR_PARAMETERS)
+            )
+            self._activate(frame, site, {name: values[name] for name in code.co_varnames[:count] if name in values})
+
+    def returning(self, value: _Value) -> _Value:
+        if self.keeps_last_frame:
+            self.recording.last_return = (frame := _getframe(1)), frame.f_lineno
+        if self._live and (activation := self._live.get(_getframe(1))):
+            activation.returned = (freeze(value),)
+        return value
+
+    def raising(self) -> None:
+        if self._live and (activation := self._live.get(_getframe(1))):
+            activation.raised = freeze(sys.exc_info()[1])
+            _note_interruption(activation)
+
+    def catching(self) -> None:
+        if self._live and (activation := self._live.get(_getframe(1))):
+            _note_interruption(activation)
+
+    def leave(self) -> None:
+        self._depth = self._depth - 1 if self._depth else 0
+        if self._live and (activation := self._live.pop(frame := _getframe(1), None)):
+            activation.ended = True
+            if activation.visit:
+                activation.visit.after = self._snapshot(frame)
+                activation.visit.last = True
+        self._named = None
+
+    def start_reading(self) -> None:
+        self._named = {}
+
+    def read(self, name: str, value: Any) -> None:
+        if self._named is not None:
+            self._named[name] = value if type(value) in SCALARS else freeze(value)
+
+    def _caller(self) -> Activation | None:
+        frame: FrameType | None = _getframe(2)
+        while frame and frame.f_code.co_name.startswith("<"):  # A comprehension has a frame of its own.
+            frame = frame.f_back
+        return self._live.get(frame) if frame else None
+
+    def calling(self, callee: _Value) -> _Value:
+        if (activation := self._caller()) and activation.visit:
+            visit = activation.visit
+            found = self._places.project_code(callee) if len(visit.callees) < _MAX_CALLEES else None
+            record = None
+            if found:
+                name, code = found
+                record = Callee(name, self._places.project_path(code.co_filename) or "", code.co_firstlineno)
+                visit.callees += (record,)
+            activation.pending.append(record)
+            if self.journal and (frame := _getframe(1)) in self._live:  # This call may be the one that never returns.
+                visit.after = self._snapshot(frame)
+                self.journal(self.recording)
+        return callee
+
+    def passing(self, prefix: str, value: _Value) -> _Value:
+        if (activation := self._caller()) and activation.pending and (record := activation.pending[-1]):
+            record.arguments.append((prefix, freeze(value)))
+        return value
+
+    def called(self, value: _Value) -> _Value:
+        if (activation := self._caller()) and activation.pending and (record := activation.pending.pop()):
+            record.result = (freeze(value),)
+        return value
+
+
+def _note_interruption(activation: Activation) -> None:
+    """The rest of the block never ran."""
+    if activation.visit and (traceback := sys.exc_info()[2]):
+        activation.visit.stopped_at = traceback.tb_lineno

@@ -1,0 +1,1 @@
+"""Values as text and as digests. None of the user's code runs."""

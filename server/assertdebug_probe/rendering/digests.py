@@ -1,0 +1,72 @@
+"""Forms of a value that the server can compare: a literal for plain data, and a digest for anything."""
+
+import ast
+import contextlib
+import hashlib
+import inspect
+import math
+import re
+import sys
+from itertools import islice
+from typing import Any
+
+from assertdebug_probe.protocol.scratch_files import PREFIX
+from assertdebug_probe.rendering.render import render, stored_attributes
+
+_MAX_LITERAL = 2000
+_MAX_DIGESTED = 20_000
+_SCRATCH_NAME = re.compile(rf"{PREFIX}\w+")
+
+
+def literal_of(value: Any) -> str | None:
+    """An expression for plain data."""
+    if not _is_plain(value, [_MAX_LITERAL]):
+        return None
+    with contextlib.suppress(ValueError, SyntaxError, RecursionError):
+        text = repr(value)
+        ast.literal_eval(text)
+        return text if len(text) <= _MAX_LITERAL else None
+    return None
+
+
+def _is_plain(value: Any, room: list[int]) -> bool:
+    room[0] -= 1
+    kind = type(value)
+    if kind in (list, tuple, set, dict):
+        items = [*value, *value.values()] if kind is dict else value
+        return room[0] > _MAX_LITERAL // 2 and all(_is_plain(item, room) for item in items)
+    return kind in (int, bool, str, bytes, complex, type(None)) or (kind is float and math.isfinite(value))
+
+
+def digest_of(value: Any) -> str:
+    text = _SCRATCH_NAME.sub("", _canonical(value, [_MAX_DIGESTED], 0))  # It is in every `tmp_path`.
+    return hashlib.sha1(text.encode("utf-8", "replace")).hexdigest()[:16]
+
+
+def _canonical(value: Any, room: list[int], depth: int) -> str:
+    room[0] -= 1
+    kind = type(value)
+    if room[0] < 0 or depth > 12:
+        return "…"
+
+    def each(items: Any) -> list[str]:
+        return [_canonical(item, room, depth + 1) for item in islice(items, max(room[0], 0))]
+
+    if kind in (str, bytes, float, bool, type(None)):
+        return repr(value)
+    if kind is int:
+        return hex(value)
+    if issubclass(kind, dict):
+        return f"{kind.__name__}{sorted(each(dict.items(value)))}"
+    if issubclass(kind, set | frozenset):
+        return f"{kind.__name__}{sorted(each(value))}"
+    if issubclass(kind, list | tuple):
+        return f"{kind.__name__}{each(value)}"
+    attributes = {} if callable(value) or inspect.ismodule(value) else stored_attributes(value)
+    if (
+        attributes
+        and not issubclass(kind, str | int | float | BaseException)
+        and kind.__module__.partition(".")[0] not in sys.stdlib_module_names
+    ):
+        return kind.__name__ + _canonical(attributes, room, depth + 1)
+    return render(value, 2000)

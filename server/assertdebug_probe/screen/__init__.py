@@ -1,0 +1,1 @@
+"""Runs the cases on many versions of a function, and watches its values."""

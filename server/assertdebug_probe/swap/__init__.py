@@ -1,0 +1,1 @@
+"""Puts another version of a function into a warm worker, and undoes what it did."""

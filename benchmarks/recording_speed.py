@@ -15,6 +15,7 @@ from assertdebug.source.blocks import basic_blocks
 from assertdebug.source.targets import find_target
 from assertdebug.trace.replay import replay_windows
 from assertdebug.values.text import SourceText
+from assertdebug.workspace.encoding import encode_traced
 from assertdebug.workspace.job import WHOLE_RUN, Fingerprint
 from assertdebug_probe.host.places import Places
 from assertdebug_probe.record.block_probes import RECORDER, instrument
@@ -39,9 +40,8 @@ Work = Callable[[list[int]], object]
 def recorded() -> Work:
     """All that the product does for a long run: record and count, replay for the last blocks, and encode both."""
     target = find_target(SourceText(Path("/work.py"), PROGRAM), "work")
-    blocks = [[block.line, block.utf8_column, block.end_line] for block in basic_blocks(target)]
     recorder, tree = Recorder(Places("/", "/work.py")), ast.parse(PROGRAM)
-    instrument(tree, [{"path": "/work.py", "qualname": "work", "line": 1, "blocks": blocks}], recorder.sites)
+    instrument(tree, [encode_traced(target, basic_blocks(target))], recorder.sites)
     setattr(builtins, RECORDER, recorder)
     work = _defined(tree)
 

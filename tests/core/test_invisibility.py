@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from assertdebug.source.blocks import basic_blocks
 from assertdebug.source.targets import all_targets
 from assertdebug.values.text import SourceText
+from assertdebug.workspace.encoding import encode_traced
 from assertdebug_probe.host.places import Places
 from assertdebug_probe.record.block_probes import RECORDER, instrument
 from assertdebug_probe.record.recorder import Recorder
@@ -83,15 +84,7 @@ def test_generated_programs(statements, arguments, windows):
     body = textwrap.indent("\n".join(statements).replace("JUMP ", "pass  # "), "    ")
     source = SourceText(Path("/program.py"), f"{PRELUDE}def f(a, b, it):\n    'Documented.'\n{body}\n")
     recorder = Recorder(Places("/nowhere", "/program.py"))
-    functions = [
-        {
-            "path": "/program.py",
-            "qualname": target.qualname,
-            "line": target.line,
-            "blocks": [[block.line, block.utf8_column, block.end_line] for block in basic_blocks(target)],
-        }
-        for target in all_targets(source)
-    ]
+    functions = [encode_traced(target, basic_blocks(target)) for target in all_targets(source)]
     instrumented = ast.parse(source.text)
     instrument(instrumented, functions, recorder.sites)
     setattr(builtins, RECORDER, recorder)

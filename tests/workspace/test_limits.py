@@ -1,8 +1,6 @@
 """A slow import or a busy machine changes no verdict."""
 
 import os
-import subprocess
-import sys
 
 import pytest
 
@@ -50,11 +48,15 @@ async def test_a_fork_may_import(project):
 
 @pytest.mark.skipif(not os.path.exists("/proc/self/schedstat"), reason="only Linux tells the time spent in the queue")
 async def test_waiting_for_a_processor_does_not_count(project):
-    pin = f"import os, time; os.sched_setaffinity(0, [{min(os.sched_getaffinity(0))}])\n"
-    work = pin + "os.nice(15)\nuntil = time.process_time() + 0.05\nwhile time.process_time() < until: pass"
-    with subprocess.Popen([sys.executable, "-c", pin + "while True: pass"], start_new_session=True) as rival:
-        try:
-            [result] = (await run_examples(open_workspace(project, {"m.py": ""}, case_timeout=0.1), work)).results
-        finally:
-            rival.kill()
+    crowded = """
+import os, time
+os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+if not (rival := os.fork()):
+    while True: pass
+os.nice(15)
+until = time.thread_time() + 0.06
+while time.thread_time() < until: pass
+os.kill(rival, 9)
+"""
+    [result] = (await run_examples(open_workspace(project, {"m.py": ""}, case_timeout=0.1), crowded)).results
     assert result.failure is None

@@ -230,6 +230,11 @@ def _class_attribute(kind: type, name: str) -> Any:
     return next((vars(base)[name] for base in kind.__mro__ if name in vars(base)), None)
 
 
+def own_dict(value: Any) -> Any:
+    """The object's `__dict__` itself, or None; no property runs."""
+    return object.__getattribute__(value, "__dict__") if _plan(type(value)).has_dict else None
+
+
 def stored_attributes(value: Any) -> dict[str, Any]:
     """What is in its `__dict__` and its slots; no property runs."""
     kind = type(value)

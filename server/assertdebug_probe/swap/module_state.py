@@ -10,7 +10,7 @@ from typing import Any
 
 from assertdebug_probe.host.places import Places
 from assertdebug_probe.rendering.digests import digest_of
-from assertdebug_probe.rendering.render import render
+from assertdebug_probe.rendering.render import own_dict, render
 
 _MAX_ITEMS = 2000
 _MAX_NESTED = 300
@@ -111,14 +111,14 @@ class ModuleState:
         for label, value in named:
             if _is_container(value):
                 yield label, value
-            elif self._is_record(value):
-                yield label, object.__getattribute__(value, "__dict__")
+            elif self._is_record(value) and _is_container(attributes := own_dict(value)):
+                yield label, attributes
 
     def _is_record(self, value: object) -> bool:
         kind = type(value)
-        if not kind.__dictoffset__ or issubclass(kind, type | enum.Enum | ModuleType):
+        if issubclass(kind, type | enum.Enum | ModuleType):
             return False
-        return kind is SimpleNamespace or bool(_project_path(sys.modules.get(kind.__module__), self._places))
+        return kind is SimpleNamespace or bool(_project_path(_home_of(kind), self._places))
 
     def restore_plain_data(self) -> None:
         """Quick, and spares the objects that a shared fixture has put in place."""
@@ -152,6 +152,10 @@ class ProjectState:
 
     def importing(self, begins: bool) -> None:
         """What a late import does, such as to register a class, is never done again. So it must not be undone."""
+        with contextlib.suppress(RuntimeError, KeyError):  # Another thread changed something. The import must go on.
+            self._follow_import(begins)
+
+    def _follow_import(self, begins: bool) -> None:
         if begins:
             parts = (part for state in (*self._near, *self._far) for part in state.saved_parts())
             self._untouched, self._loaded = [part for part in parts if not part.changes()], set(sys.modules)
@@ -193,10 +197,15 @@ def _nearest(module: ModuleType, places: Places) -> list[ModuleType]:
         for value in list(vars(near).values()):
             kind = type(value)
             is_defined = kind is FunctionType or issubclass(kind, type)
-            home = value if kind is ModuleType else sys.modules.get((value if is_defined else kind).__module__)
-            if len(found) < _MAX_MODULES and home and home not in found and _project_path(home, places):
+            home = value if kind is ModuleType else _home_of(value if is_defined else kind)
+            if len(found) < _MAX_MODULES and _project_path(home, places) and home not in found:
                 found.append(home)
     return found
+
+
+def _home_of(definition: object) -> Any:
+    name = getattr(definition, "__module__", None)
+    return sys.modules.get(name) if type(name) is str else None
 
 
 def _project_path(module: object, places: Places) -> str | None:

@@ -26,17 +26,19 @@ from typing import Any
 
 from mutmut.mutation.file_mutation import create_mutations, deep_replace
 
+from assertdebug.api import add_assertions, debug
+from assertdebug.assertions.adding import ROOM
 from assertdebug.assertions.writing import write_assertions
+from assertdebug.bench.experiment import Strategy
 from assertdebug.bench.rows import read_rows
+from assertdebug.bench.strategies import stages_of
 from assertdebug.cli.model_options import add_model_options, model_from
-from assertdebug.engine.assertions.commands import ROOM, add_assertions
-from assertdebug.engine.debug import debug
-from assertdebug.engine.request import Request
+from assertdebug.request import Request, StartAtFunction
 from assertdebug.source.files import read_source
 from assertdebug.source.syntax import loops
 from assertdebug.source.targets import find_target, function_node
 from assertdebug.values.code import Assertion, Target
-from assertdebug.values.settings import Settings, Strategy
+from assertdebug.values.settings import Settings
 
 DETECTION_ONLY = Strategy(debugpy=False, search=False, hierarchy=False, repair="none")
 SECONDS_AN_INPUT = 0.01
@@ -136,10 +138,10 @@ def measure(row: Any, args: argparse.Namespace) -> Counter[str]:
         path.write_text(row["prompt"] + row["canonical_solution"])
         settings = Settings(sys.executable, args.budget, assertion_density=args.density)
         request = Request(
-            read_source(path), row["entry_point"], settings, DETECTION_ONLY, model_from(args), Path(folder)
+            StartAtFunction(read_source(path), row["entry_point"]), settings, model_from(args), Path(folder)
         )
         if args.only != "assertions":
-            report = asyncio.run(debug(request))
+            report = asyncio.run(debug(request, stages=stages_of(DETECTION_ONLY)))
             counts.update(not_run=report.outcome == "error")
             for finding in report.findings:
                 is_ours = finding.case.origin != "project"
@@ -150,7 +152,7 @@ def measure(row: Any, args: argparse.Namespace) -> Counter[str]:
             report = asyncio.run(add_assertions(request))
             notes += [f"{item.origin} {item.kind}: {item.expression}" for item in report.assertions]
             notes += [*filter(None, [report.error]), *report.warnings, *report.checked * bool(request.model)]
-            target = find_target(request.source, request.where)
+            target = find_target(request.start.source, request.start.where)
             with ProcessPoolExecutor(1) as pool:
                 found, wrong = pool.submit(
                     judge, target, report.assertions, row["base_input"] + row["plus_input"]

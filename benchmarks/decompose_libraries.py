@@ -15,10 +15,10 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
+from assertdebug.api import decompose
 from assertdebug.decompose.decomposer import decomposed
 from assertdebug.decompose.reserved import reserved_names
-from assertdebug.engine.decompose.command import decompose
-from assertdebug.engine.request import Request
+from assertdebug.request import Request, StartAtFunction
 from assertdebug.source.edits import minimal_change
 from assertdebug.source.files import read_source, write_changes
 from assertdebug.source.project import locate_project
@@ -78,7 +78,9 @@ def measure(title: str, root: Path, targets: list[Target]) -> bool:
 def run_command(title: str, targets: list[Target], budget: float) -> None:
     offered = 0
     for target in targets:
-        report = asyncio.run(decompose(Request(target.source, target.line, Settings(sys.executable, budget))))
+        report = asyncio.run(
+            decompose(Request(StartAtFunction(target.source, target.line), Settings(sys.executable, budget)))
+        )
         offered += bool(report.fixes)
         said = (*report.fixes[0].checks, *report.warnings) if report.fixes else (report.error, *report.warnings)
         print(f"  {target.qualname}: {'; '.join(filter(None, said))}", file=sys.stderr, flush=True)

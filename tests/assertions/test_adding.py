@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from assertdebug.engine.assertions.commands import add_assertions, remove_assertions
+from assertdebug.api import add_assertions, remove_assertions
 from tests.support.scripted_model import ScriptedModel, fenced
 
 TOTAL = '''

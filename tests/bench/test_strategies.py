@@ -2,8 +2,7 @@
 
 import pytest
 
-from assertdebug.bench.experiment import STRATEGIES, SWITCHES, Experiment
-from assertdebug.values.settings import Strategy
+from assertdebug.bench.experiment import STRATEGIES, SWITCHES, Experiment, Strategy
 from tests.bench import rows
 from tests.support.scripted_model import ScriptedModel, fenced
 

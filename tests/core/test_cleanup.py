@@ -8,7 +8,7 @@ import time
 import psutil
 import pytest
 
-from assertdebug.engine.debug import debug
+from assertdebug.api import debug
 
 SPAWNS = """
 import os, subprocess, sys, time

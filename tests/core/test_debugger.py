@@ -4,10 +4,10 @@ import asyncio
 import json
 from dataclasses import replace
 
-from assertdebug.engine.session import run_session
 from assertdebug.values.cases import Case
 from assertdebug.workspace.debugger import _listening
 from tests.support.projects import TRACE_ONLY
+from tests.support.stages import in_run
 
 WITH_DEBUGPY = replace(TRACE_ONLY, debugpy=True)
 
@@ -49,16 +49,12 @@ def test_without_debugpy_the_blocks_are_still_shown(project, tmp_path, monkeypat
     assert "debugpy could not hold the failure (ImportError: broken)" in report.warnings[0]
 
 
-async def test_a_guarded_hold_evaluates_in_the_frame_that_returned(project):
-    answers = []
+def test_a_guarded_hold_evaluates_in_the_frame_that_returned(project):
+    async def work(run, function):
+        async with run.workspace.guarded().hold(function, [Case.example("f(2) == 0")], run.budget) as held:
+            return [await held.evaluate("y * 10"), await held.evaluate("open('made', 'w')")]
 
-    async def work(session):
-        async with session.runner.guarded().hold(session.target, [Case.example("f(2) == 0")], session.budget) as held:
-            answers.extend([await held.evaluate("y * 10"), await held.evaluate("open('made', 'w')")])
-
-    await run_session(
-        project.write({"m.py": "def f(x):\n    y = x + 1\n    return y\n"}).request("m.py::f"), None, work
-    )
+    answers, _ = in_run(project.write({"m.py": "def f(x):\n    y = x + 1\n    return y\n"}).request("m.py::f"), work)
     assert answers[0] == "30"
     assert "guard refused" in answers[1]
     assert not (project.root / "made").exists()

@@ -1,11 +1,9 @@
 """Runs that start in a failing test."""
 
-import asyncio
-
 import pytest
 
-from assertdebug.engine.blame import debug_from_test
-from assertdebug.values.settings import Strategy
+from assertdebug.bench.experiment import Strategy
+from assertdebug.request import StartAtTest
 from tests.support.projects import TRACE_ONLY
 
 SEARCH = Strategy(debugpy=False, assertions=False, hierarchy=False)
@@ -18,7 +16,7 @@ def price(kind, count):
 
 
 def from_test(project, test, strategy=TRACE_ONLY):
-    return asyncio.run(debug_from_test(project.request(test, strategy=strategy, budget=40)))
+    return project.debug(test, start=StartAtTest, strategy=strategy, budget=40)
 
 
 @pytest.mark.parametrize("check", ["assert double(x) == wanted", "assert run(x) == wanted"])

@@ -1,11 +1,7 @@
 """A pass proves something only where the unchanged code, run the same way, does not pass."""
 
-from assertdebug.engine.cases import survey
-from assertdebug.engine.gate import offer
-from assertdebug.engine.trust.ranking import rank
-from assertdebug.source.edits import minimal_change
-from assertdebug.values.report import Candidate
-from tests.core.test_guard import BUGGY, in_session, verdicts
+from tests.core.test_guard import BUGGY
+from tests.support.stages import offered, verified
 
 RIGHT = "def f():\n    return 2\n"
 
@@ -20,8 +16,8 @@ def test_a_test_that_needs_an_earlier_one_still_blocks_a_wrong_edit(project):
     def test_bug(): assert f(2) == 4
     """
     request = project.write({"m.py": code, "test_m.py": tests}).request("m.py::f")
-    (wrong, right), report = verdicts(request, code.replace("+ 3", "+ 2"), code.replace("+ 3", "* 2"))
-    assert (wrong.verified, right.verified, report.warnings) == (False, True, ())
+    (wrong, right), report = offered(request, code.replace("+ 3", "+ 2"), code.replace("+ 3", "* 2"))
+    assert (verified([wrong, right]), report.warnings) == ([False, True], ())
 
 
 def test_a_failure_that_the_guard_hides_proves_no_edit(project):
@@ -35,12 +31,12 @@ def test_a_failure_that_the_guard_hides_proves_no_edit(project):
     def test_that_puts_it_back(): os.mkdir("kept")
     """
     project.write({"m.py": code, "test_m.py": tests, "kept/a": ""})
-    [verdict], report = verdicts(project.request("m.py::clean"), code.replace("True", "1"))
-    assert not verdict.verified
+    [rejection], report = offered(project.request("m.py::clean"), code.replace("True", "1"))
+    assert rejection
     assert "allow-write" in report.warnings[0]
 
 
-def test_a_test_that_is_skipped_without_its_key_blocks_nothing(project, monkeypatch):
+def test_a_test_that_is_skipped_without_its_key_is_left_and_blocks_no_offer(project, monkeypatch):
     monkeypatch.setenv("SHOP_API_KEY", "secret")
     tests = """
     import os, pytest
@@ -49,9 +45,9 @@ def test_a_test_that_is_skipped_without_its_key_blocks_nothing(project, monkeypa
     @pytest.mark.skipif("SHOP_API_KEY" not in os.environ, reason="no key")
     def test_live(): assert f()
     """
-    [verdict], report = verdicts(project.write({"m.py": BUGGY, "test_m.py": tests}).request("m.py::f"), RIGHT)
-    assert verdict.verified
-    assert "test_live" in report.warnings[0]
+    [rejection], report = offered(project.write({"m.py": BUGGY, "test_m.py": tests}).request("m.py::f"), RIGHT)
+    assert (rejection, report.fixes[0].tested.left) == (None, 1)
+    assert "test_live" in report.fixes[0].checks[1]
 
 
 def test_an_import_that_needs_a_right_is_named_with_the_setting(project):
@@ -69,12 +65,11 @@ def test_a_shared_fixture_that_fails_to_tear_down(project):
     test = "def test(): assert m.f() == 2\n"
     project.write({"m.py": BUGGY, "test_a.py": fixture.format("1 / 0") + test})
     project.write({"test_b.py": fixture.format("assert not hasattr(m, 'leak')") + test})
-    (right, leaky), report = verdicts(project.request("m.py::f"), RIGHT, RIGHT + "leak = 1\n")
-    assert (right.verified, leaky.verified, len(report.cases)) == (True, False, 2)
-    assert "ZeroDivisionError" in report.warnings[0]
+    (right, leaky), report = offered(project.request("m.py::f"), RIGHT, RIGHT + "leak = 1\n")
+    assert (verified([right, leaky]), len(report.cases)) == ([True, False], 2)
 
 
-def test_an_edit_of_a_callee_whose_tests_did_not_all_run_is_not_preferred(project):
+def test_tests_that_the_search_for_tests_never_came_to_still_run_on_an_edit(project):
     code = "def half(x):\n    return x // 2\ndef f():\n    return half(3)\n"
     # Each of these ends its process, and the search for tests gives up after three.
     tests = """
@@ -86,17 +81,8 @@ def test_an_edit_of_a_callee_whose_tests_did_not_all_run_is_not_preferred(projec
     def test_never_run(): pass
     def test_half(): assert half(4) == 2
     """
-
-    async def work(session):
-        await survey(session)
-        changes = [
-            minimal_change(session.target.source, code.replace("x // 2", new)) for new in ("x - 1", "-(-x // 2)")
-        ]
-        offered = [(await offer(session, Candidate("edit", "search", (change,)))).verified for change in changes]
-        await rank(session, session.budget)
-        return offered
-
-    offered, report = in_session(project.write({"m.py": code, "test_m.py": tests}).request("m.py::f"), work)
-    assert (offered, [fix.preferred for fix in report.fixes]) == ([False, True], [False])
+    edits = [code.replace("x // 2", new) for new in ("x - 1", "-(-x // 2)")]
+    rejections, report = offered(project.write({"m.py": code, "test_m.py": tests}).request("m.py::f"), *edits)
     assert any("Only 4 of 6 tests ran" in warning for warning in report.warnings)
-    assert any("Not all the tests of half" in warning for warning in report.warnings)
+    assert verified(rejections) == [False, True]
+    assert "test_half" in rejections[0].reason

@@ -1,45 +1,20 @@
 """Edited code does no harm, with the kernel's help and on the portable path alike."""
 
-import asyncio
 import socket
 import sys
 
 import pytest
 
-from assertdebug.engine.cases import survey
-from assertdebug.engine.gate import offer, verify
-from assertdebug.engine.session import run_session
-from assertdebug.source.edits import minimal_change
 from assertdebug.values.cases import Case
-from assertdebug.values.report import Candidate
+from tests.support.stages import in_run, offered, verified
 
 BUGGY = "def f():\n    return 1\n"
-
-
-def in_session(request, work):
-    outcome = []
-
-    async def run(session):
-        outcome.append(await work(session))
-
-    report = asyncio.run(run_session(request, None, run))
-    assert not report.error
-    return outcome[0], report
-
-
-def verdicts(request, *texts):
-    async def work(session):
-        await survey(session)
-        changes = [minimal_change(session.target.source, text) for text in texts]
-        return [await verify(session, Candidate("edit", "model", (change,))) for change in changes]
-
-    return in_session(request, work)
 
 
 def run_guarded(project, *examples, **settings):
     cases = [Case.example(code) for code in examples]
     request = project.write({"m.py": BUGGY}).request("m.py::f", **settings)
-    return in_session(request, lambda session: session.runner.guarded().run(cases, session.budget))[0]
+    return in_run(request, lambda run, _: run.workspace.guarded().run(cases, run.budget))[0]
 
 
 @pytest.fixture(params=["native", "portable"])
@@ -129,37 +104,30 @@ def test_settings_allow_what_they_name(project, listener):
 def test_the_gate_wants_a_real_pass_from_every_test(project):
     test = "from m import f\ndef test_f(tmp_path):\n    (tmp_path / 'a').write_text('x')\n    assert f() == 2\n"
     project.write({"m.py": BUGGY, "test_m.py": test, "keep.txt": "precious"})
-    results, _ = verdicts(
+    results, _ = offered(
         project.request("m.py::f"),
         "def f():\n    return 2\n",
         "def f():\n    import os; os._exit(0)\n",
         "def f():\n    import pytest; pytest.skip()\n",
-        "import contextlib, os\ndef f():\n    with contextlib.suppress(OSError): os.remove('keep.txt')\n    return 2\n",
+        "import os\ndef f():\n    try: os.remove('keep.txt')\n    except OSError: return 2\n",
     )
-    assert [verdict.verified for verdict in results] == [True, False, False, False]
+    assert verified(results) == [True, False, False, False]
     assert "keep.txt" in results[-1].reason
     assert project.read("keep.txt") == "precious"
 
 
 def test_tests_that_need_more_are_named_with_the_setting(project):
     request = project.write({"m.py": BUGGY}).request("m.py::f", "open('log', 'w').close(); assert f() == 2")
-    [verdict], report = verdicts(request, "def f():\n    return 2\n")
-    assert not verdict.verified
+    [rejection], report = offered(request, "def f():\n    return 2\n")
+    assert rejection
     assert any("allow-write" in warning for warning in report.warnings)
 
 
 def test_an_edit_of_a_callee_must_keep_the_callees_own_tests(project):
     code = "def half(x):\n    return x // 2\ndef f():\n    return half(3)\n"
     tests = "from m import *\ndef test_f(): assert f() == 2\ndef test_half(): assert half(4) == 2\n"
-
-    async def work(session):
-        await survey(session)
-        changes = [
-            minimal_change(session.target.source, code.replace("x // 2", new)) for new in ("x - 1", "-(-x // 2)")
-        ]
-        return [await offer(session, Candidate("edit", "model", (change,))) for change in changes]
-
-    (wrong, right), report = in_session(project.write({"m.py": code, "test_m.py": tests}).request("m.py::f"), work)
-    assert (wrong.verified, right.verified) == (False, True)
+    edits = [code.replace("x // 2", new) for new in ("x - 1", "-(-x // 2)")]
+    (wrong, right), report = offered(project.write({"m.py": code, "test_m.py": tests}).request("m.py::f"), *edits)
+    assert verified([wrong, right]) == [False, True]
     assert "test_half" in wrong.reason
-    assert report.fixes[0].checks == ("passes 2 tests, 1 of which failed before",)
+    assert report.fixes[0].tested.summary == "passes 2 tests, 1 of which failed before"

@@ -3,14 +3,15 @@
 import asyncio
 import re
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
-from assertdebug.engine.bottom_up.phase import mend_bottom_up
-from assertdebug.engine.cases import survey
-from assertdebug.engine.request import Listener
-from assertdebug.engine.session import run_session
-from assertdebug.values.settings import Strategy
+from assertdebug.api import debug
+from assertdebug.bench.experiment import Strategy
+from assertdebug.bench.strategies import stages_of
+from assertdebug.repair.pipeline import Methods, mend_node
+from assertdebug.request import Listener
 from tests.support.scripted_model import ScriptedModel, fenced
 
 MODEL_ONLY = Strategy(debugpy=False, search=False, assertions=False, repair="feedback")
@@ -45,12 +46,15 @@ def states(node):
     return [(node.name, node.state), *(pair for child in node.children for pair in states(child))] if node else []
 
 
-def bottom_up(request, listener=None):
-    async def work(session):
-        await survey(session)
-        await mend_bottom_up(session, session.budget)
+def bottom_up(request, listener=None, strategy=MODEL_ONLY):
+    """The strategy's search and model work only on the nodes, never on the function as a whole."""
+    stages = stages_of(strategy)
 
-    return asyncio.run(run_session(request, listener, work))
+    def climb(run, baseline, root, gate, _, on_tree):
+        return stages.repair.bottom_up(run, baseline, root, gate, partial(mend_node, stages.repair), on_tree)
+
+    methods = Methods(search=None, model=None, bottom_up=stages.repair.bottom_up and climb)
+    return asyncio.run(debug(request, listener, replace(stages, repair=methods)))
 
 
 def model_of_summary(answers=None, edits=(("< 3", ">= 3"), ("[-1]", "[0]")), only_parts=False):
@@ -70,7 +74,7 @@ def model_of_summary(answers=None, edits=(("< 3", ">= 3"), ("[-1]", "[0]")), onl
 
 def debug_summary(project, server, text=SUMMARY, strategy=MODEL_ONLY, listener=None):
     project.write({"words.py": text})
-    return bottom_up(project.request("words.py::summary", EXAMPLE, model=server.model(), strategy=strategy), listener)
+    return bottom_up(project.request("words.py::summary", EXAMPLE, model=server.model()), listener, strategy)
 
 
 def texts(report):
@@ -111,7 +115,7 @@ def test_two_bugs_in_real_helpers_are_mended_before_their_caller(project):
     listener = States()
 
     with ScriptedModel(*replies) as server:
-        request = project.request("shop.py::label", "label(500) == '800c'", model=server.model(), strategy=MODEL_ONLY)
+        request = project.request("shop.py::label", "label(500) == '800c'", model=server.model())
         report = bottom_up(request, listener)
 
     assert texts(report) == [{"prices.py": project.read("prices.py").replace("+", "-").replace("3", "2")}]
@@ -147,7 +151,10 @@ def test_with_no_model_callees_are_mended_against_their_own_doctests(project):
     '''
     project.write({"stats.py": text})
 
-    report = bottom_up(project.request("stats.py::describe", "describe([1, 2, 6]) == '3 1 3.0'", workers=1))
+    report = bottom_up(
+        project.request("stats.py::describe", "describe([1, 2, 6]) == '3 1 3.0'", workers=1),
+        strategy=Strategy(debugpy=False),
+    )
 
     assert texts(report) == [{"stats.py": project.read("stats.py").replace("max", "min").replace(") * ", ") / ")}]
     assert states(report.tree) == [("describe", "mended"), ("size", "sound"), ("low", "mended"), ("mean", "mended")]

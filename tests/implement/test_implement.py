@@ -7,9 +7,10 @@ from dataclasses import replace
 
 import pytest
 
-from assertdebug.engine.implement.command import implement
+from assertdebug.api import implement
+from assertdebug.bench.experiment import Strategy
+from assertdebug.bench.strategies import agents_of
 from assertdebug.source.files import write_changes
-from assertdebug.values.settings import Strategy
 from tests.support.scripted_model import ScriptedModel, fenced
 
 STUB = '''
@@ -75,8 +76,8 @@ def run(project):
             return fenced(text) if "def " in text or "assert " in text else text
 
         with ScriptedModel(reply) as server:
-            request = project.request(f"gauge.py::{function}", *examples, model=server.model(), strategy=strategy)
-            report = asyncio.run(implement(request))
+            request = project.request(f"gauge.py::{function}", *examples, model=server.model())
+            report = asyncio.run(implement(request, agents=agents_of(strategy)))
         run.prompts = server.prompts
         assert project.read("gauge.py") == stub.lstrip("\n")
         return report, [role(prompt) for prompt in server.prompts]

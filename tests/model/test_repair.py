@@ -1,16 +1,16 @@
 """The repair loop, with real child processes. The model is scripted, so nothing here measures repair quality."""
 
-import asyncio
 import json
 import socket
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
+from assertdebug.bench.experiment import Strategy
 from assertdebug.bench.first_draft import generate
-from assertdebug.engine.session import run_session
-from assertdebug.values.settings import Strategy
 from tests.support.scripted_model import ScriptedModel, error, fenced
+from tests.support.stages import in_run
 
 LDB = Strategy(debugpy=False, search=False, assertions=False, hierarchy=False, inspection=False, tester=False)
 FEEDBACK = replace(LDB, repair="feedback")
@@ -211,16 +211,12 @@ def test_a_failing_model_is_asked_once_and_the_trace_stands(repair):
 def test_generation_shows_a_call_without_its_answer(project):
     stub = 'def median(values):\n    """The middle value."""\n'
     project.write({"stats.py": stub})
-    written = []
-
-    async def work(session):
-        written.append(await generate(session))
-
     with ScriptedModel("No.", fenced("import statistics\ndef median(v):\n  return statistics.median(v)")) as server:
-        asyncio.run(run_session(project.request("stats.py::median", *EXAMPLES, model=server.model()), None, work))
+        request = project.request("stats.py::median", *EXAMPLES, model=server.model())
+        written, _ = in_run(request, partial(generate, examples=request.examples))
     assert "median([4, 1, 3, 2])" in server.prompts[0]
     assert "2.5" not in server.prompts[0]
-    assert written[0].text == f"import statistics\n\n\n{stub}    return statistics.median(values)\n"
+    assert written.text == f"import statistics\n\n\n{stub}    return statistics.median(values)\n"
 
 
 SLIP = '''

@@ -1,6 +1,6 @@
 import pytest
 
-from assertdebug.values.settings import Strategy
+from assertdebug.bench.experiment import Strategy
 
 SEARCH_ONLY = Strategy(debugpy=False, assertions=False, hierarchy=False, repair="none")
 

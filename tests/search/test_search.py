@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from assertdebug.engine.search.frontier import Frontier
+from assertdebug.repair.search.frontier import Frontier
 from assertdebug.source.files import read_source
 
 

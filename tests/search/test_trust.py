@@ -1,21 +1,18 @@
 """Wrong fixes are dropped, and one is preferred only when the evidence singles it out."""
 
-import asyncio
 import textwrap
 
 import pytest
 
-from assertdebug.engine.cases import survey
-from assertdebug.engine.gate import offer
-from assertdebug.engine.session import run_session
-from assertdebug.engine.trust.ranking import rank
-from assertdebug.engine.trust.smells import smell_cost
-from assertdebug.engine.trust.vetting import objection
+from assertdebug.repair.search.smells import smell_cost
 from assertdebug.source.edits import minimal_change
 from assertdebug.source.files import read_source
-from assertdebug.source.targets import all_targets
-from assertdebug.values.report import Candidate
+from assertdebug.source.targets import all_targets, find_target
+from assertdebug.values.baseline import Baseline
+from assertdebug.values.report import Candidate, Question
 from assertdebug.values.text import SourceText
+from assertdebug.verify.objections import Vetting
+from tests.support.stages import offered, on_baseline
 
 MEAN = textwrap.dedent(
     '''\
@@ -37,12 +34,11 @@ def models_edit(path, old, new):
     return Candidate("A model's edit", "model", (minimal_change(source, source.text.replace(old, new)),))
 
 
-def in_session(project, work, *examples):
-    async def run(session):
-        await survey(session)
-        await work(session)
+def vetting_for(request):
+    async def work(run, function, baseline):
+        return Vetting(function, baseline)
 
-    return asyncio.run(run_session(project.request("module.py::mean", *examples), None, run))
+    return on_baseline(request, work)[0]
 
 
 def test_edits_that_cheat_are_refused_and_honest_ones_are_not(project):
@@ -60,12 +56,8 @@ def test_edits_that_cheat_are_refused_and_honest_ones_are_not(project):
         "honest guard": (module, RETURN, f"if values == []:\n        return 0\n    {RETURN}"),
         "honest handler": (module, RETURN, f"try:\n        {RETURN}\n    except ZeroDivisionError:\n        return 0"),
     }
-    said = {}
-
-    async def vet(session):
-        said.update({name: objection(session, models_edit(*edit)) for name, edit in edits.items()})
-
-    in_session(project, vet, "mean([3, 8]) == 5.5")
+    vetting = vetting_for(project.request("module.py::mean", "mean([3, 8]) == 5.5"))
+    said = {name: vetting.objection(models_edit(*edit)) for name, edit in edits.items()}
     assert said == {
         "special case": "It treats a test's input, [3, 8], as a special case.",
         "lookup table": "It treats a test's input, [3, 8], as a special case.",
@@ -83,12 +75,10 @@ def test_edits_that_cheat_are_refused_and_honest_ones_are_not(project):
 def test_a_verified_edit_that_breaks_other_inputs_is_dropped(project):
     project.write({"module.py": f"def mean(values):\n    {RETURN}\n"})
     narrow = models_edit(project.root / "module.py", RETURN, "first, second = values\n    return (first + second) / 2")
-
-    async def offer_and_rank(session):
-        assert (await offer(session, narrow)).verified
-        await rank(session, session.budget)
-
-    report = in_session(project, offer_and_rank, "mean([3, 8]) == 5.5", "mean([2, 2]) == 2")
+    [rejection], report = offered(
+        project.request("module.py::mean", "mean([3, 8]) == 5.5", "mean([2, 2]) == 2"), narrow
+    )
+    assert rejection is None
     assert not report.fixes
     assert any(line.startswith("Dropped") and "which worked" in line for line in report.checked)
 
@@ -114,16 +104,19 @@ def test_removing_a_raise_is_offered_and_never_preferred(mend):
 
 
 def test_answers_become_cases_and_settle_the_matter(mend):
-    asked = []
-
-    async def answer(question):
-        asked.append(question.call)
-        return repr(eval(question.call, {"scale": lambda n: n**2}))
-
-    report = mend("def scale(n):\n    return n - 2\n", "scale", "scale(2) == 4", answer=answer)
+    examples = ["scale(2) == 4"]
+    while (report := mend("def scale(n):\n    return n - 2\n", "scale", *examples)).question and len(examples) <= 3:
+        answer = repr(eval(report.question.call, {"scale": lambda n: n**2}))
+        examples.append(report.question.answered(answer).code)
     assert report.fixes[0].candidate.title == "Change `n - 2` to `n ** 2`"
-    assert 1 <= len(asked) <= 3
-    assert all(any(case.code.startswith(call) for case in report.cases) for call in asked)
+    assert len(examples) > 1
+
+
+@pytest.mark.parametrize("answer", ["1, 2", "0 or 1", "1 if f else 2", "not 1", "1 < 2", "(1, 2)", "-1", "1, 2  # so"])
+def test_an_answer_stays_in_one_piece(answer):
+    code = Question("f()", ()).answered(answer).code
+    assert eval(code, {"f": lambda: eval(answer, {"f": 1})}) is True
+    assert eval(code, {"f": object}) is False
 
 
 def test_a_fix_says_what_was_checked(mend):
@@ -184,13 +177,12 @@ def test_a_test_or_its_helper_is_not_bent_even_when_it_is_picked(project, functi
     """
     request = project.write({"test_mean.py": tests}).request(f"test_mean.py::{function}")
     old, new = ("11", "11.0") if function.endswith("testMean") else ("5.5", "5")
-    said = []
-
-    async def vet(session):
-        said.append(objection(session, models_edit(session.target.path, old, new)))
-
-    asyncio.run(run_session(request, None, vet))
-    assert said[0].startswith("It weakens or removes")
+    edit = models_edit(request.start.source.path, old, new)
+    assert (
+        Vetting(find_target(request.start.source, function), Baseline())
+        .objection(edit)
+        .startswith("It weakens or removes")
+    )
 
 
 def test_a_function_is_no_test_for_its_name_alone(mend):
@@ -201,13 +193,9 @@ def test_a_function_is_no_test_for_its_name_alone(mend):
 def test_an_edit_that_ends_the_process_on_a_generated_input_is_not_preferred(project):
     project.write({"module.py": f"import os\n\ndef mean(values):\n    {RETURN}\n"})
     fatal = "if len(values) != 2:\n        os.abort()\n    return sum(values) / 2"
-
-    async def offer_and_rank(session):
-        assert (await offer(session, models_edit(project.root / "module.py", RETURN, fatal))).verified
-        await rank(session, session.budget)
-
     examples = [f"mean([{n}, {n}]) == {n}" for n in range(12)]
-    [fix] = in_session(project, offer_and_rank, "mean([3, 8]) == 5.5", *examples).fixes
+    request = project.request("module.py::mean", "mean([3, 8]) == 5.5", *examples)
+    [fix] = offered(request, models_edit(project.root / "module.py", RETURN, fatal))[1].fixes
     assert (fix.preferred, fix.checks[1]) == (False, "did not finish its run on generated inputs")
 
 
@@ -216,13 +204,9 @@ def test_a_callee_is_held_to_its_own_tests_though_another_method_reads_the_same(
     code = f"class A:\n{method}class B:\n{method}def mean(values):\n    return B().half(sum(values))\n"
     tests = "from module import B\ndef test_half(): assert B().half(3) == 1\n"
     project.write({"module.py": code, "test_module.py": tests})
-    verdicts = []
-
-    async def work(session):
-        verdicts.append(await offer(session, models_edit(session.target.path, "// 2\ndef", "/ 2\ndef")))
-
-    in_session(project, work, "mean([3, 8]) == 5.5")
-    assert "test_half does not pass" in verdicts[0].reason
+    edit = models_edit(project.root / "module.py", "// 2\ndef", "/ 2\ndef")
+    [rejection], _ = offered(project.request("module.py::mean", "mean([3, 8]) == 5.5"), edit)
+    assert "test_half does not pass" in rejection.reason
 
 
 def test_idle_arithmetic_is_no_alternative_where_no_input_can_be_made(project):

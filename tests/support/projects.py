@@ -8,11 +8,13 @@ import textwrap
 from dataclasses import replace
 from pathlib import Path
 
-from assertdebug.engine.debug import debug
-from assertdebug.engine.request import Request
+from assertdebug.api import debug
+from assertdebug.bench.experiment import Strategy
+from assertdebug.bench.strategies import stages_of
+from assertdebug.request import Request, StartAtFunction
 from assertdebug.source.files import read_source
 from assertdebug.values.cases import Case
-from assertdebug.values.settings import Settings, Strategy
+from assertdebug.values.settings import Settings
 
 REPOSITORY = Path(__file__).parents[2]
 TRACE_ONLY = Strategy(debugpy=False, search=False, assertions=False, hierarchy=False, repair="none")
@@ -37,7 +39,7 @@ class ProjectFolder:
     def files(self):
         return {path: path.read_bytes() if path.is_file() else None for path in self.root.rglob("*")}
 
-    def request(self, function, *examples, text=None, **fields):
+    def request(self, function, *examples, text=None, start=StartAtFunction, **fields):
         """`function` is FILE::QUALNAME, and `text` its unsaved buffer. Fields of Settings may be among `fields`."""
         file, qualname = function.split("::")
         source = read_source(self.root / file)
@@ -45,10 +47,11 @@ class ProjectFolder:
         fields.setdefault("settings", Settings(**{"python": sys.executable, "budget": 120, **chosen}))
         source = source if text is None else replace(source, text=textwrap.dedent(text).lstrip("\n"))
         fields.setdefault("examples", tuple(map(Case.example, examples)))
-        return Request(source, qualname, **fields)
+        return Request(start(source, qualname), **fields)
 
-    def debug(self, function, *examples, **fields):
-        return asyncio.run(debug(self.request(function, *examples, **fields)))
+    def debug(self, function, *examples, strategy=None, listener=None, **fields):
+        stages = stages_of(strategy) if strategy else None
+        return asyncio.run(debug(self.request(function, *examples, **fields), listener, stages))
 
     def trace(self, function, *examples, **fields):
         """Runs the cases and traces a failure, and no more."""

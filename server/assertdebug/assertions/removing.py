@@ -8,13 +8,12 @@ from itertools import pairwise
 
 from assertdebug.assertions import function_parts
 from assertdebug.assertions.old_checkers import was_generated
-from assertdebug.assertions.style import MARK
 from assertdebug.assertions.writing import starts_line
 from assertdebug.source.edits import minimal_change
 from assertdebug.source.names import rebound
 from assertdebug.source.syntax import SCOPES, extent, own_nodes
 from assertdebug.source.targets import function_node
-from assertdebug.values.code import Target
+from assertdebug.values.code import MARK, Target
 from assertdebug.values.text import FileChange, SourceText, TextEdit
 
 

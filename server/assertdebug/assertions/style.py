@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from assertdebug.assertions.function_parts import unparsed
 from assertdebug.source.names import free_names
 from assertdebug.source.targets import function_node
-from assertdebug.values.code import Target
+from assertdebug.values.code import MARK, Target
 
-MARK = "# assertdebug"
 _STRING = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 _USUAL_WIDTHS = (88, 100, 120)
 _MOST_SHOWN = 4

@@ -4,13 +4,13 @@ import ast
 from collections.abc import Sequence
 
 from assertdebug.assertions import function_parts
-from assertdebug.assertions.style import MARK, Style
+from assertdebug.assertions.style import Style
 from assertdebug.inputs.spelling import is_generator
 from assertdebug.source.edits import minimal_change
 from assertdebug.source.names import free_names, rebound
 from assertdebug.source.syntax import body_without_docstring, extent, loops
 from assertdebug.source.targets import function_node, relocate
-from assertdebug.values.code import Assertion, Target
+from assertdebug.values.code import MARK, Assertion, Target
 from assertdebug.values.text import FileChange, SourceText, TextEdit
 
 

@@ -6,15 +6,16 @@ import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 
-from assertdebug.bench.experiment import Setup
+from assertdebug import api
+from assertdebug.bench.experiment import Setup, Strategy
 from assertdebug.bench.isolation import run_own_command
+from assertdebug.bench.strategies import stages_of
 from assertdebug.bench.tasks import Problem
 from assertdebug.bench.workspace import PROGRAM_FILE, intent, request_for, workspace_for
-from assertdebug.engine.debug import debug
-from assertdebug.engine.request import Listener
 from assertdebug.llm.model import Model
 from assertdebug.present.json_report import Json, report_json
-from assertdebug.values.report import Question, Report
+from assertdebug.request import Listener
+from assertdebug.values.report import Question, Report, Usage
 
 Answer = Callable[[Question], Awaitable[str | None]]
 
@@ -44,10 +45,18 @@ class Stopwatch(Listener):
 
 
 async def repair(problem: Problem, setup: Setup, model: Model | None, answer: Answer | None) -> Attempt:
+    """An answer to a question becomes an example, and the run is made again, as at a terminal."""
+    stages = stages_of(setup.experiment.engine_strategy or Strategy(), bool(problem.test_classes))
     with workspace_for(problem, setup) as source:
-        watch = Stopwatch()
-        report = await debug(replace(request_for(problem, source, setup, model), answer=answer), watch)
-        return Attempt(problem.program, report_json(report), watch.elapsed, watch.first_fix)
+        watch, request, usage = Stopwatch(), request_for(problem, source, setup, model), Usage()
+        while True:
+            report = await api.debug(request, watch, stages)
+            usage += report.usage
+            if not (report.question and answer and (reply := await answer(report.question))):
+                return Attempt(
+                    problem.program, report_json(replace(report, usage=usage)), watch.elapsed, watch.first_fix
+                )
+            request = replace(request, examples=(*request.examples, report.question.answered(reply)))
 
 
 async def repair_as_project(problem: Problem, setup: Setup, answer: Answer | None) -> Attempt:

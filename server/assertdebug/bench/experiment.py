@@ -9,9 +9,29 @@ from assertdebug.bench.cache import Cache
 from assertdebug.bench.tasks import Mode, Visibility
 from assertdebug.llm.model import Model
 from assertdebug.values.errors import RunError
-from assertdebug.values.settings import Density, Settings, Strategy
+from assertdebug.values.settings import Density, Settings
 
 Granularity = Literal["line", "block", "function"]
+
+
+@dataclass(frozen=True)
+class Strategy:
+    """Which parts of the engine run. The defaults are what the editor does."""
+
+    debugpy: bool = True
+    search: bool = True
+    assertions: bool = True
+    repair: Literal["none", "feedback", "ldb", "pycapsule"] = "ldb"
+    granularity: Granularity = "block"
+    inspection: bool = True
+    hierarchy: bool = True
+    node_cases: bool = True
+    simulation: bool = True
+    divide: bool = True
+    programmer_assertions: bool = True
+    tester: bool = True
+    debugger: bool = True
+
 
 # A paper's method runs alone, without the other parts of the engine.
 _ALONE = Strategy(search=False, assertions=False, inspection=False, hierarchy=False, simulation=False, tester=False)

@@ -3,17 +3,21 @@
 import textwrap
 from dataclasses import replace
 
+from assertdebug import api
 from assertdebug.bench.attempt import Answer, Attempt, Stopwatch, repair
-from assertdebug.bench.experiment import Setup
+from assertdebug.bench.experiment import Setup, Strategy
 from assertdebug.bench.first_draft import generate
 from assertdebug.bench.signatures import signature_from_test
+from assertdebug.bench.strategies import agents_of
 from assertdebug.bench.tasks import Problem
 from assertdebug.bench.workspace import request_for, workspace_for
-from assertdebug.engine.implement.command import implement_in
-from assertdebug.engine.session import Session, run_session
+from assertdebug.implement.program import Program
 from assertdebug.llm.model import Model
 from assertdebug.present.json_report import report_json
+from assertdebug.reporting import Reporter, perform
+from assertdebug.run import Run
 from assertdebug.source.edits import minimal_change
+from assertdebug.values.code import Target
 from assertdebug.values.report import Report
 from assertdebug.values.text import SourceText
 
@@ -23,14 +27,23 @@ async def generate_and_repair(problem: Problem, setup: Setup, model: Model | Non
     by_agents = setup.experiment.strategy == "assertions"
     drafts: list[SourceText] = []
 
-    async def write(session: Session) -> None:
-        if by_agents:
-            await implement_in(session, drafts.append)
-        elif draft := await generate(session):
+    agents = agents_of(setup.experiment.engine_strategy or Strategy(), bool(problem.test_classes))
+
+    async def keeping_the_draft(run: Run, stub: Target) -> Program:
+        program = await agents.writer(run, stub)
+        drafts.append(program.source)
+        return program
+
+    async def write_alone(run: Run, stub: Target, _: Reporter) -> None:
+        if draft := await generate(run, stub, request.examples):
             drafts.append(draft)
 
     with workspace_for(problem, setup) as source:
-        written = await run_session(request_for(problem, source, setup, model), None, write)
+        request = request_for(problem, source, setup, model)
+        if by_agents:
+            written = await api.implement(request, None, replace(agents, writer=keeping_the_draft))
+        else:
+            written = await perform(request, None, write_alone)
     if not drafts:
         return Attempt(problem.program, report_json(replace(written, outcome="error")), watch.elapsed)
     report = report_json(_as_repair_of(drafts[0], written))
@@ -49,7 +62,9 @@ def _as_repair_of(draft: SourceText, report: Report) -> Report:
         return report
     final = report.fixes[-1]
     change = minimal_change(draft, final.candidate.changes[0].after.text)
-    fix = replace(final, candidate=replace(final.candidate, changes=(change,)), preferred=report.fixes[0].preferred)
+    fix = replace(
+        final, candidate=replace(final.candidate, changes=(change,)), is_singled_out=report.fixes[0].preferred
+    )
     return replace(report, fixes=(fix,) if change.edits else ())
 
 

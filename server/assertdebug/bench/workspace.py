@@ -11,10 +11,9 @@ from pathlib import Path
 from assertdebug.bench.experiment import Setup
 from assertdebug.bench.programs import bound_at_top, docstring_of, nodes_of, tree_of
 from assertdebug.bench.tasks import Problem
-from assertdebug.engine.request import Request
 from assertdebug.llm.model import Model
+from assertdebug.request import Request, StartAtFunction
 from assertdebug.values.cases import Case
-from assertdebug.values.settings import Strategy
 from assertdebug.values.text import SourceText
 
 PROGRAM_FILE = "program.py"
@@ -38,15 +37,12 @@ def workspace_for(problem: Problem, setup: Setup) -> Iterator[SourceText]:
 def request_for(problem: Problem, source: SourceText, setup: Setup, model: Model | None) -> Request:
     folder = source.path.parent
     return Request(
-        source,
-        problem.function,
+        # It is a stranger's code, so even the unchanged program is guarded.
+        StartAtFunction(source, problem.function, "generated"),
         replace(setup.settings, allow_write=(folder,) if problem.test_classes else ()),
-        setup.experiment.engine_strategy or Strategy(),
         model,
-        origin="generated",  # It is a stranger's code, so even the unchanged program is guarded.
-        workspace=folder,
+        folder=folder,
         examples=tuple(Case.example(check) for check in problem.checks),
-        discover=bool(problem.test_classes),
         expect=intent(problem, setup),
     )
 

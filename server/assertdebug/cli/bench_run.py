@@ -20,7 +20,6 @@ from assertdebug.bench.sweep import sweep
 from assertdebug.bench.terminal import print_runs
 from assertdebug.cli.model_options import model_from
 from assertdebug.values.errors import RunError
-from assertdebug.workspace.system import cores
 
 _BUDGET_WITH_A_MODEL = 300.0
 _MODEL_OPTIONS = ("model", "base_url", "api_version", "context_window", "model_timeout")
@@ -56,7 +55,7 @@ def _measure(rows: list[Row], cache: Cache, args: argparse.Namespace) -> Run:
         partial(model_from, args) if experiment.model else None,
         tuple(f"{name}={value}" for name, value in options.items() if value) if experiment.model else ("--no-model",),
     )
-    return sweep(tasks, setup, args.workers or cores(), args.scheduler, args.output)
+    return sweep(tasks, setup, args.workers, args.scheduler, args.output)
 
 
 def _experiment(dataset: datasets.Dataset, args: argparse.Namespace) -> Experiment:

@@ -15,7 +15,7 @@ def add_parser(commands: Any) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from assertdebug.engine.checkup import check_up
+    from assertdebug.api import check_up
 
     checks = asyncio.run(check_up(Path(arguments.path), arguments.python))
     for check in checks:

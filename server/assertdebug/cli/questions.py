@@ -3,14 +3,14 @@
 import ast
 import sys
 
-from assertdebug.assertions.regression_test import regression_test
-from assertdebug.engine.request import Request
+from assertdebug import api
 from assertdebug.present.wording import question_text
+from assertdebug.request import Request
 from assertdebug.source.files import write_changes
-from assertdebug.source.project import locate_project
-from assertdebug.source.targets import find_target
 from assertdebug.values.cases import Case
 from assertdebug.values.report import Question
+
+MAX_QUESTIONS = 3
 
 
 def can_ask() -> bool:
@@ -32,7 +32,7 @@ def ask(question: Question, request: Request) -> Case | None:
 
 
 def _offer_to_save(case: Case, request: Request) -> None:
-    change = regression_test(find_target(request.source, request.where), locate_project(request.source), case)
+    change = api.saved_as_test(request, case)
     if _prompt(f"Save it as a test in {change.before.path.name}? [y/N] ").lower() in ("y", "yes"):
         write_changes([change])
         print(f"Saved in {change.before.path}.")

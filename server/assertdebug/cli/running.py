@@ -10,13 +10,12 @@ from dataclasses import replace
 from itertools import count
 from typing import TYPE_CHECKING
 
+from assertdebug import api
 from assertdebug.cli.model_options import model_from
 from assertdebug.cli.paths import from_here, parse_function, with_familiar_root
-from assertdebug.cli.questions import ask, can_ask
-from assertdebug.engine.debug import debug
-from assertdebug.engine.request import Listener, Request
-from assertdebug.engine.trust.ranking import MAX_QUESTIONS
+from assertdebug.cli.questions import MAX_QUESTIONS, ask, can_ask
 from assertdebug.present.json_report import report_json
+from assertdebug.request import Listener, Request, StartAtFunction, StartAtTest
 from assertdebug.source.config import load_settings
 from assertdebug.source.files import read_source, write_changes
 from assertdebug.values.cases import Case
@@ -66,41 +65,32 @@ def _converse(entry: Entry, request: Request, terminal: "Terminal | None") -> Re
     for asked in count():
         with terminal:
             report = asyncio.run(entry(request, terminal))
-        case = report.question and asked < MAX_QUESTIONS and can_ask() and ask(report.question, request)
+        case = report.question and asked < MAX_QUESTIONS and can_ask() and ask(report.question, _about(report, request))
         if not case:
             break
         request = replace(request, examples=(*request.examples, case), known_cases=report.cases)
     return report
 
 
+def _about(report: Report, request: Request) -> Request:
+    """A run that starts in a test asks about the function that it blames."""
+    return (
+        replace(request, start=StartAtFunction(report.target.source, report.target.line)) if report.target else request
+    )
+
+
 def _entry(arguments: argparse.Namespace) -> Entry:
-    # Each is imported only when it is wanted, to keep the start quick.
-    match arguments.command:
-        case "assert":
-            from assertdebug.engine.assertions.commands import add_assertions, remove_assertions
-
-            return remove_assertions if arguments.remove else add_assertions
-        case "implement":
-            from assertdebug.engine.implement.command import implement
-
-            return implement
-        case "decompose":
-            from assertdebug.engine.decompose.command import decompose
-
-            return decompose
-    if arguments.from_test:
-        from assertdebug.engine.blame import debug_from_test
-
-        return debug_from_test
-    return debug
+    if arguments.command == "assert":
+        return api.remove_assertions if arguments.remove else api.add_assertions
+    entries: dict[str, Entry] = {"debug": api.debug, "decompose": api.decompose, "implement": api.implement}
+    return entries[arguments.command]
 
 
 def _request(arguments: argparse.Namespace) -> Request:
     path, where = parse_function(arguments.function)
     source = read_source(path)
     return Request(
-        source,
-        where,
+        (StartAtTest if getattr(arguments, "from_test", False) else StartAtFunction)(source, where),
         load_settings(
             source.path, python=arguments.python, budget=arguments.budget, assertion_density=arguments.density
         ),

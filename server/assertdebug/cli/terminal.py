@@ -12,7 +12,6 @@ from rich.table import Table
 from rich.text import Text
 
 from assertdebug.cli.paths import with_familiar_root
-from assertdebug.engine.request import Listener
 from assertdebug.present.wording import (
     call_text,
     counted,
@@ -22,6 +21,7 @@ from assertdebug.present.wording import (
     shortened,
     step_effects,
 )
+from assertdebug.request import Listener
 from assertdebug.values.report import Finding, Fix, Report, TreeNode
 from assertdebug.values.text import SourceText
 from assertdebug.values.trace import Step, Trace
@@ -181,6 +181,12 @@ def _conclusion(report: Report, applied: bool, arguments: argparse.Namespace) ->
         return f"Applied: {preferred.candidate.title}"
     if preferred:
         return "No file was changed. Run again with --apply to write the preferred edit."
+    if report.fixes and (first := report.fixes[0]).is_singled_out:
+        unapplied = "No file was changed" if arguments.apply else "The first edit is not preferred"
+        next_step = "Raise the budget, or apply" if first.tested.needs_time else "Apply"
+        return (
+            f"{unapplied}: tests that can depend on the edit have not run on it. {next_step} it yourself and run them."
+        )
     if report.question:
         example = report.question.answered(report.question.options[0]).code
         return f"{question_text(report.question)} Answer with an example, such as --example {example!r}."

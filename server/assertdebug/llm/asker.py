@@ -119,9 +119,9 @@ class Asker:
         return reply
 
     def _count(self, prompt: str, reply: Reply) -> None:
-        self.usage = Usage(
-            self.usage.calls + 1,
-            self.usage.prompt_tokens + (reply.prompt_tokens or estimate_tokens(prompt)),
-            self.usage.completion_tokens + (reply.completion_tokens or estimate_tokens(reply.text)),
-            self.usage.estimated or reply.prompt_tokens is None or reply.completion_tokens is None,
+        self.usage += Usage(
+            1,
+            reply.prompt_tokens or estimate_tokens(prompt),
+            reply.completion_tokens or estimate_tokens(reply.text),
+            reply.prompt_tokens is None or reply.completion_tokens is None,
         )

@@ -36,10 +36,10 @@ def _action(title: str, kind: Kind, name: str, **argument: object) -> types.Code
 
 
 def _fix_title(fix: Fix) -> str:
-    """In a long title the count of passing tests stays, since it is why the fix can be trusted."""
-    if not fix.checks:
-        return fix.candidate.title
-    whole, brief = f"{fix.candidate.title} ({fix.checks[0]})", f" ({fix.checks[0].partition(', ')[0]})"
+    """In a long title the counts of tests stay, since they say how far the fix can be trusted."""
+    tested = fix.tested
+    left = "" if tested.left == 0 else f"; {tested.left or 'more'} left to run"
+    whole, brief = f"{fix.candidate.title} ({tested.summary}{left})", f" ({tested.brief}{left})"
     return whole if len(whole) <= _TITLE_WIDTH else one_line(fix.candidate.title, _TITLE_WIDTH - len(brief)) + brief
 
 

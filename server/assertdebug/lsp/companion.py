@@ -9,6 +9,7 @@ import json
 import os
 import pickle
 import sys
+import threading
 import traceback
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
@@ -30,8 +31,15 @@ class CompanionError(Exception):
 class Channel:
     """One end of the pipes. Both ends are our own code, so messages are pickled."""
 
-    def __init__(self, read: Callable[[int], Awaitable[bytes]], write: Callable[[bytes], object]) -> None:
+    def __init__(
+        self,
+        read: Callable[[int], Awaitable[bytes]],
+        write: Callable[[bytes], object],
+        has_hung_up: Callable[[], bool] = bool,
+    ) -> None:
         self.handlers: Handlers = {}
+        self.has_hung_up = has_hung_up
+        """It answers even while the event loop is kept busy."""
         self._read = read
         self._write = write
         self._ids = itertools.count()
@@ -138,9 +146,12 @@ def channel_to_parent() -> Channel:
         os.dup2(nothing.fileno(), 0)
     os.dup2(2, 1)
 
-    async def read(size: int) -> bytes:
-        data = await asyncio.to_thread(incoming.read, size)
+    hung_up = threading.Event()
+
+    def read(size: int) -> bytes:
+        data = incoming.read(size)
         if len(data) < size:
+            hung_up.set()
             raise EOFError
         return data
 
@@ -148,4 +159,4 @@ def channel_to_parent() -> Channel:
         outgoing.write(data)
         outgoing.flush()
 
-    return Channel(read, write)
+    return Channel(lambda size: asyncio.to_thread(read, size), write, hung_up.is_set)

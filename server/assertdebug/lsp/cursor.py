@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from assertdebug.assertions.style import MARK
 from assertdebug.source.discovery import may_hold_tests
 from assertdebug.source.syntax import FunctionNode, body_without_docstring
+from assertdebug.values.code import MARK
 from assertdebug.values.text import SourceText
 
 _HEADER = re.compile(r"[ \t\f]*(?:(?:async\s+)?(def)|class)\s+(\w+)")

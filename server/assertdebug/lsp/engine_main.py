@@ -7,43 +7,31 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from assertdebug.assertions.regression_test import regression_test
-from assertdebug.assertions.writing import state_precondition
-from assertdebug.engine.assertions.commands import add_assertions, remove_assertions
-from assertdebug.engine.blame import debug_from_test
-from assertdebug.engine.debug import debug
-from assertdebug.engine.decompose.command import decompose
-from assertdebug.engine.implement.command import implement
-from assertdebug.engine.live import hold_live
-from assertdebug.engine.request import Listener, Request
+from assertdebug import api
 from assertdebug.llm.connection import check_connection
 from assertdebug.llm.http_model import list_models
 from assertdebug.llm.model import ModelError
 from assertdebug.lsp.companion import Channel, channel_to_parent
 from assertdebug.lsp.models import ModelChoice, endpoint_of, model_of
-from assertdebug.source.project import locate_project
-from assertdebug.source.targets import find_target
+from assertdebug.request import Listener, Request
 from assertdebug.values.cases import Case
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import Report
 from assertdebug.values.text import FileChange
-from assertdebug.workspace.dap import DapError
-from assertdebug.workspace.debugger import Held
 
 TASKS: dict[str, Callable[[Request, Listener], Awaitable[Report]]] = {
-    "debug": debug,
-    "blame": debug_from_test,
-    "addAssertions": add_assertions,
-    "removeAssertions": remove_assertions,
-    "decompose": decompose,
-    "implement": implement,
+    "debug": api.debug,
+    "addAssertions": api.add_assertions,
+    "removeAssertions": api.remove_assertions,
+    "decompose": api.decompose,
+    "implement": api.implement,
 }
 
 
 class Services(Listener):
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
-        self._held: asyncio.Future[Held] = asyncio.get_running_loop().create_future()
+        self._held: asyncio.Future[api.Held] = asyncio.get_running_loop().create_future()
         self._released = asyncio.Event()
         self._holding: asyncio.Future[Report] | None = None
 
@@ -53,24 +41,29 @@ class Services(Listener):
     def report(self, report: Report) -> None:
         self._channel.tell("report", report)
 
+    def has_left(self) -> bool:
+        return self._channel.has_hung_up()
+
+    async def finish_checking(self, request: Request, report: Report) -> Report:
+        return await api.finish_checking(request, report, self)
+
     async def run(self, task: str, request: Request, choice: ModelChoice | None) -> Report:
         return await TASKS[task](replace(request, model=model_of(choice, self._channel) if choice else None), self)
 
     async def state_precondition(self, request: Request, expression: str) -> FileChange:
-        return state_precondition(find_target(request.source, request.where), expression)
+        return api.with_precondition(request, expression)
 
     async def regression_test(self, request: Request, case: Case) -> FileChange:
-        project = locate_project(request.source, request.workspace)
-        return regression_test(find_target(request.source, request.where), project, case, buffers=request.buffers)
+        return api.saved_as_test(request, case)
 
     async def hold(self, request: Request, case: Case) -> int:
         """The id of the thread that has stopped."""
 
-        async def look(held: Held) -> None:
+        async def look(held: api.Held) -> None:
             self._held.set_result(held)
             await self._released.wait()
 
-        self._holding = asyncio.ensure_future(hold_live(request, self, case, look))
+        self._holding = asyncio.ensure_future(api.hold_live(request, self, case, look))
         either: list[asyncio.Future[Any]] = [self._holding, self._held]
         await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
         if not self._held.done():
@@ -98,7 +91,7 @@ async def _returning_errors(service: Callable[..., Awaitable[Any]], *arguments: 
         return await service(*arguments)
     except RunError as error:
         return error
-    except (ModelError, DapError) as error:
+    except (ModelError, api.DapError) as error:
         return RunError(str(error), "")
 
 

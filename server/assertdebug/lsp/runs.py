@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 
 from lsprotocol import types
 
-from assertdebug.engine.request import Request
 from assertdebug.lsp.cursor import Function
 from assertdebug.lsp.editor import NAME, Editor
 from assertdebug.lsp.engines import Engine, Engines
@@ -18,6 +17,7 @@ from assertdebug.lsp.memory import Dismissals, KnownCases, Notes, default_storag
 from assertdebug.lsp.models import ModelChoice
 from assertdebug.lsp.publishing import Publisher
 from assertdebug.lsp.results import FunctionKey, Result, Results
+from assertdebug.request import Request, StartAtFunction, StartAtTest
 from assertdebug.source.config import load_settings
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import Report
@@ -29,21 +29,29 @@ class Runs:
     def __init__(self, editor: Editor) -> None:
         self.editor = editor
         self.results = Results(editor.documents)
-        self.publish = Publisher(editor, self.results).publish
+        self._publisher = Publisher(editor, self.results)
         self.engines = Engines()
         self.notes: defaultdict[FunctionKey, Notes] = defaultdict(Notes)
         self.known_cases = KnownCases()
+        self._finishing: dict[FunctionKey, asyncio.Future[None]] = {}
         self._active: dict[tuple[FunctionKey, str], asyncio.Future[Any]] = {}
 
     @property
     def dismissals(self) -> Dismissals:
         return Dismissals(Path(self.editor.options.get("storage") or default_storage()))
 
+    def publish(self) -> None:
+        self._publisher.publish()
+        self._stop_checking_outdated_fixes()
+
     async def debug(self, function: Function, reveal: bool) -> Result | None:
         """None if the run is cancelled. With `reveal`, a failure in another file is opened as soon as it is found."""
         began = self.known_cases.clock
         request = await self.request_for(function)
-        buffers = {source.path: source for source in (*request.buffers, request.source)}
+        if function.is_test:
+            request = replace(request, start=StartAtTest(function.source, function.line))
+        self._stop_finishing(key_of(function))
+        buffers = {source.path: source for source in (*request.buffers, request.start.source)}
         result: Result | None = None
 
         def show(report: Report) -> None:
@@ -61,7 +69,7 @@ class Runs:
 
         report = None
         try:
-            report = await self.run("blame" if function.is_test else "debug", function, request, show)
+            report = await self.run("debug", function, request, show)
             if report:
                 show(report)
         finally:
@@ -75,7 +83,38 @@ class Runs:
             self.publish()
         if report and report.outcome == "error":
             raise RunError(report.error, "")
+        if report and report.unfinished and result:
+            self._finishing[key_of(function)] = asyncio.ensure_future(self._finish_checking(function, request, result))
         return result if report else None
+
+    async def _finish_checking(self, function: Function, request: Request, result: Result) -> None:
+        """The tests for which the run had no time go on in the background, for as long as its fixes are on offer."""
+        offered = result.report
+
+        def show(later: Report) -> None:
+            result.update(replace(offered, fixes=later.fixes, unfinished=None))
+            self.publish()
+
+        async def work(progress: Callable[[str], None]) -> Report:
+            async with self.engine(progress=progress, report=show) as engine:
+                report: Report = await engine.ask("finish_checking", request, offered)
+                return report
+
+        try:
+            report = await self.cancellable(function, "finish", work)
+        except RunError as error:
+            report = Report("error", error=str(error))
+        if report and (remarks := " ".join(filter(None, [*report.warnings, report.error]))):
+            self.editor.tell(remarks, types.MessageType.Warning)
+
+    def _stop_finishing(self, key: FunctionKey) -> None:
+        if task := self._finishing.pop(key, None):
+            task.cancel()
+
+    def _stop_checking_outdated_fixes(self) -> None:
+        offered = {view.result.started_in for view in self.results.every() if view.exact}
+        for key in set(self._finishing) - offered:
+            self._stop_finishing(key)
 
     async def run(
         self, task: str, function: Function, request: Request, show: Callable[[Report], None] = lambda _: None
@@ -89,7 +128,9 @@ class Runs:
         report = await self.cancellable(function, task, work)
         if report:
             if report.python:
-                self.editor.notify("python", uri=self.editor.documents.uri(request.source.path), python=report.python)
+                self.editor.notify(
+                    "python", uri=self.editor.documents.uri(request.start.source.path), python=report.python
+                )
             self.editor.log(f"{task} {function.qualname} with {report.python or 'no interpreter'}: {report.outcome}")
             if report.warnings:
                 # A notification shows one line until it is opened, and the later warnings matter more.
@@ -146,10 +187,9 @@ class Runs:
         )
         notes = self.notes[key_of(function)]
         return Request(
-            function.source,
-            function.line,
+            StartAtFunction(function.source, function.line),
             replace(settings, python=settings.python or chosen.get("selectedPython")),
-            workspace=documents.folder(path),
+            folder=documents.folder(path),
             buffers=tuple(source for source in documents.unsaved() if source.path != path),
             examples=tuple(notes.examples),
             known_cases=self.known_cases.of(key_of(function)),

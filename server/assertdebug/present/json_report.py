@@ -97,6 +97,7 @@ def _edit(fix: Fix, root: Path | None) -> Json:
         "title": candidate.title,
         "origin": candidate.origin,
         "preferred": fix.preferred,
+        "tests_left": fix.tested.left,
         "checks": list(fix.checks),
         "attempt": candidate.attempt,
         "diff": "".join(change.diff(name) for name, change in changes.items()),

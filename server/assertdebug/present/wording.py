@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from assertdebug.values.cases import Case, Failure
+from assertdebug.values.cases import Case, Failure, Refusal
 from assertdebug.values.report import Question
 from assertdebug.values.trace import Call, CalleeCall, Step, Trace
 
@@ -44,11 +44,11 @@ def relative_name(path: Path, root: Path | None) -> str:
     return (path.relative_to(root) if root and path.is_relative_to(root) else path).as_posix()
 
 
-def passes(cases: Sequence[Case], failed_before: int, left_failing: int = 0) -> str:
-    noun = "test" if all(case.origin == "project" for case in cases) else "case"
-    if left_failing:
-        return f"passes {counted(len(cases), noun)} but may leave {left_failing:,} failing"
-    return f"passes {counted(len(cases), noun)}" + f", {failed_before:,} of which failed before" * bool(failed_before)
+def guard_warning(names: Sequence[str], refusal: Refusal) -> str:
+    return (
+        f"Fixes cannot be verified against {listed(names)}: edited code runs guarded, and the guard "
+        f"refuses to {refusal}. Settings go under [tool.assertdebug] in pyproject.toml."
+    )
 
 
 def call_text(call: Call) -> str:

@@ -4,12 +4,12 @@ import ast
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from assertdebug.source.project import is_shared_folder
 from assertdebug.source.syntax import parse
 from assertdebug.source.targets import outermost
+from assertdebug.values.baseline import SuiteFiles
 from assertdebug.values.cases import Case
 from assertdebug.values.code import Project, Target
 from assertdebug.values.text import Location, SourceText
@@ -20,22 +20,6 @@ _TEST_FILE = re.compile(r"test.*\.py|.*_tests?\.py")
 _PYTEST_STYLE = re.compile(r"^(?:(?:async )?def test|class Test\w*:|import pytest|from pytest)", re.MULTILINE)
 _HAS_TESTS = re.compile(r"^(?:(?:async )?def test_|class Test\w*:|class \w+\(.*TestCase)", re.MULTILINE)
 _PYTEST_CONFIGURATION = re.compile(r"^\[(?:tool[.:])?pytest", re.MULTILINE)
-
-
-@dataclass(frozen=True)
-class SuiteFiles:
-    """`likely` are the test files that name the function or its module, best first; `naming`, only the function.
-
-    `unusual` are those that pytest would not collect by their name. `only` is set where the rest must not run.
-    """
-
-    every: tuple[Path, ...] = ()
-    likely: tuple[Path, ...] = ()
-    unusual: tuple[Path, ...] = ()
-    need_pytest: tuple[Path, ...] = ()
-    configured: bool = False
-    only: bool = False
-    naming: tuple[Path, ...] = ()
 
 
 def find_suite_files(target: Target, project: Project, buffers: Sequence[SourceText]) -> SuiteFiles:
@@ -95,16 +79,15 @@ def _configures_pytest(root: Path) -> bool:
     return any(_PYTEST_CONFIGURATION.search(read_leniently(root / name)) for name in files)
 
 
-def find_doctests(target: Target, project: Project) -> list[Case]:
-    """Of the whole module, the function's own first. A case carries its text, so no edit can change what is checked."""
-    if ">>>" not in target.source.text:
+def find_doctests(source: SourceText, project: Project) -> list[Case]:
+    """A case carries its text, so no edit can change what is checked."""
+    if ">>>" not in source.text:
         return []
-    cases = [
-        Case("doctest", name, text, location=Location(target.path, line))
-        for name, text, line in _docstrings(parse(target.source), project.module)
+    return [
+        Case("doctest", name, text, location=Location(source.path, line))
+        for name, text, line in _docstrings(parse(source), project.module)
         if ">>>" in text
     ]
-    return sorted(cases, key=lambda case: not (case.location and target.holds(target.path, case.location.line)))
 
 
 def _docstrings(node: ast.AST, name: str) -> Iterator[tuple[str, str, int]]:

@@ -14,6 +14,8 @@ FailureKind = Literal[
     "assertion", "exception", "timeout", "recursion", "memory", "input", "exit", "crash", "output", "blocked"
 ]
 
+_SLOW_TO_FAIL = ("timeout", "memory", "output", "crash", "exit", "recursion")
+
 
 @dataclass(frozen=True)
 class Case:
@@ -24,6 +26,10 @@ class Case:
     code: str = ""
     origin: CaseOrigin = "project"
     location: Location | None = field(default=None, compare=False)
+
+    @property
+    def is_a_test(self) -> bool:
+        return self.kind in ("pytest", "unittest")
 
     @property
     def is_generated(self) -> bool:
@@ -81,6 +87,11 @@ class CaseResult:
     refusals: tuple[Refusal, ...] = ()
     started_program: bool = False
     forked: bool = False
+
+    @property
+    def is_slow_to_fail(self) -> bool:
+        """It passed a limit or ended its process, so it is costly to repeat."""
+        return self.failure is not None and self.failure.kind in _SLOW_TO_FAIL
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,9 @@ from typing import Literal
 
 from assertdebug.values.text import SourceText, Span
 
+MARK = "# assertdebug"
+"""Ends each statement that Add assertions writes."""
+
 
 @dataclass(frozen=True)
 class Target:

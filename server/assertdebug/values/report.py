@@ -1,15 +1,21 @@
 """What the engine tells its front ends."""
 
+import ast
+import contextlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from assertdebug.values.cases import Case, CaseResult, FailureKind
+from assertdebug.values.baseline import Baseline
+from assertdebug.values.cases import Case, FailureKind
 from assertdebug.values.code import Assertion, Target
-from assertdebug.values.text import FileChange, Location, Span
+from assertdebug.values.text import Location, Span
 from assertdebug.values.trace import Frame, Trace
+from assertdebug.values.verdict import Patch
 
 Origin = Literal["search", "model", "assertions", "decomposition"]
+
+_LOOSER_THAN_EQUALITY = (ast.Tuple, ast.BoolOp, ast.UnaryOp, ast.Compare, ast.IfExp, ast.Lambda)
 
 
 @dataclass(frozen=True)
@@ -65,27 +71,42 @@ class Candidate:
 
     title: str
     origin: Origin
-    changes: tuple[FileChange, ...]
+    changes: Patch
     cost: float = 0.0
     attempt: int = 0
 
 
 @dataclass(frozen=True)
-class Verdict:
-    """The gate's judgement. A rejection has a `reason`, and the cases that failed under the candidate, if it ran."""
+class Tested:
+    """What the tests say of a change. `brief` is a shorter `summary`, such as "passes 12 tests".
 
-    verified: bool
-    reason: str = ""
-    failures: tuple[CaseResult, ...] = ()
+    `left` counts those that can depend on it and have not run on it, and is None where they could not be counted.
+    """
+
+    summary: str = ""
+    brief: str = ""
+    left: int | None = 0
+    why_left: str = ""
+    needs_time: bool = False
+    """Whether some of those that are left could still be run."""
 
 
 @dataclass(frozen=True)
 class Fix:
-    """A change on offer. `checks` says what was seen, such as "passes 12 tests"."""
+    """A verified change on offer. `evidence` is what else was seen of it."""
 
     candidate: Candidate
-    checks: tuple[str, ...]
-    preferred: bool = False
+    tested: Tested
+    evidence: tuple[str, ...] = ()
+    is_singled_out: bool = False
+
+    @property
+    def checks(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.tested.summary, self.tested.why_left, *self.evidence)))
+
+    @property
+    def preferred(self) -> bool:
+        return self.is_singled_out and self.tested.left == 0
 
 
 @dataclass(frozen=True)
@@ -96,7 +117,13 @@ class Question:
     options: tuple[str, ...]
 
     def answered(self, answer: str) -> Case:
-        return Case.example(f"{self.call} == {answer}")
+        """An answer such as `1, 2` or `a or b` gets the brackets that keep it in one piece."""
+        plain = f"{self.call} == {answer.strip()}"
+        with contextlib.suppress(SyntaxError, ValueError):
+            call, value = (ast.parse(text.strip(), mode="eval").body for text in (self.call, answer))
+            if isinstance(value, _LOOSER_THAN_EQUALITY) or "#" in answer:
+                return Case.example(ast.unparse(ast.Compare(call, [ast.Eq()], [value])))
+        return Case.example(plain)
 
 
 @dataclass(frozen=True)
@@ -115,6 +142,14 @@ class Usage:
     prompt_tokens: int = 0
     completion_tokens: int = 0
     estimated: bool = False
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.calls + other.calls,
+            self.prompt_tokens + other.prompt_tokens,
+            self.completion_tokens + other.completion_tokens,
+            self.estimated or other.estimated,
+        )
 
 
 @dataclass(frozen=True)
@@ -142,3 +177,5 @@ class Report:
     usage: Usage = Usage()
     screened: int = 0
     screening_seconds: float = 0.0
+    unfinished: Baseline | None = None
+    """Set where a fix has tests left for lack of time. It is what they are checked against."""

@@ -29,25 +29,6 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class Strategy:
-    """Which parts of the engine run. The defaults are what the editor does; the benchmark varies them."""
-
-    debugpy: bool = True
-    search: bool = True
-    assertions: bool = True
-    repair: Literal["none", "feedback", "ldb", "pycapsule"] = "ldb"
-    granularity: Literal["line", "block", "function"] = "block"
-    inspection: bool = True
-    hierarchy: bool = True
-    node_cases: bool = True
-    simulation: bool = True
-    divide: bool = True
-    programmer_assertions: bool = True
-    tester: bool = True
-    debugger: bool = True
-
-
-@dataclass(frozen=True)
 class Budget:
     """A deadline on the monotonic clock, and the most model calls that a run may make."""
 

@@ -9,6 +9,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
+from typing import Literal
+
+TextOrigin = Literal["user", "generated"]
+"""Whose a text is. Any process that holds generated text is guarded."""
 
 # str.splitlines also breaks at form feeds and U+2028; Python's parser and editors do not.
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")

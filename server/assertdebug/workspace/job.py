@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from assertdebug.source.discovery import SuiteFiles
+from assertdebug.values.baseline import SuiteFiles
 from assertdebug.values.cases import Case, CaseResult, Failure, Refusal
 from assertdebug.values.code import Block, Target
 from assertdebug.values.errors import RunError

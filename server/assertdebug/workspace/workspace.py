@@ -5,7 +5,6 @@ import random
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
 
 from assertdebug.source.blocks import basic_blocks
 from assertdebug.source.files import read_source
@@ -16,7 +15,7 @@ from assertdebug.values.cases import Case, CaseResult
 from assertdebug.values.code import Block, Project, Target
 from assertdebug.values.errors import RunError
 from assertdebug.values.settings import Budget, Settings
-from assertdebug.values.text import SourceText
+from assertdebug.values.text import SourceText, TextOrigin
 from assertdebug.workspace.debugger import Held, hold_failure
 from assertdebug.workspace.encoding import encode_case, encode_traced
 from assertdebug.workspace.job import Batch, Job
@@ -25,8 +24,6 @@ from assertdebug.workspace.reading import OnResult, Reader, early_death
 from assertdebug.workspace.scratch import require_room
 from assertdebug.workspace.worker import Worker, start_worker
 from assertdebug_probe.protocol.set_up import GuardRules, SetUp, Tests
-
-TextOrigin = Literal["user", "generated"]
 
 _MAX_DEATHS = 3
 _LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
@@ -55,6 +52,7 @@ class Workspace:
     overlays: Mapping[Path, Overlay]
     pytest_arguments: tuple[str, ...] = ()
     seed: int = field(default_factory=lambda: random.getrandbits(32))
+    _controls: dict[object, Batch] = field(default_factory=dict)
 
     @property
     def case_seconds(self) -> float:
@@ -68,6 +66,9 @@ class Workspace:
     def guarded(self) -> "Workspace":
         """The same code, run as an edit of it would be. It is the control for an edit, and repeats no side effect."""
         return self.with_generated([self.source_of(self.home)])
+
+    def at_home_in(self, path: Path) -> "Workspace":
+        return replace(self, home=path, project=replace(self.project_of(path), root=self.project.root))
 
     def with_case_timeout(self, seconds: float) -> "Workspace":
         return replace(self, settings=replace(self.settings, case_timeout=seconds))
@@ -103,6 +104,14 @@ class Workspace:
         """Every result that reached `traced` has a trace. Without it, nothing is instrumented."""
         job = Job(tuple(cases), (traced,), "all", blocks=blocks) if traced else Job(tuple(cases))
         return (await self.execute(job, budget)).results if cases else []
+
+    async def control(self, job: Job, attempt: int, budget: Budget) -> Batch:
+        """The job on this code, guarded. One patch after another needs the same, so each attempt runs only once."""
+        key = self.texts, self.pytest_arguments, job, attempt
+        batch = self._controls.get(key) or await self.guarded().execute(job, budget)
+        if batch.finished:
+            self._controls[key] = batch
+        return batch
 
     async def execute(
         self, job: Job, budget: Budget | Callable[[], Budget], on_result: OnResult | None = None
@@ -161,7 +170,7 @@ class Workspace:
         async with hold_failure(self.python, self._setup(Job(tuple(cases), (function,))), budget) as held:
             yield held
 
-    def _project_of(self, path: Path) -> Project:
+    def project_of(self, path: Path) -> Project:
         project = self.project if path == self.home else locate_project(self.source_of(path), self.project.root)
         folder, module = project.import_root, project.module
         while (marker := folder / "__init__.py") in self.overlays or marker.exists():  # The package may be new.
@@ -179,7 +188,7 @@ class Workspace:
         settings, traced = self.settings, list(map(self.locate, job.traced))
         path = path or self.home
         located = (case.location.path for case in job.cases if case.location and case.kind in ("example", "doctest"))
-        projects = {path: self._project_of(path) for path in dict.fromkeys((self.home, path, *located))}
+        projects = {path: self.project_of(path) for path in dict.fromkeys((self.home, path, *located))}
         supplied = {*self.overlays, path, *job.watched, *(one.path for one in traced)}
         rules: GuardRules = {
             "write": [str(path) for path in settings.allow_write],

@@ -1,40 +1,19 @@
 """LDB's question and answer: the blocks of a run with their values, and a verdict on each."""
 
-import ast
 import re
 import textwrap
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from assertdebug.llm.replies import json_objects
 from assertdebug.repair.model.failure_text import clipped
-from assertdebug.source.syntax import body_without_docstring, own_nodes
-from assertdebug.source.targets import function_node
-from assertdebug.values.code import Block, Target
+from assertdebug.values.code import Target
 from assertdebug.values.report import Opinion
-from assertdebug.values.trace import Step, Trace
+from assertdebug.values.trace import Step
 
 MAX_BLOCK_LINES = 8
 MAX_REASON = 300
 
 _VERDICTS = {"true": True, "yes": True, "correct": True, "false": False, "no": False, "incorrect": False}
-
-
-def line_blocks(target: Target) -> tuple[Block, ...]:
-    """One block a statement, to record a run line by line."""
-    function = function_node(target)
-    first = next(iter(body_without_docstring(function)), function.body[0])
-    statements = (node for node in own_nodes(function) if isinstance(node, ast.stmt) and node.lineno >= first.lineno)
-    return tuple(Block(node.lineno, node.col_offset, _header_end(node)) for node in statements)
-
-
-def whole_calls(trace: Trace, target: Target) -> list[Step]:
-    """One step for each call of the function, from its arguments to its result."""
-    last_steps = {step.call: step for step in trace.steps}
-    return [
-        replace(step, line=target.line, end_line=target.line, before=trace.calls[call].arguments, values={}, callees=())
-        for call, step in last_steps.items()
-    ]
 
 
 def ends(steps: Sequence[Step], count: int) -> list[Step]:
@@ -70,15 +49,6 @@ def _entries(reply: str) -> list[dict[str, object]]:
     objects = json_objects(reply)
     nested = [item for found in objects for value in found.values() if isinstance(value, list) for item in value]
     return [entry for entry in [*objects, *nested] if isinstance(entry, dict)]
-
-
-def _header_end(statement: ast.stmt) -> int:
-    body = getattr(statement, "body", None)
-    if body is None:
-        return (
-            statement.subject.lineno if isinstance(statement, ast.Match) else statement.end_lineno or statement.lineno
-        )
-    return max(statement.lineno, int(body[0].lineno) - 1)
 
 
 def _trace_text(numbered: list[tuple[int, Step]], target: Target, width: int) -> str:

@@ -1,0 +1,130 @@
+"""The one door for the front ends. Findings and fixes reach the listener as they come.
+
+A command's trouble comes back in its report. Cancelling one ends every child process.
+"""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from assertdebug import checkup
+from assertdebug.assertions import adding, writing
+from assertdebug.assertions.regression_test import regression_test
+from assertdebug.baseline.survey import Leads
+from assertdebug.debug.debugging import Stages, debug_function, debug_test
+from assertdebug.reporting import Reporter, perform
+from assertdebug.request import Listener, Request, StartAtTest
+from assertdebug.run import Run
+from assertdebug.source.project import locate_project
+from assertdebug.source.targets import find_target
+from assertdebug.values.cases import Case
+from assertdebug.values.code import Target
+from assertdebug.values.errors import RunError
+from assertdebug.values.report import Report
+from assertdebug.values.text import FileChange
+from assertdebug.verify.finishing import finish_testing
+from assertdebug.workspace.dap import DapError as DapError
+from assertdebug.workspace.debugger import Held as Held
+from assertdebug.workspace.debugger import NotHeld
+
+# Decompose and Implement are imported when they are wanted, to keep the start of the other commands quick.
+if TYPE_CHECKING:
+    from assertdebug.implement.implementing import Agents
+
+LONGEST_HOLD = 8 * 3600.0
+LONGEST_FINISH = 3600.0
+
+
+async def debug(request: Request, listener: Listener | None = None, stages: Stages | None = None) -> Report:
+    command = debug_test if isinstance(request.start, StartAtTest) else debug_function
+    return await perform(request, listener, partial(command, stages or Stages(), _leads(request)))
+
+
+async def finish_checking(request: Request, report: Report, listener: Listener | None = None) -> Report:
+    """Goes on from a report of `debug` that is `unfinished`. The new one has the fixes that stand, and its warnings."""
+
+    async def command(run: Run, _: Target, reporter: Reporter) -> None:
+        assert report.unfinished and report.target
+        workspace = run.workspace.at_home_in(report.target.path)
+        reporter.offer(report.fixes, report.unfinished)
+        await finish_testing(
+            replace(run, workspace=workspace), report.unfinished, report.fixes, lambda fixes: reporter.show(fixes=fixes)
+        )
+
+    return await perform(_unhurried(request, LONGEST_FINISH), listener, command)
+
+
+async def add_assertions(request: Request, listener: Listener | None = None) -> Report:
+    async def command(run: Run, function: Target, reporter: Reporter) -> None:
+        added = await adding.add(run, function, _leads(request))
+        reporter.show(assertions=added.assertions, fixes=added.fixes)
+
+    return await perform(request, listener, command)
+
+
+async def remove_assertions(request: Request, listener: Listener | None = None) -> Report:
+    """Runs nothing."""
+
+    async def command(run: Run, function: Target, reporter: Reporter) -> None:
+        reporter.show(fixes=adding.remove(run, function))
+
+    return await perform(request, listener, command)
+
+
+async def decompose(request: Request, listener: Listener | None = None) -> Report:
+    from assertdebug.decompose.decomposing import decompositions
+
+    async def command(run: Run, function: Target, reporter: Reporter) -> None:
+        reporter.show(fixes=await decompositions(run, function, _leads(request)))
+
+    return await perform(request, listener, command)
+
+
+async def implement(request: Request, listener: Listener | None = None, agents: "Agents | None" = None) -> Report:
+    from assertdebug.implement.implementing import Agents, implementation
+
+    async def command(run: Run, stub: Target, reporter: Reporter) -> None:
+        implemented = await implementation(run, stub, _leads(request), agents or Agents())
+        reporter.show(fixes=implemented.fixes, findings=implemented.findings)
+
+    return await perform(request, listener, command)
+
+
+async def hold_live(
+    request: Request, listener: Listener, case: Case, look: Callable[[Held], Awaitable[None]]
+) -> Report:
+    """debugpy holds the failure for as long as `look` takes."""
+
+    async def command(run: Run, function: Target, _: Reporter) -> None:
+        run.remarks.progress("Running to the failure")
+        try:
+            async with run.workspace.hold(function, [case], run.budget) as held:
+                await look(held)
+        except NotHeld as reason:
+            raise RunError(f"debugpy could not hold the failure: {reason}.", "Use Replay instead.") from None
+
+    return await perform(_unhurried(request, LONGEST_HOLD), listener, command)
+
+
+def saved_as_test(request: Request, case: Case) -> FileChange:
+    source = request.start.source
+    project = locate_project(source, request.folder)
+    return regression_test(find_target(source, request.start.where), project, case, buffers=request.buffers)
+
+
+def with_precondition(request: Request, expression: str) -> FileChange:
+    return writing.state_precondition(find_target(request.start.source, request.start.where), expression)
+
+
+async def check_up(path: Path, python: str | None) -> list[checkup.Check]:
+    return await checkup.check_up(path, python)
+
+
+def _leads(request: Request) -> Leads:
+    return Leads(request.examples, request.known_cases)
+
+
+def _unhurried(request: Request, seconds: float) -> Request:
+    return replace(request, settings=replace(request.settings, budget=seconds))

@@ -1,0 +1,154 @@
+"""Add assertions, and Remove assertions."""
+
+import ast
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from assertdebug.assertions.choosing import choose
+from assertdebug.assertions.from_model import ask_for_assertions
+from assertdebug.assertions.mining import mine, mine_cases, mine_loops, visits
+from assertdebug.assertions.observed_runs import ObservedRuns, observing
+from assertdebug.assertions.rehearsal import rehearse
+from assertdebug.assertions.relations.candidates import is_echo, result_type, sparing_iterators
+from assertdebug.assertions.removing import has_added_assertions, strip_assertions
+from assertdebug.assertions.writing import asserted, write_assertions
+from assertdebug.baseline.survey import Leads, survey_briefly
+from assertdebug.present.verdicts import tested
+from assertdebug.present.wording import counted
+from assertdebug.run import Run
+from assertdebug.source.names import free_names
+from assertdebug.source.syntax import SCOPES, body_without_docstring, own_nodes
+from assertdebug.values.code import Assertion, Target
+from assertdebug.values.errors import RunError
+from assertdebug.values.report import Candidate, Fix, Tested
+from assertdebug.values.settings import Density
+from assertdebug.workspace.worker import WorkerLost
+
+ROOM: dict[Density, int] = {"sparse": 3, "normal": 6, "dense": 12}
+"""The most output assertions and invariants in one function."""
+_FEWEST_VISITS = 5
+_INPUTS_A_DEFAULT = 40
+
+
+@dataclass(frozen=True)
+class Added:
+    assertions: tuple[Assertion, ...] = ()
+    fixes: tuple[Fix, ...] = ()
+
+
+def remove(run: Run, function: Target) -> tuple[Fix, ...]:
+    change, name = strip_assertions(function), function.qualname
+    if not change.edits:
+        run.remarks.warn(f"{name} has no added assertions. Your own asserts are never removed.")
+        return ()
+    candidate = Candidate(f"Remove the added assertions from {name}", "assertions", (change,))
+    return (Fix(candidate, Tested(), ("your own asserts stay",), is_singled_out=True),)
+
+
+async def add(run: Run, function: Target, leads: Leads) -> Added:
+    name, warn = function.qualname, run.remarks.warn
+    if has_added_assertions(function):
+        warn(f"{name} has its added assertions already. Remove them first to choose afresh.")
+        return Added()
+    found = await survey_briefly(run, function, leads)
+    try:
+        async with observing(run, function, found.baseline) as observed:
+            run.remarks.progress("Running generated inputs")
+            await observed.explore(120, 1.0)
+            if not (observed.passing or observed.sound(observed.runs)):
+                raise found.unreached or RunError(
+                    f"No call of {name} ended well, so no assertion could be checked.",
+                    "Mend it first, or give an example that passes (--example).",
+                )
+            selected, caught, faults = await _select(observed)
+            run.remarks.progress("Checking that the assertions change nothing")
+            assertions, verdict = await rehearse(observed, selected)
+    except WorkerLost as lost:
+        next_step = "Raise the budget." if run.budget.spent else "Mend that, and run again."
+        raise RunError(f"Running {name} stopped short: {str(lost).strip()}", next_step) from None
+    if failing := found.baseline.failing:
+        warn(f"{name} fails {counted(len(failing), 'case')}. Mined assertions describe what it does now.")
+    if not assertions:
+        warn(f"Found no assertion worth adding to {name}. Type hints, a docstring, tests or a model would help.")
+        return Added()
+    generated = len(observed.sound(observed.runs))
+    passed = sum(one.case in found.baseline.results for one in verdict.those("passes"))
+    evidence = [f"hold on {counted(generated, 'generated input')}"] * bool(generated)
+    evidence += [f"catch {caught} of {counted(faults, 'trial fault')}"] * bool(faults and assertions == selected)
+    change = write_assertions(function, assertions)
+    candidate = Candidate(f"Add {counted(len(assertions), 'assertion')} to {name}", "assertions", (change,))
+    checks = tested(verdict, f"{counted(passed, 'passing case')} unchanged" if passed else "")
+    return Added(tuple(assertions), (Fix(candidate, checks, tuple(evidence), is_singled_out=True),))
+
+
+async def _select(observed: ObservedRuns) -> tuple[list[Assertion], int, int]:
+    """The assertions; then how many trial faults they catch, and of how many."""
+    run, density = observed.run, observed.run.workspace.settings.assertion_density
+    intended = [*await observed.stated(), *await ask_for_assertions(observed, ROOM[density], run.share(0.7))]
+    run.remarks.progress("Mining relations from the runs")
+    runs = [*observed.passing, *observed.zeros, *observed.sound(observed.runs)]
+    mined = [*await mine(observed, runs), *await mine_loops(observed, runs), *await mine_cases(observed, runs)]
+    mined += result_type(observed.scope, observed.at_exit)
+    # Fresh inputs, and larger ones, weed out what held by chance.
+    for count, largest in ((250, 8), (150, 20)):
+        await observed.explore(count, 1.5, largest)
+    runs = [*observed.passing, *observed.sound(observed.runs), *await _with_defaults(observed)]
+    present = asserted(observed.target)
+    intended = [item for item in await observed.snapshots.holding(intended, runs) if item.expression not in present]
+    mined = [item for item in await observed.snapshots.holding(mined, runs) if item.expression not in present]
+    counts = await visits(observed, mined, runs)
+    mined = [item for item, count in zip(mined, counts, strict=True) if count >= _FEWEST_VISITS]
+    mined = [item for item in mined if not is_echo(observed.scope, item)]
+    if untried := await untried_lines(observed, runs):
+        run.remarks.warn(
+            f"No input reached line {untried[0]}, so nothing is asserted of what {observed.target.name} computes. "
+            "A test or an example (--example) that reaches it would allow that."
+        )
+        intended, mined = [item for item in intended if item.kind == "input"], []
+    demands = _demands(observed, [item for item in intended if item.kind == "input"], density)
+    promises = [item for item in intended if item.kind != "input"]
+    types = [item for item in promises if item.origin == "types"]
+    kept = list({item.expression: item for item in promises if item not in types}.values())[: ROOM[density]]
+    run.remarks.progress("Choosing those that would catch a bug")
+    room = ROOM[density] - len(kept)
+    chosen, caught, faults = await choose(observed, kept, [*types, *mined], room, run.budget.share(0.4, 15))
+    if density == "dense" or not any(item.kind == "output" for item in (*kept, *chosen)):
+        chosen = list(dict.fromkeys([*types, *chosen]))[: max(room, 1)]
+    return [sparing_iterators(observed.scope, item) for item in (*demands, *kept, *chosen)], caught, faults
+
+
+async def _with_defaults(observed: ObservedRuns) -> list[int]:
+    """Inputs follow the hints, and a default need not, as in `limit: int = None`."""
+    returned = [run for run in observed.runs if run.outcome.kind == "returned"]
+    sample = returned[:: 1 + len(returned) // _INPUTS_A_DEFAULT]
+    inputs = [given for run in sample for given in observed.domain.defaulted(run.input)]
+    return observed.sound(await observed.snapshots.run(inputs, 1.0))
+
+
+async def untried_lines(observed: ObservedRuns, runs: Sequence[int]) -> list[int]:
+    """Those of statements that none of the runs executed, and after which the function could go on to return."""
+    ran = await observed.snapshots.lines_run(runs)
+    blocks = [
+        block
+        for node in (observed.function, *own_nodes(observed.function))
+        for field in ("body", "orelse", "finalbody")
+        if isinstance(block := getattr(node, field, None), list)
+        and (node is observed.function or not isinstance(node, SCOPES))
+    ]
+    ends = (block[-1] for block in blocks if block and not isinstance(block[-1], ast.Raise))
+    return sorted(end.lineno for end in ends if end.lineno not in ran)
+
+
+def _demands(observed: ObservedRuns, assertions: Sequence[Assertion], density: Density) -> list[Assertion]:
+    """Type checks first, as the others rely on them. An argument that the function vets for itself is left to it."""
+    guards = [node for node in body_without_docstring(observed.function) if isinstance(node, ast.If)]
+    vetted = {
+        name for node in guards if isinstance(node.body[-1], ast.Raise | ast.Return) for name in free_names(node.test)
+    }
+    others = [
+        item
+        for item in assertions
+        if item.origin != "types" and not vetted & set(free_names(ast.parse(item.expression)))
+    ]
+    types = [item for item in assertions if item.origin == "types" and density != "sparse"]
+    return list({item.expression: observed.lenient.get(item, item) for item in (*types, *others)}.values())

@@ -1,0 +1,71 @@
+"""A model's assertions. Each is a guess until it has been vetted and has held on the user's cases."""
+
+import re
+
+from assertdebug.assertions.mining import visits
+from assertdebug.assertions.model_replies import assertions_in
+from assertdebug.assertions.observed_runs import ObservedRuns
+from assertdebug.assertions.specification import dedented
+from assertdebug.llm.replies import has_closed_block
+from assertdebug.present.wording import counted, listed
+from assertdebug.run import Run
+from assertdebug.source.syntax import loops
+from assertdebug.values.code import Assertion
+
+_TOKENS_AN_ASSERTION = 45
+
+
+async def ask_for_assertions(observed: ObservedRuns, count: int, run: Run) -> list[Assertion]:
+    """They may still break on generated inputs, or on failing cases: that is what they are for."""
+    source = observed.target.source
+    if run.asker is None:
+        return []
+    run.remarks.progress("Asking the model for assertions")
+    headings = [
+        f"# loop {number}: {source.line(loop.lineno).strip()}"
+        for number, loop in enumerate(loops(observed.function), 1)
+    ]
+    reply = await run.ask(
+        "assertions",
+        60 + count * _TOKENS_AN_ASSERTION,
+        has_closed_block,
+        code=dedented(observed.target),
+        expect=run.expect,
+        count=str(count),
+        loops="\n".join(headings),
+    )
+    if reply is None:
+        return []
+    proposed, refusals = assertions_in(observed.target, reply)
+    kept = []
+    for assertion in observed.undismissed(proposed):
+        if objection := await _objection(observed, assertion):
+            refusals.append(f"`{assertion.expression}`: {objection}")
+        else:
+            kept.append(assertion)
+    withdrawn = f"; withdrew {listed(refusals)}" * bool(refusals)
+    run.remarks.checked(f"The model proposed {counted(len(kept) + len(refusals), 'assertion')}{withdrawn}")
+    return kept
+
+
+async def _objection(observed: ObservedRuns, assertion: Assertion) -> str | None:
+    generated = observed.sound([*observed.near, *observed.wide])
+    runs = [*observed.known_good, *generated]
+    (tally,) = await observed.snapshots.judge([assertion], runs)
+    (checked,) = await visits(observed, [assertion], [*runs, *observed.failing.values()])
+    if tally.false & ((1 << len(observed.passing)) - 1):
+        return "it fails on a passing case"
+    if tally.raised:
+        return "it raises, hangs or changes a value"
+    if not checked:
+        return "no run reaches it"
+    if assertion.kind == "input":
+        if tally.false or not await observed.snapshots.holding([assertion], [*observed.failing.values()]):
+            return "it rules out inputs that the function handles"
+        if await observed.snapshots.holding([assertion], [run.number for run in observed.runs]):
+            return "nothing shows that the function needs it"
+    elif re.fullmatch(r"isinstance\([^ ]+, [\w(), ]+\)|type\(.*", assertion.expression):
+        return "types are taken from the hints"
+    return (
+        "it fails on nearly every input" if not observed.passing and tally.false.bit_count() > 0.9 * checked else None
+    )

@@ -1,0 +1,1 @@
+"""Finds the cases, and what they do on the unchanged code."""

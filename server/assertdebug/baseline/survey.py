@@ -1,0 +1,228 @@
+"""Finds the cases that reach the function, and runs them on the unchanged code."""
+
+import ast
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+
+from assertdebug.baseline.obstacles import Obstacles
+from assertdebug.baseline.relevance import Relevance
+from assertdebug.present.wording import counted, tests_named
+from assertdebug.run import Run
+from assertdebug.source.discovery import find_doctests, find_suite_files
+from assertdebug.values.baseline import Baseline, SuiteFiles
+from assertdebug.values.cases import Case, CaseResult
+from assertdebug.values.code import Target
+from assertdebug.values.errors import RunError
+from assertdebug.workspace.job import Batch, Fingerprint, Job, Search
+from assertdebug.workspace.workspace import Workspace
+
+_LARGE_SUITE_FILES = 150
+_SHARE_OF_A_FRUITLESS_SEARCH = 0.8
+_SHARE_ONCE_A_CASE_FAILS = 0.35
+_SHARE_OF_THE_CHOSEN = 0.15
+
+TestFinder = Callable[[Workspace, Target], SuiteFiles | None]
+
+
+@dataclass(frozen=True)
+class Leads:
+    """What is known of the cases beforehand. `known` and `focus` run first."""
+
+    examples: tuple[Case, ...] = ()
+    known: tuple[Case, ...] = ()
+    """They replace the search for tests while one of them fails."""
+    focus: tuple[Case, ...] = ()
+    """The failing cases of the test that the user started from."""
+
+
+@dataclass(frozen=True)
+class Survey:
+    baseline: Baseline
+    unreached: RunError | None = None
+    """Why no case reached the function, if none did."""
+    doubt: RunError | None = None
+    """Something that was meant to run did not, so that no failure here is no all-clear."""
+    set_aside: tuple[str, ...] = ()
+    """Sentences on the failures that have nothing to do with the function."""
+    fingerprints: Mapping[Case, Fingerprint] = field(default_factory=dict)
+
+
+def find_tests(workspace: Workspace, function: Target) -> SuiteFiles:
+    return find_suite_files(function, workspace.project_of(function.path), workspace.texts)
+
+
+async def survey(
+    run: Run,
+    function: Target,
+    files: SuiteFiles | None,
+    leads: Leads,
+    on_failure: Callable[[CaseResult], None] = lambda _: None,
+) -> Survey:
+    """`on_failure` hears of the first failure while the rest still run. Raises where cases exist and cannot be run."""
+    _check_examples(leads.examples)
+    surveyor = _Surveyor(run, function, files, leads, on_failure)
+    await surveyor.run_cases()
+    return surveyor.conclude()
+
+
+async def survey_briefly(run: Run, function: Target, leads: Leads) -> Survey:
+    """For a command whose work comes after it, so that a long suite does not use up the time."""
+    found = await survey(run.share(0.4), function, find_tests(run.workspace, function), leads)
+    for sentence in found.set_aside if found.unreached else ():
+        run.remarks.warn(sentence)
+    return found
+
+
+def _check_examples(examples: tuple[Case, ...]) -> None:
+    for case in examples:
+        try:
+            ast.parse(case.code.strip())
+        except (SyntaxError, ValueError) as error:
+            raise RunError(
+                f"The example `{case.code[:200]}` is not valid Python: {getattr(error, 'msg', error)}.",
+                "Write an expression that should be true, such as `f(2) == 4`.",
+            ) from None
+
+
+class _Surveyor:
+    def __init__(
+        self,
+        run: Run,
+        function: Target,
+        files: SuiteFiles | None,
+        leads: Leads,
+        on_failure: Callable[[CaseResult], None],
+    ) -> None:
+        self._run, self._function, self._files, self._leads, self._on_failure = run, function, files, leads, on_failure
+        self._relevance = Relevance(run.workspace, function, leads.focus)
+        self._sought = files if files and not run.workspace.pytest_arguments else SuiteFiles()
+        self._batches: list[Batch] = []
+        self._failed = self._searched = False
+        self._fruitless = run.budget.share(_SHARE_OF_A_FRUITLESS_SEARCH)
+        self._fruitful = run.budget.share(_SHARE_ONCE_A_CASE_FAILS)
+
+    async def run_cases(self) -> None:
+        workspace, leads, progress = self._run.workspace, self._leads, self._run.remarks.progress
+        doctests = self._doctests() if self._files and not workspace.pytest_arguments else []
+        known = [case for case in leads.known if case.is_a_test]
+        if {case.id.rpartition("::")[2] for case in known} & {case.id for case in doctests}:
+            doctests = []  # pytest runs them, with the project's flags and fixtures.
+        cases = tuple(dict.fromkeys([*leads.examples, *doctests]))
+        if known:
+            progress(f"Running {counted(len(known), 'test')}")
+            await self._execute((*cases, *known), None)
+            if self._failed:
+                return
+            cases = ()
+        files, self._searched = self._sought, True
+        started_in = (case.location.path for case in leads.focus if case.location)
+        files = replace(files, likely=tuple(dict.fromkeys([*started_in, *files.likely])))
+        if not (workspace.pytest_arguments or files.every or files.configured):
+            if cases:
+                progress(f"Running {counted(len(cases), 'example')}")
+                await self._execute(cases, None)
+            return
+        progress(f"Looking for tests that reach {self._function.qualname}")
+        hints = tuple(case.id for case in leads.focus)
+        if files.likely and (files.only or len(files.every) > _LARGE_SUITE_FILES):
+            await self._execute(cases, Search(files, tuple(map(str, files.likely)), self._done(), hints))
+            cases = ()
+        if not files.only:
+            await self._execute(cases, Search(files, (), self._done(), hints))
+
+    def _doctests(self) -> list[Case]:
+        """Of the whole module, the function's own first."""
+        function = self._function
+        cases = find_doctests(function.source, self._run.workspace.project_of(function.path))
+        return sorted(cases, key=lambda case: not (case.location and function.holds(function.path, case.location.line)))
+
+    def _done(self) -> frozenset[str]:
+        return frozenset(result.case.id for batch in self._batches for result in batch.results)
+
+    async def _execute(self, cases: tuple[Case, ...], search: Search | None) -> None:
+        job = Job(cases, traced=(self._function,), record="failures", search=search)
+        batch = await self._run.workspace.execute(
+            job, lambda: self._fruitful if self._failed else self._fruitless, self._heard
+        )
+        self._batches.append(batch)
+
+    def _heard(self, result: CaseResult) -> None:
+        if self._leads.focus and result.case.kind == "doctest":
+            return  # They run before any test, and the user has picked one.
+        if result.status == "failed" and not self._failed and not self._relevance.unrelated_reason(result, []):
+            self._failed = True
+            if result.trace:
+                self._on_failure(result)
+
+    def conclude(self) -> Survey:
+        run, name = self._run, self._function.qualname
+        obstacles = Obstacles(run.workspace, self._function, self._batches, self._sought)
+        every = self._results(obstacles)
+        results = [result for result in every if result.status != "skipped"]
+        reasons = {one.case: self._relevance.unrelated_reason(one, results) for one in results if one.failure}
+        chosen = [result for result in results if result.reached and not reasons.get(result.case)]
+        chosen.sort(key=lambda result: result.case not in self._leads.focus)
+        problems = obstacles.problems(results, {result.case for result in chosen})
+        if problems and (not chosen or obstacles.examples_are_broken(results)):
+            raise problems[0]
+        if not any(result.failure for result in chosen) and (
+            problem := obstacles.own_tests_that_did_not_run(problems, bool(self._leads.examples))
+        ):
+            raise problem
+        cut_short = obstacles.cut_short()
+        for other in [*problems[:3], *filter(None, [cut_short])]:
+            run.remarks.warn(str(other))
+        baseline = Baseline(
+            others={result.case: result for result in every},
+            files=self._files,
+            is_whole=self._searched and not (cut_short or problems or run.workspace.pytest_arguments),
+            unimportable=frozenset(name for batch in self._batches for name in batch.import_failures),
+        ).including(self._affordable(chosen))
+        if chosen:
+            verdict = f"{len(baseline.failing)} failed" if baseline.failing else "all passed"
+            run.remarks.checked(f"{counted(len(chosen), 'case')} reached {name}; {verdict}")
+        return Survey(
+            baseline,
+            None if chosen else obstacles.never_reached(results),
+            obstacles.doubt([result for result in results if reasons.get(result.case)], chosen),
+            _sentences(reasons),
+            {case: mark for batch in self._batches for case, mark in batch.fingerprints.items()},
+        )
+
+    def _results(self, obstacles: Obstacles) -> list[CaseResult]:
+        results = [result for batch in self._batches for result in batch.results]
+        import_trace = next((batch.import_trace for batch in self._batches if batch.import_trace), None)
+        if not import_trace or any(result.reached and result.failure for result in results):
+            return results
+        # It ran as a module was imported, as a decorator does. Any test may depend on that, and so may an import.
+        unimportable = {name for batch in self._batches for name in batch.import_failures}
+        is_called = any(result.reached for result in results)
+        return [
+            replace(result, reached=True, trace=import_trace)
+            if not result.reached
+            and (not is_called or obstacles.is_likely(result.case) or result.case.id in unimportable)
+            else result
+            for result in results
+        ]
+
+    def _affordable(self, chosen: list[CaseResult]) -> list[CaseResult]:
+        """Every candidate runs on all the chosen cases. Slow ones wait, with the rest of the suite, for the best."""
+        seconds = self._run.workspace.settings.budget * _SHARE_OF_THE_CHOSEN
+        dropped: set[Case] = set()
+        passing = sorted((result for result in chosen if not result.failure), key=lambda result: result.seconds)
+        for result in passing:
+            seconds -= result.seconds
+            if seconds < 0 and len(dropped) + 1 < len(chosen):
+                dropped.add(result.case)
+        return [result for result in chosen if result.case not in dropped]
+
+
+def _sentences(reasons: Mapping[Case, str | None]) -> tuple[str, ...]:
+    groups: dict[str, list[Case]] = {}
+    for case, reason in reasons.items():
+        if reason:
+            groups.setdefault(reason, []).append(case)
+    return tuple(
+        f"Set aside {counted(len(cases), 'unrelated failure')}, as {reason}: {tests_named(cases)}."
+        for reason, cases in groups.items()
+    )

@@ -1,0 +1,164 @@
+"""Decompose: finds cuts, and offers those that the judge sees to change nothing, bugs included."""
+
+import contextlib
+import re
+
+from assertdebug.baseline.survey import Leads, Survey, survey_briefly
+from assertdebug.decompose.decomposer import Decomposition, carry_out, decomposed, obstacle
+from assertdebug.decompose.model_cuts import form_for, numbered, orders_in
+from assertdebug.decompose.outline import Outline
+from assertdebug.decompose.reserved import reserved_names
+from assertdebug.llm.reply_edits import edit_from_reply
+from assertdebug.present.verdicts import difference_text, tested, why_not
+from assertdebug.present.wording import counted, listed, shortened
+from assertdebug.run import Run
+from assertdebug.source.drafts import UnusableCode
+from assertdebug.source.edits import minimal_change
+from assertdebug.source.targets import all_targets, relocate
+from assertdebug.values.baseline import Baseline
+from assertdebug.values.code import Target
+from assertdebug.values.errors import RunError
+from assertdebug.values.report import Candidate, Fix
+from assertdebug.values.text import SourceText
+from assertdebug.values.verdict import Verdict
+from assertdebug.verify.behaviour import end_alike
+from assertdebug.verify.judge import verify
+from assertdebug.workspace.inspection import private_names
+from assertdebug.workspace.worker import WorkerLost
+
+_MODEL_SHARE = 0.6
+
+
+async def decompositions(run: Run, target: Target, leads: Leads) -> tuple[Fix, ...]:
+    """Best first. Where there is none, a warning or the error says why."""
+    if reason := obstacle(target):
+        run.remarks.warn(f"{target.qualname} has no useful cut: {reason}.")
+        return ()
+    run.remarks.progress(f"Looking for cuts in {target.qualname}")
+    taken = reserved_names(target, run.workspace.project)
+    own = decomposed(target, taken)
+    if not own.helpers and not run.can_ask:
+        _say_no_cut(run, target)
+        return ()
+    found = await survey_briefly(run, target, leads)
+    taken |= await _names_in_use(run, target)
+    if taken.intersection(own.helpers):
+        own = decomposed(target, taken)
+    candidates = [_candidate(target, own.source, by_model=False)] if own.helpers else []
+    if suggested := await _model_version(run.share(_MODEL_SHARE), target, taken):
+        # A model that finds one small cut where the analysis finds several has not done better.
+        is_thorough = _lines_saved(target, suggested) >= _lines_saved(target, own.source) / 2
+        candidates.insert(0 if is_thorough else 1, _candidate(target, suggested, by_model=True))
+    if not candidates:
+        _say_no_cut(run, target)
+    fixes: list[Fix] = []
+    for at, candidate in enumerate(candidates):
+        if fix := await _judged(run.share(1 / (len(candidates) - at)), found, candidate, is_first=not fixes):
+            fixes.append(fix)
+    return tuple(fixes)
+
+
+async def _names_in_use(run: Run, target: Target) -> frozenset[str]:
+    """The private names that the running module and class have, inherited ones included."""
+    with contextlib.suppress(WorkerLost):
+        async with run.workspace.worker(target, (), run.budget.share(0.25)) as worker:
+            return await private_names(worker, target.qualname.split(".")[:-1])
+    return frozenset()
+
+
+async def _judged(run: Run, found: Survey, candidate: Candidate, is_first: bool) -> Fix | None:
+    run.remarks.progress("Comparing the old function with the new")
+    verdict = await verify(run.workspace, found.baseline, candidate.changes, run.budget)
+    alike = [one for one in verdict.those("passes", "still_failing") if one.case in found.baseline.results]
+    calls, returned = (sum(getattr(one, name) for one in verdict.compared) for name in ("calls", "returned"))
+    refusal = _difference(found.baseline, verdict)
+    if not refusal and found.unreached and not returned:
+        cause = f"{found.unreached.cause} No generated input runs it either, so a decomposition cannot be checked."
+        raise RunError(cause, found.unreached.next_step)
+    if not refusal and (verdict.unloaded or not (alike or calls)):
+        refusal = "no case or input gives the same result twice under the guard, so it cannot be checked"
+    if refusal:
+        whose = "The model's" if candidate.origin == "model" else "The"
+        run.remarks.warn(f"{whose} decomposition was refused: {refusal.rstrip('.')}.")
+        return None
+    for one in verdict.compared:
+        if not one.calls:
+            run.remarks.warn(f"Only the cases of {one.function.qualname} were compared: {one.why_none}.")
+    failing = sum(one.state == "still_failing" for one in alike)
+    kept = f", of which {failing:,} still fail{'s' * (failing == 1)}" if failing else ""
+    same = f"same results, exceptions, argument changes and output on {counted(calls, 'input')}"
+    return Fix(
+        candidate,
+        tested(verdict, f"same outcome on {counted(len(alike), 'case')}{kept}" if alike else ""),
+        (f"{same}, of which {returned:,} returned",) if calls else (),
+        is_first,
+    )
+
+
+def _difference(baseline: Baseline, verdict: Verdict) -> str:
+    for one in verdict.cases:
+        before = baseline.results.get(one.case)
+        # The guard may be what makes a failing case fail in another way.
+        is_comparable = before and one.result and not one.gap and not one.result.refusals
+        if one.state == "broken" or (is_comparable and before and one.result and not end_alike(before, one.result)):
+            failure = one.result.failure if one.result else None
+            now = f"fails with {shortened(failure.message, 200)}" if failure else "passes"
+            is_plain = failure or one.state == "mended"
+            return f"{shortened(one.case.id, 200)} ends differently: it now {now}" if is_plain else why_not(one)
+    for compared in verdict.compared:
+        if compared.difference or compared.is_lost:
+            return difference_text(compared.difference) if compared.difference else compared.why_none
+    return verdict.objection
+
+
+async def _model_version(run: Run, target: Target, taken: frozenset[str]) -> SourceText | None:
+    """The model is asked for cuts, which are made for it. If it writes the code itself, that is taken."""
+    if not run.can_ask:
+        return None
+    run.remarks.progress("Asking the model for cuts and names")
+    reply = await run.ask("decompose", 400, code=numbered(target), form=form_for(target))
+    if reply is None:
+        return None
+    orders, refusals = orders_in(reply, target)
+    if refusals:
+        run.remarks.warn(f"Some of the model's cuts were refused: {'; '.join(refusals[:3])}.")
+    made = carry_out(Decomposition.untouched(target), target.name, orders, taken)
+    try:
+        return made.source if made.helpers else _rewritten(target, reply)
+    except UnusableCode as problem:
+        run.remarks.warn(f"The model gave no usable decomposition. {problem}")
+        return None
+
+
+def _rewritten(target: Target, reply: str) -> SourceText:
+    if "def " not in reply:
+        raise UnusableCode("It named no lines that can move.")
+    source = edit_from_reply(target, reply).after
+    if not _new_functions(target, source) or _lines_saved(target, source) <= 0:
+        raise UnusableCode("Its code does not split the function.")
+    if any(comment not in source.text for comment in re.findall(r"#.*\S", target.text)):
+        raise UnusableCode("Its code loses comments.")
+    return source
+
+
+def _candidate(target: Target, source: SourceText, by_model: bool) -> Candidate:
+    helpers = _new_functions(target, source)
+    title = f"Split {target.name} into {counted(len(helpers), 'helper')}: {listed(helpers)}"
+    return Candidate(title, "model" if by_model else "decomposition", (minimal_change(target.source, source.text),))
+
+
+def _new_functions(target: Target, source: SourceText) -> list[str]:
+    known = {function.qualname for function in all_targets(target.source)}
+    return [function.name for function in all_targets(source) if function.qualname not in known]
+
+
+def _lines_saved(target: Target, source: SourceText) -> int:
+    return Outline(target).size - Outline(relocate(target, source)).size
+
+
+def _say_no_cut(run: Run, target: Target) -> None:
+    run.remarks.warn(
+        f"{target.qualname} has no useful cut: each part of it is too small, shares too many variables or "
+        "exits with the rest, or suggests no name."
+        + ("" if run.asker else " A comment above a part, or a model, can supply one.")
+    )

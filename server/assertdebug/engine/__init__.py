@@ -1,1 +1,0 @@
-"""The one debugging loop: run, triage, localise, verify, rank."""

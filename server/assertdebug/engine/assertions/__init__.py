@@ -1,1 +1,0 @@
-"""Tries assertions and generated inputs on a function, and works out who is wrong when one breaks."""

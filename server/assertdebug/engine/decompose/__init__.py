@@ -1,1 +1,0 @@
-"""Decompose: splits a function, and offers the result once it has been seen to behave as before."""

@@ -1,1 +1,0 @@
-"""Writes a function from its signature and docstring: divide, program, test, debug."""

@@ -1,0 +1,1 @@
+"""Implement with assertions: a model writes a function from its docstring, and its tests."""

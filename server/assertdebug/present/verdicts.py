@@ -1,0 +1,60 @@
+"""Puts a verdict into words."""
+
+from assertdebug.present.wording import counted, listed, shortened
+from assertdebug.values.cases import Outcome
+from assertdebug.values.report import Tested
+from assertdebug.values.verdict import CaseVerdict, Difference, Gap, Verdict
+
+_GAPS: dict[Gap, str] = {
+    "time": "no time was left",
+    "guard": "not repeatable under the guard",
+    "child process": "a child process would not see the edit",
+    "gone": "no longer collected",
+}
+
+
+def tested(verdict: Verdict, brief: str, more: str = "") -> Tested:
+    """`brief` and `more` say what the cases that ran have shown."""
+    left = verdict.left
+    gaps = [gap for gap in dict.fromkeys([*(one.gap for one in left), verdict.unlisted]) if gap]
+    amount = f"{'at least ' * bool(verdict.unlisted)}{counted(len(left), 'test')}" if left else "further tests"
+    names = f": {listed([one.case.id for one in left], 2)}" * bool(left)
+    why = "; ".join(_GAPS[gap] for gap in gaps if gap != "time")
+    why_left = f"{amount} left to run on it{names}{f' ({why})' * bool(why)}" if gaps else ""
+    return Tested(brief + more, brief, None if verdict.unlisted else len(left), why_left, "time" in gaps)
+
+
+def passes(verdict: Verdict) -> str:
+    passed = verdict.those("passes", "mended")
+    return f"passes {counted(len(passed), 'test' if all(one.case.origin == 'project' for one in passed) else 'case')}"
+
+
+def tested_repair(verdict: Verdict, left_failing: int) -> Tested:
+    if left_failing:
+        return tested(verdict, f"{passes(verdict)} but may leave {left_failing:,} failing")
+    mended = len(verdict.those("mended"))
+    return tested(verdict, passes(verdict), f", {mended:,} of which failed before" * bool(mended))
+
+
+def why_not(one: CaseVerdict) -> str:
+    """For a case that was not seen to pass."""
+    name, result = shortened(one.case.id, 200), one.result
+    if result and result.failure:
+        return f"{name} does not pass: {result.failure.message}"
+    if result and result.status == "passed" and one.gap == "guard":
+        return f"Guarded, {name} passes without the edit too, so it proves nothing."
+    if result and result.status == "skipped":
+        return f"{name} does not pass: it was skipped"
+    return f"{name} did not run: {_GAPS[one.gap or 'time']}"
+
+
+def difference_text(difference: Difference) -> str:
+    call, before, after = shortened(difference.call, 300), _told(difference.before), _told(difference.after)
+    if before == after:
+        return f"`{call}` prints something else, or leaves its arguments in another state, or its module"
+    return f"`{call}` {before} before, and now {after}"
+
+
+def _told(outcome: Outcome) -> str:
+    has_ended = outcome.kind in ("returned", "raised")
+    return f"{outcome.kind} {shortened(outcome.shown, 200)}" if has_ended else "does not finish"

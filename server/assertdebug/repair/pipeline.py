@@ -1,0 +1,205 @@
+"""The one way to a fix: search, rank, and then a model and bottom-up debugging for what is still open."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from assertdebug.concurrency import side_by_side
+from assertdebug.present.wording import counted, tests_named
+from assertdebug.repair.bottom_up.climbing import Climb
+from assertdebug.repair.bottom_up.tree import callees_of, grow_tree
+from assertdebug.repair.model.rounds import ModelMethod, repair_with_model
+from assertdebug.repair.search.searching import Searched, Studied, search, study_function
+from assertdebug.run import Run
+from assertdebug.values.baseline import Baseline
+from assertdebug.values.cases import Case
+from assertdebug.values.code import Assertion, Target
+from assertdebug.values.report import Candidate, Fix, Opinion, Question, Suspect, Tested, TreeNode
+from assertdebug.values.trace import Trace
+from assertdebug.verify.gate import Gate
+from assertdebug.verify.ranking import Ranked, Ranking
+from assertdebug.workspace.pool import Pool
+
+_SEARCH_SECONDS_FOR_ANY_FIX = 15.0
+
+Searcher = Callable[[Run, Baseline, Pool, Studied, Gate, float], Awaitable[Searched]]
+AssertionFinder = Callable[[Run], Awaitable[Sequence[Assertion]]]
+
+
+@dataclass(frozen=True)
+class Methods:
+    """The ways to seek a fix. One that is None is left out."""
+
+    search: Searcher | None = search
+    model: ModelMethod | None = ModelMethod()  # noqa: RUF009 - it is frozen
+    bottom_up: type[Climb] | None = Climb
+
+
+@dataclass(frozen=True)
+class Repairs:
+    """`opinions` are a model's verdicts on the steps of the trace `judged`."""
+
+    baseline: Baseline
+    fixes: tuple[Fix, ...] = ()
+    question: Question | None = None
+    suspects: tuple[Suspect, ...] = ()
+    tree: TreeNode | None = None
+    opinions: tuple[Opinion, ...] = ()
+    judged: Trace | None = None
+    screened: int = 0
+    screening_seconds: float = 0.0
+
+
+async def _no_assertions(run: Run) -> Sequence[Assertion]:
+    return ()
+
+
+@dataclass(frozen=True)
+class Aids:
+    """What the caller of a repair can add to it."""
+
+    focus: tuple[Case, ...] = ()
+    """Where no edit mends every failure, one that mends these will do."""
+    assertions: AssertionFinder = _no_assertions
+    """Runs beside the search. What it finds helps to choose between fixes."""
+    models_assertions: AssertionFinder = _no_assertions
+    """Runs before a model is asked for a fix."""
+    on_change: Callable[[Repairs], None] = lambda _: None
+
+
+def pool_for(run: Run, function: Target, baseline: Baseline) -> Pool:
+    return Pool(run.workspace, function, baseline.results, run.budget)
+
+
+async def repair(run: Run, function: Target, baseline: Baseline, methods: Methods, pool: Pool, aids: Aids) -> Repairs:
+    """`pool` is the caller's, so that it can warm up sooner."""
+    return await _Pipeline(run, function, baseline, methods, pool, aids).run()
+
+
+async def any_fix(run: Run, function: Target, baseline: Baseline, methods: Methods) -> tuple[Fix, ...]:
+    """For code that the user has yet to read. The model is asked only if the search finds nothing."""
+    async with pool_for(run, function, baseline) as pool:
+        pipeline = _Pipeline(run, function, baseline, replace(methods, bottom_up=None), pool, Aids(), is_choosy=False)
+        return (await pipeline.run()).fixes
+
+
+class _Pipeline:
+    def __init__(
+        self,
+        run: Run,
+        function: Target,
+        baseline: Baseline,
+        methods: Methods,
+        pool: Pool,
+        aids: Aids,
+        is_choosy: bool = True,
+    ) -> None:
+        self._run, self._function, self._methods, self._aids, self._is_choosy = run, function, methods, aids, is_choosy
+        self._repairs = Repairs(baseline)
+        self._assertions: list[Assertion] = []
+        self._begin(pool)
+
+    def _begin(self, pool: Pool) -> None:
+        run, function, baseline = self._run, self._function, self._repairs.baseline
+        self._pool, self._searched = pool, Searched()
+        self._studied: Studied | None = None
+        self._gate = Gate(run, function, baseline, self._judged)
+        self._ranking = Ranking(run, function, baseline, pool, self._gate, self._ranked)
+
+    def _update(self, **fields: Any) -> None:
+        self._repairs = replace(self._repairs, **fields)
+        self._aids.on_change(self._repairs)
+
+    def _judged(self, candidate: Candidate, tested: Tested | None) -> None:
+        others = tuple(fix for fix in self._repairs.fixes if fix.candidate.changes != candidate.changes)
+        self._update(fixes=(*others, Fix(candidate, tested)) if tested else others)
+
+    def _ranked(self, ranked: Ranked) -> None:
+        self._update(fixes=ranked.fixes, question=ranked.question)
+
+    async def run(self) -> Repairs:
+        """Search goes first: it is instant, free and private."""
+        run, model = self._run, self._methods.model if self._run.asker else None
+        failing = [result.case for result in self._repairs.baseline.failing]
+        others = [case for case in failing if case not in self._aids.focus]
+        can_narrow, share = 0 < len(others) < len(failing), 1 / 3 if model else 0.75
+        await side_by_side(self._search(share / 2 if can_narrow else share), self._check(self._aids.assertions, 0.3))
+        if not can_narrow or self._repairs.fixes:
+            return await self._settle(model)
+        await self._pool.close()
+        self._narrow(others)
+        async with pool_for(run, self._function, self._repairs.baseline) as pool:
+            self._begin(pool)
+            await self._search(share)
+            return await self._settle(model)
+
+    async def _settle(self, model: ModelMethod | None) -> Repairs:
+        run, climb = self._run, self._methods.bottom_up
+        await self._ranking.add(self._searched.survivors, self._assertions)
+        await self._ranking.rank(self._searched.searched_to, is_last=model is None)
+        if model and not any(fix.is_singled_out or not self._is_choosy for fix in self._repairs.fixes):
+            await self._check(self._aids.models_assertions, 0.2)
+            share = 0.6 if climb else 0.9 if self._is_choosy else 1
+            await repair_with_model(
+                run.share(share),
+                self._function,
+                self._repairs.baseline,
+                self._gate,
+                model,
+                lambda judged, opinions: self._update(judged=judged, opinions=opinions),
+            )
+            await self._ranking.add((), self._assertions)
+            await self._ranking.rank(self._searched.searched_to, is_last=True)
+        if climb and not self._repairs.fixes and not run.budget.spent:
+            await self._climb(climb)
+        return self._repairs
+
+    async def _check(self, find: AssertionFinder, share: float) -> None:
+        self._assertions += await find(self._run.share(share))
+
+    async def _study(self) -> Studied:
+        self._studied = self._studied or await study_function(
+            self._run.workspace, self._function, self._repairs.baseline, self._pool
+        )
+        return self._studied
+
+    async def _search(self, share: float) -> None:
+        if self._methods.search is None:
+            return
+        run, studied = self._run, await self._study()
+        if studied.subject:
+            self._update(suspects=studied.subject.suspicion.suspects(self._function.path))
+        seconds = min(run.budget.remaining * share, float("inf") if self._is_choosy else _SEARCH_SECONDS_FOR_ANY_FIX)
+        self._searched = await self._methods.search(
+            run, self._repairs.baseline, self._pool, studied, self._gate, seconds
+        )
+        self._update(
+            screened=self._repairs.screened + self._searched.screened,
+            screening_seconds=self._repairs.screening_seconds + self._searched.seconds,
+        )
+
+    def _narrow(self, others: list[Case]) -> None:
+        """The other failures may have the same cause, so no fix is preferred from now on."""
+        self._update(baseline=replace(self._repairs.baseline.without(others), left_failing=tuple(others)))
+        self._run.remarks.warn(
+            f"No small edit was found that mends every failing test, so a fix need mend only "
+            f"{tests_named(self._aids.focus)}. It may leave {counted(len(others), 'other')} failing: "
+            f"{tests_named(others)}."
+        )
+
+    async def _climb(self, climb: type[Climb]) -> None:
+        run, baseline = self._run.share(0.85), self._repairs.baseline
+        callees = await callees_of(run.workspace, self._pool, await self._study(), self._gate.vetting)
+        # Only a model can say what a part should give; a real callee may have tests of its own.
+        root = grow_tree(self._function, callees, with_parts=run.can_ask)
+        if root.children:
+            mend = partial(mend_node, self._methods)
+            rivals = await climb(run, baseline, root, self._gate, mend, lambda tree: self._update(tree=tree)).rivals()
+            await self._ranking.add(rivals, self._assertions)
+            await self._ranking.rank(self._searched.searched_to, is_last=True)
+
+
+async def mend_node(methods: Methods, run: Run, function: Target, baseline: Baseline, may_ask: bool) -> Sequence[Fix]:
+    model = methods.model and replace(methods.model, inspection_turns=0) if may_ask else None
+    return await any_fix(run, function, baseline, replace(methods, model=model))

@@ -1,0 +1,97 @@
+"""A function that the search edits, with how suspicious each of its lines is."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from assertdebug.repair.search.demands import hints_from
+from assertdebug.repair.search.edits.editable import EditableFunction
+from assertdebug.repair.search.edits.mutation import Mutation
+from assertdebug.source.edits import minimal_change
+from assertdebug.source.variants import swappable_text
+from assertdebug.trace.suspects import Suspicion
+from assertdebug.values.cases import CaseResult
+from assertdebug.values.code import Target
+from assertdebug.values.facts import Hints
+from assertdebug.values.report import Candidate
+from assertdebug.values.text import FileChange, TextEdit, apply_edits
+from assertdebug.workspace import screening
+from assertdebug.workspace.screening import Version
+from assertdebug.workspace.worker import Worker
+from assertdebug.workspace.workspace import Workspace
+
+_COST_OF_NO_SUSPICION = 1.2
+_COST_OF_A_PARTIAL_CAUSE = 1.5
+
+
+@dataclass(eq=False)
+class Subject:
+    """`cost` is what every edit of it costs besides its own: for being in a callee, or for following `first`."""
+
+    version: Version
+    suspicion: Suspicion
+    hints: Hints
+    cost: float = 0.0
+    first: Mutation | None = None
+
+    @cached_property
+    def code(self) -> EditableFunction:
+        return EditableFunction(self.version.current, self.suspicion.observation.facts, self.hints)
+
+    @cached_property
+    def text(self) -> str:
+        return swappable_text(self.version.current)
+
+    @cached_property
+    def _line_costs(self) -> dict[int, float]:
+        scores, seen = self.suspicion.scores, self.suspicion.observation
+        target, most = self.version.current, max(scores.values(), default=1.0)
+        costs, cost = {}, 0.0
+        for line in range(target.first_line, target.last_line + 1):
+            if line in scores:
+                cost = _COST_OF_NO_SUSPICION * (1 - scores[line] / most)
+                # One edit here cannot mend the checks that never come here.
+                cost += _COST_OF_A_PARTIAL_CAUSE * (seen.lines[line].failing < seen.total.failing)
+            costs[line] = cost
+        return costs
+
+    def cost_of(self, mutation: Mutation) -> float:
+        return self.cost + mutation.cost + self._line_costs.get(mutation.line, 0.0)
+
+    def edited_text(self, mutation: Mutation) -> str:
+        """Raises ValueError if its edits overlap."""
+        start = self.version.current.source.offset(self.version.current.line)
+        return apply_edits(
+            self.text, [TextEdit(edit.start - start, edit.end - start, edit.text) for edit in mutation.edits]
+        )
+
+    def candidate(self, mutation: Mutation, place: str) -> Candidate:
+        change, title = FileChange(self.version.current.source, mutation.edits), mutation.title
+        if self.first:
+            change = minimal_change(self.version.loaded.source, change.after.text)
+            title = both(self.first.title, title)
+        return Candidate(title + place, "search", (change,), self.cost_of(mutation))
+
+
+def both(first: str, second: str) -> str:
+    return f"{first}, and {second[0].lower()}{second[1:]}"
+
+
+@dataclass(frozen=True)
+class Student:
+    """Studies functions in the light of the cases that fail in `function`."""
+
+    workspace: Workspace
+    function: Target
+    failing: Sequence[CaseResult]
+
+    async def study(
+        self, worker: Worker, version: Version, cost: float = 0.0, first: Mutation | None = None
+    ) -> Subject:
+        seen = await screening.observe(worker, version)
+        # After a first edit, the failures' lines are those of another text.
+        suspicion = Suspicion(seen) if first else Suspicion.of(version.loaded, seen, self.failing, self.function)
+        return Subject(version, suspicion, self.hints(version.loaded, seen.raised), cost, first)
+
+    def hints(self, function: Target, raised: Sequence[str]) -> Hints:
+        return hints_from(self.workspace, self.failing, function, raised)

@@ -1,0 +1,59 @@
+"""Keeps the edits that pass screening, and puts the first through the gate while the search goes on."""
+
+import asyncio
+from dataclasses import replace
+
+from assertdebug.repair.search.frontier import Trial
+from assertdebug.repair.search.smells import smell_cost
+from assertdebug.repair.search.subjects import Subject
+from assertdebug.run import Run
+from assertdebug.verify.gate import Gate
+from assertdebug.verify.rivals import Rival
+from assertdebug.workspace.direct_calls import Swap
+
+MAX_COST = 10.0
+MAX_SURVIVORS = 60
+RIVAL_MARGIN = 3.0
+"""Once an edit passes, the search goes on only through edits that are at most this much less plausible."""
+_MAX_REJECTIONS = 6
+
+
+class Survivors:
+    """`rivals` passed every case in a warm worker, which is no verification."""
+
+    def __init__(self, run: Run, gate: Gate) -> None:
+        self.rivals: list[Rival] = []
+        self.offering: asyncio.Future[None] | None = None
+        self._run, self._gate, self._rejections = run, gate, 0
+
+    @property
+    def horizon(self) -> float:
+        """The dearest edit that is still worth trying."""
+        if len(self.rivals) >= MAX_SURVIVORS or self._rejections >= _MAX_REJECTIONS:
+            return 0.0
+        return min([MAX_COST, *(rival.candidate.cost + RIVAL_MARGIN for rival in self.rivals)])
+
+    def keep(self, subject: Subject, trial: Trial) -> None:
+        loaded, vetting = subject.version.loaded, self._gate.vetting
+        place = "" if loaded.holds(vetting.function.path, vetting.function.line) else f" in `{loaded.qualname}`"
+        candidate = subject.candidate(trial.mutation, place)
+        # Vetting comes first: a worker on a newer Python may accept text that this one cannot parse.
+        if vetting.objection(candidate) is None:
+            smell = smell_cost(loaded, trial.text)
+            candidate = replace(candidate, cost=candidate.cost + smell)
+            self.rivals.append(Rival(candidate, Swap(loaded, trial.text), is_odd=smell > 0))
+            self.offering = self.offering or asyncio.ensure_future(self._offer_first())
+
+    async def _offer_first(self) -> None:
+        while self.rivals and self._rejections < _MAX_REJECTIONS and not self._run.budget.spent:
+            best = min(self.rivals, key=lambda rival: rival.candidate.cost)
+            rejected = await self._gate.offer(best.candidate)
+            if rejected is None:
+                return
+            self.rivals.remove(best)
+            self._rejections += 1
+            if self._rejections == _MAX_REJECTIONS:
+                self._run.remarks.warn(
+                    f"The search was ended: edits that pass in a warm process fail in a fresh one. {rejected.reason}"
+                )
+        self.offering = None

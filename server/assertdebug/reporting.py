@@ -1,0 +1,113 @@
+"""Opens a run, holds it to its budget, and builds its report. No stage reads the report."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from typing import Any
+
+from assertdebug.llm.asker import Asker
+from assertdebug.preemption import preempting
+from assertdebug.request import Listener, Request
+from assertdebug.run import Remarks, Run
+from assertdebug.source.project import locate_project
+from assertdebug.source.targets import find_target
+from assertdebug.values.baseline import Baseline
+from assertdebug.values.code import Target
+from assertdebug.values.errors import RunError
+from assertdebug.values.report import Fix, Report
+from assertdebug.values.settings import Budget
+from assertdebug.workspace.interpreter import find_interpreter
+from assertdebug.workspace.process import remove_stale_scratch
+from assertdebug.workspace.workspace import Overlay, Workspace
+
+_SECONDS_TO_REPORT = 0.5
+
+
+class Reporter(Remarks):
+    def __init__(self, listener: Listener, asker: Asker | None) -> None:
+        self._report = Report("no_failure")
+        self._listener, self._asker = listener, asker
+
+    def progress(self, message: str) -> None:
+        self._listener.progress(message)
+
+    def checked(self, message: str) -> None:
+        self._report = replace(self._report, checked=(*self._report.checked, message))
+
+    def warn(self, message: str) -> None:
+        if message not in self._report.warnings:
+            self._report = replace(self._report, warnings=(*self._report.warnings, message))
+
+    def record(self, **fields: Any) -> None:
+        """Sets fields of the report. The outcome follows the findings."""
+        report = replace(self._report, **fields, usage=self._asker.usage if self._asker else self._report.usage)
+        failed = any(finding.severity == "error" for finding in report.findings)
+        self._report = replace(report, outcome="failure" if failed else "no_failure")
+
+    def show(self, **fields: Any) -> None:
+        """Also tells the listener."""
+        self.record(**fields)
+        self._listener.report(self._report)
+
+    def offer(self, fixes: tuple[Fix, ...], baseline: Baseline) -> None:
+        self.record(fixes=fixes, unfinished=baseline if any(fix.tested.needs_time for fix in fixes) else None)
+
+    def _closed(self, error: str = "") -> Report:
+        if self._asker and self._asker.failure:
+            self.warn(str(self._asker.failure))
+        self.record()
+        return replace(self._report, outcome="error", error=error) if error else self._report
+
+
+Command = Callable[[Run, Target, Reporter], Awaitable[None]]
+
+
+def open_workspace(request: Request) -> Workspace:
+    start = request.start
+    project = locate_project(start.source, request.folder)
+    overlays = {text.path: Overlay(text, "user") for text in request.buffers}
+    overlays[start.source.path] = Overlay(start.source, start.origin)
+    python = find_interpreter(project.root, request.settings.python).path
+    return Workspace(python, project, start.source.path, request.settings, overlays, request.tests)
+
+
+async def perform(request: Request, listener: Listener | None, command: Command) -> Report:
+    """A command that overruns the budget is cancelled. A failure or a fix that it has shown by then stands."""
+    listener, start, seconds = listener or Listener(), request.start, request.settings.budget
+    asker = Asker(request.model, request.settings.prompts, start.source.text) if request.model else None
+    reporter = Reporter(listener, asker)
+    # Stages plan to end a little early, so that children are gone and the report is out within the budget.
+    budget = Budget.of(max(seconds - _SECONDS_TO_REPORT, seconds * 0.9))
+
+    async def work() -> None:
+        remove_stale_scratch()
+        function, workspace = find_target(start.source, start.where), open_workspace(request)
+        reporter.record(target=function, root=workspace.project.root, python=workspace.python)
+        await command(Run(workspace, budget, reporter, asker, request.expect, request.dismissed), function, reporter)
+
+    try:
+        has_ended = await _within(Budget(budget.deadline + 2 * _SECONDS_TO_REPORT), listener, work)
+    except RunError as error:
+        return reporter._closed(str(error))
+    ending, report = f"The budget of {seconds:g} s ran out.", reporter._closed()
+    if not (has_ended or report.outcome == "failure" or report.fixes):
+        return reporter._closed(f"{ending} Raise it: the run had not come to a result.")
+    if budget.spent:
+        reporter.warn(f"{ending} Raise it to go further.")
+    return reporter._closed()
+
+
+async def _within(limit: Budget, listener: Listener, work: Callable[[], Awaitable[None]]) -> bool:
+    """Whether the work ended in time."""
+    caller, task = asyncio.current_task(), asyncio.ensure_future(work())
+    # Python 3.10 has no `cancelling`, and needs none: Ctrl+C raises there at once.
+    is_cancelled: Callable[[], int] = getattr(caller, "cancelling", int)
+    with preempting(lambda: limit.spent or bool(is_cancelled()) or listener.has_left()):
+        try:
+            await asyncio.wait([task], timeout=limit.remaining)
+        finally:
+            task.cancel()
+            await asyncio.gather(task, return_exceptions=True)
+    if not task.cancelled():
+        task.result()
+    return not task.cancelled()

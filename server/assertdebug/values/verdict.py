@@ -1,0 +1,69 @@
+"""What the judge saw of a patch."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from assertdebug.values.cases import Case, CaseResult, Outcome
+from assertdebug.values.code import Target
+from assertdebug.values.text import FileChange
+
+Patch = tuple[FileChange, ...]
+
+State = Literal["passes", "mended", "broken", "still_failing", "not_run"]
+Gap = Literal["time", "guard", "child process", "gone"]
+"""Why a case that can depend on the patch has not shown what the patch does to it."""
+
+
+@dataclass(frozen=True)
+class CaseVerdict:
+    """`result` is what the case did under the patch. One that passed has a `gap` if part of it ran elsewhere."""
+
+    case: Case
+    state: State
+    result: CaseResult | None = None
+    gap: Gap | None = None
+
+
+@dataclass(frozen=True)
+class Difference:
+    call: str
+    before: Outcome
+    after: Outcome
+
+
+@dataclass(frozen=True)
+class Compared:
+    """How many calls of a function ran in both versions, and how many of them returned; or why there were none."""
+
+    function: Target
+    calls: int = 0
+    returned: int = 0
+    difference: Difference | None = None
+    why_none: str = ""
+    is_lost: bool = False
+    """Whether calls that the old code survived were left unfinished by the new."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    cases: tuple[CaseVerdict, ...] = ()
+    """Skipped and flaky cases are left out, and so are those that could not run and cannot depend on the patch."""
+    unlisted: Gap | None = None
+    """Set where there may be further tests, which could not even be counted."""
+    objection: str = ""
+    """A sentence on what rules the patch out, whatever its cases did."""
+    unloaded: tuple[Path, ...] = ()
+    """Changed files, other than those of tests, that no run imported."""
+    compared: tuple[Compared, ...] = ()
+
+    def those(self, *states: State) -> list[CaseVerdict]:
+        return [one for one in self.cases if one.state in states]
+
+    @property
+    def left(self) -> list[CaseVerdict]:
+        return [one for one in self.cases if one.gap]
+
+    @property
+    def does_harm(self) -> bool:
+        return bool(self.objection or self.those("broken"))

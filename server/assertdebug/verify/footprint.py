@@ -1,0 +1,73 @@
+"""Reads from a patch which code it can change the behaviour of."""
+
+import ast
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from assertdebug.source.names import bound_in, free_names
+from assertdebug.source.syntax import FunctionNode, parse
+from assertdebug.source.targets import all_targets, function_node
+from assertdebug.values.code import Target
+from assertdebug.values.text import FileChange, SourceText
+
+
+@dataclass(frozen=True)
+class Footprint:
+    """Its functions are those of the module and its classes, as they were before the patch."""
+
+    edited: tuple[Target, ...]
+    bystanders: tuple[Target, ...]
+    """Unedited functions that use a name which the patch binds anew, as by an import."""
+    modules: tuple[Path, ...]
+    """The files in which more than the bodies of functions changes."""
+    has_new_file: bool
+
+    @property
+    def affected(self) -> tuple[Target, ...]:
+        return (*self.edited, *self.bystanders)
+
+
+def footprint_of(changes: Sequence[FileChange]) -> Footprint:
+    edited: list[Target] = []
+    bystanders: list[Target] = []
+    modules = []
+    for change in changes:
+        kept = {(function.qualname, function.text) for function in _outer_functions(change.after)}
+        before, after = (dict(_outline(parse(source).body, "")) for source in (change.before, change.after))
+        differing = [node for text, node in (before | after).items() if (text in before) != (text in after)]
+        if list(before) != list(after):
+            modules.append(change.before.path)
+        # Whoever calls an edited function is meant to change with it.
+        rebound = bound_in(*differing) - {function.name for function in _outer_functions(change.before)}
+        for function in _outer_functions(change.before):
+            if (function.qualname, function.text) not in kept:
+                edited.append(function)
+            elif "*" in rebound or rebound.intersection(free_names(function_node(function))):
+                bystanders.append(function)
+    has_new_file = any(not change.before.text for change in changes)
+    return Footprint(tuple(edited), tuple(bystanders), tuple(modules), has_new_file)
+
+
+def _outer_functions(source: SourceText) -> list[Target]:
+    outer: list[Target] = []
+    for function in all_targets(source):
+        if not outer or function.line > outer[-1].last_line:
+            outer.append(function)
+    return outer
+
+
+def _outline(statements: Sequence[ast.stmt], owner: str) -> Iterator[tuple[str, ast.stmt]]:
+    """What runs when the module is imported: each statement, but of a function only the heading and the docstring."""
+    for node in statements:
+        if isinstance(node, FunctionNode):
+            parts = [*node.decorator_list, node.args, *filter(None, [node.returns])]
+            yield repr((owner, type(node), node.name, list(map(ast.dump, parts)), ast.get_docstring(node))), node
+        elif isinstance(node, ast.ClassDef):
+            yield (
+                repr((owner, node.name, list(map(ast.dump, [*node.decorator_list, *node.bases, *node.keywords])))),
+                node,
+            )
+            yield from _outline(node.body, f"{owner}{node.name}.")
+        else:
+            yield owner + ast.dump(node), node

@@ -1,0 +1,146 @@
+"""The one judge. It takes any patch, and returns what it saw."""
+
+from dataclasses import replace
+from enum import IntEnum
+
+from assertdebug.source.discovery import find_doctests, is_test_file
+from assertdebug.source.syntax import parse
+from assertdebug.values.baseline import Baseline, SuiteFiles
+from assertdebug.values.cases import Case
+from assertdebug.values.errors import RunError
+from assertdebug.values.settings import Budget
+from assertdebug.values.verdict import CaseVerdict, Compared, Gap, Patch, Verdict
+from assertdebug.verify.comparison import compare
+from assertdebug.verify.footprint import Footprint, footprint_of
+from assertdebug.verify.independence import independent
+from assertdebug.verify.trial import Trial, try_patch
+from assertdebug.workspace.job import Job, Search
+from assertdebug.workspace.workspace import Workspace
+
+
+class Depth(IntEnum):
+    """How far `verify` goes. Each includes those before it, and none goes on once the patch has done harm."""
+
+    FIRST_FAILURE = 1
+    """The chosen cases, until one does not pass."""
+    CASES = 2
+    SUITE = 3
+    """Every test of the project."""
+    CALLS = 4
+    """Old against new, for each function that the patch can change."""
+
+
+async def verify(
+    workspace: Workspace, baseline: Baseline, patch: Patch, budget: Budget, depth: Depth = Depth.CALLS
+) -> Verdict:
+    """Loads that exact text in fresh, guarded processes, with no debugger and no instrumentation."""
+    try:
+        for change in patch:
+            parse(change.after)
+    except RunError as error:
+        return Verdict(objection=error.cause)
+    judge = _Judge(workspace, baseline, patch, budget)
+    await judge.run_chosen(stop_at_failure=depth == Depth.FIRST_FAILURE)
+    if depth >= Depth.SUITE and not judge.verdict().does_harm:
+        await judge.run_suite()
+    if depth >= Depth.CALLS and not judge.verdict().does_harm:
+        await judge.compare()
+    return judge.verdict()
+
+
+class _Judge:
+    def __init__(self, workspace: Workspace, baseline: Baseline, patch: Patch, budget: Budget) -> None:
+        self._workspace, self._baseline, self._patch, self._budget = workspace, baseline, patch, budget
+        root = workspace.project.root
+        self._test_files = [change.before.path for change in patch if is_test_file(change.before.path, root)]
+        self._unloaded = [change.before.path for change in patch if change.before.path not in self._test_files]
+        known = (*baseline.results.values(), *(one for one in baseline.others.values() if one.status == "passed"))
+        self._cases = {
+            one.case: CaseVerdict(one.case, "not_run", gap="time") for one in known if one.case not in baseline.flaky
+        }
+        is_known = baseline.files is None or (baseline.is_whole and not self._test_files)
+        self._unlisted: Gap | None = None if is_known else "time"
+        self._objection = ""
+        self._compared: tuple[Compared, ...] = ()
+
+    def verdict(self) -> Verdict:
+        cases = tuple(self._cases.values())
+        return Verdict(cases, self._unlisted, self._objection, tuple(self._unloaded), self._compared)
+
+    async def run_chosen(self, stop_at_failure: bool) -> None:
+        cases = self._baseline.cases
+        while cases:
+            trial = await self._try(self._workspace, Job(cases, stop_at_failure=stop_at_failure))
+            # A case that the guard stops says nothing against the patch, so the rest go on without it.
+            stopper = trial.last_run
+            if not (stop_at_failure and stopper and self._cases[stopper].state == "not_run" and stopper != cases[-1]):
+                return
+            cases = tuple(case for case in cases if case != stopper)
+
+    async def run_suite(self) -> None:
+        """In the suite's own order and with the chosen cases among the rest, as the user will run it."""
+        workspace, baseline = self._workspace, self._baseline
+        waiting = [case for case, one in self._cases.items() if one.gap == "time"]
+        if not (waiting or self._unlisted):
+            return
+        self._unlisted = None
+        files = baseline.files or SuiteFiles()
+        files = replace(files, every=tuple(dict.fromkeys([*files.every, *self._test_files])), likely=())
+        doctests = self._doctests() if baseline.files else []
+        loose = tuple(dict.fromkeys([*(case for case in waiting if not case.is_a_test), *doctests]))
+        done = {one.case.id for one in baseline.others.values() if one.is_slow_to_fail or one.case in baseline.flaky}
+        if workspace.pytest_arguments:
+            done |= (await self._try(workspace, Job((), search=Search(SuiteFiles(), (), frozenset(done))))).listed
+            workspace = replace(workspace, pytest_arguments=())
+        if baseline.files and (files.every or files.configured):
+            # A shared folder's other tests are none of our business.
+            search = Search(files, tuple(map(str, files.every)) if files.only else (), frozenset(done))
+            await self._try(workspace, Job(loose, search=search))
+        elif loose:
+            await self._try(workspace, Job(loose))
+        if not self.verdict().does_harm and not self._budget.spent:
+            await self._excuse_independent()
+
+    def _doctests(self) -> list[Case]:
+        """Those of the edited modules, where the user has not said which tests count."""
+        if self._workspace.pytest_arguments:
+            return []
+        changed = [change.before for change in self._patch if change.before.text]
+        found = (case for source in changed for case in find_doctests(source, self._workspace.project_of(source.path)))
+        return [case for case in found if case not in self._baseline.results and case not in self._baseline.flaky]
+
+    async def _try(self, workspace: Workspace, job: Job) -> Trial:
+        trial = await try_patch(workspace, self._baseline, self._patch, job, self._budget)
+        for case in trial.idle:
+            self._cases.pop(case, None)
+        for one in trial.cases:
+            earlier = self._cases.get(one.case)
+            if earlier is None or earlier.state == "not_run" or one.state == "broken":
+                self._cases[one.case] = one
+        self._unlisted = self._unlisted or trial.unlisted
+        self._objection = self._objection or trial.objection
+        self._unloaded = [path for path in self._unloaded if path not in trial.loaded]
+        return trial
+
+    async def _excuse_independent(self) -> None:
+        """A test that the guard stops does not count against a patch on which it cannot depend."""
+        baseline, stopped = self._baseline, [one.case for one in self._cases.values() if one.gap == "guard"]
+        # This runs them unguarded, so it keeps to the tests that the user has asked for.
+        askable = [
+            case
+            for case in stopped
+            if case not in baseline.results and (case in baseline.others or not self._workspace.pytest_arguments)
+        ]
+        for case in await independent(self._workspace, self._footprint, askable, self._budget):
+            del self._cases[case]
+
+    async def compare(self) -> None:
+        for function in self._footprint.affected:
+            compared = await compare(self._workspace, self._baseline, self._patch, function, self._budget)
+            self._compared += (compared,)
+            if compared.calls:
+                self._unloaded = [path for path in self._unloaded if path != function.path]
+
+    @property
+    def _footprint(self) -> Footprint:
+        return footprint_of([change for change in self._patch if change.before.path not in self._test_files])

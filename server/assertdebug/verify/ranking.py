@@ -1,0 +1,175 @@
+"""Compares the edits that pass, drops those that do harm, and prefers one or asks a question."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from assertdebug.inputs import call_text
+from assertdebug.present.wording import counted, shortened
+from assertdebug.run import Run
+from assertdebug.values.baseline import Baseline
+from assertdebug.values.code import Assertion, Target
+from assertdebug.values.report import Fix, Question
+from assertdebug.values.text import SourceText
+from assertdebug.verify.comparison import Sample
+from assertdebug.verify.gate import Gate, texts_of
+from assertdebug.verify.objections import removes_a_refusal
+from assertdebug.verify.questions import best_question
+from assertdebug.verify.rivals import Rival, Showing, show_rivals
+from assertdebug.verify.weighing import PREFERRED_SHARE, Evidence, Group, weigh
+from assertdebug.workspace.pool import Pool
+
+MAX_FIXES = 3
+MAX_RIVALS = 24
+_MAX_REJECTIONS = 8
+# A generated input may be one that the function was never meant for.
+_TOLERATED_BREAKAGE = 0.05
+
+
+@dataclass(frozen=True)
+class Ranked:
+    fixes: tuple[Fix, ...] = ()
+    question: Question | None = None
+
+
+class Ranking:
+    """Rivals may join between rounds, and none is run twice. `on_change` hears of the order as it settles."""
+
+    def __init__(
+        self,
+        run: Run,
+        function: Target,
+        baseline: Baseline,
+        pool: Pool,
+        gate: Gate,
+        on_change: Callable[[Ranked], None],
+    ) -> None:
+        self._run, self._baseline, self._pool, self._gate, self._on_change = run, baseline, pool, gate, on_change
+        self._sample = Sample(function)
+        self._known: set[frozenset[SourceText]] = set()
+        self._showings: list[Showing] = []
+
+    async def add(self, rivals: Sequence[Rival], assertions: Sequence[Assertion]) -> None:
+        """The cheapest of `rivals`, and whatever else has passed the gate."""
+        fresh: list[Rival] = []
+        cheapest = sorted(rivals, key=lambda rival: rival.candidate.cost)[:MAX_RIVALS]
+        for rival in (*cheapest, *map(Rival, self._gate.verified)):
+            if (texts := texts_of(rival.candidate.changes)) not in self._known:
+                self._known.add(texts)
+                fresh.append(rival)
+        if not fresh:
+            return
+        run = self._run
+        run.remarks.progress("Comparing the fixes on generated inputs")
+        fresh.sort(key=lambda rival: rival.swap is not None)
+        self._sample, shown = await show_rivals(
+            run.workspace, self._baseline, self._pool, self._sample, fresh, assertions, run.budget.share(0.5)
+        )
+        self._showings += filter(self._is_harmless, [*shown, *map(Showing, fresh[len(shown) :])])
+
+    async def rank(self, searched_to: float, is_last: bool) -> Ranked:
+        """Leaders go through the gate, and one that fails there counts no more.
+
+        The whole suite runs on a fix that is singled out; in the last round, on every fix that is shown.
+        """
+        baseline, pool = self._baseline, self._pool
+        failing = len(pool.failing) or len(baseline.failing)
+        checks = max(pool.checks, len(baseline.results), self._sample.real_calls, failing)
+        evidence = Evidence(checks - failing, failing, searched_to)
+        for _ in range(_MAX_REJECTIONS):
+            rejected = await self._first_rejected(weigh(self._showings, self._sample, evidence), is_last)
+            if rejected is None:
+                break
+            self._showings.remove(rejected)
+        ranked = self._ranked(weigh(self._showings, self._sample, evidence))
+        self._on_change(ranked)
+        return ranked
+
+    async def _first_rejected(self, groups: list[Group], is_last: bool) -> Showing | None:
+        is_settled, budget = self._singles_out(groups), self._run.budget
+        leaders = [group.showings[0] for group in _worth_showing(groups)[: 1 if is_settled else MAX_FIXES]]
+        for leader in leaders:
+            if not budget.spent and await self._gate.offer(leader.rival.candidate) and not budget.spent:
+                return leader
+        # After one that is singled out come any others that were shown before the comparison.
+        for showing in filter(None, map(self._speaker, _worth_showing(groups) if is_settled or is_last else ())):
+            self._on_change(self._ranked(groups))
+            if not budget.spent and await self._gate.confirm(showing.rival.candidate):
+                return showing
+        return None
+
+    def _is_harmless(self, showing: Showing) -> bool:
+        broken, candidate = self._sample.broken_by(showing.outcomes), showing.rival.candidate
+        if len(broken) <= _TOLERATED_BREAKAGE * self._sample.usual:
+            return True
+        if self._gate.tested(candidate):
+            example = call_text(self._sample.function, broken[0]) or "an input"
+            self._run.remarks.checked(f"Dropped “{candidate.title}”: it breaks {shortened(example, 100)}, which worked")
+        return False
+
+    def _singles_out(self, groups: list[Group]) -> bool:
+        # A generated input or a model's test is a guess at what is wanted, and no code is bent to fit a guess.
+        is_wanted = any(not result.case.is_generated for result in self._baseline.failing)
+        if not groups or not is_wanted or self._baseline.left_failing:
+            return False
+        return groups[0].share >= PREFERRED_SHARE and self._is_safe(groups[0].showings[0])
+
+    def _is_safe(self, showing: Showing) -> bool:
+        rival = showing.rival
+        is_doubtful = showing.lost_its_worker or rival.is_a_guess or removes_a_refusal(rival.candidate)
+        return self._was_compared(showing) and not (is_doubtful or self._sample.broken_by(showing.outcomes))
+
+    def _was_compared(self, showing: Showing) -> bool:
+        """A fix changes something. Calls that show no change have missed the edit, or what it does."""
+        rows = zip(self._sample.original, showing.outcomes, strict=False)
+        is_now_ending = any(old.kind == "timeout" and new.kind == "returned" for old, new in rows)
+        return is_now_ending or self._sample.compared(showing.outcomes).difference is not None
+
+    def _speaker(self, group: Group) -> Showing | None:
+        """The group's best verified edit."""
+        return next((one for one in group.showings if self._gate.tested(one.rival.candidate)), None)
+
+    def _ranked(self, groups: list[Group]) -> Ranked:
+        is_settled = self._singles_out(groups)
+        fixes = [self._fix(group, groups, is_settled and group is groups[0]) for group in _worth_showing(groups)]
+        is_open = groups and not is_settled and not self._baseline.left_failing and any(fixes)
+        return Ranked(tuple(filter(None, fixes)), best_question(groups, self._sample) if is_open else None)
+
+    def _fix(self, group: Group, groups: list[Group], is_singled_out: bool) -> Fix | None:
+        showing = self._speaker(group)
+        tested = self._gate.tested(showing.rival.candidate) if showing else None
+        if showing is None or tested is None:
+            return None
+        candidate, evidence = showing.rival.candidate, self._seen_of(showing)
+        # The group was judged by its leader, and there may have been no time to verify that one.
+        is_singled_out = is_singled_out and self._is_safe(showing)
+        if self._gate.has_unknown_effects(candidate):
+            is_singled_out = False
+            evidence.append("may change other functions of its file, which were not compared")
+        if len(group.showings) > 1:
+            evidence.append(f"behaves there like {counted(len(group.showings) - 1, 'other edit')} that passed")
+        if others := sum(len(other.showings) for other in groups if other is not group):
+            noun = "less likely edit" if is_singled_out else "different edit"
+            evidence.append(f"{counted(others, noun)} also passed the cases")
+        return Fix(candidate, tested, tuple(evidence), is_singled_out)
+
+    def _seen_of(self, showing: Showing) -> list[str]:
+        if showing.lost_its_worker:
+            return ["did not finish its run on generated inputs"]
+        if not self._was_compared(showing):
+            return ["was not compared with the old code: no call could be made that shows what it changes"]
+        tried = sum(outcome.kind != "invalid" for outcome in showing.outcomes)
+        broken = len(self._sample.broken_by(showing.outcomes))
+        harm = f"fails on {broken} that the original ran" if broken else "breaks none that worked"
+        return [
+            f"ran on {counted(tried, 'generated input')}, and {harm}",
+            *(f"breaks the assertion `{shortened(one.expression, 80)}`" for one in showing.broken_assertions[:2]),
+        ]
+
+
+def _worth_showing(groups: list[Group]) -> list[Group]:
+    """An edit such as `x * 1` is no alternative to the first, unless some input shows that it does something else."""
+
+    def is_noise(showing: Showing) -> bool:
+        return showing.rival.is_odd and not any(showing.answers)
+
+    return [*groups[:1], *(group for group in groups[1:] if not is_noise(group.showings[0]))]

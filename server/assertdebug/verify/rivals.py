@@ -1,0 +1,120 @@
+"""Runs rival edits on one sample of calls."""
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from assertdebug.source.syntax import loops
+from assertdebug.source.targets import function_node, relocate
+from assertdebug.values.baseline import Baseline
+from assertdebug.values.cases import Outcome
+from assertdebug.values.code import Assertion, Target
+from assertdebug.values.report import Candidate
+from assertdebug.values.settings import Budget
+from assertdebug.verify.behaviour import Behaviour, behaviour_of, is_crash
+from assertdebug.verify.comparison import Caller, Sample, outcomes_under
+from assertdebug.workspace.direct_calls import Swap
+from assertdebug.workspace.pool import Pool
+from assertdebug.workspace.snapshots import Snapshots
+from assertdebug.workspace.worker import Worker, WorkerLost
+from assertdebug.workspace.workspace import Workspace
+
+USUAL_INPUTS, EDGE_INPUTS = 80, 40
+_SECONDS_A_CALL = 0.01
+_SECONDS_OF_ASSERTIONS = 0.05
+_MAX_LOSSES = 2
+
+
+@dataclass(frozen=True)
+class Rival:
+    """An edit that passes the cases. With a `swap`, a warm worker can run it."""
+
+    candidate: Candidate
+    swap: Swap | None = None
+    is_odd: bool = False
+    """Whether it makes code that nobody would write."""
+    is_a_guess: bool = False
+    """Whether a part of it was picked from several that passed, with nothing to choose between them."""
+
+
+@dataclass(frozen=True, eq=False)
+class Showing:
+    """What a rival did on the sample. `outcomes` is empty if it could not be run."""
+
+    rival: Rival
+    outcomes: Sequence[Outcome] = field(default_factory=tuple)
+    broken_assertions: Sequence[Assertion] = ()
+    lost_its_worker: bool = False
+    """The process ended or hung on one of the inputs, all of which it had survived with the original."""
+
+    @cached_property
+    def answers(self) -> list[Behaviour | None]:
+        """A crash is no answer."""
+        return [None if is_crash(outcome) else behaviour_of(outcome) for outcome in self.outcomes]
+
+
+async def show_rivals(
+    workspace: Workspace,
+    baseline: Baseline,
+    pool: Pool,
+    sample: Sample,
+    rivals: Sequence[Rival],
+    assertions: Sequence[Assertion],
+    budget: Budget,
+) -> tuple[Sample, list[Showing]]:
+    """As many as the budget allows, in order. A sample with no inputs is taken first."""
+    showings: list[Showing] = []
+    endless = [result.case for result in baseline.failing if result.failure and result.failure.kind == "timeout"]
+    for _ in range(_MAX_LOSSES + 1):
+        slot = pool.warm_slot
+        with contextlib.suppress(WorkerLost):
+            caller = await Caller.of(
+                await pool.worker(slot), endless if len(endless) < len(pool.cases) else endless[1:]
+            )
+            caller = await caller.varied(sample.function)
+            if not sample.inputs:
+                sample = await caller.generated_sample(USUAL_INPUTS, EDGE_INPUTS, _SECONDS_A_CALL, budget)
+            while len(showings) < len(rivals) and sample.inputs and not budget.spent:
+                rival = rivals[len(showings)]
+                showings.append(Showing(rival, lost_its_worker=True))
+                showings[-1] = await _show(workspace, caller, sample, rival, assertions, budget)
+            break
+        await pool.retire(slot)
+        if budget.spent:
+            break
+    return sample, showings
+
+
+async def _show(
+    workspace: Workspace, caller: Caller, sample: Sample, rival: Rival, assertions: Sequence[Assertion], budget: Budget
+) -> Showing:
+    seconds, patch = 2 * _SECONDS_A_CALL, rival.candidate.changes
+    if rival.swap:
+        outcomes = await caller.outcomes(sample, seconds, budget, rival.swap)
+    else:
+        try:
+            outcomes = await outcomes_under(workspace, patch, sample, budget, seconds)
+        except WorkerLost:
+            return Showing(rival, lost_its_worker=not budget.spent)
+    if len(outcomes) < len(sample.inputs):
+        return Showing(rival)
+    if len(patch) > 1 or patch[0].before.path != sample.function.path or sample.broken_by(outcomes):
+        return Showing(rival, outcomes)
+    edited = relocate(sample.function, patch[0].after)
+    return Showing(rival, outcomes, await broken_assertions(caller.worker, edited, sample, assertions))
+
+
+async def broken_assertions(
+    worker: Worker, edited: Target, sample: Sample, assertions: Sequence[Assertion]
+) -> list[Assertion]:
+    """Those that the edited function breaks on some of the usual inputs. Raises WorkerLost."""
+    lines = [loop.lineno for loop in loops(function_node(sample.function))]
+    has_same_loops = len(loops(function_node(edited))) == len(lines)
+    assertions = [item for item in assertions if item.kind != "invariant" or has_same_loops]
+    if not assertions:
+        return []
+    snapshots = Snapshots(worker, lines)
+    runs = await snapshots.run(sample.inputs[: sample.usual], _SECONDS_OF_ASSERTIONS, edited.source)
+    tallies = await snapshots.judge(assertions, [run.number for run in runs], first_only=True)
+    return [assertion for assertion, tally in zip(assertions, tallies, strict=True) if tally.false]

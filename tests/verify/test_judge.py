@@ -1,0 +1,158 @@
+"""`verify` takes any patch, and says of each test what became of it."""
+
+import textwrap
+
+import pytest
+
+from assertdebug.source.edits import minimal_change
+from assertdebug.source.files import read_source
+from assertdebug.values.text import SourceText
+from assertdebug.verify.judge import verify
+from tests.support.stages import on_baseline
+
+PRICES = "RATE = 2\ndef price(n):\n    return n + RATE\ndef label(n):\n    return f'{n} items'\n"
+TESTS = """
+    from prices import *
+    def test_price(): assert price(3) == 6
+    def test_two(): assert price(2) == 4
+    def test_label(): assert label(2) == "2 items"
+    def test_other_bug(): assert label(1) == "1 item"
+"""
+MENDED = PRICES.replace("n + RATE", "n * RATE")
+
+
+@pytest.fixture
+def judge(project):
+    """Takes the new text of each file."""
+    project.write({"prices.py": PRICES, "test_prices.py": TESTS})
+
+    def change(name, text):
+        path = project.root / name
+        before = read_source(path) if path.exists() else SourceText(path, "")
+        return minimal_change(before, textwrap.dedent(text).lstrip("\n"))
+
+    def run(texts, **settings):
+        patch = tuple(change(name, text) for name, text in texts.items())
+
+        async def work(run, function, baseline):
+            return await verify(run.workspace, baseline, patch, run.budget)
+
+        return on_baseline(project.request("prices.py::price", **settings), work)[0]
+
+    return run
+
+
+def states(verdict):
+    return {one.case.id.rpartition("::")[2]: one.state for one in verdict.cases}
+
+
+def gaps(verdict):
+    return {one.case.id.rpartition("::")[2]: one.gap for one in verdict.left}
+
+
+def test_each_test_has_a_state_and_each_edited_function_is_compared(judge):
+    verdict = judge({"prices.py": MENDED})
+    assert states(verdict) == {
+        "test_price": "mended",
+        "test_two": "passes",
+        "test_label": "passes",
+        "test_other_bug": "still_failing",
+    }
+    [compared] = verdict.compared
+    assert (compared.function.name, compared.calls > 10, verdict.left, verdict.unlisted) == ("price", True, [], None)
+    n = int(compared.difference.call.strip("price()"))
+    assert (compared.difference.before.literal, compared.difference.after.literal) == (str(n + 2), str(n * 2))
+
+
+def test_module_level_code_a_new_module_and_a_new_test_file(judge, project):
+    before = project.files()
+    verdict = judge(
+        {
+            "prices.py": MENDED.replace("RATE = 2", "from rates.table import RATE"),
+            "rates/table.py": "RATE = 2\n",
+            "test_new.py": "from prices import *\ndef test_new(): assert price(5) == 10\ndef test_bad(): assert 0\n",
+        }
+    )
+    assert states(verdict).items() >= {"test_price": "mended", "test_new": "passes", "test_bad": "broken"}.items()
+    assert (verdict.unloaded, project.files()) == ((), before)
+
+
+def test_an_edit_of_a_test_is_run_as_edited(judge):
+    verdict = judge({"test_prices.py": TESTS.replace("== 6", "== 5").replace("def test_two", "def helper")})
+    assert (states(verdict)["test_price"], gaps(verdict)) == ("mended", {"test_two": "gone"})
+
+
+def test_every_edited_file_must_be_loaded(judge, project):
+    project.write({"unused.py": "LIMIT = 1\n"})
+    assert judge({"prices.py": MENDED, "unused.py": "LIMIT = 2\n"}).unloaded == (project.root / "unused.py",)
+
+
+def test_a_test_file_that_no_longer_imports_is_broken(judge, project):
+    project.write({"test_rate.py": "from prices import RATE\ndef test_rate(): assert RATE\n"})
+    verdict = judge({"prices.py": MENDED.replace("RATE", "FACTOR")})
+    assert states(verdict)["test_rate.py"] == "broken"
+
+
+def test_a_function_that_uses_a_name_which_the_patch_binds_is_compared(judge, project):
+    cube = "def cube(n: int):\n    return pow(n, 3)\n"
+    project.write({"prices.py": PRICES + cube})
+    verdict = judge({"prices.py": "from math import pow\n" + MENDED + cube})
+    assert {one.function.name: bool(one.difference) for one in verdict.compared} == {"price": True, "cube": True}
+
+
+def test_a_new_attempt_shows_behind_one_that_the_old_code_makes_too(judge, project):
+    logging = "def log(name):\n    try: open(name, 'a')\n    except OSError: pass\n"
+    old = PRICES.replace("    return n +", "    log('audit')\n    return n +") + logging
+    project.write({"prices.py": old})
+    new = old.replace("n + RATE", "n * RATE")
+    assert not judge({"prices.py": new}).does_harm
+    assert "secrets" in judge({"prices.py": new.replace("log('audit')", "log('audit'); log('secrets')")}).objection
+
+
+def test_a_test_that_the_guard_stops_is_left_only_if_it_can_depend_on_the_patch(judge, project):
+    tests = """
+        import functools, pytest
+        from prices import price
+        cached = functools.cache(price)
+        def test_fills_the_cache(): assert cached(2) == 4
+        def test_writes(): open("out", "w").close()
+        def test_writes_then_reads_the_cache():
+            open("out", "w").close()
+            assert cached(2) == 4
+    """
+    project.write({"test_writing.py": tests})
+    assert gaps(judge({"prices.py": MENDED})) == {"test_writes_then_reads_the_cache": "guard"}
+
+
+def test_a_file_that_the_guard_keeps_from_importing_is_left_if_its_import_calls_the_function(judge, project):
+    head = "import prices\nopen('log', 'w').close()\n"
+    project.write({"test_log.py": head + "def test_log(): pass\n"})
+    assert gaps(judge({"prices.py": MENDED})) == {}
+    project.write({"test_log.py": head + "FIVE = prices.price(3)\ndef test_log(): assert FIVE == 5\n"})
+    assert gaps(judge({"prices.py": MENDED})) == {"test_log": "guard"}
+
+
+@pytest.mark.parametrize("allowed", [False, True])
+def test_a_child_process_does_not_see_the_patch(judge, project, allowed):
+    call = "subprocess.check_output([sys.executable, '-Bc', 'import prices; print(prices.price(3))'])"
+    project.write({"test_child.py": f"import subprocess, sys\ndef test_child(): assert int({call}) == 5\n"})
+    assert gaps(judge({"prices.py": MENDED}, allow_programs=allowed)) == {"test_child": "child process"}
+
+
+def test_tests_outside_the_users_selection_run_too_and_only_guarded(judge, project):
+    tests = "from prices import price\ndef test_far(): assert price(0) == 2\ndef test_deploy(): open('out', 'w')\n"
+    project.write({"test_far.py": tests})
+    verdict = judge({"prices.py": MENDED}, tests=("test_prices.py",))
+    assert (states(verdict)["test_far"], gaps(verdict)) == ("broken", {"test_deploy": "guard"})
+    assert not (project.root / "out").exists()
+
+
+def test_a_test_that_needs_an_earlier_one_is_judged_after_it(judge, project):
+    tests = """
+        from prices import label, price
+        made = []
+        def test_make(): made.append(price(0))
+        def test_use(): assert label(made[0]) == "2 items"
+    """
+    project.write({"test_state.py": tests})
+    assert states(judge({"prices.py": MENDED}))["test_use"] == "broken"

@@ -61,7 +61,7 @@ def _handlers(context: Context, suite: Suite, functions: LiveFunctions) -> list[
         direct_operations.call.answered_by(caller.call),
         direct_operations.snapshot_inputs.answered_by(runs.run_inputs),
         direct_operations.snapshot_cases.answered_by(runs.run_cases),
-        direct_operations.lines_run.answered_by(runs.lines_run),
+        direct_operations.untried_lines.answered_by(runs.untried_lines),
         direct_operations.kinds.answered_by(runs.kinds),
         direct_operations.tally.answered_by(claims.tally),
         direct_operations.first_breaks.answered_by(claims.first_breaks),

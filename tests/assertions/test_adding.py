@@ -1,4 +1,5 @@
 import asyncio
+import sys
 
 import pytest
 
@@ -132,3 +133,23 @@ def test_nothing_is_offered_where_no_call_ends_well(project):
     project.write({"m.py": "def last(xs: list[int]) -> int:\n    return xs[len(xs)]\n"})
     report = asyncio.run(add_assertions(project.request("m.py::last", "last([1, 2]) == 2")))
     assert (report.outcome, report.fixes) == ("error", ())
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "if is_rare(n):\n        return -1\n    return n * n",
+        "if is_rare(n): return -1\n    return n * n",
+        "return -1 if is_rare(n) else n * n",
+        "return not is_rare(n) and n * n + 1 or -1",
+        "square = -1\n    if not is_rare(n):\n        square = n * n\n    return square",
+    ],
+    ids=["block", "one line", "expression", "or", "no else"],
+)
+def test_nothing_is_asserted_of_a_result_while_a_branch_is_untried(project, body):
+    code = f"def is_rare(n):\n    return str(n)[::-1] == '7093'\n\ndef f(n: int) -> int:\n    {body}\n"
+    status, report = project.write({"m.py": code}).cli_json("assert", "m.py::f", "--apply", "--python", sys.executable)
+    scope = {}
+    exec(project.read("m.py"), scope)
+    assert (status, scope["f"](3907)) == (0, -1)
+    assert "No input took every way through line" in report["warnings"][0]

@@ -117,15 +117,15 @@ async def test_seeds_and_their_variations_match_between_workers(project):
     assert len({seed.digest for seed in found[0]}) == len({seed.shown["self"] for seed in found[0]}) > 2
 
 
-async def test_the_lines_that_runs_executed(project):
+async def test_the_lines_with_a_way_that_no_run_took(project):
     code = (
         "\n\ndef f(x):\n    if x > 0:\n        y = (1 +\n             2)\n    elif x:\n        return 0\n    return 1\n"
     )
     async with worker_for(open_workspace(project, {"m.py": code.encode()})) as worker:
         snapshots = Snapshots(worker, ())
         positive, negative = (run.number for run in await snapshots.run(inputs(1, -1), 10))
-        assert await snapshots.lines_run([positive]) == {4, 5, 9}
-        assert await snapshots.lines_run([positive, negative]) == {4, 5, 7, 8, 9}
+        assert await snapshots.untried_lines([positive]) == [7, 8]
+        assert await snapshots.untried_lines([positive, negative]) == [7]
 
 
 async def test_inspection(project):

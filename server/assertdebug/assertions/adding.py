@@ -17,7 +17,7 @@ from assertdebug.present.verdicts import tested
 from assertdebug.present.wording import counted
 from assertdebug.run import Run
 from assertdebug.source.names import free_names
-from assertdebug.source.syntax import SCOPES, body_without_docstring, own_nodes
+from assertdebug.source.syntax import body_without_docstring
 from assertdebug.values.code import Assertion, Target
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import Candidate, Fix, Tested
@@ -99,10 +99,10 @@ async def _select(observed: ObservedRuns) -> tuple[list[Assertion], int, int]:
     counts = await visits(observed, mined, runs)
     mined = [item for item, count in zip(mined, counts, strict=True) if count >= _FEWEST_VISITS]
     mined = [item for item in mined if not is_echo(observed.scope, item)]
-    if untried := await untried_lines(observed, runs):
+    if untried := await observed.snapshots.untried_lines(runs):
         run.remarks.warn(
-            f"No input reached line {untried[0]}, so nothing is asserted of what {observed.target.name} computes. "
-            "A test or an example (--example) that reaches it would allow that."
+            f"No input took every way through line {untried[0]}, so nothing is asserted of what "
+            f"{observed.target.name} computes. Add a test or an example (--example) that does."
         )
         intended, mined = [item for item in intended if item.kind == "input"], []
     demands = _demands(observed, [item for item in intended if item.kind == "input"], density)
@@ -123,20 +123,6 @@ async def _with_defaults(observed: ObservedRuns) -> list[int]:
     sample = returned[:: 1 + len(returned) // _INPUTS_A_DEFAULT]
     inputs = [given for run in sample for given in observed.domain.defaulted(run.input)]
     return observed.sound(await observed.snapshots.run(inputs, 1.0))
-
-
-async def untried_lines(observed: ObservedRuns, runs: Sequence[int]) -> list[int]:
-    """Those of statements that none of the runs executed, and after which the function could go on to return."""
-    ran = await observed.snapshots.lines_run(runs)
-    blocks = [
-        block
-        for node in (observed.function, *own_nodes(observed.function))
-        for field in ("body", "orelse", "finalbody")
-        if isinstance(block := getattr(node, field, None), list)
-        and (node is observed.function or not isinstance(node, SCOPES))
-    ]
-    ends = (block[-1] for block in blocks if block and not isinstance(block[-1], ast.Raise))
-    return sorted(end.lineno for end in ends if end.lineno not in ran)
 
 
 def _demands(observed: ObservedRuns, assertions: Sequence[Assertion], density: Density) -> list[Assertion]:

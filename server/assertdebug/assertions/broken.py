@@ -26,8 +26,7 @@ from assertdebug.values.cases import Case, Input
 from assertdebug.values.code import Assertion
 from assertdebug.values.report import Finding
 from assertdebug.values.trace import Trace
-from assertdebug.workspace.snapshots import Break
-from assertdebug.workspace.snapshots import Run as ObservedCall
+from assertdebug.workspace.snapshots import Break, ObservedCall
 
 _NAMES = {"input": "input assertion", "output": "output assertion", "invariant": "loop invariant"}
 _SOURCES = {"types": "from the type hints", "docstring": "from the docstring", "model": "from the model"}

@@ -9,7 +9,7 @@ from assertdebug.assertions.relations.forms import TELLING
 from assertdebug.assertions.trial_faults import faulty_versions
 from assertdebug.values.code import Assertion
 from assertdebug.values.settings import Budget
-from assertdebug.workspace.snapshots import Run as ObservedCall
+from assertdebug.workspace.snapshots import ObservedCall
 
 _FAULTS = 80
 _INPUTS_A_FAULT = 30

@@ -27,7 +27,7 @@ from assertdebug.trace.findings import describe_failure
 from assertdebug.values.cases import Case, CaseResult
 from assertdebug.values.code import Assertion
 from assertdebug.values.report import Finding
-from assertdebug.workspace.snapshots import Run as ObservedCall
+from assertdebug.workspace.snapshots import ObservedCall
 
 _MOST_KINDS = 3
 _MORE_CASES = 3

@@ -16,8 +16,7 @@ from assertdebug.values.baseline import Baseline
 from assertdebug.values.cases import Case, CaseResult, Input
 from assertdebug.values.code import Assertion, Target
 from assertdebug.verify.comparison import Caller
-from assertdebug.workspace.snapshots import Run as ObservedCall
-from assertdebug.workspace.snapshots import Snapshots
+from assertdebug.workspace.snapshots import ObservedCall, Snapshots
 
 _MOST_PASSING = 40
 _MOST_FAILING = 3

@@ -19,7 +19,7 @@ from assertdebug.values.errors import RunError
 from assertdebug.values.report import Finding
 from assertdebug.values.settings import Budget
 from assertdebug.verify import comparison
-from assertdebug.workspace.snapshots import Run as ObservedCall
+from assertdebug.workspace.snapshots import ObservedCall
 
 Symptom = Callable[[Sequence[ObservedCall]], Awaitable[list[bool]]]
 """Tells which runs show the same trouble."""

@@ -18,7 +18,7 @@ _PATIENCE = 20
 
 
 @dataclass(frozen=True)
-class Run:
+class ObservedCall:
     """A call on one input. The worker keeps its snapshots under `number`."""
 
     number: int
@@ -56,7 +56,9 @@ class Snapshots:
         self._worker, self._loop_lines = worker, list(loop_lines)
         self._text = swappable_text(worker.target)
 
-    async def run(self, inputs: Sequence[Input], seconds: float, source: SourceText | None = None) -> list[Run]:
+    async def run(
+        self, inputs: Sequence[Input], seconds: float, source: SourceText | None = None
+    ) -> list[ObservedCall]:
         """Gives up on the remaining inputs after `seconds` of processor time."""
         request = operations.snapshot_inputs(
             variant=describe_variant(self._worker.target, source) if source else {"text": self._text, "additions": []},
@@ -65,7 +67,7 @@ class Snapshots:
             seconds=seconds,
         )
         runs = zip(inputs, await self._worker.request(request, _PATIENCE), strict=False)
-        return [Run(number, given, decode_outcome(outcome)) for given, (number, outcome) in runs]
+        return [ObservedCall(number, given, decode_outcome(outcome)) for given, (number, outcome) in runs]
 
     async def run_cases(self, cases: Sequence[Case], seconds: float) -> dict[Case, int]:
         """The number of each case's run."""
@@ -76,9 +78,10 @@ class Snapshots:
         )
         return dict(zip(known, await self._worker.request(request, _PATIENCE), strict=False))
 
-    async def lines_run(self, runs: Sequence[int]) -> frozenset[int]:
-        """The first lines of the statements that these runs executed, in the function and in those nested in it."""
-        return frozenset(await self._worker.request(operations.lines_run(runs=list(runs)), _PATIENCE))
+    async def untried_lines(self, runs: Sequence[int]) -> Sequence[int]:
+        """Those with a branch that none of these runs took, and after which the function could still return."""
+        text = swappable_text(self._worker.target)
+        return await self._worker.request(operations.untried_lines(text=text, runs=list(runs)), _PATIENCE)
 
     async def kinds(self, runs: Sequence[int]) -> dict[str | int, dict[str, list[str]]]:
         """The kinds of value in each variable at "input", at "output" and at each loop's line."""

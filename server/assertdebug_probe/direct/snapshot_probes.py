@@ -19,6 +19,9 @@ _CONTAINERS = (list, tuple, set, frozenset)
 _MAX_ITEMS = 3000
 _MAX_COPY_SECONDS = 0.005
 
+Way = tuple[int, int]
+"""One side of a branch, by its number and its line."""
+
 
 class _TooLarge(Exception):
     pass
@@ -53,7 +56,7 @@ class Observer:
     def start(self, steps: int, kept: int) -> list[Snapshot]:
         """A run is stopped after `steps` calls and passes. About `kept` snapshots are taken at each point."""
         self._steps, self._kept, self._calls = steps, kept, 0
-        self.lines: set[int] = set()
+        self.ways: set[Way] = set()
         self._visits: dict[str, int] = {}
         self._snapshots: list[Snapshot] = []
         return self._snapshots
@@ -65,6 +68,9 @@ class Observer:
         if call.number < self._kept and (snapshot := self._take("input", line, call, variables)):
             call.entry = snapshot.variables
         return call
+
+    def took(self, number: int, line: int) -> None:
+        self.ways.add((number, line))
 
     def begin_pass(self, call: Activation, loop: str) -> None:
         call.passes[loop] = call.passes.get(loop, 0) + 1
@@ -122,9 +128,9 @@ class Observer:
         return clone
 
 
-def instrument(function: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
-    """Adds the calls to the observer. Every line keeps its number."""
-    _mark_statements(function)
+def instrument(function: ast.FunctionDef | ast.AsyncFunctionDef) -> set[Way]:
+    """Adds the calls to the observer, and returns the ways through the function. Every line keeps its number."""
+    ways = _mark_ways(function)
     nodes = list(own_nodes(function))
     for number, loop in enumerate(node for node in nodes if isinstance(node, ast.For | ast.AsyncFor | ast.While)):
         last = loop.body[-1]
@@ -142,20 +148,33 @@ def instrument(function: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
             node.value = placed(_call("leave", named(_CALL), line, node.value, _call("locals")), node)
     entering = ast.Assign([ast.Name(_CALL, ast.Store())], _call("enter", function.lineno, _call("locals")))
     function.body.insert(0, placed(entering, function))
+    return ways
 
 
-def _mark_statements(function: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
-    for parent in list(ast.walk(function)):
-        for _, body in ast.iter_fields(parent):
-            if isinstance(body, list) and body and isinstance(body[0], ast.stmt):
-                marked = [new for old in body for new in (_mark(old), old)]
-                if isinstance(parent, DEFINITIONS) and ast.get_docstring(parent, clean=False) is not None:
-                    marked[:2] = marked[1::-1]
-                body[:] = marked
+def _mark_ways(function: ast.FunctionDef | ast.AsyncFunctionDef) -> set[Way]:
+    """A way that ends in `raise` gives no result, and is left out."""
+    ways: set[Way] = set()
 
+    def mark(place: ast.stmt | ast.expr) -> ast.expr:
+        ways.add(way := (len(ways), place.lineno))
+        return placed(_call("took", *way), place)
 
-def _mark(statement: ast.stmt) -> ast.stmt:
-    return placed(ast.Expr(_call("lines.add", statement.lineno)), statement)
+    def marked(value: ast.expr) -> ast.expr:
+        return placed(ast.BoolOp(ast.Or(), [mark(value), value]), value)
+
+    for node in list(ast.walk(function)):
+        for _, body in ast.iter_fields(node):
+            last = body[-1] if isinstance(body, list) and body else None
+            is_docstring = isinstance(node, DEFINITIONS) and last is node.body[0] and ast.get_docstring(node)
+            if isinstance(last, ast.stmt) and not isinstance(last, ast.Raise) and not is_docstring:
+                body.insert(-1, placed(ast.Expr(mark(last)), last))
+        if isinstance(node, ast.If) and not node.orelse:
+            node.orelse = [placed(ast.Expr(mark(node)), node)]
+        elif isinstance(node, ast.IfExp):
+            node.body, node.orelse = marked(node.body), marked(node.orelse)
+        elif isinstance(node, ast.Return | ast.Assign) and isinstance(node.value, ast.BoolOp):
+            node.value.values[-1] = marked(node.value.values[-1])
+    return ways
 
 
 def _call(name: str, *arguments: ast.expr | str | int | None) -> ast.expr:

@@ -9,7 +9,7 @@ from typing import Any
 
 from assertdebug_probe.cases.runnable import Suite
 from assertdebug_probe.direct.caller import Caller
-from assertdebug_probe.direct.snapshot_probes import OBSERVER, Observer, Snapshot, instrument
+from assertdebug_probe.direct.snapshot_probes import OBSERVER, Observer, Snapshot, Way, instrument
 from assertdebug_probe.process_context import Context
 from assertdebug_probe.protocol.direct_operations import Input, Outcome, Variant
 from assertdebug_probe.rendering.render import stored_attributes
@@ -27,7 +27,8 @@ class SnapshotRuns:
     def __init__(self, context: Context, suite: Suite, functions: LiveFunctions, caller: Caller) -> None:
         self._context, self._suite, self._functions, self._caller = context, suite, functions, caller
         self.snapshots: list[list[Snapshot]] = []
-        self._lines: list[set[int]] = []
+        self._ways: dict[str, set[Way]] = {}
+        self._taken: list[set[Way]] = []
         self._observer = Observer()
         self._compiled: dict[str, FunctionType] = {}
         setattr(builtins, OBSERVER, self._observer)
@@ -61,8 +62,9 @@ class SnapshotRuns:
                     break
         return runs
 
-    def lines_run(self, runs: Sequence[int]) -> list[int]:
-        return sorted({line for run in runs for line in self._lines[run]})
+    def untried_lines(self, text: str, runs: Sequence[int]) -> list[int]:
+        self._instrumented(text)
+        return sorted({line for _, line in self._ways[text].difference(*(self._taken[run] for run in runs))})
 
     def kinds(self, runs: Sequence[int]) -> dict[str, dict[str, list[str]]]:
         found: dict[str, dict[str, set[str]]] = {}
@@ -75,7 +77,7 @@ class SnapshotRuns:
 
     def _start(self, steps: int, kept: int) -> int:
         self.snapshots.append(self._observer.start(steps, kept))
-        self._lines.append(self._observer.lines)
+        self._taken.append(self._observer.ways)
         return len(self.snapshots) - 1
 
     def _instrumented(self, text: str) -> FunctionType:
@@ -85,7 +87,7 @@ class SnapshotRuns:
             ast.increment_lineno(node, outer["line"] - 2)  # The text is compiled under a header of one line.
             for name in (outer["name"], *outer["inner_names"]):
                 node = next(inner for inner in ast.walk(node) if inner is not node and vars(inner).get("name") == name)
-            instrument(node)
+            self._ways[text] = instrument(node)
 
         if text not in self._compiled:
             self._compiled[text] = self._functions.target.compile(text, transform)

@@ -98,8 +98,8 @@ def snapshot_cases(*, text: str, numbers: Sequence[int], kept: int, seconds: flo
 
 
 @Operation
-def lines_run(*, runs: Sequence[int]) -> Sequence[int]:
-    """The first lines of the statements that these runs executed."""
+def untried_lines(*, text: str, runs: Sequence[int]) -> Sequence[int]:
+    """The lines of the ways through this version of the function that none of these runs took."""
 
 
 @Operation

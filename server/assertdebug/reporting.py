@@ -52,7 +52,7 @@ class Reporter(Remarks):
     def offer(self, fixes: tuple[Fix, ...], baseline: Baseline) -> None:
         self.record(fixes=fixes, unfinished=baseline if any(fix.tested.needs_time for fix in fixes) else None)
 
-    def _closed(self, error: str = "") -> Report:
+    def closed(self, error: str = "") -> Report:
         if self._asker and self._asker.failure:
             self.warn(str(self._asker.failure))
         self.record()
@@ -88,13 +88,13 @@ async def perform(request: Request, listener: Listener | None, command: Command)
     try:
         has_ended = await _within(Budget(budget.deadline + 2 * _SECONDS_TO_REPORT), listener, work)
     except RunError as error:
-        return reporter._closed(str(error))
-    ending, report = f"The budget of {seconds:g} s ran out.", reporter._closed()
+        return reporter.closed(str(error))
+    ending, report = f"The budget of {seconds:g} s ran out.", reporter.closed()
     if not (has_ended or report.outcome == "failure" or report.fixes):
-        return reporter._closed(f"{ending} Raise it: the run had not come to a result.")
+        return reporter.closed(f"{ending} Raise it: the run had not come to a result.")
     if budget.spent:
         reporter.warn(f"{ending} Raise it to go further.")
-    return reporter._closed()
+    return reporter.closed()
 
 
 async def _within(limit: Budget, listener: Listener, work: Callable[[], Awaitable[None]]) -> bool:

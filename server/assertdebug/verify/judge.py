@@ -41,10 +41,11 @@ async def verify(
         return Verdict(objection=error.cause)
     judge = _Judge(workspace, baseline, patch, budget)
     await judge.run_chosen(stop_at_failure=depth == Depth.FIRST_FAILURE)
-    if depth >= Depth.SUITE and not judge.verdict().does_harm:
-        await judge.run_suite()
     if depth >= Depth.CALLS and not judge.verdict().does_harm:
         await judge.compare()
+    # Last, because it may take all the time that there is.
+    if depth >= Depth.SUITE and not judge.verdict().does_harm:
+        await judge.run_suite()
     return judge.verdict()
 
 

@@ -111,7 +111,9 @@ class Scope:
                 case ast.Call(
                     func=ast.Name(id="filter"), args=[ast.Lambda(args=ast.arguments(args=[item]), body=body), items]
                 ):
-                    node = ast.GeneratorExp(body, [ast.comprehension(ast.Name(item.arg), items, [body], 0)])
+                    node = ast.GeneratorExp(
+                        body, [ast.comprehension(ast.Name(item.arg, ast.Store()), items, [body], 0)]
+                    )
             for loop in [node] if isinstance(node, ast.For) else vars(node).get("generators", ()):
                 own = all_names(loop.target)
                 source = ast.unparse(loop.iter)

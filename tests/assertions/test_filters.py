@@ -11,7 +11,7 @@ from assertdebug.assertions.relations.variables import Scope
     "body",
     [
         "return [x for x in xs if x > 0]",
-        "return list(filter(lambda x: x > 0, xs))",
+        "return [x for x in filter(lambda x: x > 0, xs)]",
         "for x in xs:\n  if x > 0: print(x)",
     ],
 )

@@ -7,7 +7,7 @@ import pytest
 
 from assertdebug.bench.cache import Cache
 from assertdebug.bench.datasets import dataset_from, judged_with, plus_file_beside
-from assertdebug.bench.judge import Judge
+from assertdebug.bench.examiner import Examiner
 from assertdebug.bench.rows import read_rows
 from assertdebug.bench.scoring import Scorer
 from assertdebug.bench.tasks import AnswerKey
@@ -19,7 +19,7 @@ KEY = AnswerKey("fence_posts", SOUND, "assert fence_posts(4, 2) == 3")
 
 @pytest.fixture
 def scorer(tmp_path):
-    return lambda key, python=sys.executable: Scorer(key, Judge(python), Cache(tmp_path / "cache"))
+    return lambda key, python=sys.executable: Scorer(key, Examiner(python), Cache(tmp_path / "cache"))
 
 
 def load(path, row):

@@ -10,7 +10,7 @@ import pytest
 from assertdebug.assertions.relations import argument_conditions, candidates, loop_summaries
 from assertdebug.assertions.relations.variables import Scope
 from assertdebug.assertions.writing import has_place
-from assertdebug.decompose.decomposer import decomposed, planned
+from assertdebug.decompose.decomposer import planned
 from assertdebug.decompose.outline import Outline
 from assertdebug.inputs import Domain, call_text
 from assertdebug.repair.search.edits.catalogue import OMISSIONS, SLIPS, mutations
@@ -77,9 +77,3 @@ def test_the_large_families_keep_to_the_most_suspicious_lines():
     target = long_function(60)
     lines = {edit.line for edit in mutations(EditableFunction(target, suspicion={5: 1.0}), OMISSIONS)}
     assert 5 in lines and target.last_line in lines and len(lines) < 150
-
-
-def test_the_search_for_cuts_stops_when_it_is_told_to():
-    target = long_function(30)
-    whole, stopped = calls_in(decomposed, target), calls_in(decomposed, target, frozenset(), lambda: True)
-    assert stopped < whole / 10

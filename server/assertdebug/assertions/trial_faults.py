@@ -7,9 +7,9 @@ from random import Random
 from assertdebug.repair.search.edits import (
     bounds,
     call_slips,
-    conditions,
+    condition_slips,
     constants,
-    names,
+    name_slips,
     operators,
     statements,
     strings,
@@ -30,11 +30,11 @@ _FAMILIES: tuple[Family, ...] = (
         strings.strings,
         bounds.off_by_one,
         bounds.ranges,
-        names.variables,
+        name_slips.variables,
         call_slips.surplus_calls,
         call_slips.arguments,
     ),
-    *(conditions.connectives, conditions.negations, statements.removals, statements.jumps),
+    *(condition_slips.connectives, condition_slips.negations, statements.removals, statements.jumps),
 )
 
 

@@ -80,7 +80,7 @@ def _is_independent(workspace: Workspace, result: CaseResult) -> bool:
     touched = {parameter.arg for parameter in parameters(node)} - {"self"}
     for statement in node.body:
         covered = range(statement.lineno, (statement.end_lineno or 0) + 1)
-        names = data_names(statement)
+        names = data_names(statement) - {"pytest"}
         depends = bool(lines.intersection(covered) or names & touched)
         if place.line in covered:
             return not depends

@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 from assertdebug import api
 from assertdebug.bench.experiment import Setup, Strategy
 from assertdebug.bench.isolation import run_own_command
+from assertdebug.bench.problem_folder import PROGRAM_FILE, intent, request_for, workspace_for
 from assertdebug.bench.strategies import stages_of
 from assertdebug.bench.tasks import Problem
-from assertdebug.bench.workspace import PROGRAM_FILE, intent, request_for, workspace_for
 from assertdebug.llm.model import Model
 from assertdebug.present.json_report import Json, report_json
 from assertdebug.request import Listener

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from assertdebug.values.errors import RunError
+from assertdebug.source.files import write_error
 
 VERSION = 1
 
@@ -50,4 +50,4 @@ def write_whole(path: Path, content: bytes) -> None:
             file.write(content)
         os.replace(file.name, path)
     except OSError as error:
-        raise RunError(f"Cannot write {path}: {error.strerror}.", "Choose another folder with --cache.") from None
+        raise write_error(path, error, "choose another folder with --cache") from None

@@ -7,10 +7,10 @@ from assertdebug import api
 from assertdebug.bench.attempt import Answer, Attempt, Stopwatch, repair
 from assertdebug.bench.experiment import Setup, Strategy
 from assertdebug.bench.first_draft import generate
+from assertdebug.bench.problem_folder import request_for, workspace_for
 from assertdebug.bench.signatures import signature_from_test
 from assertdebug.bench.strategies import agents_of
 from assertdebug.bench.tasks import Problem
-from assertdebug.bench.workspace import request_for, workspace_for
 from assertdebug.implement.program import Program
 from assertdebug.llm.model import Model
 from assertdebug.present.json_report import report_json

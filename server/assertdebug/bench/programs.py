@@ -8,6 +8,7 @@ import typing
 import warnings
 from collections.abc import Collection
 
+from assertdebug.source.names import bound_by
 from assertdebug.values.text import split_lines
 
 _ASSUMED_MODULES = ("heapq", "itertools", "math", "re", "sys", "typing")
@@ -66,11 +67,8 @@ def bound_at_top(code: str) -> set[str]:
 
 
 def _bound_name(node: ast.AST) -> str | None:
-    if isinstance(node, ast.alias):
-        return node.asname or node.name
-    if isinstance(node, ast.FunctionDef | ast.ClassDef):
-        return node.name
-    return node.id if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) else None
+    """A parameter does not stand in for a module that the rest of the program uses."""
+    return None if isinstance(node, ast.arg) else bound_by(node)
 
 
 def without_trial_calls(code: str, function: str) -> str:

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from assertdebug.bench.experiment import Experiment
 from assertdebug.bench.rows import Row, parse_row
+from assertdebug.source.files import write_error
 from assertdebug.values.errors import RunError
 
 VERSION = 1
@@ -157,4 +158,4 @@ class Journal:
         return run.results
 
     def _unwritable(self, error: OSError) -> RunError:
-        return RunError(f"Cannot write {self._path}: {error.strerror}.", "Choose another --output.")
+        return write_error(self._path, error, "choose another --output")

@@ -9,8 +9,8 @@ from functools import partial
 from assertdebug.bench.experiment import Setup
 from assertdebug.bench.isolation import CallLost, Isolated
 from assertdebug.bench.results import Result
+from assertdebug.bench.task_run import crashed_trial, described, run_trial, time_limit
 from assertdebug.bench.tasks import Task
-from assertdebug.bench.trial import crashed_trial, described, run_trial, time_limit
 from assertdebug.values.errors import RunError
 
 _CONNECT_SECONDS = 10

@@ -5,7 +5,7 @@ import sys
 from dataclasses import asdict, astuple
 
 from assertdebug.bench.cache import Cache, digest
-from assertdebug.bench.judge import Answers, Judge, Judgement
+from assertdebug.bench.examiner import Answers, Examiner, Judgement
 from assertdebug.bench.programs import imported_packages
 from assertdebug.bench.tasks import AnswerKey
 
@@ -15,7 +15,7 @@ PASSED = Judgement()
 class Scorer:
     """No text is run twice: verdicts and the reference's answers are kept on disk."""
 
-    def __init__(self, key: AnswerKey, judge: Judge, cache: Cache) -> None:
+    def __init__(self, key: AnswerKey, judge: Examiner, cache: Cache) -> None:
         self._key = key
         self._judge = judge
         self._cache = cache

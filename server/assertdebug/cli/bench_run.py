@@ -19,6 +19,7 @@ from assertdebug.bench.summary import summarise
 from assertdebug.bench.sweep import sweep
 from assertdebug.bench.terminal import print_runs
 from assertdebug.cli.model_options import model_from
+from assertdebug.source.files import write_error
 from assertdebug.values.errors import RunError
 
 _BUDGET_WITH_A_MODEL = 300.0
@@ -88,4 +89,4 @@ def _write_page(path: Path, runs: list[Run]) -> None:
     try:
         path.write_text(render_page(runs), encoding="utf-8", errors="backslashreplace")
     except OSError as error:
-        raise RunError(f"Cannot write {path}: {error.strerror}.", "Choose another --html.") from None
+        raise write_error(path, error, "choose another --html") from None

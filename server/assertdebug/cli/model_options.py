@@ -11,6 +11,7 @@ from assertdebug.llm.endpoint import OPENAI_URL, Endpoint
 from assertdebug.llm.exchanges import Exchange, RecordedModel
 from assertdebug.llm.http_model import HttpModel
 from assertdebug.llm.model import Model
+from assertdebug.source.files import write_error
 from assertdebug.values.errors import RunError
 
 SMALLEST_WINDOW = 512
@@ -72,4 +73,4 @@ def _append(path: Path, text: str) -> None:
         with path.open("a", encoding="utf-8", errors="backslashreplace") as log:
             log.write(text)
     except OSError as error:
-        raise RunError(f"Cannot write {path}: {error.strerror}.", "Give --model-log another file.") from None
+        raise write_error(path, error, "give --model-log another file") from None

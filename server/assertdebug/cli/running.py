@@ -11,9 +11,9 @@ from itertools import count
 from typing import TYPE_CHECKING
 
 from assertdebug import api
+from assertdebug.cli.asking import MAX_QUESTIONS, ask, can_ask
 from assertdebug.cli.model_options import model_from
 from assertdebug.cli.paths import from_here, parse_function, with_familiar_root
-from assertdebug.cli.questions import MAX_QUESTIONS, ask, can_ask
 from assertdebug.present.json_report import report_json
 from assertdebug.request import Listener, Request, StartAtFunction, StartAtTest
 from assertdebug.source.config import load_settings

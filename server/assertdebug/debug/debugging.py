@@ -18,7 +18,7 @@ from assertdebug.reporting import Reporter
 from assertdebug.run import Run
 from assertdebug.trace.blame import culprit, failures_of_test
 from assertdebug.trace.findings import describe_failure
-from assertdebug.trace.recording import fully_recorded, held_stack
+from assertdebug.trace.rerunning import fully_recorded, held_stack
 from assertdebug.values.baseline import Baseline
 from assertdebug.values.cases import Case, CaseResult
 from assertdebug.values.code import Assertion, Target

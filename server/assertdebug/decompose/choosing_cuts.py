@@ -2,7 +2,6 @@
 
 import ast
 from collections import Counter, defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from assertdebug.decompose.cuts import MAX_STATEMENTS, Cut, Uncuttable, cut_of
@@ -32,22 +31,20 @@ class Choice:
     gain: float
 
 
-def plan(outline: Outline, cost: float, stopped: Callable[[], bool] = lambda: False) -> list[Choice]:
+def plan(outline: Outline, cost: float) -> list[Choice]:
     """Cuts that do not overlap, in the order of the text. Each has to earn more than `cost`."""
     inside: dict[ast.AST | None, list[Choice]] = defaultdict(list)
     for suite in sorted(outline.suites, key=lambda suite: -len(suite.around)):
-        inside[suite.owner] += _best_in(outline, suite, inside, cost, stopped)
+        inside[suite.owner] += _best_in(outline, suite, inside, cost)
     return sorted(inside[None], key=lambda choice: choice.cut.region.first_line)
 
 
-def _best_in(
-    outline: Outline, suite: Suite, inside: dict[ast.AST | None, list[Choice]], cost: float, stopped: Callable[[], bool]
-) -> list[Choice]:
+def _best_in(outline: Outline, suite: Suite, inside: dict[ast.AST | None, list[Choice]], cost: float) -> list[Choice]:
     count = len(suite.statements)
     best: dict[int, list[Choice]] = {count: []}
     for start in reversed(range(count)):
         options = [inside[suite.statements[start]] + best[start + 1]]
-        for stop in () if stopped() else range(start + 1, min(count, start + MAX_STATEMENTS) + 1):
+        for stop in range(start + 1, min(count, start + MAX_STATEMENTS) + 1):
             if choice := _judged(outline, Region(suite, start, stop), cost):
                 options.append([choice, *best[stop]])
         best[start] = max(options, key=lambda choices: sum(choice.gain for choice in choices))

@@ -1,7 +1,7 @@
 """Applies cuts one at a time, and then cuts the helpers that are still long."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from assertdebug.decompose.choosing_cuts import MIN_HELPER_LINES, plan
@@ -18,12 +18,6 @@ from assertdebug.values.text import SourceText
 SHORT_ENOUGH = 20
 MAX_LINES = 1000
 _COST_OF_A_HELPER, _LOWEST_COST = 5, 1
-Stopped = Callable[[], bool]
-"""Asked often, since a thread cannot be cancelled. Once it says so, the cuts made so far are the result."""
-
-
-def _never() -> bool:
-    return False
 
 
 @dataclass(frozen=True)
@@ -61,11 +55,11 @@ class Decomposition:
         return find_target(self.source, self.lines[name])
 
 
-def decomposed(target: Target, taken: frozenset[str] = frozenset(), stopped: Stopped = _never) -> Decomposition:
+def decomposed(target: Target, taken: frozenset[str] = frozenset()) -> Decomposition:
     """Helpers get no name that is in `taken` or in the file. Without a useful cut there are no helpers."""
     if obstacle(target):
         return Decomposition.untouched(target)
-    return _cut_up(Decomposition.untouched(target), target.name, taken, stopped)
+    return _cut_up(Decomposition.untouched(target), target.name, taken)
 
 
 def obstacle(target: Target) -> str | None:
@@ -80,9 +74,7 @@ def obstacle(target: Target) -> str | None:
     return None
 
 
-def carry_out(
-    state: Decomposition, name: str, orders: Sequence[Order], taken: frozenset[str], stopped: Stopped = _never
-) -> Decomposition:
+def carry_out(state: Decomposition, name: str, orders: Sequence[Order], taken: frozenset[str]) -> Decomposition:
     """Cuts the function `name`, skipping orders that are unsafe or have no free name. Orders may nest."""
     used = set(taken) | set(re.findall(r"\w+", state.source.text))
     waiting: list[Order] = []
@@ -94,7 +86,7 @@ def carry_out(
             waiting.append(replace(order, names=(helper,)))
             used.add(helper)
     # From the bottom up, and from the inside out: helpers then stand in the order of their calls.
-    while waiting and not stopped():
+    while waiting:
         order = waiting.pop()
         outline, (helper,) = Outline(state.function(name)), order.names
         try:
@@ -126,23 +118,23 @@ def _renumbered(order: Order, gone: range, call_lines: int, shift: int) -> Order
     return replace(order, first_line=min(order.first_line, gone.start) + shift, last_line=last + shift)
 
 
-def _cut_up(state: Decomposition, name: str, taken: frozenset[str], stopped: Stopped) -> Decomposition:
+def _cut_up(state: Decomposition, name: str, taken: frozenset[str]) -> Decomposition:
     known = set(state.lines)
     while True:
         before = state
-        orders = planned(Outline(state.function(name)), not state.helpers, stopped)
-        state = carry_out(state, name, orders, taken, stopped)
+        orders = planned(Outline(state.function(name)), not state.helpers)
+        state = carry_out(state, name, orders, taken)
         if state is before or Outline(state.function(name)).size <= SHORT_ENOUGH:
             break
     for helper in [helper for helper in state.helpers if helper not in known]:
         if Outline(state.function(helper)).size > SHORT_ENOUGH:
-            state = _cut_up(state, helper, taken, stopped)
+            state = _cut_up(state, helper, taken)
     return state
 
 
-def planned(outline: Outline, insist: bool = True, stopped: Stopped = _never) -> list[Order]:
+def planned(outline: Outline, insist: bool = True) -> list[Order]:
     """With `insist`, cuts that are only just worth making are taken where there are no better ones."""
-    choices = plan(outline, _COST_OF_A_HELPER, stopped) or (plan(outline, _LOWEST_COST, stopped) if insist else [])
+    choices = plan(outline, _COST_OF_A_HELPER) or (plan(outline, _LOWEST_COST) if insist else [])
     return [
         Order(choice.cut.region.first_line, choice.cut.region.last_line, tuple(name.text for name in choice.names))
         for choice in choices

@@ -4,7 +4,7 @@ import re
 import textwrap
 
 from assertdebug.decompose.cuts import Uncuttable, cut_at
-from assertdebug.decompose.decomposer import Order, Stopped, planned
+from assertdebug.decompose.decomposer import Order, planned
 from assertdebug.decompose.outline import Outline
 from assertdebug.decompose.parts import parts_of
 from assertdebug.values.code import Target
@@ -25,9 +25,9 @@ def numbered(target: Target) -> str:
     return "\n".join(f"{number} {line}".rstrip() for number, line in enumerate(lines, 1))
 
 
-def form_for(target: Target, stopped: Stopped = lambda: False) -> str:
+def form_for(target: Target) -> str:
     """Safe cuts for the model to name: those that the analysis would make, and those for which it has no name."""
-    orders = planned(Outline(target), stopped=stopped)
+    orders = planned(Outline(target))
     for part in parts_of(target):
         order = Order(target.line + part.first, target.line + part.last, ())
         if all(order.last_line < other.first_line or other.last_line < order.first_line for other in orders):

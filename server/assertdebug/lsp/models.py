@@ -55,6 +55,8 @@ def endpoint_of(choice: ModelChoice) -> Endpoint:
 
 
 def model_of(choice: ModelChoice, channel: Channel) -> Model:
+    if not str(choice.get("name") or "").strip():
+        raise RunError("The model has no name, so nothing was sent.", "Set its name, or run Choose Model.")
     model: Model
     if choice.get("provider") == "editor":
         model = EditorModel(choice["name"], choice["contextWindow"], channel)

@@ -70,7 +70,8 @@ class Observer:
         return call
 
     def took(self, number: int, line: int) -> None:
-        self.ways.add((number, line))
+        if self._calls <= self._kept:
+            self.ways.add((number, line))
 
     def begin_pass(self, call: Activation, loop: str) -> None:
         call.passes[loop] = call.passes.get(loop, 0) + 1
@@ -100,6 +101,7 @@ class Observer:
                 if name != _CALL:
                     copies[name] = self._copied(value, room)
             except (_TooLarge, RecursionError):
+                self.ways.clear()  # No assertion is tried here, so the ways that led here remain untried.
                 return None
             except Exception:
                 continue  # Without the variable, no assertion about it holds.

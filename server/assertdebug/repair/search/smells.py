@@ -7,6 +7,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from assertdebug.repair.search.edits.layout import JUMPS
+from assertdebug.source.names import loaded_names, names_used
 from assertdebug.source.variants import swappable_text
 from assertdebug.values.code import Target
 
@@ -29,10 +30,8 @@ def _smells(text: str) -> Counter[str]:
         tree = ast.parse(f"if 1:\n{text}" if text[0].isspace() else text)
     nodes = [node for top in tree.body for node in ast.walk(top)]
     found = Counter(smell for node in nodes if (smell := _smell_of(node)))
-    read = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
-    bound = {node.id for node in nodes if isinstance(node, ast.Name)} | {
-        node.arg for node in nodes if isinstance(node, ast.arg)
-    }
+    read = set(loaded_names(tree))
+    bound = names_used(tree) | {node.arg for node in nodes if isinstance(node, ast.arg)}
     bound |= {node.name for node in nodes[2:] if isinstance(node, ast.FunctionDef) and node is not tree.body[0]}
     # Unpacking binds names whether or not they are wanted.
     bound -= {

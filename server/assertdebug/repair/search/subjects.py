@@ -36,7 +36,9 @@ class Subject:
 
     @cached_property
     def code(self) -> EditableFunction:
-        return EditableFunction(self.version.current, self.suspicion.observation.facts, self.hints)
+        return EditableFunction(
+            self.version.current, self.suspicion.observation.facts, self.hints, self.suspicion.scores
+        )
 
     @cached_property
     def text(self) -> str:

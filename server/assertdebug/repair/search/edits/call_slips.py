@@ -4,9 +4,9 @@ import ast
 from collections.abc import Iterator
 from itertools import combinations
 
-from assertdebug.repair.search.edits.code import Located, place_of
 from assertdebug.repair.search.edits.constants import MAX_ITEMS
 from assertdebug.repair.search.edits.editable import EditableFunction
+from assertdebug.repair.search.edits.function_text import Located, place_of
 from assertdebug.repair.search.edits.mutation import Mutation
 from assertdebug.repair.search.edits.terms import AWAIT, Term
 from assertdebug.values.facts import COLLECTIONS, ITERABLES, NUMBERS, Shape

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from assertdebug.repair.search.edits import (
     bounds,
     call_slips,
-    conditions,
+    condition_slips,
     constants,
-    names,
+    name_slips,
     omissions,
     operators,
     statements,
@@ -24,14 +24,14 @@ SLIPS: tuple[Family, ...] = (
     *(operators.comparisons, operators.arithmetic, operators.groupings, operators.assignments),
     *(constants.numbers, constants.flags, constants.initial_values, constants.collections, strings.strings),
     *(bounds.off_by_one, bounds.ranges, bounds.slices),
-    *(names.variables, names.repeated_variables, names.attributes, names.functions),
+    *(name_slips.variables, name_slips.repeated_variables, name_slips.attributes, name_slips.functions),
     *(call_slips.surplus_calls, call_slips.conversions, call_slips.arguments, call_slips.lookups),
-    *(conditions.connectives, conditions.negations, conditions.choices, conditions.keywords),
+    *(condition_slips.connectives, condition_slips.negations, condition_slips.choices, condition_slips.keywords),
     *(statements.removals, statements.depths, statements.orders, statements.jumps),
     *(traps.mutable_defaults, traps.aliases, traps.lost_results, traps.in_place_methods),
     *(traps.missing_returns, traps.bindings, traps.handlers),
 )
-OMISSIONS: tuple[Family, ...] = (names.stand_ins, omissions.missing_operands, omissions.missing_statements)
+OMISSIONS: tuple[Family, ...] = (name_slips.stand_ins, omissions.missing_operands, omissions.missing_statements)
 
 
 def mutations(code: EditableFunction, families: tuple[Family, ...]) -> Iterator[Mutation]:

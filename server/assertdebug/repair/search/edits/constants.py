@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from assertdebug.repair.search.edits.code import Located
 from assertdebug.repair.search.edits.editable import EditableFunction
+from assertdebug.repair.search.edits.function_text import Located
 from assertdebug.repair.search.edits.mutation import Mutation
 from assertdebug.repair.search.edits.terms import literal
 from assertdebug.values.facts import NUMBERS, SEQUENCES

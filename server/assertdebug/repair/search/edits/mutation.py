@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from assertdebug.repair.search.edits.code import Code, Located
+from assertdebug.repair.search.edits.function_text import Code, Located
 from assertdebug.repair.search.edits.terms import Term, level_needed, level_of
 from assertdebug.values.code import Target
 from assertdebug.values.facts import Facts, Hints

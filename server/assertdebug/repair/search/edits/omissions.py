@@ -4,9 +4,9 @@ import ast
 from collections.abc import Iterator
 
 from assertdebug.repair.search.edits.call_slips import conversions_for, converted
-from assertdebug.repair.search.edits.code import LOOPS
 from assertdebug.repair.search.edits.constants import number_of
 from assertdebug.repair.search.edits.editable import EditableFunction
+from assertdebug.repair.search.edits.function_text import LOOPS
 from assertdebug.repair.search.edits.layout import JUMPS, SIMPLE
 from assertdebug.repair.search.edits.mutation import Mutation
 from assertdebug.repair.search.edits.terms import Term

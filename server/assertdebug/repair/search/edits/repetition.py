@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from assertdebug.repair.search.edits.code import Code
+from assertdebug.repair.search.edits.function_text import Code
 from assertdebug.repair.search.edits.mutation import Mutation
 from assertdebug.values.text import TextEdit
 

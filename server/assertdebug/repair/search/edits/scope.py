@@ -5,7 +5,7 @@ import re
 from functools import cached_property
 from itertools import islice
 
-from assertdebug.repair.search.edits.code import COMPREHENSIONS, LOOPS, Code, around, place_of
+from assertdebug.repair.search.edits.function_text import COMPREHENSIONS, LOOPS, Code, around, place_of
 from assertdebug.repair.search.edits.terms import Term
 from assertdebug.source.names import Sort, bound_by, module_names, names_used, stored_names
 from assertdebug.source.syntax import FunctionNode, own_nodes, parse

@@ -4,8 +4,8 @@ import ast
 from collections.abc import Iterator
 from itertools import pairwise
 
-from assertdebug.repair.search.edits.code import LOOPS
 from assertdebug.repair.search.edits.editable import EditableFunction
+from assertdebug.repair.search.edits.function_text import LOOPS
 from assertdebug.repair.search.edits.layout import JUMPS, SIMPLE
 from assertdebug.repair.search.edits.mutation import Mutation
 from assertdebug.source.syntax import FunctionNode

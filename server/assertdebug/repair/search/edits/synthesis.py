@@ -9,8 +9,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from assertdebug.repair.search.edits import vocabulary
-from assertdebug.repair.search.edits.code import place_of
 from assertdebug.repair.search.edits.editable import EditableFunction
+from assertdebug.repair.search.edits.function_text import place_of
 from assertdebug.repair.search.edits.layout import JUMPS, SIMPLE
 from assertdebug.repair.search.edits.mutation import Mutation
 from assertdebug.repair.search.edits.terms import OR, Term

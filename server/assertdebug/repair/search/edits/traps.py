@@ -3,8 +3,8 @@
 import ast
 from collections.abc import Iterator
 
-from assertdebug.repair.search.edits.code import LOOPS
 from assertdebug.repair.search.edits.editable import EditableFunction
+from assertdebug.repair.search.edits.function_text import LOOPS
 from assertdebug.repair.search.edits.layout import JUMPS
 from assertdebug.repair.search.edits.mutation import Mutation, quoted
 from assertdebug.repair.search.edits.terms import OR, Term

@@ -49,7 +49,7 @@ class Answers:
     packed: str
 
 
-class Judge:
+class Examiner:
     def __init__(self, python: str) -> None:
         self.python = python
 

@@ -5,15 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from assertdebug.bench.attempt import Attempt, repair, repair_as_project
+from assertdebug.bench.examiner import PATIENCE_SECONDS, Examiner
 from assertdebug.bench.experiment import Setup
 from assertdebug.bench.generation import generate_and_repair
-from assertdebug.bench.judge import PATIENCE_SECONDS, Judge
 from assertdebug.bench.model_cache import CachedModel
+from assertdebug.bench.problem_folder import PROGRAM_FILE
 from assertdebug.bench.programs import difficulty
 from assertdebug.bench.results import Result
 from assertdebug.bench.scoring import Scorer
 from assertdebug.bench.tasks import Task
-from assertdebug.bench.workspace import PROGRAM_FILE
 from assertdebug.present.json_report import Json
 from assertdebug.values.report import Question
 from assertdebug.workspace.interpreter import find_interpreter
@@ -50,7 +50,7 @@ def described(task: Task, result: Result) -> Result:
 class _Trial:
     def __init__(self, task: Task, setup: Setup) -> None:
         self._task, self._setup = task, setup
-        judge = Judge(find_interpreter(Path.cwd(), setup.settings.python).path)
+        judge = Examiner(find_interpreter(Path.cwd(), setup.settings.python).path)
         self._scorer = Scorer(task.key, judge, setup.cache)
         self._answered = 0
 

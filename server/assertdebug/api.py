@@ -25,6 +25,7 @@ from assertdebug.values.errors import RunError
 from assertdebug.values.report import Report
 from assertdebug.values.text import FileChange
 from assertdebug.verify.finishing import finish_testing
+from assertdebug.verify.gate import Gate
 from assertdebug.workspace.dap import DapError as DapError
 from assertdebug.workspace.debugger import Held as Held
 from assertdebug.workspace.debugger import NotHeld
@@ -47,11 +48,10 @@ async def finish_checking(request: Request, report: Report, listener: Listener |
 
     async def command(run: Run, _: Target, reporter: Reporter) -> None:
         assert report.unfinished and report.target
-        workspace = run.workspace.at_home_in(report.target.path)
-        reporter.offer(report.fixes, report.unfinished)
-        await finish_testing(
-            replace(run, workspace=workspace), report.unfinished, report.fixes, lambda fixes: reporter.show(fixes=fixes)
-        )
+        run = replace(run, workspace=run.workspace.at_home_in(report.target.path))
+        reporter.record(fixes=report.fixes)
+        gate = Gate(run, report.target, report.unfinished, lambda *_: None)
+        await finish_testing(gate, report.fixes, lambda fixes: reporter.show(fixes=fixes))
 
     return await perform(_unhurried(request, LONGEST_FINISH), listener, command)
 

@@ -143,13 +143,24 @@ def test_nothing_is_offered_where_no_call_ends_well(project):
         "return -1 if is_rare(n) else n * n",
         "return not is_rare(n) and n * n + 1 or -1",
         "square = -1\n    if not is_rare(n):\n        square = n * n\n    return square",
+        "return min(n * n, [n * n + 1, -1][is_rare(n)])",
+        "return {int(x[::-1]): -1 for x in RARE}.get(n, n * n)",
     ],
-    ids=["block", "one line", "expression", "or", "no else"],
+    ids=["block", "one line", "expression", "or", "no else", "min", "get"],
 )
 def test_nothing_is_asserted_of_a_result_while_a_branch_is_untried(project, body):
-    code = f"def is_rare(n):\n    return str(n)[::-1] == '7093'\n\ndef f(n: int) -> int:\n    {body}\n"
+    code = f"RARE = ['7093']\ndef is_rare(n):\n    return str(n)[::-1] in RARE\n\ndef f(n: int) -> int:\n    {body}\n"
     status, report = project.write({"m.py": code}).cli_json("assert", "m.py::f", "--apply", "--python", sys.executable)
     scope = {}
     exec(project.read("m.py"), scope)
     assert (status, scope["f"](3907)) == (0, -1)
     assert "No input took every way through line" in report["warnings"][0]
+
+
+def test_rounding_in_a_sum_of_equal_floats_breaks_no_added_assertion(project):
+    code = "def f(xs: list[float]):\n    s = 0.0\n    for x in xs:\n        s += x\n    return s / (len(xs) or 1)\n"
+    project.write({"m.py": code}).cli_json("assert", "m.py::f", "--apply", "--python", sys.executable)
+    scope = {}
+    exec(project.read("m.py"), scope)
+    assert "assert" in project.read("m.py")
+    assert [scope["f"]([x] * 3) for x in (0.1, 0.7)] == pytest.approx([0.1, 0.7])

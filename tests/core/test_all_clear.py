@@ -127,3 +127,42 @@ def test_ctrl_c_ends_a_stage_that_never_yields(project):
             assert process.wait(60) == 130
         finally:
             process.kill()
+
+
+ASKS = "def test(): assert ask() == 11\n"
+CHILD = "subprocess.check_output([sys.executable, '-Bc', 'import m; print(m.double(5))'])"
+
+
+@pytest.mark.parametrize(
+    ("files", "outcome"),
+    [
+        ({"shop.py": "import m\nTEN = m.double(5)\ndef ask(): return TEN\n"}, "error"),
+        ({"shop.py": f"import subprocess, sys\ndef ask(): return int({CHILD})\n"}, "error"),
+        ({"shop.py": "import m, absent\n"}, "error"),
+        (
+            {
+                "shop.py": "import functools, m\nask = functools.cache(lambda: m.double(5))\n",
+                "test_y.py": "from shop import ask\ndef test(): ask()\n",
+            },
+            "failure",
+        ),
+        (
+            {
+                "shop.py": "SEEN = []\ndef ask(): return SEEN[0]\n",
+                "test_a.py": "import shop\ndef test(): shop.SEEN.append(11)\n",
+                "test_z.py": "from shop import ask\ndef test(): assert ask() == 11, 'double'\n",
+            },
+            "no_failure",
+        ),
+    ],
+    ids=["import", "child", "unimportable", "cache", "only in our order"],
+)
+def test_a_red_test_that_may_depend_on_the_function(project, files, outcome):
+    project.write({**DOUBLE, "test_z.py": f"from shop import ask\n{ASKS}", **files})
+    assert project.trace("m.py::double").outcome == outcome
+
+
+def test_generated_inputs_do_not_stand_in_for_a_skipped_test(project):
+    test = "import m, pytest\n@pytest.mark.skip\ndef test_m(): assert m.double(2) == 4\n"
+    project.write({"m.py": "def double(n: int):\n    return 2 * n\n", "test_m.py": test})
+    assert "test_m is skipped" in project.debug("m.py::double", strategy=ASSERTING).error

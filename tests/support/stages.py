@@ -21,14 +21,16 @@ def in_run(request, work):
         outcome.append(await work(run, function))
 
     report = asyncio.run(perform(request, None, command))
-    assert not report.error
+    assert not report.error, report.error
     return outcome[0], report
 
 
-def on_baseline(request, work):
-    """The same for `work(run, function, baseline)`."""
+def on_baseline(request, work, budget=None):
+    """The same for `work(run, function, baseline)`. `budget` sets only the cases' limits, and not the run's end."""
 
     async def surveyed(run, function):
+        settings = replace(request.settings, budget=budget or request.settings.budget)
+        run = replace(run, workspace=replace(run.workspace, settings=settings))
         found = await survey(run, function, find_tests(run.workspace, function), Leads(request.examples))
         return await work(run, function, found.baseline)
 

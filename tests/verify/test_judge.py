@@ -31,13 +31,13 @@ def judge(project):
         before = read_source(path) if path.exists() else SourceText(path, "")
         return minimal_change(before, textwrap.dedent(text).lstrip("\n"))
 
-    def run(texts, **settings):
+    def run(texts, budget=None, **settings):
         patch = tuple(change(name, text) for name, text in texts.items())
 
         async def work(run, function, baseline):
             return await verify(run.workspace, baseline, patch, run.budget)
 
-        return on_baseline(project.request("prices.py::price", **settings), work)[0]
+        return on_baseline(project.request("prices.py::price", **settings), work, budget)[0]
 
     return run
 
@@ -156,3 +156,60 @@ def test_a_test_that_needs_an_earlier_one_is_judged_after_it(judge, project):
     """
     project.write({"test_state.py": tests})
     assert states(judge({"prices.py": MENDED}))["test_use"] == "broken"
+
+
+IMPORT = "from prices import price\n"
+DISTANT_TESTS = {
+    "slower than a case may be": {
+        "test_z.py": IMPORT + "import time\ndef test_z():\n    end = time.process_time() + 1.3\n"
+        "    while time.process_time() < end: pass\n    assert price(0) == 2\n"
+    },
+    "red only in our order": {
+        "shared.py": IMPORT + "SEEN = []\ndef fill(): SEEN.append(price(0))\n",
+        "test_a.py": "import shared\ndef test_a(): shared.fill()\n",
+        "test_z.py": "import shared  # price\ndef test_z(): assert shared.SEEN == [2]\n",
+    },
+    "in a file that pytest passes over": {
+        "shop.py": IMPORT,
+        "tests.py": "import shop\ndef test_z(): assert getattr(shop, 'pri' + 'ce')(0) == 2\n",
+    },
+    "through runpy": {"test_z.py": "import runpy\ndef test_z(): assert runpy.run_path('prices.py')['price'](0) == 2\n"},
+}
+
+
+@pytest.mark.parametrize("files", DISTANT_TESTS.values(), ids=DISTANT_TESTS)
+def test_a_test_that_the_baseline_did_not_see_pass_can_still_break(judge, project, files):
+    project.write(files)
+    assert states(judge({"prices.py": MENDED}, budget=10))["test_z"] == "broken"
+
+
+def test_a_test_that_fails_alone_is_not_shown_to_be_independent(judge, project):
+    tests = (
+        "SEEN = []\ndef test_a(): SEEN.append(price(0))\ndef test_b():\n    open('out', 'w')\n    assert SEEN[0] == 2\n"
+    )
+    project.write({"test_z.py": IMPORT + tests})
+    assert gaps(judge({"prices.py": MENDED})) == {"test_b": "guard"}
+
+
+def test_a_strict_xfail_that_the_patch_makes_pass_is_left(judge, project):
+    project.write(
+        {"test_z.py": IMPORT + "import pytest\n@pytest.mark.xfail(strict=True)\ndef test_z(): assert price(5) == 10\n"}
+    )
+    assert gaps(judge({"prices.py": MENDED})) == {"test_z": "mark"}
+
+
+def test_ordinary_oddities_leave_no_test(judge, project):
+    tests = """
+        import os, subprocess, pytest
+        from prices import price
+        @pytest.mark.parametrize("name", [os.urandom(4).hex()])
+        def test_changing_id(name): assert price(2) == 4
+        def test_plain_tool(): subprocess.run(["echo"], check=True)
+        @pytest.mark.skip
+        def test_skipped(): price(1)
+        @pytest.mark.xfail
+        def test_expected_to_fail(): assert price(1) == 0
+    """
+    project.write({"test_z.py": tests})
+    verdict = judge({"prices.py": MENDED})
+    assert (verdict.left, verdict.unlisted, verdict.does_harm) == ([], None, False)

@@ -21,7 +21,6 @@ from assertdebug.workspace.snapshots import ObservedCall, Snapshots
 _MOST_PASSING = 40
 _MOST_FAILING = 3
 _SECONDS_OF_CASES = 0.4
-_STOPPED = ("timeout", "memory", "output")
 
 
 @contextlib.asynccontextmanager
@@ -35,7 +34,7 @@ async def observing(run: Run, function: Target, baseline: Baseline) -> AsyncIter
         passing.append(result)
     failing = [result for result in baseline.failing if result.failure and result.failure.kind not in ("crash", "exit")]
     chosen = {result.case for result in (*passing, *failing[:_MOST_FAILING])}
-    endless = [one.case for one in failing[:_MOST_FAILING] if one.failure and one.failure.kind in _STOPPED]
+    endless = [one.case for one in failing[:_MOST_FAILING] if one.is_stopped]
     async with run.workspace.worker(
         function, [case for case in baseline.cases if case in chosen], run.budget
     ) as worker:

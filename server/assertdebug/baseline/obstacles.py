@@ -1,17 +1,14 @@
 """Says why cases could not run, or never reached the function, and what to do about it."""
 
-import contextlib
-import re
 from collections.abc import Sequence
 
 from assertdebug.present.wording import counted, listed
-from assertdebug.source.targets import find_target, outermost
 from assertdebug.values.baseline import SuiteFiles
 from assertdebug.values.cases import Case, CaseResult, Failure
 from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError
 from assertdebug.workspace.job import Batch
-from assertdebug.workspace.workspace import Workspace
+from assertdebug.workspace.workspace import MAX_DEATHS, Workspace
 
 
 class Obstacles:
@@ -26,38 +23,13 @@ class Obstacles:
             return None
         ran = sum(len(batch.results) for batch in self._batches)
         total = ran - len(last.results) + len(last.collected) if last.collected else "the"
-        return RunError(f"Only {ran} of {total} tests ran.", "Raise the budget, or name tests with --test.")
+        deaths = sum(bool(one.failure and one.failure.kind in ("crash", "exit")) for one in last.results)
+        next_step = "Several ended their process: mend those" if deaths >= MAX_DEATHS else "Raise the budget"
+        return RunError(f"Only {ran} of {total} tests ran.", f"{next_step}, or name tests with --test.")
 
-    def doubt(self, set_aside: Sequence[CaseResult], chosen: Sequence[CaseResult]) -> RunError | None:
-        """Why it cannot be said that nothing fails, though no chosen case does."""
-        name = self._function.qualname
-        for batch in self._batches:
-            if batch.problems:
-                return batch.problems[0]
-            for test, failure in batch.teardown_failures.items() if chosen else ():
-                cause = f"The teardown of a shared fixture failed after {listed([test])}{_place(failure)}"
-                return RunError(f"{cause}: {failure.message.rstrip('.')}.", "`python -m pytest` shows more.")
-            for file, failure in batch.import_failures.items():
-                if self._workspace.project.root / file in self._files.likely:
-                    return self._import_error(file, failure)
-        for result in set_aside:
-            # One that was stopped might have gone on to call the function.
-            if result.failure and (result.reached or result.is_slow_to_fail or self._names_the_function(result.case)):
-                when = "for a reason of its own" if result.reached else f"before it called {name}"
-                return RunError(
-                    f"{listed([result.case.id])} failed {when}: {result.failure.message.rstrip('.')}.",
-                    "Raise the setting case-timeout."
-                    if result.failure.kind == "timeout"
-                    else "Mend that first, or name other tests with --test.",
-                )
-        return self.cut_short()
-
-    def _names_the_function(self, case: Case) -> bool:
-        text = case.code
-        if case.is_a_test and case.location:
-            with contextlib.suppress(RunError):
-                text = find_target(self._workspace.source_of(case.location.path), case.location.line).text
-        return bool(re.search(rf"\b{re.escape(outermost(self._function).name)}\b", text))
+    def teardown_error(self, test: str, failure: Failure) -> RunError:
+        cause = f"The teardown of a shared fixture failed after {listed([test])}{_place(failure)}"
+        return RunError(f"{cause}: {failure.message.rstrip('.')}.", "`python -m pytest` shows more.")
 
     def is_likely(self, case: Case) -> bool:
         return case.kind in ("example", "doctest") or bool(case.location and case.location.path in self._files.likely)
@@ -68,7 +40,7 @@ class Obstacles:
         for batch in self._batches:
             for name, failure in batch.import_failures.items():
                 if naming and (name == "conftest.py" or self._workspace.project.root / name in naming):
-                    return self._import_error(name, failure)
+                    return self.import_error(name, failure)
             if batch.pytest_stopped and (naming or self._workspace.pytest_arguments):
                 return batch.problems[0]
             if not batch.has_pytest and not has_examples and set(naming) & set(self._files.need_pytest):
@@ -84,7 +56,7 @@ class Obstacles:
         for batch in self._batches:
             ran = {result.case.id for result in batch.results if result.case in chosen}
             failures = batch.import_failures.items()
-            problems += [self._import_error(name, failure) for name, failure in failures if name not in ran]
+            problems += [self.import_error(name, failure) for name, failure in failures if name not in ran]
             if not batch.has_pytest and (self._files.need_pytest or self._workspace.pytest_arguments):
                 problems.append(
                     RunError(
@@ -129,7 +101,7 @@ class Obstacles:
         if not any(frame.path.name.startswith("<") for frame in failure.frames) and (
             failure.frames or failure.exception in ("ImportError", "ModuleNotFoundError")
         ):
-            return self._import_error(self._workspace.project.module, failure)
+            return self.import_error(self._workspace.project.module, failure)
         if result.case.origin != "user":
             return None
         return RunError(
@@ -138,7 +110,7 @@ class Obstacles:
             "Correct it. It is evaluated in the function's module, and must call the function.",
         )
 
-    def _import_error(self, name: str, failure: Failure) -> RunError:
+    def import_error(self, name: str, failure: Failure) -> RunError:
         next_step = "Correct that, and run again."
         if failure.missing_module:
             python = self._workspace.python

@@ -32,35 +32,41 @@ async def steadied(run: Run, baseline: Baseline) -> Baseline:
     suspects = [one for one in batch.results if one.refusals or one.status != baseline.results[one.case].status]
     if not suspects:
         return baseline
-    flaky = await _flaky_among(run.share(0.25), baseline, {result.case for result in suspects})
+    flaky, dependent = await _unsteady_among(run.share(0.25), baseline, {result.case for result in suspects})
     for case in flaky:
         run.remarks.warn(
             f"{listed([case.id])} is flaky: it both passes and fails on the same code. "
             "It neither blocks nor proves a fix."
         )
+    for case in dependent:
+        if baseline.results[case].failure:
+            run.remarks.warn(f"{listed([case.id])} is flaky, or fails only after other tests. It proves no fix.")
     # A refusal that the code swallows, and that changes no result, is in nobody's way.
     changed = (one for one in suspects if _ending(one) != _ending(baseline.results[one.case]))
     refused = {one.case.id: one.refusals[0] for one in changed if one.failure and one.refusals}
     if refused:
         run.remarks.warn(guard_warning(list(refused), next(iter(refused.values()))))
     passing_alone = {one.case for one in batch.results[: len(cases)] if one in suspects and not one.failure}
-    return replace(baseline.without(flaky), flaky=frozenset(flaky), order_dependent=frozenset(passing_alone))
+    return replace(
+        baseline.without([*flaky, *dependent]), flaky=frozenset(flaky), order_dependent=frozenset(passing_alone)
+    )
 
 
-async def _flaky_among(run: Run, baseline: Baseline, suspects: set[Case]) -> list[Case]:
+async def _unsteady_among(run: Run, baseline: Baseline, suspects: set[Case]) -> tuple[list[Case], list[Case]]:
+    """Those that differ between identical runs; and those that always differ without the rest of the suite."""
     run.remarks.progress("Checking for flaky tests")
-    flaky: list[Case] = []
+    cases = baseline.cases[: max(map(baseline.cases.index, suspects)) + 1]
+    wanted = [case for case in cases if case in suspects or not baseline.results[case].failure]
+    seen: dict[Case, set[str]] = {case: set() for case in cases if case in suspects}
     for _ in range(_FRESH_RUNS):
-        if not suspects or run.budget.spent:
+        if run.budget.spent or all(len(statuses) > 1 for statuses in seen.values()):
             break
-        cases = baseline.without(flaky).cases
-        last = max(map(cases.index, suspects))
-        wanted = [case for case in cases[: last + 1] if case in suspects or not baseline.results[case].failure]
         for result in await run.workspace.run(wanted, run.budget):
-            if result.case in suspects and result.status != baseline.results[result.case].status:
-                suspects.remove(result.case)
-                flaky.append(result.case)
-    return flaky
+            seen.get(result.case, set()).add(result.status)
+    flaky = [case for case, statuses in seen.items() if len(statuses) > 1]
+    return flaky, [
+        case for case, statuses in seen.items() if statuses and baseline.results[case].status not in statuses
+    ]
 
 
 async def fails_only_when_recorded(run: Run, baseline: Baseline) -> bool:

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
+from assertdebug.baseline.doubts import Doubts, SecondLook, second_look
 from assertdebug.baseline.obstacles import Obstacles
 from assertdebug.baseline.relevance import Relevance
 from assertdebug.present.wording import counted, tests_named
@@ -56,12 +57,17 @@ async def survey(
     function: Target,
     files: SuiteFiles | None,
     leads: Leads,
-    on_failure: Callable[[CaseResult], None] = lambda _: None,
+    on_failure: Callable[[CaseResult], None] | None = None,
 ) -> Survey:
-    """`on_failure` hears of the first failure while the rest still run. Raises where cases exist and cannot be run."""
+    """Raises where cases exist and cannot be run.
+
+    `on_failure` is for a run that is after failures. It hears of the first while the rest still run.
+    """
     _check_examples(leads.examples)
-    surveyor = _Surveyor(run, function, files, leads, on_failure)
+    surveyor = _Surveyor(run, function, files, leads, on_failure or (lambda _: None))
     await surveyor.run_cases()
+    if on_failure:
+        await surveyor.look_again()
     return surveyor.conclude()
 
 
@@ -97,7 +103,8 @@ class _Surveyor:
         self._relevance = Relevance(run.workspace, function, leads.focus)
         self._sought = files if files and not run.workspace.pytest_arguments else SuiteFiles()
         self._batches: list[Batch] = []
-        self._failed = self._searched = False
+        self._failed = False
+        self._second_look = SecondLook()
         self._fruitless = run.budget.share(_SHARE_OF_A_FRUITLESS_SEARCH)
         self._fruitful = run.budget.share(_SHARE_ONCE_A_CASE_FAILS)
 
@@ -114,10 +121,10 @@ class _Surveyor:
             if self._failed:
                 return
             cases = ()
-        files, self._searched = self._sought, True
+        files = self._sought
         started_in = (case.location.path for case in leads.focus if case.location)
         files = replace(files, likely=tuple(dict.fromkeys([*started_in, *files.likely])))
-        if not (workspace.pytest_arguments or files.every or files.configured):
+        if not (workspace.pytest_arguments or files.has_tests):
             if cases:
                 progress(f"Running {counted(len(cases), 'example')}")
                 await self._execute(cases, None)
@@ -154,6 +161,14 @@ class _Surveyor:
             if result.trace:
                 self._on_failure(result)
 
+    async def look_again(self) -> None:
+        results = [result for batch in self._batches for result in batch.results]
+        failed = [result for result in results if result.failure and result.case.is_a_test and not result.reached]
+        if failed and not self._failed and not self._fruitless.spent:
+            self._run.remarks.progress("Running the tests that failed again")
+            run = replace(self._run, budget=self._fruitless)
+            self._second_look = await second_look(run, self._function, failed, self._sought)
+
     def conclude(self) -> Survey:
         run, name = self._run, self._function.qualname
         obstacles = Obstacles(run.workspace, self._function, self._batches, self._sought)
@@ -175,7 +190,6 @@ class _Surveyor:
         baseline = Baseline(
             others={result.case: result for result in every},
             files=self._files,
-            is_whole=self._searched and not (cut_short or problems or run.workspace.pytest_arguments),
             unimportable=frozenset(name for batch in self._batches for name in batch.import_failures),
         ).including(self._affordable(chosen))
         if chosen:
@@ -184,13 +198,16 @@ class _Surveyor:
         return Survey(
             baseline,
             None if chosen else obstacles.never_reached(results),
-            obstacles.doubt([result for result in results if reasons.get(result.case)], chosen),
+            None
+            if baseline.failing
+            else Doubts(run, self._function, obstacles).first(self._batches, every, self._second_look),
             _sentences(reasons),
             {case: mark for batch in self._batches for case, mark in batch.fingerprints.items()},
         )
 
     def _results(self, obstacles: Obstacles) -> list[CaseResult]:
-        results = [result for batch in self._batches for result in batch.results]
+        again = {result.case: result for result in self._second_look.results}
+        results = [again.get(result.case, result) for batch in self._batches for result in batch.results]
         import_trace = next((batch.import_trace for batch in self._batches if batch.import_trace), None)
         if not import_trace or any(result.reached and result.failure for result in results):
             return results

@@ -35,7 +35,7 @@ def _add(commands: Any, name: str, summary: str) -> argparse.ArgumentParser:
         action="append",
         default=[],
         metavar="PYTEST_ARG",
-        help="run only the tests that this selects; may repeat",
+        help="seek the failure only in the tests that this selects; may repeat",
     )
     add(
         "--example",

@@ -12,6 +12,7 @@ from assertdebug.baseline.steadiness import fails_only_when_recorded, steadied
 from assertdebug.baseline.survey import Leads, Survey, TestFinder, find_tests, survey
 from assertdebug.concurrency import side_by_side
 from assertdebug.debug.diagnosis import Diagnosis, distinct_failures
+from assertdebug.present.wording import listed
 from assertdebug.repair.bottom_up.simulation import simulate
 from assertdebug.repair.pipeline import Aids, Methods, Repairs, pool_for, repair
 from assertdebug.reporting import Reporter
@@ -152,6 +153,9 @@ class _Debugging:
             was_exercised |= any(finding.severity == "error" for finding in sought.found.findings)
         if unreached and not was_exercised:
             raise unreached
+        if found.baseline.failing:  # They were set aside since.
+            names = listed([result.case.id for result in found.baseline.failing])
+            doubt = RunError(f"{names} failed, and then passed.", "See the warnings.")
         if doubt and not any(finding.severity == "error" for finding in self._diagnosis.findings):
             raise _CouldNotTell(
                 f"Could not tell whether {self._function.qualname} fails. {doubt.cause}", doubt.next_step

@@ -145,6 +145,8 @@ class Collection:
         length = dice.length(self.shortest, self.longest)
         outer_size, dice.size = dice.size, dice.size if isinstance(self.item, Number) else min(dice.size, 4)
         items = [dice.atom(self.item) for _ in range(length)]
+        if dice.wide and items and isinstance(items[0], float) and dice.chance(0.2):
+            items = items[:1] * len(items)  # A sum of equal floats drifts past bounds that hold on paper.
         if not dice.wide or dice.chance(0.6):
             items = self._tidied(items, dice)
         dice.size = outer_size

@@ -10,6 +10,10 @@ _GAPS: dict[Gap, str] = {
     "guard": "not repeatable under the guard",
     "child process": "a child process would not see the edit",
     "gone": "no longer collected",
+    "limit": "stopped at a limit such as case-timeout",
+    "chance": "it both passes and fails on the edit",
+    "mark": "it now passes, so its strict xfail mark must go",
+    "no pytest": "they need pytest",
 }
 
 

@@ -19,6 +19,7 @@ _PYTEST_FILE = re.compile(r"test_.*\.py|.*_test\.py")
 _TEST_FILE = re.compile(r"test.*\.py|.*_tests?\.py")
 _PYTEST_STYLE = re.compile(r"^(?:(?:async )?def test|class Test\w*:|import pytest|from pytest)", re.MULTILINE)
 _HAS_TESTS = re.compile(r"^(?:(?:async )?def test_|class Test\w*:|class \w+\(.*TestCase)", re.MULTILINE)
+_IMPORT = re.compile(r"^[ \t]*(?:from|import)\b(?:[^\n(]|\([^)]*\))*", re.MULTILINE)
 _PYTEST_CONFIGURATION = re.compile(r"^\[(?:tool[.:])?pytest", re.MULTILINE)
 
 
@@ -38,7 +39,7 @@ def find_suite_files(target: Target, project: Project, buffers: Sequence[SourceT
     return SuiteFiles(
         every,
         likely,
-        tuple(path for path in every if not _PYTEST_FILE.fullmatch(path.name) and path in likely),
+        tuple(path for path in every if has_unusual_name(path) and path in likely),
         tuple(path for path in every if _PYTEST_STYLE.search(texts[path])),
         not only and _configures_pytest(project.root),
         only,
@@ -51,11 +52,29 @@ def may_hold_tests(path: Path) -> bool:
     return bool(_TEST_FILE.fullmatch(path.name))
 
 
+def has_unusual_name(test_file: Path) -> bool:
+    """Whether pytest would pass it over, as it does `tests.py`."""
+    return not _PYTEST_FILE.fullmatch(test_file.name)
+
+
 def is_test_file(path: Path, root: Path) -> bool:
     """Whether it holds tests or their helpers for certain: by its name, or by a folder between it and `root`."""
     folders = path.relative_to(root).parts[:-1] if path.is_relative_to(root) else ()
     is_named_so = _PYTEST_FILE.fullmatch(path.name) or path.name in ("test.py", "tests.py", "conftest.py")
     return bool(is_named_so or {"test", "tests"}.intersection(folders))
+
+
+def may_import(importer: Path, wanted: Path, root: Path) -> bool:
+    """By the words in import statements, followed through the project's files. It errs towards yes."""
+    files: dict[str, list[Path]] = {}
+    for path in () if is_shared_folder(root) else python_files(root):
+        files.setdefault(path.parent.name if path.stem == "__init__" else path.stem, []).append(path)
+    files.setdefault(wanted.stem, []).append(wanted)
+    reached = [importer]
+    for path in reached:
+        words = {word for line in _IMPORT.findall(read_leniently(path)) for word in re.findall(r"\w+", line)}
+        reached += {other for word in words for other in files.get(word, ())}.difference(reached)
+    return wanted in reached
 
 
 def python_files(root: Path) -> Iterator[Path]:

@@ -22,6 +22,10 @@ class SuiteFiles:
     only: bool = False
     naming: tuple[Path, ...] = ()
 
+    @property
+    def has_tests(self) -> bool:
+        return bool(self.every or self.configured)
+
 
 @dataclass(frozen=True)
 class Baseline:
@@ -31,8 +35,6 @@ class Baseline:
     """Every other case that ran. None may break."""
     files: SuiteFiles | None = None
     """Where the project's tests are. None where only the given cases count."""
-    is_whole: bool = False
-    """Whether every test in `files` has a result here."""
     unimportable: frozenset[str] = frozenset()
     """Test files that could not be imported."""
     flaky: frozenset[Case] = frozenset()

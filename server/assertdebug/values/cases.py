@@ -89,6 +89,11 @@ class CaseResult:
     forked: bool = False
 
     @property
+    def is_stopped(self) -> bool:
+        """One of our limits ended it, so it is not known how it would have ended."""
+        return self.failure is not None and self.failure.kind in ("timeout", "memory", "output")
+
+    @property
     def is_slow_to_fail(self) -> bool:
         """It passed a limit or ended its process, so it is costly to repeat."""
         return self.failure is not None and self.failure.kind in _SLOW_TO_FAIL

@@ -11,7 +11,7 @@ from assertdebug.values.text import FileChange
 Patch = tuple[FileChange, ...]
 
 State = Literal["passes", "mended", "broken", "still_failing", "not_run"]
-Gap = Literal["time", "guard", "child process", "gone"]
+Gap = Literal["time", "guard", "child process", "gone", "limit", "chance", "mark", "no pytest"]
 """Why a case that can depend on the patch has not shown what the patch does to it."""
 
 

@@ -55,6 +55,7 @@ class Gate:
         self.vetting = Vetting(function, baseline, run.expect)
         self._run, self._baseline, self._on_verdict = run, baseline, on_verdict
         self._wanted = frozenset(result.case for result in baseline.failing)
+        self._reasons_told: set[str] = set()
         self._verified: dict[frozenset[SourceText], tuple[Candidate, Verdict, Depth]] = {}
 
     @property
@@ -87,12 +88,14 @@ class Gate:
         """For one that was offered: the rest of the project decides."""
         _, verdict, depth = self._verified[texts_of(candidate.changes)]
         has_bystanders = bool(footprint_of(candidate.changes).bystanders)
-        if depth > Depth.CASES or not (has_bystanders or verdict.unlisted or verdict.left):
+        if depth > Depth.CASES or not (has_bystanders or verdict.unlisted or verdict.left or self._baseline.files):
             return None
         self._run.remarks.progress("Running the other tests on the fix")
         rejected = await self._judge(candidate, Depth.CALLS if has_bystanders else Depth.SUITE)
         if rejected:
-            self._run.remarks.warn(f"Dropped “{candidate.title}”, which mends the failure. {rejected.reason}")
+            if rejected.reason not in self._reasons_told:
+                self._reasons_told.add(rejected.reason)
+                self._run.remarks.warn(f"Dropped “{candidate.title}”, which mends the failure. {rejected.reason}")
             self._on_verdict(candidate, None)
         return rejected
 

@@ -11,7 +11,7 @@ from assertdebug.workspace.workspace import Workspace
 
 
 async def independent(workspace: Workspace, footprint: Footprint, cases: Sequence[Case], budget: Budget) -> list[Case]:
-    """Those of `cases` that run to their end on the unchanged code, and never touch what the patch changes.
+    """Those of `cases` that pass on the unchanged code, and never touch what the patch changes.
 
     They have a fresh process to themselves, so no cache can hold a result that another test made.
     """
@@ -21,7 +21,11 @@ async def independent(workspace: Workspace, footprint: Footprint, cases: Sequenc
     if _may_touch(batch.outside_cases) or any(str(path) in batch.loaded for path in footprint.modules):
         return []
     # Once one has touched it, the later ones may read what that left behind.
-    return [result.case for result in takewhile(lambda result: not _may_touch(result), batch.results)]
+    return [
+        result.case
+        for result in takewhile(lambda result: not _may_touch(result), batch.results)
+        if result.status == "passed"
+    ]
 
 
 def _may_touch(done: CaseResult | Activity) -> bool:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from enum import IntEnum
 
-from assertdebug.source.discovery import find_doctests, is_test_file
+from assertdebug.source.discovery import find_doctests, has_unusual_name, is_test_file
 from assertdebug.source.syntax import parse
 from assertdebug.values.baseline import Baseline, SuiteFiles
 from assertdebug.values.cases import Case
@@ -55,12 +55,14 @@ class _Judge:
         root = workspace.project.root
         self._test_files = [change.before.path for change in patch if is_test_file(change.before.path, root)]
         self._unloaded = [change.before.path for change in patch if change.before.path not in self._test_files]
-        known = (*baseline.results.values(), *(one for one in baseline.others.values() if one.status == "passed"))
-        self._cases = {
-            one.case: CaseVerdict(one.case, "not_run", gap="time") for one in known if one.case not in baseline.flaky
-        }
-        is_known = baseline.files is None or (baseline.is_whole and not self._test_files)
-        self._unlisted: Gap | None = None if is_known else "time"
+        others = (one for one in baseline.others.values() if one.status == "passed" or one.is_stopped)
+        known = (one.case for one in (*baseline.results.values(), *others) if one.case not in baseline.flaky)
+        self._cases = {case: CaseVerdict(case, "not_run", gap="time") for case in known}
+        files = baseline.files or SuiteFiles()
+        every = tuple(dict.fromkeys([*files.every, *self._test_files])) if baseline.files else ()
+        self._files = replace(files, every=every, likely=(), unusual=tuple(filter(has_unusual_name, every)))
+        # The baseline ran the likeliest tests first, so not even a suite of chosen cases has run in its own order.
+        self._unlisted: Gap | None = "time" if self._files.has_tests or workspace.pytest_arguments else None
         self._objection = ""
         self._compared: tuple[Compared, ...] = ()
 
@@ -80,22 +82,18 @@ class _Judge:
 
     async def run_suite(self) -> None:
         """In the suite's own order and with the chosen cases among the rest, as the user will run it."""
-        workspace, baseline = self._workspace, self._baseline
-        waiting = [case for case, one in self._cases.items() if one.gap == "time"]
-        if not (waiting or self._unlisted):
-            return
+        workspace, baseline, files = self._workspace.with_ample_time(), self._baseline, self._files
         self._unlisted = None
-        files = baseline.files or SuiteFiles()
-        files = replace(files, every=tuple(dict.fromkeys([*files.every, *self._test_files])), likely=())
-        doctests = self._doctests() if baseline.files else []
-        loose = tuple(dict.fromkeys([*(case for case in waiting if not case.is_a_test), *doctests]))
-        done = {one.case.id for one in baseline.others.values() if one.is_slow_to_fail or one.case in baseline.flaky}
+        waiting = (case for case, one in self._cases.items() if one.gap == "time" and not case.is_a_test)
+        loose = tuple(dict.fromkeys([*waiting, *self._doctests()]))
+        deadly = (one.case for one in baseline.others.values() if one.is_slow_to_fail and not one.is_stopped)
+        done = frozenset(case.id for case in (*deadly, *baseline.flaky))
         if workspace.pytest_arguments:
-            done |= (await self._try(workspace, Job((), search=Search(SuiteFiles(), (), frozenset(done))))).listed
+            done |= (await self._try(workspace, Job((), search=Search(SuiteFiles(), (), done)))).listed
             workspace = replace(workspace, pytest_arguments=())
-        if baseline.files and (files.every or files.configured):
+        if files.has_tests:
             # A shared folder's other tests are none of our business.
-            search = Search(files, tuple(map(str, files.every)) if files.only else (), frozenset(done))
+            search = Search(files, tuple(map(str, files.every)) if files.only else (), done)
             await self._try(workspace, Job(loose, search=search))
         elif loose:
             await self._try(workspace, Job(loose))
@@ -103,10 +101,8 @@ class _Judge:
             await self._excuse_independent()
 
     def _doctests(self) -> list[Case]:
-        """Those of the edited modules, where the user has not said which tests count."""
-        if self._workspace.pytest_arguments:
-            return []
-        changed = [change.before for change in self._patch if change.before.text]
+        """Those of the edited modules."""
+        changed = [change.before for change in self._patch if self._baseline.files and change.before.text]
         found = (case for source in changed for case in find_doctests(source, self._workspace.project_of(source.path)))
         return [case for case in found if case not in self._baseline.results and case not in self._baseline.flaky]
 
@@ -116,7 +112,7 @@ class _Judge:
             self._cases.pop(case, None)
         for one in trial.cases:
             earlier = self._cases.get(one.case)
-            if earlier is None or earlier.state == "not_run" or one.state == "broken":
+            if earlier is None or earlier.state == "not_run" or one.state == "broken" or one.gap == "child process":
                 self._cases[one.case] = one
         self._unlisted = self._unlisted or trial.unlisted
         self._objection = self._objection or trial.objection
@@ -130,10 +126,14 @@ class _Judge:
         askable = [
             case
             for case in stopped
-            if case not in baseline.results and (case in baseline.others or not self._workspace.pytest_arguments)
+            if case not in baseline.results and (case in baseline.others or self._runs_by_default(case))
         ]
-        for case in await independent(self._workspace, self._footprint, askable, self._budget):
+        for case in await independent(self._workspace.with_ample_time(), self._footprint, askable, self._budget):
             del self._cases[case]
+
+    def _runs_by_default(self, case: Case) -> bool:
+        is_passed_over = case.is_a_test and case.location is not None and case.location.path in self._files.unusual
+        return not (self._workspace.pytest_arguments or is_passed_over)
 
     async def compare(self) -> None:
         for function in self._footprint.affected:

@@ -47,7 +47,7 @@ def _without_the_flaky(trial: Trial, again: Batch) -> Trial:
     """Nobody has repeated the rest of the suite. A test that fails only once has shown nothing either way."""
     passed = {result.case for result in again.results if result.status == "passed"}
     cases = (
-        replace(one, state="not_run", gap="guard") if one.state == "broken" and one.case in passed else one
+        replace(one, state="not_run", gap="chance") if one.state == "broken" and one.case in passed else one
         for one in trial.cases
     )
     return replace(trial, cases=tuple(cases))
@@ -104,14 +104,18 @@ class _Reading:
             return None
         if result.status == "passed":
             return self._of_a_pass(result, before, unchanged)
-        if before and before.status == result.status:
-            return CaseVerdict(case, "still_failing", result) if result.failure else None
-        if before and before.failure:
+        if before and before.failure and (case in self._baseline.results or not self._job.search):
             return CaseVerdict(case, "still_failing", result)
+        if before and before.status == result.status == "skipped":
+            return None
+        if result.failure and result.failure.exception == "UnexpectedPass" and not (before and before.failure):
+            return CaseVerdict(case, "not_run", result, "mark")
+        # The rest of the suite may have failed in the baseline only for its order there, so the control decides.
         state = self._state_of_a_failure(result, before, unchanged)
         if state != "not_run":
             return CaseVerdict(case, state, result) if state else None
-        return CaseVerdict(case, state, result, "child process" if result.started_program else "guard")
+        gap: Gap = "child process" if result.started_program else "limit" if result.is_stopped else "guard"
+        return CaseVerdict(case, state, result, gap if any(unchanged) else "time")
 
     def _of_a_pass(
         self, result: CaseResult, before: CaseResult | None, unchanged: Sequence[CaseResult | None]
@@ -121,7 +125,7 @@ class _Reading:
         gap: Gap | None = "child process" if result.started_program else None
         if result.refusals and (self._wants(1) or not self.controls[0].finished):
             return CaseVerdict(case, "not_run", gap="time")
-        if not (before and before.failure):
+        if not (before and before.failure) or (before.is_stopped and case not in self._baseline.results):
             return CaseVerdict(case, "passes", result, gap)
         # The guard can hide a failure, as by refusing the very deletion that the test complains of.
         if case in self._baseline.results and (result.refusals or case in self._baseline.order_dependent):
@@ -134,17 +138,22 @@ class _Reading:
     def _state_of_a_failure(
         self, result: CaseResult, before: CaseResult | None, unchanged: Sequence[CaseResult | None]
     ) -> State | None:
-        """For a case that fails or is skipped, and that passed before or has not run before."""
+        """For a case that fails or is skipped, and that is not known to do so without the patch."""
+        has_passed = before is not None and before.status == "passed"
+        has_failed = before is not None and before.failure is not None and not before.is_stopped
         for attempt, control in enumerate(unchanged):
             if control is None or control.status == "passed":
                 continue
-            if control.refusals and control.failure:
+            if control.status == "skipped":
+                return "broken" if result.failure else "not_run" if has_passed else None
+            if control.is_stopped or (control.refusals and not has_failed):
                 return "not_run"
-            # Alone, a test may fail for want of the others.
-            if attempt or not self._job.search or control.status == "skipped":
-                return "not_run" if before else "still_failing" if control.failure and result.failure else None
+            # In the short control, a test may fail for want of the others.
+            if attempt or not self._job.search:
+                return "not_run" if has_passed else "still_failing"
         self._wants(3)
-        if before or any(unchanged) or (result.failure and any(control.finished for control in self.controls)):
+        is_new = before is None and not any(unchanged) and any(control.finished for control in self.controls)
+        if has_passed or any(one and one.status == "passed" for one in unchanged) or (is_new and result.failure):
             return "broken"
         return "not_run" if result.failure else None
 
@@ -174,7 +183,7 @@ class _Reading:
         wanted, search = list(self._job.cases), self._job.search
         if search and search.files.every:
             known = (*self._baseline.results.values(), *self._baseline.others.values())
-            passed = (one.case for one in known if one.status == "passed" and one.case.is_a_test)
+            passed = (one.case for one in known if (one.status == "passed" or one.is_stopped) and one.case.is_a_test)
             wanted += [case for case in passed if case.id not in search.done]
         collected = set(self._batch.collected)
         # pytest runs a module's doctests in our place, where the project has it do so.
@@ -189,7 +198,7 @@ class _Reading:
         if case in control.collected:
             return CaseVerdict(case, "not_run", gap="gone")
         is_refused = control.pytest_stopped or {"conftest.py", case.id.partition("::")[0]} & {*control.import_failures}
-        return CaseVerdict(case, "not_run", gap="guard") if is_refused or case in self._baseline.results else None
+        return CaseVerdict(case, "not_run", gap="guard") if is_refused or not self._job.search else None
 
     def _unlisted(self) -> Gap | None:
         batch, outside = self._batch, self._batch.outside_cases
@@ -199,8 +208,8 @@ class _Reading:
             return None
         if batch.problems or "conftest.py" in batch.import_failures:
             return "guard"
-        if not batch.has_pytest and self._job.search.files.need_pytest and self._baseline.files:
-            return "gone" if self._baseline.files.need_pytest else None
+        if not batch.has_pytest and self._baseline.files and self._baseline.files.need_pytest:
+            return "no pytest"
         return None if batch.finished or batch.collected else "time"
 
     def _objection(self) -> str:

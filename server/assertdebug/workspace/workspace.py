@@ -25,7 +25,7 @@ from assertdebug.workspace.scratch import require_room
 from assertdebug.workspace.worker import Worker, start_worker
 from assertdebug_probe.protocol.set_up import GuardRules, SetUp, Tests
 
-_MAX_DEATHS = 3
+MAX_DEATHS = 3
 _LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 
 
@@ -73,6 +73,14 @@ class Workspace:
     def with_case_timeout(self, seconds: float) -> "Workspace":
         return replace(self, settings=replace(self.settings, case_timeout=seconds))
 
+    def with_ample_time(self) -> "Workspace":
+        """For tests that are only slow. A limit that the user has set stays."""
+        return (
+            self
+            if self.settings.case_timeout
+            else self.with_case_timeout(max(self.case_seconds, self.settings.budget / 2))
+        )
+
     @property
     def texts(self) -> tuple[SourceText, ...]:
         return tuple(overlay.source for overlay in self.overlays.values())
@@ -119,7 +127,7 @@ class Workspace:
         """A case that kills its process gets a result that says so, and the rest go on in a new one."""
         deadline = budget if callable(budget) else lambda: budget
         batch = Batch()
-        for _ in range(_MAX_DEATHS):
+        for _ in range(MAX_DEATHS):
             async with start_probe(self.python, self._setup(job)) as probe:
                 reader = Reader(probe, batch, on_result)
                 await reader.read(deadline)

@@ -32,6 +32,26 @@ class UnittestCase(Runnable):
         return bare_unittest(self._test_class, self._method) or self.run_or_raise
 
 
+class _DoctestOfASuite(Runnable):
+    """One that a `load_tests` function adds. It cannot be made again from its class."""
+
+    def __init__(self, test: Any, file: str, path: str) -> None:
+        self._test, self._names = test, dict(test._dt_test.globs)
+        self.case = {
+            "kind": "unittest",
+            "id": f"{file}::{test.id()}",
+            "code": "",
+            "origin": "project",
+            "location": (path, 1),
+        }
+
+    def run(self, failed: OnFailure) -> Status:
+        self._test._dt_test.globs = dict(self._names)
+        result = _Result(failed)
+        self._test.run(result)
+        return result.status
+
+
 class _Result(unittest.TestResult):
     def __init__(self, failed: OnFailure) -> None:
         super().__init__()
@@ -57,7 +77,7 @@ class _Result(unittest.TestResult):
             self.addError(test, err)
 
 
-def load_unittest_cases(context: Context, paths: Sequence[str]) -> Iterator[UnittestCase]:
+def load_unittest_cases(context: Context, paths: Sequence[str]) -> Iterator[Runnable]:
     for path in paths:
         name = os.path.relpath(path, context.setup["root"]).replace(os.sep, "/")
         try:
@@ -71,14 +91,17 @@ def load_unittest_cases(context: Context, paths: Sequence[str]) -> Iterator[Unit
                 context.wire.send({"event": "import_failed", "name": name, "failure": describe(error, context.places)})
             continue
         for test in _flatten(suite):
-            yield UnittestCase(test, f"{name}::{type(test).__name__}::{test._testMethodName}", path)
+            if type(test).__module__ == "doctest":
+                yield _DoctestOfASuite(test, name, path)
+            else:
+                yield UnittestCase(test, f"{name}::{type(test).__name__}::{test._testMethodName}", path)
 
 
 def _flatten(suite: unittest.TestSuite) -> Iterator[unittest.TestCase]:
     for test in suite:
         if isinstance(test, unittest.TestSuite):
             yield from _flatten(test)
-        elif type(test).__module__ != "doctest":
+        else:
             yield test
 
 

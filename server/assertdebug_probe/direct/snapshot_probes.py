@@ -73,6 +73,12 @@ class Observer:
         if self._calls <= self._kept:
             self.ways.add((number, line))
 
+    def chose(self, number: int, line: int, choose: Any, *options: Any) -> Any:
+        """`min`, `max` and `get` are branches too. The first way is that in which the last argument is the result."""
+        result = choose(*options)
+        self.took(number + (result is not options[-1]), line)
+        return result
+
     def begin_pass(self, call: Activation, loop: str) -> None:
         call.passes[loop] = call.passes.get(loop, 0) + 1
         self._step()
@@ -176,7 +182,17 @@ def _mark_ways(function: ast.FunctionDef | ast.AsyncFunctionDef) -> set[Way]:
             node.body, node.orelse = marked(node.body), marked(node.orelse)
         elif isinstance(node, ast.Return | ast.Assign) and isinstance(node.value, ast.BoolOp):
             node.value.values[-1] = marked(node.value.values[-1])
+        elif isinstance(node, ast.Call) and _is_a_choice(node):
+            first = len(ways)
+            ways.update((first + side, node.lineno) for side in (0, 1))
+            choosing: Any = placed(_call("chose", first, node.lineno, node.func, *node.args), node)
+            node.func, node.args = choosing.func, choosing.args
     return ways
+
+
+def _is_a_choice(call: ast.Call) -> bool:
+    is_plain = len(call.args) == 2 and not call.keywords and not any(isinstance(one, ast.Starred) for one in call.args)
+    return is_plain and (getattr(call.func, "id", "") in ("min", "max") or getattr(call.func, "attr", "") == "get")
 
 
 def _call(name: str, *arguments: ast.expr | str | int | None) -> ast.expr:

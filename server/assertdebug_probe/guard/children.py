@@ -16,6 +16,26 @@ PROGRAM_EVENTS = (
 FORK_EVENTS = ("os.fork", "os.forkpty")
 _EVENTS = frozenset((*PROGRAM_EVENTS, *FORK_EVENTS, "socket.connect"))
 _RUN_HELPERS = ("platform", "uuid", "ctypes.util")
+# None of these runs Python code of the project. Of any other program, a shell included, that is not known.
+_PLAIN_TOOLS = frozenset(
+    {
+        "cat",
+        "date",
+        "echo",
+        "false",
+        "fc-list",
+        "git",
+        "hostname",
+        "id",
+        "ls",
+        "lscpu",
+        "nproc",
+        "sleep",
+        "stty",
+        "tput",
+    }
+    | {"true", "uname", "which", "whoami"}
+)
 _START_PROGRAMS = ("subprocess", "os", __name__)
 
 
@@ -28,12 +48,20 @@ def notice_children(marks: Marks) -> None:
         caller = _calling_module(sys._getframe(1))
         if event in FORK_EVENTS:
             marks.set(FORKED)
-        elif caller == "multiprocessing.forkserver" if event == "socket.connect" else caller not in _RUN_HELPERS:
+        elif event == "socket.connect":
+            if caller == "multiprocessing.forkserver":
+                marks.set(STARTED_PROGRAM)
+        elif caller not in _RUN_HELPERS and not _is_a_plain_tool(event, arguments):
             marks.set(STARTED_PROGRAM)
 
     sys.addaudithook(audit)
     if os.name == "posix":
         _audit_fork_exec()
+
+
+def _is_a_plain_tool(event: str, arguments: tuple[Any, ...]) -> bool:
+    program = arguments[0] if arguments and event != "os.system" else None
+    return isinstance(program, str | bytes) and os.path.basename(os.fsdecode(program)) in _PLAIN_TOOLS
 
 
 def _calling_module(frame: FrameType | None) -> object:

@@ -5,6 +5,7 @@ import importlib.machinery
 import linecache
 import os
 import re
+import runpy
 from collections.abc import Callable
 from types import CodeType
 from typing import Any
@@ -34,6 +35,22 @@ class Overlay:
             return self._compile(filename) if self._supplied(filename) else original(instance, name)
 
         loader.get_code = get_code  # type: ignore[method-assign,assignment]
+        self._install_in_runpy()
+
+    def _install_in_runpy(self) -> None:
+        """`runpy.run_path` reads a script itself."""
+        module: Any = runpy
+        original = module._get_code_from_file
+
+        def get_code_from_file(*arguments: str) -> Any:
+            code = original(*arguments)  # Before Python 3.12 the file's name comes with it.
+            if not self._supplied(arguments[-1]):
+                return code
+            return (
+                (self._compile(arguments[-1]), *code[1:]) if isinstance(code, tuple) else self._compile(arguments[-1])
+            )
+
+        module._get_code_from_file = get_code_from_file
 
     def install_in_pytest(self) -> None:
         """pytest loads test files, conftest.py and plugins itself, to rewrite their asserts."""

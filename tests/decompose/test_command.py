@@ -71,17 +71,12 @@ def test_generated_inputs_suffice_where_there_is_no_case(project):
     assert [len(fix.checks) for fix in report.fixes] == [1]
 
 
-def test_a_nested_function_is_compared_through_the_one_around_it(project):
+def test_a_nested_function_is_compared_on_its_cases(project):
     project.write({"scores.py": f"def make():\n{textwrap.indent(REPORT, '    ')}    return report\n"})
 
     report = decomposing(project, "scores.py::make.report", EXAMPLE.replace("report", "make()"))
 
-    assert [fix.checks for fix in report.fixes] == [
-        (
-            "same outcome on 1 case",
-            "same results, exceptions, argument changes and output on 1 input, of which 1 returned",
-        )
-    ]
+    assert [fix.checks for fix in report.fixes] == [("same outcome on 1 case",)]
     assert "only its cases were compared" in report.warnings[0]
 
 

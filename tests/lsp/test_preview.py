@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from assertdebug.lsp.editor import Editor
-from assertdebug.values.report import Candidate, Fix, Tested
+from assertdebug.values.report import Candidate, Fix
+from assertdebug.values.report import Tested as Checks
 from assertdebug.values.text import FileChange, SourceText, TextEdit
 
 
@@ -16,7 +17,7 @@ class TakesTheLast(Editor):
 async def test_every_proposal_that_can_be_picked_is_shown():
     source = SourceText(Path("app.py"), "x = 0\n")
     fixes = [
-        Fix(Candidate("Set x", "model", (FileChange(source, (TextEdit(4, 5, value),)),)), Tested()) for value in "12"
+        Fix(Candidate("Set x", "model", (FileChange(source, (TextEdit(4, 5, value),)),)), Checks()) for value in "12"
     ]
     editor = TakesTheLast(None)
     assert await editor.preview("Implement f", fixes) is fixes[1]

@@ -20,7 +20,7 @@ from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import Candidate, Fix
 from assertdebug.values.text import SourceText
-from assertdebug.values.verdict import Verdict
+from assertdebug.values.verdict import Compared, Verdict
 from assertdebug.verify.behaviour import end_alike
 from assertdebug.verify.judge import verify
 from assertdebug.workspace.inspection import private_names
@@ -53,7 +53,7 @@ async def decompositions(run: Run, target: Target, leads: Leads) -> tuple[Fix, .
         _say_no_cut(run, target)
     fixes: list[Fix] = []
     for at, candidate in enumerate(candidates):
-        if fix := await _judged(run.share(1 / (len(candidates) - at)), found, candidate, is_first=not fixes):
+        if fix := await _judged(run.share(1 / (len(candidates) - at)), target, found, candidate, is_first=not fixes):
             fixes.append(fix)
     return tuple(fixes)
 
@@ -66,11 +66,15 @@ async def _names_in_use(run: Run, target: Target) -> frozenset[str]:
     return frozenset()
 
 
-async def _judged(run: Run, found: Survey, candidate: Candidate, is_first: bool) -> Fix | None:
+async def _judged(run: Run, target: Target, found: Survey, candidate: Candidate, is_first: bool) -> Fix | None:
     run.remarks.progress("Comparing the old function with the new")
     verdict = await verify(run.workspace, found.baseline, candidate.changes, run.budget)
     alike = [one for one in verdict.those("passes", "still_failing") if one.case in found.baseline.results]
-    calls, returned = (sum(getattr(one, name) for one in verdict.compared) for name in ("calls", "returned"))
+    # A call of the function around a nested one need not run the nested one.
+    compared = next(
+        (one for one in verdict.compared if one.function == target), Compared(target, why_none="it is nested")
+    )
+    calls, returned = compared.calls, compared.returned
     refusal = _difference(found.baseline, verdict)
     if not refusal and found.unreached and not returned:
         cause = f"{found.unreached.cause} No generated input runs it either, so a decomposition cannot be checked."
@@ -81,9 +85,8 @@ async def _judged(run: Run, found: Survey, candidate: Candidate, is_first: bool)
         whose = "The model's" if candidate.origin == "model" else "The"
         run.remarks.warn(f"{whose} decomposition was refused: {refusal.rstrip('.')}.")
         return None
-    for one in verdict.compared:
-        if not one.calls:
-            run.remarks.warn(f"Only the cases of {one.function.qualname} were compared: {one.why_none}.")
+    if not calls:
+        run.remarks.warn(f"{target.qualname}: {compared.why_none}, so only its cases were compared.")
     failing = sum(one.state == "still_failing" for one in alike)
     kept = f", of which {failing:,} still fail{'s' * (failing == 1)}" if failing else ""
     same = f"same results, exceptions, argument changes and output on {counted(calls, 'input')}"

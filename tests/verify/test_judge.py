@@ -1,13 +1,14 @@
 """`verify` takes any patch, and says of each test what became of it."""
 
 import textwrap
+from dataclasses import replace
 
 import pytest
 
 from assertdebug.source.edits import minimal_change
 from assertdebug.source.files import read_source
 from assertdebug.values.text import SourceText
-from assertdebug.verify.judge import verify
+from assertdebug.verify.judge import Depth, verify
 from tests.support.stages import on_baseline
 
 PRICES = "RATE = 2\ndef price(n):\n    return n + RATE\ndef label(n):\n    return f'{n} items'\n"
@@ -213,3 +214,18 @@ def test_ordinary_oddities_leave_no_test(judge, project):
     project.write({"test_z.py": tests})
     verdict = judge({"prices.py": MENDED})
     assert (verdict.left, verdict.unlisted, verdict.does_harm) == ([], None, False)
+
+
+def test_in_a_long_suite_the_tests_named_after_the_edited_function_go_first(project):
+    slow = "import os, time\ndef test_slow():\n    while os.path.exists('slow'): time.sleep(0.05)\n"
+    own = "from prices import label\ndef test_the_label(): assert label(2) == '2 items'\n"
+    project.write({"prices.py": PRICES, "test_a.py": slow, "test_z.py": own})
+
+    async def work(run, function, baseline):
+        project.write({"slow": ""})
+        others = {case: replace(result, seconds=1000) for case, result in baseline.others.items()}
+        patch = (minimal_change(function.source, PRICES.replace("items", "things")),)
+        return await verify(run.workspace, replace(baseline, others=others), patch, run.budget, Depth.SUITE)
+
+    verdict, _ = on_baseline(project.request("prices.py::price", "price(1) == 3"), work)
+    assert (states(verdict)["test_the_label"], gaps(verdict)) == ("broken", {"test_slow": "time"})

@@ -17,6 +17,8 @@ from assertdebug.verify.trial import Trial, try_patch
 from assertdebug.workspace.job import Job, Search
 from assertdebug.workspace.workspace import Workspace
 
+_SHARE_OF_A_SHORT_SUITE = 0.25
+
 
 class Depth(IntEnum):
     """How far `verify` goes. Each includes those before it, and none goes on once the patch has done harm."""
@@ -83,6 +85,10 @@ class _Judge:
     async def run_suite(self) -> None:
         """In the suite's own order and with the chosen cases among the rest, as the user will run it."""
         workspace, baseline, files = self._workspace.with_ample_time(), self._baseline, self._files
+        if nearby := self._nearby():
+            await self._try(workspace, Job(nearby))
+            if self.verdict().does_harm:
+                return
         self._unlisted = None
         waiting = (case for case, one in self._cases.items() if one.gap == "time" and not case.is_a_test)
         loose = tuple(dict.fromkeys([*waiting, *self._doctests()]))
@@ -99,6 +105,15 @@ class _Judge:
             await self._try(workspace, Job(loose))
         if not self.verdict().does_harm and not self._budget.spent:
             await self._excuse_independent()
+
+    def _nearby(self) -> tuple[Case, ...]:
+        """Of a suite that may not fit in the time, the tests named after an edited function or its class."""
+        others = self._baseline.others.values()
+        if sum(one.seconds for one in others) < self._budget.remaining * _SHARE_OF_A_SHORT_SUITE:
+            return ()
+        names = {_plain(part) for function in self._footprint.edited for part in function.qualname.split(".")}
+        passed = (one.case for one in others if one.status == "passed" and one.case not in self._baseline.flaky)
+        return tuple(case for case in passed if any(name in _plain(case.id.partition("::")[2]) for name in names))
 
     def _doctests(self) -> list[Case]:
         """Those of the edited modules."""
@@ -145,3 +160,7 @@ class _Judge:
     @property
     def _footprint(self) -> Footprint:
         return footprint_of([change for change in self._patch if change.before.path not in self._test_files])
+
+
+def _plain(name: str) -> str:
+    return name.lower().replace("_", "")

@@ -34,17 +34,13 @@ async def second_look(run: Run, function: Target, failed: Sequence[CaseResult], 
     workspace = run.workspace.with_ample_time()
     job = Job(tuple(result.case for result in failed), (function,), "failures")
     alone = await workspace.execute(job, run.budget)
-    results = {result.case: result for result in alone.results if result.reached or not result.failure}
-    results |= {result.case: result for result in alone.results if result.case in _stopped(failed)}
+    stopped = {result.case for result in failed if result.is_stopped}
+    results = {one.case: one for one in alone.results if one.reached or not one.failure or one.case in stopped}
     if files.likely and any(result.case not in results for result in failed):
         search = Search(replace(files, likely=()), tuple(map(str, files.every)) if files.only else ())
         in_order = await workspace.execute(replace(job, cases=(), search=search), run.budget)
         results |= {one.case: one for one in in_order.results if one.case in job.cases and one.status == "passed"}
     return SecondLook(tuple(results.values()), alone.outside_cases.reached)
-
-
-def _stopped(results: Sequence[CaseResult]) -> set[Case]:
-    return {result.case for result in results if result.is_stopped}
 
 
 @dataclass(frozen=True)

@@ -20,14 +20,14 @@ _ATTEMPTS = 4
 _STRETCHES = ((2, True), (2, False), (0, True), (1, True))
 # A number that only may be a threshold is not worth a long run.
 _SMALLEST_LIMIT, _LONGEST_LIMIT, _LARGEST_LIMIT = 9, 500, 100_000
-_OPPOSITES: dict[type, type] = {
+OPPOSITES: dict[type, type] = {
     ast.Eq: ast.NotEq,
     ast.Lt: ast.GtE,
     ast.Gt: ast.LtE,
     ast.In: ast.NotIn,
     ast.Is: ast.IsNot,
 }
-_OPPOSITES |= {after: before for before, after in _OPPOSITES.items()}
+OPPOSITES |= {after: before for before, after in OPPOSITES.items()}
 _MIRRORS: dict[type, type] = {ast.Lt: ast.Gt, ast.Gt: ast.Lt, ast.LtE: ast.GtE, ast.GtE: ast.LtE}
 _CLASSES = {
     **dict.fromkeys(("isdigit", "isdecimal", "isnumeric"), "0123456789"),
@@ -144,7 +144,7 @@ class _Helm(Arguments):
                     self.ensure(part, not truth)
                 self._force(deciding, truth)
             case ast.Compare(left, [order], [right]):
-                self._compare(left, type(order) if truth else _OPPOSITES[type(order)], right)
+                self._compare(left, type(order) if truth else OPPOSITES[type(order)], right)
             case ast.Compare(left, orders, rest):
                 pairs = zip(pairwise([left, *rest]), orders, strict=True)
                 self._force(ast.BoolOp(ast.And(), [compared(a, type(order), b) for (a, b), order in pairs]), truth)

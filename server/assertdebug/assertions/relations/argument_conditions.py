@@ -8,15 +8,7 @@ from itertools import combinations, permutations
 from assertdebug.assertions.function_parts import unparsed
 from assertdebug.assertions.relations.variables import Scope, Variable
 from assertdebug.inputs.clues import constants
-
-_OPPOSITES: dict[type, type] = {
-    ast.Eq: ast.NotEq,
-    ast.Lt: ast.GtE,
-    ast.Gt: ast.LtE,
-    ast.In: ast.NotIn,
-    ast.Is: ast.IsNot,
-}
-_OPPOSITES |= {after: before for before, after in _OPPOSITES.items()}
+from assertdebug.inputs.steering import OPPOSITES
 
 
 @lru_cache(maxsize=1024)
@@ -25,7 +17,7 @@ def negated(condition: str) -> str:
         case ast.UnaryOp(op=ast.Not(), operand=operand):
             return unparsed(operand)
         case ast.Compare(left=left, ops=[order], comparators=right):
-            return unparsed(ast.Compare(left, [_OPPOSITES[type(order)]()], right))
+            return unparsed(ast.Compare(left, [OPPOSITES[type(order)]()], right))
         case other:
             return unparsed(ast.UnaryOp(ast.Not(), other))
 

@@ -1,6 +1,7 @@
 """What every part of one probe process shares."""
 
 import builtins
+import sys
 from types import ModuleType
 
 from assertdebug_probe.activity import ActivityLog
@@ -23,6 +24,8 @@ class Context:
         self.wire, self.marks, self.guard = wire, marks, guard
         setup = self.setup = wire.start["setup"]
         self.scratch = wire.start["scratch"]
+        self.plain_import_path = tuple(sys.path)
+        """As Python made it, before the project's folders joined."""
         self.places = Places(setup["root"], setup["path"])
         self.recorder = Recorder(self.places)
         self.activity = ActivityLog(self.recorder, marks, guard)

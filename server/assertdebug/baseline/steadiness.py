@@ -25,7 +25,8 @@ async def steadied(run: Run, baseline: Baseline) -> Baseline:
     if not cases:
         return baseline
     repeats = max(1, min(_REPEATS, int(_SECONDS_FOR_REPEATS / (_seconds(repeatable) + 1e-6))))
-    batch = await run.workspace.guarded().execute(Job(tuple(cases * repeats)), run.budget.share(0.2))
+    again = [case for case in cases if not case.command] * (repeats - 1)  # A command takes a process each time.
+    batch = await run.workspace.guarded().execute(Job((*cases, *again)), run.budget.share(0.2))
     for name, failure in batch.import_failures.items():
         if failure.refusal:
             run.remarks.warn(guard_warning([name], failure.refusal))

@@ -3,7 +3,8 @@
 import ast
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from assertdebug.source.project import is_shared_folder
@@ -23,27 +24,40 @@ _IMPORT = re.compile(r"^[ \t]*(?:from|import)\b(?:[^\n(]|\([^)]*\))*", re.MULTIL
 _PYTEST_CONFIGURATION = re.compile(r"^\[(?:tool[.:])?pytest", re.MULTILINE)
 
 
+def suite_files_of(root: Path, buffers: Sequence[SourceText]) -> SuiteFiles:
+    """With no function to go by, none is likelier than another."""
+    texts = _test_texts(root, buffers)
+    return _suite_files(root, texts, tuple(texts), tuple(texts))
+
+
 def find_suite_files(target: Target, project: Project, buffers: Sequence[SourceText]) -> SuiteFiles:
-    only = is_shared_folder(project.root)
-    paths = sorted(project.root.glob("*.py")) if only else python_files(project.root)
-    unsaved = {buffer.path: buffer.text for buffer in buffers}
-    texts = {path: unsaved.get(path) or read_leniently(path) for path in paths if may_hold_tests(path)}
-    texts = {path: text for path, text in texts.items() if _PYTEST_FILE.fullmatch(path.name) or _HAS_TESTS.search(text)}
+    texts = _test_texts(project.root, buffers)
     if _HAS_TESTS.search(target.source.text):
         texts[target.path] = target.source.text
     names = [outermost(target).name, target.qualname.partition(".")[0], project.module.rpartition(".")[2]]
     patterns = [re.compile(rf"\b{re.escape(name)}\b") for name in names]
     misses = {path: [not pattern.search(text) for pattern in patterns] for path, text in texts.items()}
     likely = tuple(sorted((path for path in texts if not all(misses[path])), key=misses.__getitem__))
-    every = likely if only else tuple(texts)
+    files = _suite_files(project.root, texts, likely if is_shared_folder(project.root) else tuple(texts), likely)
+    return replace(files, likely=likely, naming=tuple(path for path in likely if not misses[path][0]))
+
+
+def _test_texts(root: Path, buffers: Sequence[SourceText]) -> dict[Path, str]:
+    paths = sorted(root.glob("*.py")) if is_shared_folder(root) else python_files(root)
+    unsaved = {buffer.path: buffer.text for buffer in buffers}
+    texts = {path: unsaved.get(path) or read_leniently(path) for path in paths if may_hold_tests(path)}
+    return {path: text for path, text in texts.items() if _PYTEST_FILE.fullmatch(path.name) or _HAS_TESTS.search(text)}
+
+
+def _suite_files(root: Path, texts: Mapping[Path, str], every: tuple[Path, ...], wanted: Sequence[Path]) -> SuiteFiles:
+    """A file that pytest would pass over is collected only if it is `wanted`."""
+    only = is_shared_folder(root)
     return SuiteFiles(
         every,
-        likely,
-        tuple(path for path in every if has_unusual_name(path) and path in likely),
-        tuple(path for path in every if _PYTEST_STYLE.search(texts[path])),
-        not only and _configures_pytest(project.root),
-        only,
-        tuple(path for path in likely if not misses[path][0]),
+        unusual=tuple(path for path in every if has_unusual_name(path) and path in wanted),
+        need_pytest=tuple(path for path in every if _PYTEST_STYLE.search(texts[path])),
+        configured=not only and _configures_pytest(root),
+        only=only,
     )
 
 

@@ -1,13 +1,15 @@
 """What exercises a function, and what came of running it."""
 
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from assertdebug.values.text import Location
 from assertdebug.values.trace import Frame, Trace
 
-CaseKind = Literal["pytest", "unittest", "doctest", "example"]
+CaseKind = Literal["pytest", "unittest", "doctest", "example", "command"]
 CaseOrigin = Literal["project", "user", "generated", "model"]
 Status = Literal["passed", "failed", "skipped"]
 FailureKind = Literal[
@@ -18,14 +20,41 @@ _SLOW_TO_FAIL = ("timeout", "memory", "output", "crash", "exit", "recursion")
 
 
 @dataclass(frozen=True)
+class Expectation:
+    """One call of `function`, a dotted name, should return the value of an expression, evaluated in its module.
+
+    `call` counts from 0, in the order in which the calls start.
+    """
+
+    path: Path
+    function: str
+    call: int
+    value: str
+
+
+@dataclass(frozen=True)
+class Command:
+    """`arguments` are what follows `python`: a script, or "-m" and a module, and then its own."""
+
+    arguments: tuple[str, ...]
+    folder: Path
+    stdin: str = ""
+    expectation: Expectation | None = None
+
+
+@dataclass(frozen=True)
 class Case:
-    """A test by its id, or an example: `code` run in the module, an expression that is true or statements that pass."""
+    """A test by its id, a command, or an example.
+
+    An example is `code` run in the module: an expression that is true, or statements that pass.
+    """
 
     kind: CaseKind
     id: str
     code: str = ""
     origin: CaseOrigin = "project"
     location: Location | None = field(default=None, compare=False)
+    command: Command | None = None
 
     @property
     def is_a_test(self) -> bool:
@@ -38,6 +67,11 @@ class Case:
     @staticmethod
     def example(code: str, origin: CaseOrigin = "user") -> "Case":
         return Case("example", code, code, origin)
+
+    @staticmethod
+    def of_command(command: Command, main_file: Path) -> "Case":
+        line = shlex.join(("python", *command.arguments))
+        return Case("command", line, "", "user", Location(main_file, 1), command)
 
 
 @dataclass(frozen=True)
@@ -76,6 +110,7 @@ class CaseResult:
     """`reached` says whether the case entered a traced function. `seconds` leaves imports out.
 
     `started_program` and `forked` count attempts too, and like `reached` they cover the set-up of its shared fixtures.
+    `output` is the end of what a command printed, after "…" if there was more.
     """
 
     case: Case
@@ -87,6 +122,7 @@ class CaseResult:
     refusals: tuple[Refusal, ...] = ()
     started_program: bool = False
     forked: bool = False
+    output: str = ""
 
     @property
     def is_stopped(self) -> bool:

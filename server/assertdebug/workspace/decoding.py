@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from assertdebug.values.cases import Case, CaseResult, Failure, Outcome, Refusal
+from assertdebug.values.cases import Case, CaseResult, Command, Expectation, Failure, Outcome, Refusal
 from assertdebug.values.text import Location
 from assertdebug.values.trace import Call, CalleeCall, Frame, Step, Trace
 from assertdebug.workspace.job import Activity
@@ -14,7 +14,14 @@ _CRASH_FRAME = re.compile(r'^  File "(.*)", line (\d+) in (.*)$', re.MULTILINE)
 
 
 def decode_case(data: set_up.Case) -> Case:
-    return Case(data["kind"], data["id"], data["code"], data["origin"], _location(data["location"]))
+    command = _command(data["command"]) if "command" in data else None
+    return Case(data["kind"], data["id"], data["code"], data["origin"], _location(data["location"]), command)
+
+
+def _command(data: set_up.Command) -> Command:
+    one = data["expectation"]
+    expectation = Expectation(Path(one["path"]), one["function"], one["call"], one["value"]) if one else None
+    return Command(tuple(data["arguments"]), Path(data["folder"]), data["stdin"], expectation)
 
 
 def _location(pair: set_up.Location | None) -> Location | None:
@@ -37,6 +44,7 @@ def decode_result(case: Case, data: events.Result) -> CaseResult:
         activity.refusals,
         activity.started_program,
         activity.forked,
+        output=data["output"],
     )
 
 

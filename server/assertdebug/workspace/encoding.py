@@ -2,14 +2,26 @@
 
 from collections.abc import Sequence
 
-from assertdebug.values.cases import Case, Input
+from assertdebug.values.cases import Case, Command, Input
 from assertdebug.values.code import Block, Target
 from assertdebug_probe.protocol import direct_operations, set_up
 
 
 def encode_case(case: Case) -> set_up.Case:
     location = (str(case.location.path), case.location.line) if case.location else None
-    return {"kind": case.kind, "id": case.id, "code": case.code, "location": location, "origin": case.origin}
+    data = set_up.Case(kind=case.kind, id=case.id, code=case.code, location=location, origin=case.origin)
+    if case.command:
+        data["command"] = _command(case.command)
+    return data
+
+
+def _command(command: Command) -> set_up.Command:
+    data = set_up.Command(
+        arguments=command.arguments, folder=str(command.folder), stdin=command.stdin, expectation=None
+    )
+    if one := command.expectation:
+        data["expectation"] = {"path": str(one.path), "function": one.function, "call": one.call, "value": one.value}
+    return data
 
 
 def encode_input(given: Input) -> direct_operations.Input:

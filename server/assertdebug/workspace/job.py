@@ -1,6 +1,6 @@
 """What a probe process is asked to do, and what comes back."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -42,6 +42,12 @@ class Job:
     """Where to record, if not at the basic blocks."""
     watched: tuple[Path, ...] = ()
     """Further files for which `Batch.loaded` says whether they were imported."""
+
+    def by_process(self) -> list["Job"]:
+        """A command finds nothing imported, and leaves nothing to other cases."""
+        commands = [replace(self, cases=(case,), search=None) for case in self.cases if case.command]
+        rest = replace(self, cases=tuple(case for case in self.cases if not case.command))
+        return [*commands, rest] if rest.cases or rest.search or not commands else commands
 
 
 @dataclass(frozen=True)

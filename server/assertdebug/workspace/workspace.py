@@ -124,9 +124,23 @@ class Workspace:
     async def execute(
         self, job: Job, budget: Budget | Callable[[], Budget], on_result: OnResult | None = None
     ) -> Batch:
-        """A case that kills its process gets a result that says so, and the rest go on in a new one."""
+        """Commands go first, each in a process of its own."""
         deadline = budget if callable(budget) else lambda: budget
-        batch = Batch()
+        batch, collected = Batch(), list[Case]()
+        for part in job.by_process():
+            if job.stop_at_failure and any(result.failure for result in batch.results):
+                collected += part.cases
+                continue
+            batch.collected, batch.finished = [], False
+            await self._execute_in(batch, part, deadline, on_result)
+            collected += batch.collected
+        batch.collected = collected
+        return batch
+
+    async def _execute_in(
+        self, batch: Batch, job: Job, deadline: Callable[[], Budget], on_result: OnResult | None
+    ) -> None:
+        """A case that kills its process gets a result that says so, and the rest go on in a new one."""
         for _ in range(MAX_DEATHS):
             async with start_probe(self.python, self._setup(job)) as probe:
                 reader = Reader(probe, batch, on_result)
@@ -147,7 +161,6 @@ class Workspace:
             job = replace(job, cases=tuple(reader.cases[reader.ended + bool(death) :]), search=None)
             if job.stop_at_failure or not job.cases:
                 break
-        return batch
 
     async def _with_last_blocks(self, death: CaseResult, job: Job, budget: Budget) -> CaseResult:
         """Its recording died with the process. A guarded replay reports each block as it starts."""
@@ -198,6 +211,7 @@ class Workspace:
         located = (case.location.path for case in job.cases if case.location and case.kind in ("example", "doctest"))
         projects = {path: self.project_of(path) for path in dict.fromkeys((self.home, path, *located))}
         supplied = {*self.overlays, path, *job.watched, *(one.path for one in traced)}
+        supplied.update(one.path for case in job.cases if case.command and (one := case.command.expectation))
         rules: GuardRules = {
             "write": [str(path) for path in settings.allow_write],
             "network": settings.allow_network,
@@ -221,7 +235,8 @@ class Workspace:
             "record": job.record,
             "windows": [] if job.record == "none" else job.windows,
             # Recorded runs share a seed so that a replay can repeat them. Others do not, so that flaky tests show.
-            "seed": None if job.record == "none" else self.seed,
+            # A command always has it, or a crash that depends on chance would seem mended by any edit.
+            "seed": self.seed if job.record != "none" or any(case.command for case in job.cases) else None,
             "stop_at_failure": job.stop_at_failure,
             "journal": job.journal,
             "worker": None,

@@ -82,6 +82,7 @@ class _Attempt:
             "event": "result",
             "number": number,
             "status": status,
+            "output": self._runnable.output,
             "activity": context.activity.take(),
             "seconds": max(0.0, (self._ended or self._now()) - started),
             "failure": self._failure,

@@ -12,8 +12,11 @@ from assertdebug_probe.protocol.set_up import SetUp
 
 def import_runners(setup: SetUp) -> None:
     """Before the project's files can hide the standard library's. Examples do without these slow imports."""
-    if any(setup["tests"].values()) or any(case["kind"] != "example" for case in setup["cases"]):
+    kinds = {case["kind"] for case in setup["cases"]}
+    if any(setup["tests"].values()) or kinds - {"example", "command"}:
         from assertdebug_probe.cases import doctests, unittest_cases  # noqa: F401
+    if "command" in kinds:
+        from assertdebug_probe.cases import commands  # noqa: F401
 
 
 def with_cases(context: Context, work: Callable[[Suite], None]) -> None:
@@ -57,6 +60,10 @@ def _chosen(context: Context, tests: Sequence[Runnable]) -> list[Runnable]:
     for number, case in enumerate(setup["cases"]):
         if case["kind"] == "example":
             chosen.append(ExampleCase(context, case, number))
+        elif "command" in case:
+            from assertdebug_probe.cases.commands import CommandCase
+
+            chosen.append(CommandCase(context, case, case["command"]))
         elif case["kind"] == "doctest":
             if case["id"] not in pytest_doctests:
                 from assertdebug_probe.cases.doctests import DoctestCase

@@ -33,6 +33,18 @@ class UnexpectedPass(AssertionError):
     """A test that is marked as bound to fail has passed."""
 
 
+class OutOfInput(EOFError):
+    """A command asked for more input than it was given."""
+
+
+class WrongResult(BaseException):
+    """A call in a command did not return what the user expects. `except Exception` lets it through."""
+
+    def __init__(self, message: str, actual: str, expected: str) -> None:
+        super().__init__(message)
+        self.actual, self.expected = actual, expected
+
+
 def _from_doctest(error: BaseException, *names: str) -> Any:
     """The error, if it is one of these. doctest is slow to import, so its classes go by name."""
     return error if type(error).__module__ == "doctest" and type(error).__name__ in names else None
@@ -40,7 +52,7 @@ def _from_doctest(error: BaseException, *names: str) -> Any:
 
 def is_wrong_answer(error: BaseException | None) -> bool:
     """pytest.fail and pytest.raises raise Failed."""
-    return isinstance(error, AssertionError) or type(error).__name__ in ("Failed", "DocTestFailure")
+    return isinstance(error, AssertionError | WrongResult) or type(error).__name__ in ("Failed", "DocTestFailure")
 
 
 def underlying(error: BaseException) -> BaseException:
@@ -75,7 +87,9 @@ def describe(error: BaseException, places: Places, comparison: Comparison | None
         "place": place,
         "refusal": getattr(error, "refusal", None) if kind == "blocked" else None,
         "missing_module": (error.name or "").partition(".")[0] if isinstance(error, ModuleNotFoundError) else "",
-        "ordered": bool(example) or bool(place and _names_the_expected_last(linecache.getline(*place))),
+        "ordered": bool(example)
+        or isinstance(error, WrongResult)
+        or bool(place and _names_the_expected_last(linecache.getline(*place))),
     }
 
 
@@ -103,6 +117,8 @@ def _message(error: BaseException, kind: str, stack: list[tuple[FrameType, int]]
         return f">>> {mismatch.example.source.strip()[:MAX_MESSAGE]}"
     if type(error).__name__ == "FixtureLookupError":
         return f"fixture {vars(error)['argname']!r} not found"
+    if isinstance(error, OutOfInput):
+        return "Ran out of input. Pipe in a line for each question that it asks"
     if kind == "input":
         return "Waited for keyboard input, and there is none"
     if isinstance(error, SystemExit):
@@ -125,6 +141,8 @@ def _operands(
     error: BaseException, stack: list[tuple[FrameType, int]], comparison: Comparison | None
 ) -> tuple[str | None, str | None]:
     """Actual, then expected, going by the usual order. The server swaps them where the trace says otherwise."""
+    if isinstance(error, WrongResult):
+        return error.actual, error.expected
     if mismatch := _from_doctest(error, "DocTestFailure"):
         return mismatch.got.strip()[:MAX_MESSAGE] or "None", None
     for frame, _ in stack:
@@ -135,11 +153,11 @@ def _operands(
     operator, left, right = comparison
     if operator == "==" and _names_the_expected_first(next(_source_lines(stack), "")):
         left, right = right, left
-    expected = repr(right)[:MAX_MESSAGE] if type(right).__name__.startswith("Approx") else _told_apart(right, left)
+    expected = repr(right)[:MAX_MESSAGE] if type(right).__name__.startswith("Approx") else told_apart(right, left)
     return render(left), expected if operator in ("==", "is") else f"a value {operator} {expected}"
 
 
-def _told_apart(expected: Any, actual: Any) -> str:
+def told_apart(expected: Any, actual: Any) -> str:
     text = render(expected)
     with contextlib.suppress(Exception):  # Another thread may change them.
         if text == render(actual) and (difference := first_difference(actual, expected)):
@@ -183,5 +201,5 @@ def _unittest_operands(frame: FrameType) -> tuple[str | None, str | None]:
     if method in ("True", "False", "IsNone"):
         return render(operands[0]), method.removeprefix("Is")
     if method == "Is" or (method.endswith("Equal") and not method.startswith(("Not", "Less", "Greater"))):
-        return render(operands[0]), _told_apart(operands[1], operands[0])
+        return render(operands[0]), told_apart(operands[1], operands[0])
     return None, None

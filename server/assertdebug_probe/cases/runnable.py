@@ -16,6 +16,8 @@ class Runnable:
     """It can run any number of times."""
 
     case: Case
+    output = ""
+    """The end of what a command printed in its last run."""
 
     def run(self, failed: OnFailure) -> Status:
         """Calls `failed` at the first failure, before any clean-up."""

@@ -97,6 +97,7 @@ class Result(TypedDict):
     number: int
     status: Status
     seconds: float
+    output: str
     activity: Activity
     failure: Failure | None
     trace: Trace | None

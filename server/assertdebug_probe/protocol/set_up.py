@@ -9,8 +9,26 @@ READ_VARIABLES = "__assertdebug_variables__"
 Location = tuple[str, int]
 
 
-class Case(TypedDict):
-    kind: Literal["pytest", "unittest", "doctest", "example"]
+class Expectation(TypedDict):
+    path: str
+    function: str
+    call: int
+    value: str
+
+
+class Command(TypedDict):
+    arguments: Sequence[str]
+    folder: str
+    stdin: str
+    expectation: Expectation | None
+
+
+class _OfACommand(TypedDict, total=False):
+    command: Command
+
+
+class Case(_OfACommand):
+    kind: Literal["pytest", "unittest", "doctest", "example", "command"]
     id: str
     code: str
     origin: Literal["project", "user", "generated", "model"]

@@ -10,9 +10,10 @@ from assertdebug_probe.host.import_clock import ImportClock
 from assertdebug_probe.host.marks import Marks
 from assertdebug_probe.host.places import Places
 from assertdebug_probe.host.wire import Wire
-from assertdebug_probe.load.by_location import import_file
 from assertdebug_probe.load.new_files import show_new_files
 from assertdebug_probe.load.overlay import Overlay
+from assertdebug_probe.load.reruns import Reruns
+from assertdebug_probe.load.scripts import import_script
 from assertdebug_probe.protocol.set_up import Case
 from assertdebug_probe.record.block_probes import RECORDER
 from assertdebug_probe.record.recorder import Recorder
@@ -33,7 +34,9 @@ class Context:
         self.imports.listeners.append(marks.importing)
         self.watchdog = Watchdog(self.recorder, self.imports, setup["memory_bytes"], setup["import_seconds"])
         self.overlay = Overlay(setup, self.recorder.sites, wire)
+        self.reruns = Reruns(self.overlay, self.places, self.imports)
         self._modules: dict[str, ModuleType] = {}
+        self._twinned: set[str] = set()
         setattr(builtins, RECORDER, self.recorder)
         show_new_files(setup["sources"], self.scratch)
         self.overlay.install()
@@ -46,9 +49,26 @@ class Context:
     def module(self, path: str) -> ModuleType:
         """One of the set-up's modules."""
         if path not in self._modules:
-            self._modules[path] = self.imports.timed(lambda: import_file(path, self.setup["modules"][path]["name"]))
+            self._modules[path] = self.imports.timed(lambda: self.load(path))
         return self._modules[path]
+
+    def load(self, path: str) -> ModuleType:
+        lines = [function["line"] for function in self.setup["traced"] if function["path"] == path]
+        if (worker := self.setup["worker"]) and worker["function"]["path"] == path:
+            lines.append(worker["function"]["line"])
+        return import_script(self.overlay, path, self.setup["modules"][path]["name"], lines)
+
+    def use_twin(self, path: str) -> bool:
+        """The module as a rerun has left it stands for the real one. False if it defined no function."""
+        if twin := self.reruns.twins.get(path):
+            self._modules[path] = twin
+            self._twinned.add(path)
+        return twin is not None
 
     def module_of(self, case: Case) -> ModuleType:
         """Where an example or a doctest runs."""
-        return self.module(case["location"][0] if case["location"] else self.setup["home"])
+        path = case["location"][0] if case["location"] else self.setup["home"]
+        if path not in self._twinned:
+            return self.module(path)
+        with self.reruns.afresh():  # Whether it imports is up to the edit that is being tried.
+            return self.load(path)

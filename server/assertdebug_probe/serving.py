@@ -6,8 +6,8 @@ from functools import partial
 from typing import Concatenate, ParamSpec, TypeVar
 
 from assertdebug_probe.cases.calls_of_test import calls_of_test
-from assertdebug_probe.cases.failures import describe
 from assertdebug_probe.cases.runnable import Suite
+from assertdebug_probe.cases.warming_up import prepare_modules
 from assertdebug_probe.direct.caller import Caller
 from assertdebug_probe.direct.claims import ClaimChecker
 from assertdebug_probe.direct.seeds import Seeds
@@ -35,7 +35,7 @@ class OperationLoop:
         self._extension = load_extension(worker["extension"]) if worker["extension"] else None
 
     def serve(self, context: Context, suite: Suite) -> None:
-        if not _import_modules(context):
+        if not prepare_modules(context, suite):
             return
         handlers = dict(_handlers(context, suite, LiveFunctions(context, self._function)))
         if self._extension:
@@ -80,18 +80,3 @@ def _handlers(context: Context, suite: Suite, functions: LiveFunctions) -> list[
 def _bound(function: Callable[Concatenate[_First, _Rest], _Reply], first: _First) -> Callable[_Rest, _Reply]:
     """mypy forgets the parameters that `partial` leaves open."""
     return partial(function, first)
-
-
-def _import_modules(context: Context) -> bool:
-    """Only the target's and the home module must import. Another's failure belongs to the examples that run there."""
-    setup = context.setup
-    for path, module in setup["modules"].items():
-        try:
-            with context.watchdog.limit(setup["import_seconds"]):
-                context.module(path)
-        except BaseException as error:
-            if path in (setup["home"], setup["path"]):
-                failure = describe(error, context.places)
-                context.wire.send({"event": "import_failed", "name": module["name"], "failure": failure})
-                return False
-    return True

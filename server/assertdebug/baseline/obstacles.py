@@ -32,7 +32,7 @@ class Obstacles:
         return RunError(f"{cause}: {failure.message.rstrip('.')}.", "`python -m pytest` shows more.")
 
     def is_likely(self, case: Case) -> bool:
-        return case.kind in ("example", "doctest") or bool(case.location and case.location.path in self._files.likely)
+        return not case.is_a_test or bool(case.location and case.location.path in self._files.likely)
 
     def own_tests_that_did_not_run(self, problems: list[RunError], has_examples: bool) -> RunError | None:
         """A report of no failure would mislead while tests that name the function cannot run."""
@@ -96,10 +96,13 @@ class Obstacles:
     def _problem_of(self, result: CaseResult) -> RunError | None:
         """An example or a doctest imports the module itself, so a failing import shows as its failure."""
         failure = result.failure
+        if failure and not result.reached and result.case.command:
+            cause = f"`{result.case.id}` failed before it reached {self._function.qualname}{_place(failure)}"
+            return RunError(f"{cause}: {failure.message.rstrip('.')}.", "Mend that first.")
         if not failure or result.reached or result.case.kind not in ("example", "doctest"):
             return None
         if not any(frame.path.name.startswith("<") for frame in failure.frames) and (
-            failure.frames or failure.exception in ("ImportError", "ModuleNotFoundError")
+            failure.frames or failure.exception in ("ImportError", "ModuleNotFoundError", "OutOfInput")
         ):
             return self.import_error(self._workspace.project.module, failure)
         if result.case.origin != "user":
@@ -115,6 +118,8 @@ class Obstacles:
         if failure.missing_module:
             python = self._workspace.python
             next_step = f"Install {failure.missing_module} for {python}, or choose another interpreter (--python)."
+        elif failure.exception == "OutOfInput":
+            next_step = "Make that a parameter, or debug a run of the script (assertdebug run)."
         elif failure.kind in ("input", "exit", "timeout"):
             next_step = 'Put the code that runs the script under `if __name__ == "__main__":`.'
         return RunError(f"Importing {name} failed{_place(failure)}: {failure.message.rstrip('.')}.", next_step)

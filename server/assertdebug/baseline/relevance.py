@@ -1,6 +1,7 @@
 """Tells a failure of the function from one that has nothing to do with it."""
 
-from collections.abc import Sequence
+import ast
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from assertdebug.source.names import data_names
@@ -77,12 +78,17 @@ def _is_independent(workspace: Workspace, result: CaseResult) -> bool:
         return False
     node = function_node(test)
     lines = {caller.line for caller in callers if caller}
-    touched = {parameter.arg for parameter in parameters(node)} - {"self"}
-    for statement in node.body:
+    return is_independent_in(node.body, lines, place.line, {one.arg for one in parameters(node)} - {"self"})
+
+
+def is_independent_in(statements: Sequence[ast.stmt], lines: set[int], line: int, shared: Iterable[str]) -> bool:
+    """Whether the statement at `line` has no variable from those at `lines`, and none of the `shared` ones."""
+    touched = set(shared)
+    for statement in statements:
         covered = range(statement.lineno, (statement.end_lineno or 0) + 1)
         names = data_names(statement) - {"pytest"}
         depends = bool(lines.intersection(covered) or names & touched)
-        if place.line in covered:
+        if line in covered:
             return not depends
         if depends:
             touched |= names

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
+from assertdebug.baseline.crashed_import import crashed_import
 from assertdebug.baseline.doubts import Doubts, SecondLook, second_look
 from assertdebug.baseline.obstacles import Obstacles
 from assertdebug.baseline.relevance import Relevance
@@ -68,6 +69,7 @@ async def survey(
     await surveyor.run_cases()
     if on_failure:
         await surveyor.look_again()
+        await surveyor.try_the_import()
     return surveyor.conclude()
 
 
@@ -168,6 +170,12 @@ class _Surveyor:
             self._run.remarks.progress("Running the tests that failed again")
             run = replace(self._run, budget=self._fruitless)
             self._second_look = await second_look(run, self._function, failed, self._sought)
+
+    async def try_the_import(self) -> None:
+        is_reached = any(result.reached for batch in self._batches for result in batch.results)
+        is_asked = self._leads.examples or self._run.workspace.pytest_arguments
+        if not (is_reached or is_asked) and (batch := await crashed_import(self._run, self._function)):
+            self._batches.insert(0, batch)
 
     def conclude(self) -> Survey:
         run, name = self._run, self._function.qualname

@@ -34,7 +34,10 @@ class Expectation:
 
 @dataclass(frozen=True)
 class Command:
-    """`arguments` are what follows `python`: a script, or "-m" and a module, and then its own."""
+    """`arguments` are what follows `python`: a script, or "-m" and a module, and then its own.
+
+    With none, the main file is only imported.
+    """
 
     arguments: tuple[str, ...]
     folder: Path
@@ -72,6 +75,10 @@ class Case:
     def of_command(command: Command, main_file: Path) -> "Case":
         line = shlex.join(("python", *command.arguments))
         return Case("command", line, "", "user", Location(main_file, 1), command)
+
+    @staticmethod
+    def of_import(module: str, path: Path, folder: Path) -> "Case":
+        return Case("command", f"import {module}", "", "project", Location(path, 1), Command((), folder))
 
 
 @dataclass(frozen=True)

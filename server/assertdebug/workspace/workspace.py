@@ -208,7 +208,7 @@ class Workspace:
         """The first message to a probe."""
         settings, traced = self.settings, list(map(self.locate, job.traced))
         path = path or self.home
-        located = (case.location.path for case in job.cases if case.location and case.kind in ("example", "doctest"))
+        located = (case.location.path for case in job.cases if case.location and not case.is_a_test)
         projects = {path: self.project_of(path) for path in dict.fromkeys((self.home, path, *located))}
         supplied = {*self.overlays, path, *job.watched, *(one.path for one in traced)}
         supplied.update(one.path for case in job.cases if case.command and (one := case.command.expectation))

@@ -15,8 +15,8 @@ from typing import Any
 
 from assertdebug_probe.cases.console import Console
 from assertdebug_probe.cases.expected_call import BadExpectation, ExpectedCall
-from assertdebug_probe.cases.failures import OutOfInput
 from assertdebug_probe.cases.runnable import OnFailure, Runnable
+from assertdebug_probe.load.scripts import OutOfInput
 from assertdebug_probe.process_context import Context
 from assertdebug_probe.protocol.events import Status
 from assertdebug_probe.protocol.set_up import Case, Command
@@ -27,10 +27,12 @@ class CommandCase(Runnable):
         self.case = case
         self._context, self._command = context, command
         self._console = Console(context.scratch, command["stdin"])
+        self._hidden: dict[str, ModuleType] = {}
 
     def run(self, failed: OnFailure) -> Status:
         errors: list[BaseException] = []
-        with self._surroundings(errors):
+        is_rerun = bool(self._context.setup["worker"])
+        with self._context.reruns.afresh() if is_rerun else contextlib.nullcontext(), self._surroundings(errors):
             try:
                 self._run_to_the_end(errors)
             except BaseException as error:
@@ -41,9 +43,9 @@ class CommandCase(Runnable):
                 return "skipped"
             if errors:
                 failed(_explained(errors[0]), None)
-            elif not self._context.setup["worker"]:
+            elif not is_rerun:
                 atexit._run_exitfuncs()
-        if not self._context.setup["worker"]:
+        if not is_rerun:
             gc.collect()  # It closes the files that the script left open.
         self.output = self._console.printed()
         return "failed" if errors else "passed"
@@ -59,20 +61,32 @@ class CommandCase(Runnable):
             _join_threads(threads)
 
     def _start(self) -> None:
+        if not self._command["arguments"]:
+            assert self.case["location"]
+            self._context.load(self.case["location"][0])
+            return
         first, *rest = self._command["arguments"]
         run_as_main = vars(runpy)["_run_module_as_main"]
         path = os.path.abspath(first)
         if first == "-m":
-            sys.argv, sys.path[0] = [first, *rest[1:]], os.getcwd()
+            self._enter(os.getcwd(), [first, *rest[1:]])
             run_as_main(rest[0])
         elif os.path.isdir(path):
-            sys.argv, sys.path[0] = [first, *rest], path
+            self._enter(path, [first, *rest])
             run_as_main("__main__", alter_argv=False)
         else:
-            sys.argv, sys.path[0] = [first, *rest], os.path.dirname(os.path.realpath(path))
+            self._enter(os.path.dirname(os.path.realpath(path)), [first, *rest])
             loader, namespace = SourceFileLoader("__main__", path), vars(sys.modules["__main__"])
             namespace.update(__file__=path, __cached__=None, __loader__=loader)
             exec(loader.get_code("__main__") or "", namespace)
+
+    def _enter(self, folder: str, arguments: list[str]) -> None:
+        sys.argv, sys.path = arguments, [folder, *self._context.plain_import_path]
+        # A file named `random.py` hides the library's module, which only we have imported so far.
+        for name in (file.removesuffix(".py") for file in os.listdir(folder) if file.endswith(".py")):
+            origin = getattr(getattr(sys.modules.get(name), "__spec__", None), "origin", None) or ""
+            if name in sys.stdlib_module_names and os.path.isabs(origin):
+                self._hidden[name] = sys.modules.pop(name)
 
     @contextlib.contextmanager
     def _surroundings(self, errors: list[BaseException]) -> Iterator[None]:
@@ -83,7 +97,7 @@ class CommandCase(Runnable):
         before = sys.argv, sys.path, sys.modules["__main__"], threading.excepthook
         folder, depth = os.getcwd(), sys.getrecursionlimit()
         try:
-            sys.path, threading.excepthook = ["", *self._context.plain_import_path], note_crash
+            sys.path, threading.excepthook = list(sys.path), note_crash
             sys.modules["__main__"] = ModuleType("__main__")
             vars(sys.modules["__main__"])["__builtins__"] = sys.modules["builtins"]
             os.chdir(self._command["folder"])
@@ -92,13 +106,15 @@ class CommandCase(Runnable):
                 yield
         finally:
             sys.argv, sys.path, sys.modules["__main__"], threading.excepthook = before
+            sys.modules.update(self._hidden)
             sys.setrecursionlimit(depth)
             os.chdir(folder)
 
 
 def _explained(error: BaseException) -> BaseException:
     if type(error) is EOFError and "EOF when reading a line" in str(error):
-        return OutOfInput(*error.args).with_traceback(error.__traceback__)
+        advice = "Ran out of input. Pipe in a line for each question that it asks"
+        return OutOfInput(advice).with_traceback(error.__traceback__)
     return error
 
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from assertdebug_probe.guard.audit_hook import Blocked
 from assertdebug_probe.host.places import PROBE_FOLDER, Places
+from assertdebug_probe.load.scripts import OutOfInput
 from assertdebug_probe.protocol.events import Failure, FailureKind
 from assertdebug_probe.rendering.differences import first_difference
 from assertdebug_probe.rendering.render import render
@@ -31,10 +32,6 @@ Comparison = tuple[str, Any, Any]
 
 class UnexpectedPass(AssertionError):
     """A test that is marked as bound to fail has passed."""
-
-
-class OutOfInput(EOFError):
-    """A command asked for more input than it was given."""
 
 
 class WrongResult(BaseException):
@@ -98,6 +95,8 @@ def _kind(error: BaseException) -> FailureKind:
         return error.kind
     if is_wrong_answer(error):
         return "assertion"
+    if isinstance(error, OutOfInput):
+        return "input"
     if isinstance(error, OSError | EOFError) and any(
         clue in _text(error) for clue in ("reading from stdin while output is captured", "EOF when reading a line")
     ):
@@ -118,7 +117,7 @@ def _message(error: BaseException, kind: str, stack: list[tuple[FrameType, int]]
     if type(error).__name__ == "FixtureLookupError":
         return f"fixture {vars(error)['argname']!r} not found"
     if isinstance(error, OutOfInput):
-        return "Ran out of input. Pipe in a line for each question that it asks"
+        return str(error)
     if kind == "input":
         return "Waited for keyboard input, and there is none"
     if isinstance(error, SystemExit):

@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import enum
 import inspect
 import sys
 import traceback
@@ -53,7 +54,8 @@ class Seeds:
                 return
             with contextlib.suppress(Exception):
                 variables = frame.f_locals
-                arguments = copy.deepcopy({name: variables[name] for name in (*self._parameters, *code.co_freevars)})
+                given = {name: variables[name] for name in (*self._parameters, *code.co_freevars)}
+                arguments = copy.deepcopy(given, _twin_classes(frame.f_globals, self._functions.target.namespace))
                 if (digest := digest_of(arguments)) not in seen:
                     seen.add(digest)
                     seed = self._keep(arguments, digest, case, False)
@@ -86,6 +88,17 @@ class Seeds:
         seed = Seed(number=len(self._kept), literals={}, shown=shown, digest=digest, case=case, passed=passed)
         self._kept.append((seed, arguments))
         return seed
+
+
+def _twin_classes(namespace: dict[str, Any], twins: dict[str, Any]) -> dict[int, Any]:
+    """A script makes its classes anew in each run. With this memo, a copy has those that the function knows."""
+    memo: dict[int, Any] = {}
+    for name, value in () if namespace is twins else namespace.items():
+        if isinstance(value, type) and isinstance(twin := twins.get(name), type):
+            memo[id(value)] = twin
+            if isinstance(value, enum.EnumMeta):
+                memo.update((id(member), getattr(twin, key)) for key, member in vars(value)["_member_map_"].items())
+    return memo
 
 
 def _is_inner_call(frame: FrameType) -> bool:

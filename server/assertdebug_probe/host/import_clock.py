@@ -17,7 +17,8 @@ class ImportClock:
         self.listeners: list[Callable[[bool], None]] = []
         self.under_way: list[None] = []
         self._began = self._ended_seconds = self._processor_seconds = 0.0
-        self._absent: set[str] = set()
+        self.untimed: set[str] = set()
+        """Modules that an endless loop may ask for on every pass, or whose import may never end."""
 
     @property
     def seconds(self) -> float:
@@ -34,14 +35,14 @@ class ImportClock:
         original = machinery["_find_and_load_unlocked"]
 
         def find_and_load(name: str, *arguments: Any) -> Any:
-            if name in self._absent:  # An endless loop may ask for it on every pass.
+            if name in self.untimed:
                 return original(name, *arguments)
             began = self._begin()
             try:
                 return original(name, *arguments)
             except ModuleNotFoundError as error:
                 if error.name == name:
-                    self._absent.add(name)
+                    self.untimed.add(name)
                 raise
             finally:
                 self._end(began)

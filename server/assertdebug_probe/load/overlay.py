@@ -23,6 +23,7 @@ class Overlay:
 
     def __init__(self, setup: SetUp, sites: list[Site], wire: Wire) -> None:
         self.sources = setup["sources"]
+        self.rewrites: dict[str, Callable[[ast.Module, str], None]] = {}
         self._functions, self._sites, self._wire = setup["traced"], sites, wire
 
     def install(self) -> None:
@@ -77,7 +78,7 @@ class Overlay:
 
     def _compile(self, filename: str, rewrite: Callable[[ast.Module, str], None] | None = None) -> CodeType:
         path = _realpath(filename)
-        text = self.sources[path]
+        text, rewrite = self.sources[path], rewrite or self.rewrites.get(path)
         lines = [f"{line}\n" for line in re.split(r"\r\n|\r|\n", text.rstrip("\r\n"))]
         linecache.cache[filename] = (len(text), None, lines, filename)
 

@@ -13,6 +13,7 @@ from typing import Any
 
 from assertdebug_probe.process_context import Context
 from assertdebug_probe.protocol.set_up import OuterFunction
+from assertdebug_probe.rendering.digests import digest_of
 from assertdebug_probe.swap.module_state import ModuleState, ProjectState
 from assertdebug_probe.syntax_trees import CodePath, nested_code
 
@@ -46,7 +47,7 @@ class LiveCode:
         ]
         if not roots:
             raise CannotSwap(f"{self._name} is not defined after importing {os.path.basename(path)}")
-        self.function: FunctionType = roots[0]
+        self.function: FunctionType = min(roots, key=lambda root: root.__globals__ is not vars(self._module))
         self.namespace = self.function.__globals__
         self.original: CodeType = self.function.__code__
         paths = {code: code_path for code_path, code in nested_code(self.original)}
@@ -56,6 +57,17 @@ class LiveCode:
             for cache in objects
             if type(cache).__name__ == "_lru_cache_wrapper" and context.places.project_code(cache)
         ]
+        self._project_path, self._place = context.places.project_path, (path, self.original.co_firstlineno)
+        self._defaults_digest = digest_of(_defaults(self.function)) if context.reruns.twins else ""
+        context.reruns.adopters.append(self._adopt)
+
+    def _adopt(self, function: FunctionType) -> None:
+        """A script that runs again has made this function anew."""
+        code, twin = function.__code__, self.function
+        if code.co_name == self._name and (self._project_path(code.co_filename), code.co_firstlineno) == self._place:
+            # Defaults belong to a run, unless an edit has changed them.
+            is_edited = digest_of(_defaults(twin)) != self._defaults_digest and twin.__code__ is not self.original
+            _assign(function, twin.__code__, *_defaults(twin if is_edited else function))
 
     def compile(self, text: str, transform: Transform | None = None) -> FunctionType:
         """`text` is the function from its `def` on, as indented in the file. Raises SyntaxError."""
@@ -125,6 +137,10 @@ class LiveCode:
                 setattr(holder, name, value)
         except Exception as error:
             raise CannotSwap(str(error)) from None
+
+
+def _defaults(function: FunctionType) -> tuple[Any, Any]:
+    return function.__defaults__, function.__kwdefaults__
 
 
 def _assign(function: FunctionType, code: CodeType, defaults: Any, keyword_defaults: Any) -> None:

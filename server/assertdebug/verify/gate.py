@@ -1,10 +1,10 @@
 """The gate that every repair passes before a user sees it."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from assertdebug.present.verdicts import difference_text, tested_repair, why_not
-from assertdebug.present.wording import guard_warning
+from assertdebug.present.wording import guard_warning, shortened
 from assertdebug.run import Run
 from assertdebug.values.baseline import Baseline
 from assertdebug.values.cases import Case, CaseResult
@@ -12,9 +12,13 @@ from assertdebug.values.code import Target
 from assertdebug.values.report import Candidate, Tested
 from assertdebug.values.text import SourceText
 from assertdebug.values.verdict import Patch, Verdict
+from assertdebug.verify.crash_sites import CrashSites, prints_less
 from assertdebug.verify.footprint import footprint_of
 from assertdebug.verify.judge import Depth, verify
 from assertdebug.verify.objections import Vetting
+from assertdebug.verify.silencing import crashes
+
+_LINES_SHOWN = 3
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,8 @@ class Rejection:
 
     reason: str
     failure: CaseResult | None = None
+    is_silencer: bool = False
+    """No warm worker can tell one, so it is no sign that screening has gone wrong."""
 
 
 def rejection(verdict: Verdict, wanted: Collection[Case]) -> Rejection | None:
@@ -55,6 +61,7 @@ class Gate:
         self.vetting = Vetting(function, baseline, run.expect)
         self._run, self._baseline, self._on_verdict = run, baseline, on_verdict
         self._wanted = frozenset(result.case for result in baseline.failing)
+        self._crashes, self._sites = crashes(baseline), CrashSites(run.workspace)
         self._reasons_told: set[str] = set()
         self._verified: dict[frozenset[SourceText], tuple[Candidate, Verdict, Depth]] = {}
 
@@ -65,7 +72,15 @@ class Gate:
     def tested(self, candidate: Candidate) -> Tested | None:
         """None unless it is verified."""
         known = self._verified.get(texts_of(candidate.changes))
-        return tested_repair(known[1], len(self._baseline.left_failing)) if known else None
+        if known is None:
+            return None
+        tested = tested_repair(known[1], len(self._baseline.left_failing))
+        outputs = (f"; {_ending(result)}" for _, result in self._after_crashes(known[1]))
+        return replace(tested, summary=tested.summary + "".join(outputs))
+
+    def _after_crashes(self, verdict: Verdict) -> list[tuple[CaseResult, CaseResult]]:
+        results = {one.case: one.result for one in verdict.those("mended") if one.result}
+        return [(crash, results[crash.case]) for crash in self._crashes if crash.case in results]
 
     def has_unknown_effects(self, candidate: Candidate) -> bool:
         """Whether it may change a function that it does not edit, and that was not compared."""
@@ -79,6 +94,9 @@ class Gate:
             return None
         if reason := self.vetting.objection(candidate):
             return Rejection(reason)
+        for crash in self._crashes:
+            if how := await self._sites.avoidance(crash, candidate.changes, self._run.budget):
+                return _silencer(how)
         rejected = await self._judge(candidate, Depth.FIRST_FAILURE)
         if checks := self.tested(candidate):
             self._on_verdict(candidate, checks)
@@ -103,6 +121,8 @@ class Gate:
         run, key = self._run, texts_of(candidate.changes)
         verdict = await verify(run.workspace, self._baseline, candidate.changes, run.budget, depth)
         rejected = rejection(verdict, self._wanted) or _side_effect(candidate, verdict)
+        if not rejected and any(prints_less(*pair) for pair in self._after_crashes(verdict)):
+            rejected = _silencer("less is printed than before it")
         self._warn_of_the_guard(verdict)
         if rejected is None:
             self._verified[key] = candidate, verdict, depth
@@ -122,6 +142,17 @@ class Gate:
             if is_stopped and one.case in self._baseline.results and one.result and one.result.refusals:
                 self._run.remarks.warn(guard_warning([one.case.id], one.result.refusals[0]))
                 return
+
+
+def _silencer(how: str) -> Rejection:
+    return Rejection(f"It only silences the crash: {how}.", is_silencer=True)
+
+
+def _ending(result: CaseResult) -> str:
+    """Only the user can tell whether that is right."""
+    lines = [shortened(line.strip(), 80) for line in result.output.splitlines() if line.strip()]
+    shown = " ⏎ ".join(["…"] * (len(lines) > _LINES_SHOWN) + lines[-_LINES_SHOWN:])
+    return f"the script then prints {f'`{shown}`' if lines else 'nothing'}"
 
 
 def _side_effect(candidate: Candidate, verdict: Verdict) -> Rejection | None:

@@ -3,8 +3,7 @@
 import ast
 import contextlib
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,11 +15,13 @@ from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import Candidate
 from assertdebug.values.text import FileChange, SourceText
+from assertdebug.verify.silencing import crashes, dodges, skipped_work, surplus
 
 _TEST_SNIFFING = re.compile(
     r"\b(?:PYTEST_CURRENT_TEST|_getframe|currentframe|inspect\.stack|SkipTest|pytest\.\w+|os\._exit)\b"
 )
 _CHECKING = re.compile(r"assert|(?:raises|warns|fail)$")
+_COST_OF_A_DODGE = 2.5
 _BROAD = ("Exception", "BaseException")
 _ORDINARY = frozenset(map(repr, (0, 1, 2, -1, 0.0, 1.0, "", b"", " ", True, False, None, [], (), {})))
 
@@ -42,18 +43,30 @@ class Vetting:
                 before, after = (_touched(source, change) for source in (change.before, change.after))
             except RunError as error:
                 return error.cause
-            lost = _surplus(_checks, before, after)
+            lost = surplus(_checks, before, after)
             if self._is_test_file(change.before.path):
-                lost += _surplus(_tests, before, after)
+                lost += surplus(_tests, before, after)
             if lost:
                 return f"It weakens or removes `{shortened(lost[0], 80)}`."
-            if gained := _surplus(_swallowers, after, before):
+            if gained := surplus(_swallowers, after, before):
                 return f"It swallows {gained[0]}."
-            if gained := _surplus(_sniffing, after, before):
+            if gained := surplus(_sniffing, after, before):
                 return f"It meddles with the test run, through `{gained[0]}`."
             if special := self._special_case(before, after):
                 return f"It treats a test's input, {shortened(special, 80)}, as a special case."
+            for crash in crashes(self.baseline):
+                if crash.failure and (how := skipped_work(before, after, crash.failure)):
+                    return f"It only silences the crash: it {how}."
         return None
+
+    def surcharge(self, candidate: Candidate) -> float:
+        """For an edit that passed `objection`, and that more likely avoids a crash than mends it."""
+        failures = [crash.failure for crash in crashes(self.baseline) if crash.failure]
+        for change in candidate.changes if failures else ():
+            before, after = (_touched(source, change) for source in (change.before, change.after))
+            if any(dodges(before, after, failure) for failure in failures):
+                return _COST_OF_A_DODGE
+        return 0.0
 
     def is_test_code(self, function: Target) -> bool:
         """Fakes and callbacks that a test hands to the target are no place for a fix."""
@@ -84,7 +97,7 @@ class Vetting:
         }
         known = {repr(node.value) for node in before if isinstance(node, ast.Constant)}
         prose = " ".join([self.expect, *(re.sub(r"(?s)>>>.*", "", text) for text in known if " " in text)])
-        for text in _surplus(_compared, after, before):
+        for text in surplus(_compared, after, before):
             is_described = re.search(rf"(?<!\w){re.escape(text.strip(chr(39)))}(?!\w)", prose)
             if text in arguments and text not in _ORDINARY and text not in known and not is_described:
                 return text
@@ -94,7 +107,7 @@ class Vetting:
 def removes_a_refusal(candidate: Candidate) -> bool:
     """Tests seldom cover every error that code raises, so their silence is no evidence that a `raise` can go."""
     return any(
-        _surplus(_raises, _touched(change.before, change), _touched(change.after, change))
+        surplus(_raises, _touched(change.before, change), _touched(change.after, change))
         for change in candidate.changes
     )
 
@@ -118,11 +131,6 @@ def _touched(source: SourceText, change: FileChange) -> list[ast.AST]:
                 yield from near(statement.body) if isinstance(statement, ast.ClassDef) else ast.walk(statement)
 
     return list(near(parse(source).body))
-
-
-def _surplus(find: Callable[[ast.AST], Iterable[str]], these: list[ast.AST], those: list[ast.AST]) -> list[str]:
-    counts = [Counter(found for node in nodes for found in find(node)) for nodes in (these, those)]
-    return list(counts[0] - counts[1])
 
 
 def _checks(node: ast.AST) -> Iterator[str]:

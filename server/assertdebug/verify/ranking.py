@@ -11,10 +11,11 @@ from assertdebug.values.code import Assertion, Target
 from assertdebug.values.report import Fix, Question
 from assertdebug.values.text import SourceText
 from assertdebug.verify.comparison import Sample
-from assertdebug.verify.gate import Gate, texts_of
+from assertdebug.verify.gate import Gate, Rejection, texts_of
 from assertdebug.verify.objections import removes_a_refusal
 from assertdebug.verify.questions import best_question
 from assertdebug.verify.rivals import Rival, Showing, show_rivals
+from assertdebug.verify.silencing import crashes
 from assertdebug.verify.weighing import PREFERRED_SHARE, Evidence, Group, weigh
 from assertdebug.workspace.pool import Pool
 
@@ -47,6 +48,8 @@ class Ranking:
         self._sample = Sample(function)
         self._known: set[frozenset[SourceText]] = set()
         self._showings: list[Showing] = []
+        wanted = [result for result in baseline.failing if not result.case.is_generated]
+        self._has_only_crashes = bool(wanted) and wanted == crashes(baseline)
 
     async def add(self, rivals: Sequence[Rival], assertions: Sequence[Assertion]) -> None:
         """The cheapest of `rivals`, and whatever else has passed the gate."""
@@ -74,27 +77,29 @@ class Ranking:
         baseline, pool = self._baseline, self._pool
         failing = len(pool.failing) or len(baseline.failing)
         checks = max(pool.checks, len(baseline.results), self._sample.real_calls, failing)
-        evidence = Evidence(checks - failing, failing, searched_to)
-        for _ in range(_MAX_REJECTIONS):
+        evidence = Evidence(checks - failing, failing, searched_to, self._has_only_crashes)
+        rejections = 0
+        while rejections < _MAX_REJECTIONS:
             rejected = await self._first_rejected(weigh(self._showings, self._sample, evidence), is_last)
             if rejected is None:
                 break
-            self._showings.remove(rejected)
+            self._showings.remove(rejected[0])
+            rejections += not rejected[1].is_silencer
         ranked = self._ranked(weigh(self._showings, self._sample, evidence))
         self._on_change(ranked)
         return ranked
 
-    async def _first_rejected(self, groups: list[Group], is_last: bool) -> Showing | None:
+    async def _first_rejected(self, groups: list[Group], is_last: bool) -> tuple[Showing, Rejection] | None:
         is_settled, budget = self._singles_out(groups), self._run.budget
         leaders = [group.showings[0] for group in _worth_showing(groups)[: 1 if is_settled else MAX_FIXES]]
         for leader in leaders:
-            if not budget.spent and await self._gate.offer(leader.rival.candidate) and not budget.spent:
-                return leader
+            if not budget.spent and (why := await self._gate.offer(leader.rival.candidate)) and not budget.spent:
+                return leader, why
         # After one that is singled out come any others that were shown before the comparison.
         for showing in filter(None, map(self._speaker, _worth_showing(groups) if is_settled or is_last else ())):
             self._on_change(self._ranked(groups))
-            if not budget.spent and await self._gate.confirm(showing.rival.candidate):
-                return showing
+            if not budget.spent and (why := await self._gate.confirm(showing.rival.candidate)):
+                return showing, why
         return None
 
     def _is_harmless(self, showing: Showing) -> bool:
@@ -109,7 +114,8 @@ class Ranking:
     def _singles_out(self, groups: list[Group]) -> bool:
         # A generated input or a model's test is a guess at what is wanted, and no code is bent to fit a guess.
         is_wanted = any(not result.case.is_generated for result in self._baseline.failing)
-        if not groups or not is_wanted or self._baseline.left_failing:
+        # Nor does the end of a crash show that the result is right.
+        if not groups or not is_wanted or self._has_only_crashes or self._baseline.left_failing:
             return False
         return groups[0].share >= PREFERRED_SHARE and self._is_safe(groups[0].showings[0])
 

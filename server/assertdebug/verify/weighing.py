@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from assertdebug.verify.behaviour import Behaviour, is_crash
+from assertdebug.verify.behaviour import Behaviour, behaviour_of, is_crash
 from assertdebug.verify.comparison import Sample
 from assertdebug.verify.rivals import Showing
 
@@ -16,6 +16,7 @@ PREFERRED_SHARE = 0.87
 _SHARPNESS = 1.5
 _COST_OF_A_MODELS_EDIT = 2.5
 _COST_OF_A_BROKEN_ASSERTION = 1.0
+_COST_OF_CHANGING_ALL = 4.0
 _MOST_BITS = 5
 
 
@@ -34,11 +35,15 @@ class Evidence:
     passing: int
     failing: int
     searched_to: float = math.inf
+    has_only_crashes: bool = False
+    """Then what worked before is all that is known to be wanted."""
 
 
 def weigh(showings: Sequence[Showing], sample: Sample, evidence: Evidence) -> list[Group]:
     """The heaviest group first."""
     costs = {showing: _cost(showing, sample) for showing in showings}
+    if evidence.has_only_crashes:
+        costs = {one: cost + _COST_OF_CHANGING_ALL * _changed(one, sample) for one, cost in costs.items()}
     groups: list[Group] = []
     for showing in sorted(showings, key=costs.__getitem__):
         home = next((group for group in groups if _agree(group.showings[0], showing)), None)
@@ -66,6 +71,12 @@ def _cost(showing: Showing, sample: Sample) -> float:
         + 0.5 * bool(sample.broken_by(showing.outcomes))
         + _COST_OF_A_BROKEN_ASSERTION * len(showing.broken_assertions)
     )
+
+
+def _changed(showing: Showing, sample: Sample) -> float:
+    """The share of the calls that returned before which now do something else."""
+    pairs = [pair for pair in zip(sample.original, showing.answers, strict=False) if pair[0].kind == "returned"]
+    return sum(behaviour_of(before) != after for before, after in pairs) / max(1, len(pairs))
 
 
 def _cost_of_none(evidence: Evidence, bits: float) -> float:

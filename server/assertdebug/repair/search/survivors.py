@@ -40,7 +40,7 @@ class Survivors:
         # Vetting comes first: a worker on a newer Python may accept text that this one cannot parse.
         if vetting.objection(candidate) is None:
             smell = smell_cost(loaded, trial.text)
-            candidate = replace(candidate, cost=candidate.cost + smell)
+            candidate = replace(candidate, cost=candidate.cost + smell + vetting.surcharge(candidate))
             self.rivals.append(Rival(candidate, Swap(loaded, trial.text), is_odd=smell > 0))
             self.offering = self.offering or asyncio.ensure_future(self._offer_first())
 
@@ -51,7 +51,7 @@ class Survivors:
             if rejected is None:
                 return
             self.rivals.remove(best)
-            self._rejections += 1
+            self._rejections += not rejected.is_silencer
             if self._rejections == _MAX_REJECTIONS:
                 self._run.remarks.warn(
                     f"The search was ended: edits that pass in a warm process fail in a fresh one. {rejected.reason}"

@@ -35,7 +35,11 @@ ERRORS = {
         ["m.py::f", *EXAMPLE],
         ["--nope", "-m pytest"],
     ),
-    "script": ({"m.py": SOUND + "input()\n"}, ["m.py::f", *EXAMPLE], ["keyboard input", "__main__"]),
+    "script": (
+        {"m.py": "def f(x):\n    return x + n\nn = input()\n"},
+        ["m.py::f", *EXAMPLE],
+        ["`n`", "keyboard input"],
+    ),
     "bad example": ({"m.py": SOUND}, ["m.py::f", "--example", "f(1) =="], ["not valid Python", "such as"]),
     "example of nothing": ({"m.py": SOUND}, ["m.py::f", "--example", "g(1)"], ["name 'g'", "must call the function"]),
     "example that misses": ({"m.py": SOUND}, ["m.py::f", "--example", "1 == 1"], ["none reached f", "--example"]),

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from assertdebug.present.wording import counted, listed
+from assertdebug.source.django_project import manage_script
 from assertdebug.values.baseline import SuiteFiles
 from assertdebug.values.cases import Case, CaseResult, Failure
 from assertdebug.values.code import Target
@@ -57,23 +58,35 @@ class Obstacles:
             ran = {result.case.id for result in batch.results if result.case in chosen}
             failures = batch.import_failures.items()
             problems += [self.import_error(name, failure) for name, failure in failures if name not in ran]
-            if not batch.has_pytest and (self._files.need_pytest or self._workspace.pytest_arguments):
-                problems.append(
-                    RunError(
-                        f"The project's tests need pytest, which {self._workspace.python} does not have.",
-                        "Install it there with `python -m pip install pytest`, "
-                        "or choose another interpreter (--python).",
-                    )
-                )
+            found_none = self._workspace.pytest_arguments and not any(case.is_a_test for case in batch.collected)
+            if not batch.has_pytest and (self._files.need_pytest or found_none):
+                problems.append(self._lack_of_pytest())
         return list({str(problem): problem for problem in problems}.values())
 
-    def never_reached(self, results: list[CaseResult]) -> RunError:
+    def _lack_of_pytest(self) -> RunError:
+        workspace = self._workspace
+        lack = f"which {workspace.python} does not have"
+        next_step = "Install it there with `python -m pip install pytest`, or choose another interpreter (--python)."
+        if manage_script(workspace.project.root):
+            lack += ", or which is not set up for Django"
+            next_step = "Install pytest and pytest-django, and set DJANGO_SETTINGS_MODULE in pytest.ini."
+        if workspace.pytest_arguments:
+            return RunError(
+                f"No test matches {listed(workspace.pytest_arguments)}. "
+                f"Options and plain test functions need pytest, {lack}.",
+                f"Name a file, a folder, `file.py::Class::test` or a dotted label. {next_step}",
+            )
+        return RunError(f"The project's tests need pytest, {lack}.", next_step)
+
+    def never_reached(self, results: list[CaseResult], import_failure: Failure | None) -> RunError:
         name = self._function.qualname
         next_step = f"Give an example that should be true, such as `{name}(...) == ...` (--example), or write a test."
         if self.cut_short():
             return RunError(
                 f"The time was up before any test reached {name}.", "Raise the budget, or name a test (--test)."
             )
+        if not results and import_failure:
+            return self.import_error(self._workspace.project.module, import_failure)
         if not results:
             return RunError(f"Found no test, doctest or example that runs {name}.", next_step)
         if any(result.reached for result in results):

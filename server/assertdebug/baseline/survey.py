@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
-from assertdebug.baseline.crashed_import import crashed_import
+from assertdebug.baseline.crashed_import import may_have_crashed, run_import
 from assertdebug.baseline.doubts import Doubts, SecondLook, second_look
 from assertdebug.baseline.obstacles import Obstacles
 from assertdebug.baseline.relevance import Relevance
@@ -12,7 +12,7 @@ from assertdebug.present.wording import counted, tests_named
 from assertdebug.run import Run
 from assertdebug.source.discovery import find_doctests, find_suite_files
 from assertdebug.values.baseline import Baseline, SuiteFiles
-from assertdebug.values.cases import Case, CaseResult
+from assertdebug.values.cases import Case, CaseResult, Failure
 from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError
 from assertdebug.workspace.job import Batch, Fingerprint, Job, Search
@@ -106,6 +106,7 @@ class _Surveyor:
         self._sought = files if files and not run.workspace.pytest_arguments else SuiteFiles()
         self._batches: list[Batch] = []
         self._failed = False
+        self._import_failure: Failure | None = None
         self._second_look = SecondLook()
         self._fruitless = run.budget.share(_SHARE_OF_A_FRUITLESS_SEARCH)
         self._fruitful = run.budget.share(_SHARE_ONCE_A_CASE_FAILS)
@@ -174,8 +175,13 @@ class _Surveyor:
     async def try_the_import(self) -> None:
         is_reached = any(result.reached for batch in self._batches for result in batch.results)
         is_asked = self._leads.examples or self._run.workspace.pytest_arguments
-        if not (is_reached or is_asked) and (batch := await crashed_import(self._run, self._function)):
-            self._batches.insert(0, batch)
+        if is_reached or is_asked:
+            return
+        batch = await run_import(self._run, self._function)
+        for result in batch.results:
+            self._import_failure = result.failure
+            if may_have_crashed(self._function, result):
+                self._batches.insert(0, batch)
 
     def conclude(self) -> Survey:
         run, name = self._run, self._function.qualname
@@ -205,7 +211,7 @@ class _Surveyor:
             run.remarks.checked(f"{counted(len(chosen), 'case')} reached {name}; {verdict}")
         return Survey(
             baseline,
-            None if chosen else obstacles.never_reached(results),
+            None if chosen else obstacles.never_reached(results, self._import_failure),
             None
             if baseline.failing
             else Doubts(run, self._function, obstacles).first(self._batches, every, self._second_look),

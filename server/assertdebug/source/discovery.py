@@ -55,10 +55,14 @@ def _suite_files(root: Path, texts: Mapping[Path, str], every: tuple[Path, ...],
     return SuiteFiles(
         every,
         unusual=tuple(path for path in every if has_unusual_name(path) and path in wanted),
-        need_pytest=tuple(path for path in every if _PYTEST_STYLE.search(texts[path])),
+        need_pytest=tuple(path for path in every if needs_pytest(texts[path])),
         configured=not only and _configures_pytest(root),
         only=only,
     )
+
+
+def needs_pytest(text: str) -> bool:
+    return bool(_PYTEST_STYLE.search(text))
 
 
 def may_hold_tests(path: Path) -> bool:

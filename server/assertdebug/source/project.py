@@ -4,6 +4,7 @@ import re
 import tempfile
 from pathlib import Path
 
+from assertdebug.source.django_project import manage_script, sets_pytest_up_for_django
 from assertdebug.values.code import Project
 from assertdebug.values.text import SourceText
 
@@ -35,6 +36,9 @@ def project_root(path: Path, workspace: Path | None = None) -> Path:
         if folder == workspace:
             break
     marked = [folder for folder in folders if any((folder / marker).exists() for marker in _MARKERS)]
+    # pytest may be set up in a folder above `manage.py`, with the tests beside it.
+    if not any(map(sets_pytest_up_for_django, marked[:1])):
+        marked = [folder for folder in folders if folder in marked or manage_script(folder)]
     tested = [folder for folder in folders[:3] if (folder / "tests").is_dir() or (folder / "conftest.py").exists()]
     return [
         *marked,

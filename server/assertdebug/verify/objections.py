@@ -55,7 +55,7 @@ class Vetting:
             if special := self._special_case(before, after):
                 return f"It treats a test's input, {shortened(special, 80)}, as a special case."
             for crash in crashes(self.baseline):
-                if crash.failure and (how := skipped_work(before, after, crash.failure)):
+                if crash.failure and (how := skipped_work(before, after, crash.failure, candidate.origin != "search")):
                     return f"It only silences the crash: it {how}."
         return None
 

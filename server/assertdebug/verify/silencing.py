@@ -1,6 +1,7 @@
 """Reads from an edit that it would end a command's crash by leaving the work out."""
 
 import ast
+import builtins
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -38,16 +39,21 @@ def surplus(find: Callable[[ast.AST], Iterable[str]], these: Nodes, those: Nodes
     return list(counts[0] - counts[1])
 
 
-def skipped_work(before: Nodes, after: Nodes, failure: Failure) -> str | None:
-    """Both are the nodes of the definitions that it touches. Returns how it does so."""
+def skipped_work(before: Nodes, after: Nodes, failure: Failure, may_rewrite: bool) -> str | None:
+    """Both are the nodes of the definitions that it touches. Returns how it does so.
+
+    A model `may_rewrite` several statements as one, which a small edit never does.
+    """
 
     def only_lost(find: Callable[[ast.AST], Iterable[str]]) -> list[str]:
         return [] if surplus(find, after, before) else surplus(find, before, after)
 
-    if removed := _removed(before, after):
+    if removed := _removed(before, after, may_rewrite):
         return f"removes `{shortened(removed[0], 80)}`"
     crashing = _OUTPUT | {frame.function for frame in failure.frames}
-    if lost := [name for name in only_lost(_calls) if name in crashing]:
+    lost = [name for name in surplus(_calls, before, after) if name in crashing]
+    gained = [name for name in surplus(_calls, after, before) if may_rewrite or not hasattr(builtins, name)]
+    if lost and not gained:
         return f"no longer calls `{lost[0]}`"
     if surplus(_early_ends, after, before):
         return "always leaves early"
@@ -72,11 +78,11 @@ def dodges(before: Nodes, after: Nodes, failure: Failure) -> bool:
     return failure.exception in ("TypeError", "ZeroDivisionError") and bool(is_swapped)
 
 
-def _removed(before: Nodes, after: Nodes) -> list[str]:
+def _removed(before: Nodes, after: Nodes, may_rewrite: bool) -> list[str]:
     """The statements that are gone, unless something new may do their work."""
     lost = surplus(_work, before, after)
     for text in surplus(_work, after, before):
-        if not (forerunner := get_close_matches(text, lost, 1, _ALIKE)):
+        if not (forerunner := get_close_matches(text, lost, 1, _ALIKE * may_rewrite)):
             return []
         lost.remove(forerunner[0])
     return lost

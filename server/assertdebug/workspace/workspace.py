@@ -21,9 +21,10 @@ from assertdebug.workspace.encoding import encode_case, encode_traced
 from assertdebug.workspace.job import Batch, Job
 from assertdebug.workspace.process import start_probe
 from assertdebug.workspace.reading import OnResult, Reader, early_death
+from assertdebug.workspace.runners import tests_of
 from assertdebug.workspace.scratch import require_room
 from assertdebug.workspace.worker import Worker, start_worker
-from assertdebug_probe.protocol.set_up import GuardRules, SetUp, Tests
+from assertdebug_probe.protocol.set_up import GuardRules, SetUp
 
 MAX_DEATHS = 3
 _LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
@@ -227,7 +228,7 @@ class Workspace:
             "sources": {str(path): self.source_of(path).text for path in supplied},
             "traced": [encode_traced(one, job.blocks or basic_blocks(one)) for one in traced],
             "cases": [encode_case(case) for case in job.cases],
-            "tests": self._tests(job),
+            "tests": tests_of(job, self.project.root, self.pytest_arguments),
             "guard": rules if self._is_guarded(job) else None,
             "case_seconds": self.case_seconds,
             "import_seconds": max(self.case_seconds, settings.budget / 2),
@@ -242,28 +243,3 @@ class Workspace:
             "worker": None,
             "debugger": None,
         }
-
-    def _tests(self, job: Job) -> Tests:
-        if search := job.search:
-            files = search.files
-            arguments = [*self.pytest_arguments, *search.arguments]
-            return {
-                "pytest": {"arguments": arguments, "also": [] if arguments else _names(files.unusual)},
-                "unittest_files": _names(files.every),
-                "search": {"first": _names(files.likely), "done": sorted(search.done), "hints": search.hints},
-            }
-        arguments = list(self.pytest_arguments) or _files_of(job.cases, "pytest")
-        return {
-            "pytest": {"arguments": arguments, "also": []} if _files_of(job.cases, "pytest") else None,
-            "unittest_files": _files_of(job.cases, "unittest"),
-            "search": None,
-        }
-
-
-def _names(paths: Sequence[Path]) -> list[str]:
-    return [str(path) for path in paths]
-
-
-def _files_of(cases: Sequence[Case], kind: str) -> list[str]:
-    files = (case.location.path if case.location else case.id.partition("::")[0] for case in cases if case.kind == kind)
-    return list(dict.fromkeys(map(str, files)))

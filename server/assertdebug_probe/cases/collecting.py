@@ -26,7 +26,8 @@ def with_cases(context: Context, work: Callable[[Suite], None]) -> None:
     def proceed(found: Suite) -> None:
         work(found._replace(cases=_chosen(context, found.cases)))
 
-    if tests["pytest"] and importlib.util.find_spec("pytest"):
+    django = tests["django"]
+    if tests["pytest"] and importlib.util.find_spec("pytest") and (not django or django["prefers_pytest"]):
         # Files in the project must gain no bytecode, but pytest itself is slow to import without.
         sys.dont_write_bytecode = bool(context.setup["guard"]) or not _is_outside_project(context, sys.prefix)
         from assertdebug_probe.cases.pytest_cases import with_pytest_cases
@@ -38,11 +39,32 @@ def with_cases(context: Context, work: Callable[[Suite], None]) -> None:
         return
     if tests["pytest"]:
         context.wire.send({"event": "no_pytest"})
-    if tests["unittest_files"]:
-        from assertdebug_probe.cases.unittest_cases import load_unittest_cases
+    if django and not _has_only_scripts(context.setup):
+        _with_django(context, django["manage"], proceed)
+    elif tests["unittest_files"]:
+        from assertdebug_probe.cases.unittest_cases import importable_name, load_unittest_cases
 
-        proceed(Suite(list(load_unittest_cases(context, tests["unittest_files"]))))
+        loaded = (load_unittest_cases(context, path, importable_name(path)) for path in tests["unittest_files"])
+        proceed(Suite([case for cases in loaded for _, case in cases]))
     else:
+        proceed(Suite(()))
+
+
+def _has_only_scripts(setup: SetUp) -> bool:
+    """They set up what they need themselves."""
+    are_scripts = ["command" in case and bool(case["command"]["arguments"]) for case in setup["cases"]]
+    return bool(are_scripts) and all(are_scripts) and not setup["tests"]["search"]
+
+
+def _with_django(context: Context, manage: str, proceed: Callable[[Suite], None]) -> None:
+    """An example may well need no Django, so only tests make it a problem that it does not start."""
+    from assertdebug_probe.cases.django_cases import with_django_cases
+
+    if trouble := with_django_cases(context, manage, proceed):
+        if context.setup["tests"]["unittest_files"]:
+            cause = f"Django stopped before it ran any test: {trouble.rstrip('.')}."
+            next_step = f"See that `{sys.executable} manage.py test` works, or choose another interpreter (--python)."
+            context.wire.send({"event": "problem", "cause": cause, "next_step": next_step})
         proceed(Suite(()))
 
 
@@ -77,7 +99,9 @@ def _chosen(context: Context, tests: Sequence[Runnable]) -> list[Runnable]:
         found = [test for test in by_id.values() if test.case["id"] not in done]
         found.sort(key=lambda test: rank.get((test.case["location"] or ("",))[0], len(rank)))
         hints = list(map(_plain, search["hints"]))
-        chosen += sorted(found, key=lambda test: not any(hint in _plain(test.case["id"]) for hint in hints))
+        chosen += sorted(
+            found, key=lambda test: (test.stage, not any(hint in _plain(test.case["id"]) for hint in hints))
+        )
     return chosen
 
 

@@ -16,6 +16,8 @@ class Runnable:
     """It can run any number of times."""
 
     case: Case
+    stage = 0
+    """Its runner puts it after all those of a lower one."""
     output = ""
     """The end of what a command printed in its last run."""
 

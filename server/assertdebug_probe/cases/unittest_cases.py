@@ -3,7 +3,7 @@
 import os
 import sys
 import unittest
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -77,35 +77,39 @@ class _Result(unittest.TestResult):
             self.addError(test, err)
 
 
-def load_unittest_cases(context: Context, paths: Sequence[str]) -> Iterator[Runnable]:
-    for path in paths:
-        name = os.path.relpath(path, context.setup["root"]).replace(os.sep, "/")
-        try:
-            with context.watchdog.limit(context.setup["import_seconds"]):
-                module = context.imports.timed(partial(import_file, path, _importable_name(path)))
-                suite = unittest.defaultTestLoader.loadTestsFromModule(module)
-        except unittest.SkipTest:
-            continue
-        except BaseException as error:
-            if getattr(error, "name", None) != "pytest":  # The server knows that there is none.
-                context.wire.send({"event": "import_failed", "name": name, "failure": describe(error, context.places)})
-            continue
-        for test in _flatten(suite):
-            if type(test).__module__ == "doctest":
-                yield _DoctestOfASuite(test, name, path)
-            else:
-                yield UnittestCase(test, f"{name}::{type(test).__name__}::{test._testMethodName}", path)
+def load_unittest_cases(context: Context, path: str, module_name: str) -> Iterator[tuple[str, Runnable]]:
+    """The selected ones, each with the id that unittest has for it."""
+    name = os.path.relpath(path, context.setup["root"]).replace(os.sep, "/")
+    try:
+        with context.watchdog.limit(context.setup["import_seconds"]):
+            module = context.imports.timed(partial(import_file, path, module_name))
+            suite = unittest.defaultTestLoader.loadTestsFromModule(module)
+    except unittest.SkipTest:
+        return
+    except BaseException as error:
+        if getattr(error, "name", None) != "pytest":  # The server knows that there is none.
+            context.wire.send({"event": "import_failed", "name": name, "failure": describe(error, context.places)})
+        return
+    selected = context.setup["tests"]["selected"]
+    for test in flatten(suite):
+        case: Runnable
+        if type(test).__module__ == "doctest":
+            case = _DoctestOfASuite(test, name, path)
+        else:
+            case = UnittestCase(test, f"{name}::{type(test).__name__}::{test._testMethodName}", path)
+        if selected is None or any(f"{case.case['id']}::".startswith(f"{one}::") for one in selected):
+            yield test.id(), case
 
 
-def _flatten(suite: unittest.TestSuite) -> Iterator[unittest.TestCase]:
+def flatten(suite: unittest.TestSuite) -> Iterator[unittest.TestCase]:
     for test in suite:
         if isinstance(test, unittest.TestSuite):
-            yield from _flatten(test)
+            yield from flatten(test)
         else:
             yield test
 
 
-def _importable_name(path: str) -> str:
+def importable_name(path: str) -> str:
     folder, filename = os.path.split(path)
     parts = [os.path.splitext(filename)[0]]
     while os.path.exists(os.path.join(folder, "__init__.py")):

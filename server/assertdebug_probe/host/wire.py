@@ -22,6 +22,8 @@ class Wire:
         self._requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._lock = _thread.allocate_lock()
         self._owner = _getpid()
+        self.last_acts: list[Callable[[], None]] = []
+        """They run in another thread when the line closes, and have a moment only."""
         # From here on, the user's code reads nothing and prints to the log that is stderr.
         with open(os.devnull, "rb") as nothing:
             os.dup2(nothing.fileno(), 0)
@@ -34,6 +36,8 @@ class Wire:
         def read() -> None:
             for line in self._incoming:
                 self._requests.put(line)
+            for act in self.last_acts:
+                act()
             on_close()
 
         _thread.start_new_thread(read, ())

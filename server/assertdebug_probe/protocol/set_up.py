@@ -81,9 +81,20 @@ class Search(TypedDict):
     hints: Sequence[str]
 
 
+class Django(TypedDict):
+    """`manage` is the path of manage.py."""
+
+    manage: str
+    prefers_pytest: bool
+
+
 class Tests(TypedDict):
+    """Without pytest, only the tests at or under the `selected` ids count, if there are any such."""
+
     pytest: PytestRun | None
     unittest_files: Sequence[str]
+    selected: Sequence[str] | None
+    django: Django | None
     search: Search | None
 
 

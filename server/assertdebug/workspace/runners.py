@@ -1,0 +1,52 @@
+"""Tells a probe where a job's tests are, in the terms of each runner that its interpreter may have."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from assertdebug.source.discovery import needs_pytest, read_leniently
+from assertdebug.source.django_project import manage_script, sets_pytest_up_for_django
+from assertdebug.source.selection import selection_of, without_labels
+from assertdebug.values.cases import Case
+from assertdebug.workspace.job import Job
+from assertdebug_probe.protocol.set_up import Django, Tests
+
+
+def tests_of(job: Job, root: Path, pytest_arguments: Sequence[str]) -> Tests:
+    if search := job.search:
+        files = search.files
+        arguments = without_labels([*pytest_arguments, *search.arguments], root)
+        selection = selection_of(arguments, root) if arguments else None
+        every = selection.files if selection else files.every
+        return {
+            "pytest": {"arguments": arguments, "also": [] if arguments else _names(files.unusual)},
+            "unittest_files": _names(every),
+            "selected": selection.ids if selection else None,
+            "search": {"first": _names(files.likely), "done": sorted(search.done), "hints": search.hints},
+            "django": _django(root, every),
+        }
+    pytest_files = _files_of(job.cases, "pytest")
+    return {
+        "pytest": {"arguments": without_labels(pytest_arguments, root) or pytest_files, "also": []}
+        if pytest_files
+        else None,
+        "unittest_files": _files_of(job.cases, "unittest"),
+        "selected": None,
+        "search": None,
+        "django": _django(root, ()),
+    }
+
+
+def _django(root: Path, files: Sequence[Path]) -> Django | None:
+    if (script := manage_script(root)) is None:
+        return None
+    is_for_pytest = sets_pytest_up_for_django(root) or all(needs_pytest(read_leniently(path)) for path in files)
+    return {"manage": str(script), "prefers_pytest": is_for_pytest}
+
+
+def _names(paths: Sequence[Path]) -> list[str]:
+    return [str(path) for path in paths]
+
+
+def _files_of(cases: Sequence[Case], kind: str) -> list[str]:
+    files = (case.location.path if case.location else case.id.partition("::")[0] for case in cases if case.kind == kind)
+    return list(dict.fromkeys(map(str, files)))

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from assertdebug_probe.cases.case_loop import run_cases
 from assertdebug_probe.cases.collecting import import_runners, with_cases
 from assertdebug_probe.cases.runnable import Suite
+from assertdebug_probe.children.inviting import invite_children, lay_out_site
 from assertdebug_probe.guard.audit_hook import Guard
 from assertdebug_probe.guard.children import notice_children
 from assertdebug_probe.host import platform_calls
@@ -28,13 +29,17 @@ def main() -> None:
     sys.dont_write_bytecode = True
     os.environ["PYTHONDONTWRITEBYTECODE"] = "1"  # For the programs that tests start.
     rules = setup["guard"]
-    platform_calls.prepare_process(may_have_children=not rules or rules["programs"])
+    may_have_children = not rules or rules["programs"]
+    platform_calls.prepare_process(may_have_children)
+    if may_have_children and not setup["worker"]:
+        lay_out_site(setup, scratch)
+        invite_children(scratch)
     marks, guard = Marks(scratch), Guard()
-    notice_children(marks)
+    on_child = notice_children(marks)
     if rules:
         guard.install(rules, scratch, setup["memory_bytes"], setup["debugger"]["port"] if setup["debugger"] else None)
     wire.listen(on_close=platform_calls.end_process_tree)
-    context = Context(wire, marks, guard)
+    context = Context(wire, marks, guard, on_child)
     _extend_import_path(setup)
     sys.argv = [setup["path"]]
     if setup["seed"] is not None:
@@ -63,7 +68,8 @@ def _extend_import_path(setup: SetUp) -> None:
     """As `python -m pytest` does, and so that the project's copy wins over an installed one."""
     root = setup["root"]
     sys.path.insert(0, root)
-    for import_root in dict.fromkeys(module["import_root"] for module in setup["modules"].values()):
+    sources = filter(os.path.isdir, [os.path.join(root, "src")])
+    for import_root in dict.fromkeys([*sources, *(module["import_root"] for module in setup["modules"].values())]):
         if os.path.basename(import_root) in ("src", "lib") and import_root != root:
             sys.path.insert(0, import_root)
         elif import_root not in sys.path:

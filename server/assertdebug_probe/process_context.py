@@ -2,6 +2,7 @@
 
 import builtins
 import sys
+from collections.abc import Callable
 from types import ModuleType
 
 from assertdebug_probe.activity import ActivityLog
@@ -21,8 +22,8 @@ from assertdebug_probe.watchdog import Watchdog
 
 
 class Context:
-    def __init__(self, wire: Wire, marks: Marks, guard: Guard) -> None:
-        self.wire, self.marks, self.guard = wire, marks, guard
+    def __init__(self, wire: Wire, marks: Marks, guard: Guard, on_child: list[Callable[[], None]]) -> None:
+        self.wire, self.marks, self.guard, self.on_child = wire, marks, guard, on_child
         setup = self.setup = wire.start["setup"]
         self.scratch = wire.start["scratch"]
         self.plain_import_path = tuple(sys.path)
@@ -33,7 +34,7 @@ class Context:
         self.imports = ImportClock()
         self.imports.listeners.append(marks.importing)
         self.watchdog = Watchdog(self.recorder, self.imports, setup["memory_bytes"], setup["import_seconds"])
-        self.overlay = Overlay(setup, self.recorder.sites, wire)
+        self.overlay = Overlay(setup, self.recorder.sites, wire.send_unless_forked)
         self.reruns = Reruns(self.overlay, self.places, self.imports)
         self._modules: dict[str, ModuleType] = {}
         self._twinned: set[str] = set()

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Concatenate, ParamSpec, TypeVar
 
-from assertdebug_probe.cases.calls_of_test import calls_of_test
 from assertdebug_probe.cases.runnable import Suite
 from assertdebug_probe.cases.warming_up import prepare_modules
 from assertdebug_probe.direct.caller import Caller
@@ -71,7 +70,6 @@ def _handlers(context: Context, suite: Suite, functions: LiveFunctions) -> list[
         screen_operations.observe.answered_by(_bound(observe, screener)),
         screen_operations.callees.answered_by(_bound(callees, screener)),
         screen_operations.sample.answered_by(_bound(sample, screener)),
-        inspect_operations.calls_of_test.answered_by(_bound(_bound(calls_of_test, context), suite)),
         inspect_operations.private_names.answered_by(_bound(private_names, context)),
         inspect_operations.interpreter_facts.answered_by(_bound(interpreter_facts, context)),
     ]

@@ -132,8 +132,6 @@ async def test_inspection(project):
     code = "_hidden = 0\nclass A:\n    _own = 1\ndef f():\n    return 1\n"
     workspace = open_workspace(project, {"m.py": code, "test_m.py": "import m\ndef test_f():\n    assert m.f() == 2\n"})
     async with workspace.worker(function(workspace), (await run_suite(workspace)).collected, Budget.of(120)) as worker:
-        calls = await inspection.calls_of_test(worker, project.root / "test_m.py", ())
-        assert calls == [inspection.CallOfTest(workspace.home, 4, 3, "1")]
         assert await inspection.private_names(worker, ["A"]) >= {"_hidden", "_own"}
         facts = await inspection.interpreter_facts(worker)
         assert (facts.version, facts.pytest) == (platform.python_version(), pytest.__version__)

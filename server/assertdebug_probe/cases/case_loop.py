@@ -5,10 +5,11 @@ import os
 
 from assertdebug_probe.cases.failures import Comparison, UnexpectedPass, describe, underlying
 from assertdebug_probe.cases.hold import hold
+from assertdebug_probe.cases.observing import Observing
 from assertdebug_probe.cases.runnable import Runnable, Suite
 from assertdebug_probe.host.clocks import monotonic
 from assertdebug_probe.process_context import Context
-from assertdebug_probe.protocol.events import Failure, Result
+from assertdebug_probe.protocol.events import Failure, Observed, Result, Trace
 from assertdebug_probe.protocol.scratch_files import CRASH_LOG
 from assertdebug_probe.record.recording import Recording
 
@@ -25,6 +26,7 @@ def run_cases(context: Context, suite: Suite) -> None:
     imports = recorder.finish()
     if imports.reached:
         send({"event": "ran_at_import", "trace": imports.to_wire()})
+    observing = Observing(context)
     recorder.keeps_last_frame = bool(setup["debugger"])
     if setup["journal"]:
         recorder.journal = lambda recording: send({"event": "journal", "trace": recording.to_wire(_JOURNAL_STEPS)})
@@ -41,7 +43,7 @@ def run_cases(context: Context, suite: Suite) -> None:
             context.report_outside_cases()
             send({"event": "started", "number": number})
             context.watchdog.kill_after(3 * setup["case_seconds"] + 2, crash_log.fileno())
-            attempt = _Attempt(context, runnable, not thrifty, number == len(suite.cases) - 1)
+            attempt = _Attempt(context, observing, runnable, not thrifty, number == len(suite.cases) - 1)
             result = attempt.run(number, seconds)
             context.watchdog.cancel_kill()
             send(result)
@@ -56,9 +58,11 @@ def run_cases(context: Context, suite: Suite) -> None:
 
 
 class _Attempt:
-    def __init__(self, context: Context, runnable: Runnable, record: bool, is_last: bool) -> None:
+    def __init__(self, context: Context, observing: Observing, runnable: Runnable, record: bool, is_last: bool) -> None:
         self.recording_seconds = 0.0
-        self._context, self._runnable, self._record = context, runnable, record
+        self._context, self._observing, self._runnable, self._record = context, observing, runnable, record
+        self._observed: Observed = {"calls": None, "covered": None}
+        self._childs_trace: Trace | None = None
         self._debugger = context.setup["debugger"] if is_last else None
         self._failure: Failure | None = None
         self._recording: Recording | None = None
@@ -66,7 +70,7 @@ class _Attempt:
 
     def run(self, number: int, seconds: float) -> Result:
         context = self._context
-        context.recorder.start(context.setup["windows"] if self._record else ())
+        self._start_recording(number)
         started = self._now()
         try:
             with context.watchdog.limit(seconds):
@@ -78,6 +82,8 @@ class _Attempt:
             self._failed(error, None)
         recording = self._recording or self._finish_recording()
         wanted = recording.visits and (status == "failed" or context.setup["record"] == "all")
+        childs_trace = self._childs_trace if status == "failed" else None
+        context.recorder.reached |= bool(childs_trace)
         return {
             "event": "result",
             "number": number,
@@ -86,13 +92,24 @@ class _Attempt:
             "activity": context.activity.take(),
             "seconds": max(0.0, (self._ended or self._now()) - started),
             "failure": self._failure,
-            "trace": recording.to_wire() if wanted else None,
+            "trace": recording.to_wire() if wanted else childs_trace,
+            "observed": self._observed,
         }
 
     def _now(self) -> float:
         return monotonic() - self._context.imports.seconds
 
+    def _start_recording(self, number: int) -> None:
+        setup, recorder = self._context.setup, self._context.recorder
+        if setup["only_call"] is None:
+            recorder.start(setup["windows"] if self._record else ())
+        else:
+            function = setup["traced"][0]
+            recorder.start_at_call(setup["windows"], function["path"], function["line"], setup["only_call"])
+        self._observing.start(number)
+
     def _finish_recording(self) -> Recording:
+        self._observed, self._childs_trace = self._observing.finish()
         recorder = self._context.recorder
         self.recording_seconds = recorder.overhead + 2e-6 * len(recorder.recording.visits)
         return recorder.finish()

@@ -1,7 +1,8 @@
-"""Notices programs and forks. A program reads the files on disk, so it never sees an overlay."""
+"""Notices programs and forks. A program may read the files on disk, and never see an overlay."""
 
 import os
 import sys
+from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
@@ -36,15 +37,21 @@ _PLAIN_TOOLS = frozenset(
     }
     | {"true", "uname", "which", "whoami"}
 )
-_START_PROGRAMS = ("subprocess", "os", __name__)
+_START_PROGRAMS = ("subprocess", "os", "assertdebug_probe.children.inviting", __name__)
 
 
-def notice_children(marks: Marks) -> None:
-    """Call it before the guard is installed, so that an attempt counts also where it is refused."""
+def notice_children(marks: Marks) -> list[Callable[[], None]]:
+    """Call it before the guard is installed, so that an attempt counts also where it is refused.
+
+    What is added to the list that it returns hears of each child.
+    """
+    listeners: list[Callable[[], None]] = []
 
     def audit(event: str, arguments: tuple[Any, ...]) -> None:
         if event not in _EVENTS:
             return
+        for listener in listeners if event != "socket.connect" else ():
+            listener()
         caller = _calling_module(sys._getframe(1))
         if event in FORK_EVENTS:
             marks.set(FORKED)
@@ -57,6 +64,7 @@ def notice_children(marks: Marks) -> None:
     sys.addaudithook(audit)
     if os.name == "posix":
         _audit_fork_exec()
+    return listeners
 
 
 def _is_a_plain_tool(event: str, arguments: tuple[Any, ...]) -> bool:

@@ -13,7 +13,7 @@ LINUX = POSIX and sys.platform == "linux"
 
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
-_MAIN_THREAD = _thread.get_ident()
+MAIN_THREAD = _thread.get_ident()
 _open, _read, _close = os.open, os.read, os.close
 
 
@@ -58,7 +58,7 @@ def seconds_queued() -> float:
 
 
 def is_main_thread() -> bool:
-    return _thread.get_ident() == _MAIN_THREAD
+    return _thread.get_ident() == MAIN_THREAD
 
 
 def after_fork(in_child: Callable[[], None]) -> None:
@@ -83,7 +83,7 @@ def on_interrupt(handler: Callable[[int, FrameType | None], None]) -> None:
 
 def interrupt_main_thread() -> None:
     if POSIX:
-        signal.pthread_kill(_MAIN_THREAD, signal.SIGPROF)
+        signal.pthread_kill(MAIN_THREAD, signal.SIGPROF)
     else:
         _thread.interrupt_main()
 

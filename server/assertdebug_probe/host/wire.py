@@ -49,12 +49,12 @@ class Wire:
         request: Message = _loads(self._requests.get())
         return request
 
-    @property
-    def is_in_fork(self) -> bool:
-        return _getpid() != self._owner
+    def send_unless_forked(self, event: Event) -> None:
+        if _getpid() == self._owner:
+            self.send(event)
 
     def send(self, event: Event) -> None:
-        if self.is_in_fork:
+        if _getpid() != self._owner:
             os._exit(0)  # A forked copy came back out of the user's code.
         data = memoryview(MESSAGE_START + _dumps(event).encode() + b"\n")
         with self._lock:

@@ -3,28 +3,25 @@
 import ast
 import importlib.machinery
 import linecache
-import os
 import re
 import runpy
 from collections.abc import Callable
 from types import CodeType
 from typing import Any
 
-from assertdebug_probe.host.wire import Wire
+from assertdebug_probe.host.places import real_path
 from assertdebug_probe.protocol.events import Event
 from assertdebug_probe.protocol.set_up import SetUp, TracedFunction
 from assertdebug_probe.record.block_probes import Site, instrument
-
-_realpath = os.path.realpath
 
 
 class Overlay:
     """It reports each path whose supplied text was really compiled."""
 
-    def __init__(self, setup: SetUp, sites: list[Site], wire: Wire) -> None:
+    def __init__(self, setup: SetUp, sites: list[Site], report: Callable[[Event], None]) -> None:
         self.sources = setup["sources"]
         self.rewrites: dict[str, Callable[[ast.Module, str], None]] = {}
-        self._functions, self._sites, self._wire = setup["traced"], sites, wire
+        self._functions, self._sites, self._report = setup["traced"], sites, report
 
     def install(self) -> None:
         """Every finder ends in this loader, also those of editable installs."""
@@ -33,7 +30,7 @@ class Overlay:
 
         def get_code(instance: Any, name: str) -> CodeType | None:
             filename = instance.get_filename(name)
-            return self._compile(filename) if self._supplied(filename) else original(instance, name)
+            return self.compile(filename) if self.supplies(filename) else original(instance, name)
 
         loader.get_code = get_code  # type: ignore[method-assign,assignment]
         self._install_in_runpy()
@@ -45,11 +42,9 @@ class Overlay:
 
         def get_code_from_file(*arguments: str) -> Any:
             code = original(*arguments)  # Before Python 3.12 the file's name comes with it.
-            if not self._supplied(arguments[-1]):
+            if not self.supplies(arguments[-1]):
                 return code
-            return (
-                (self._compile(arguments[-1]), *code[1:]) if isinstance(code, tuple) else self._compile(arguments[-1])
-            )
+            return (self.compile(arguments[-1]), *code[1:]) if isinstance(code, tuple) else self.compile(arguments[-1])
 
         module._get_code_from_file = get_code_from_file
 
@@ -62,22 +57,22 @@ class Overlay:
 
         def exec_module(instance: Any, module: Any) -> None:
             filename = module.__spec__.origin
-            if not self._supplied(filename):
+            if not self.supplies(filename):
                 original(instance, module)
                 return
 
             def rewrite_asserts(tree: ast.Module, text: str) -> None:
                 rewrite.rewrite_asserts(tree, text.encode(), filename, instance.config)
 
-            exec(self._compile(filename, rewrite_asserts), vars(module))
+            exec(self.compile(filename, rewrite_asserts), vars(module))
 
         hook.exec_module = exec_module  # type: ignore[method-assign,assignment]
 
-    def _supplied(self, filename: str) -> bool:
-        return _realpath(filename) in self.sources
+    def supplies(self, filename: str) -> bool:
+        return real_path(filename) in self.sources
 
-    def _compile(self, filename: str, rewrite: Callable[[ast.Module, str], None] | None = None) -> CodeType:
-        path = _realpath(filename)
+    def compile(self, filename: str, rewrite: Callable[[ast.Module, str], None] | None = None) -> CodeType:
+        path = real_path(filename)
         text, rewrite = self.sources[path], rewrite or self.rewrites.get(path)
         lines = [f"{line}\n" for line in re.split(r"\r\n|\r|\n", text.rstrip("\r\n"))]
         linecache.cache[filename] = (len(text), None, lines, filename)
@@ -98,7 +93,3 @@ class Overlay:
             self._report({"event": "problem", "cause": cause, "next_step": "Move its inner part to a helper."})
         self._report({"event": "loaded", "path": path})
         return code
-
-    def _report(self, event: Event) -> None:
-        if not self._wire.is_in_fork:
-            self._wire.send(event)

@@ -74,6 +74,36 @@ class Trace(TypedDict):
     path_digest: int
 
 
+class TreeCall(TypedDict):
+    """`function` and `parent` are positions in the tree's lists. `changed` has the arguments that differ afterwards."""
+
+    function: int
+    occurrence: int | None
+    parent: int | None
+    calling_line: int
+    apart: Literal["thread", "process"] | None
+    arguments: Mapping[str, str]
+    changed: Mapping[str, str]
+    returned: str | None
+    raised: str | None
+    lines: Sequence[int]
+
+
+class CallTree(TypedDict):
+    """Each function has its path, its name, its first line, the lines that ran, and how often it started."""
+
+    functions: Sequence[tuple[str, str, int, Sequence[int], int]]
+    calls: Sequence[TreeCall]
+    total: int
+
+
+class Observed(TypedDict):
+    """`covered` is a hexadecimal number, with a bit for each line of the set-up's `covering`."""
+
+    calls: CallTree | None
+    covered: str | None
+
+
 class Notice(TypedDict):
     """An event with nothing more to say."""
 
@@ -101,6 +131,7 @@ class Result(TypedDict):
     activity: Activity
     failure: Failure | None
     trace: Trace | None
+    observed: Observed
 
 
 class Recorded(TypedDict):

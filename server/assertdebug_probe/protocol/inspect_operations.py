@@ -8,22 +8,10 @@ from typing import TypedDict
 from assertdebug_probe.protocol.requests import Operation
 
 
-class CallOfTest(TypedDict):
-    path: str
-    first_line: int
-    calling_line: int
-    result: str
-
-
 class InterpreterFacts(TypedDict):
     version: str
     pytest: str | None
     landlock: bool
-
-
-@Operation
-def calls_of_test(*, test_file: str, test_files: Sequence[str]) -> Sequence[CallOfTest]:
-    """The last calls that the first case makes out of `test_files`. Calling lines are those of `test_file`."""
 
 
 @Operation

@@ -115,6 +115,8 @@ class SetUp(TypedDict):
     """`path` is the target's file, and `home` where examples run by default. `modules` has both, by path.
 
     `windows` are the ranges of blocks to record. With `journal`, each block is sent as it starts.
+    `only_call` picks one call of the first traced function. `calls` asks for each case's tree of calls, and
+    `covering` for which of these lines it runs.
     """
 
     root: str
@@ -134,6 +136,9 @@ class SetUp(TypedDict):
     seed: int | None
     stop_at_failure: bool
     journal: bool
+    only_call: int | None
+    calls: bool
+    covering: Mapping[str, Sequence[int]]
     worker: Worker | None
     debugger: Debugger | None
 

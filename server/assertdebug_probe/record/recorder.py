@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, repeat
 from operator import length_hint
 from types import FrameType
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from assertdebug_probe.host.clocks import perf_counter
 from assertdebug_probe.host.places import Places
@@ -22,6 +22,12 @@ _getframe = sys._getframe
 _Value = TypeVar("_Value")
 
 
+class _Awaited(NamedTuple):
+    place: tuple[str, int]
+    windows: Sequence[Sequence[int]]
+    countdown: Iterator[int]
+
+
 class Recorder:
     """A probe is `skip() or at(site)`.
 
@@ -33,6 +39,8 @@ class Recorder:
     def __init__(self, places: Places) -> None:
         self.sites: list[Site] = []
         self.journal: Callable[[Recording], None] | None = None
+        self.on_idle: Callable[[], None] | None = None
+        """Hears when an outermost call has ended."""
         self.keeps_last_frame = False
         self.reached = False
         """Unlike a recording's, this stays set until it is taken."""
@@ -50,14 +58,25 @@ class Recorder:
         self._issued = 0
         self._stride: Iterator[int] = repeat(1, 0)
         self._stop: tuple[int, BaseException] | None = None
+        self._awaited: _Awaited | None = None
+        self._only_call: FrameType | None = None
+        self._finished: Recording | None = None
         self._plan()
+
+    def start_at_call(self, windows: Sequence[Sequence[int]], path: str, line: int, occurrence: int) -> None:
+        """The recording is that of one call of the function defined at the line, and of the calls under it."""
+        self.start(())
+        self._awaited = _Awaited((path, line), windows, iter(range(occurrence, -1, -1)))
+
+    def so_far(self) -> Recording:
+        self.recording.total = self._count()
+        return self.recording
 
     def finish(self) -> Recording:
         for frame, activation in list(self._live.items()):
             if activation.visit:  # A suspended generator, or a thread that still runs.
                 activation.visit.after = self._snapshot(frame)
-        recording = self.recording
-        recording.total = self._count()
+        recording = self._finished or self.so_far()
         self.start(())
         return recording
 
@@ -157,6 +176,9 @@ class Recorder:
         return activation
 
     def enter(self, site: int) -> None:
+        if (awaited := self._awaited) and self.sites[site][1:3] == awaited.place and not next(awaited.countdown):
+            self.start(awaited.windows)
+            self._only_call = _getframe(1)
         self.reached = self.recording.reached = True
         if not self._depth:
             self.recording.last_entry = self._count()
@@ -193,6 +215,10 @@ class Recorder:
                 activation.visit.after = self._snapshot(frame)
                 activation.visit.last = True
         self._named = None
+        if self._only_call and self._only_call is _getframe(1):
+            self._finished = self.finish()
+        if self.on_idle and not self._depth:
+            self.on_idle()
 
     def start_reading(self) -> None:
         self._named = {}

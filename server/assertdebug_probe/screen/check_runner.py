@@ -61,7 +61,7 @@ class CheckRunner:
         """Runs cases until the attempt is hopeless, and returns the case that showed it.
 
         With `known`, the checks that failed before, it is hopeless at a failure unless one of them has been mended,
-        and once it has failed as many checks as before.
+        and once it has failed as many checks as before; or one more, if they are all other ones.
         """
         self.failed, self.timeouts, self.checks = [], 0, 0
         self._known, self._listener = known, listener
@@ -127,7 +127,8 @@ class CheckRunner:
         self.failed.append(key)
         self.is_crash[key] = not is_wrong_answer(error)
         self.timeouts += isinstance(error, Stopped)
-        is_hopeless = known is not None and (not self.mended or len(self.failed) >= len(known))
+        is_a_trade = known is not None and not any(one in known for one in self.failed)
+        is_hopeless = known is not None and (not self.mended or len(self.failed) >= len(known) + is_a_trade)
         self.gave_up = (
             is_hopeless or self.checks >= _MAX_CHECKS or (isinstance(error, Stopped) and self.timeouts >= _MAX_TIMEOUTS)
         )

@@ -1,0 +1,1 @@
+"""Follows a case into the Python processes that it starts."""

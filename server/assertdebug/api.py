@@ -13,12 +13,14 @@ from assertdebug import checkup
 from assertdebug.assertions import adding, writing
 from assertdebug.assertions.regression_test import regression_test
 from assertdebug.baseline.survey import Leads
-from assertdebug.debug.debugging import Stages, debug_function, debug_test
-from assertdebug.reporting import Reporter, perform
-from assertdebug.request import Listener, Request, StartAtTest
+from assertdebug.debug import opening
+from assertdebug.debug.debugging import debug_function
+from assertdebug.debug.stages import Stages as Stages
+from assertdebug.debug.starting import debug_from_failures, first_case
+from assertdebug.reporting import Reporter, perform, perform_anywhere
+from assertdebug.request import CallChoice, Listener, Request, StartAtFunction
 from assertdebug.run import Run
 from assertdebug.source.project import locate_project
-from assertdebug.source.targets import find_target
 from assertdebug.values.cases import Case
 from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError
@@ -39,21 +41,38 @@ LONGEST_FINISH = 3600.0
 
 
 async def debug(request: Request, listener: Listener | None = None, stages: Stages | None = None) -> Report:
-    command = debug_test if isinstance(request.start, StartAtTest) else debug_function
-    return await perform(request, listener, partial(command, stages or Stages(), _leads(request)))
+    if type(request.start) is StartAtFunction:
+        return await perform(request, listener, partial(debug_function, stages or Stages(), _leads(request)))
+    return await perform_anywhere(request, listener, partial(debug_from_failures, stages or Stages(), request))
+
+
+async def open_call(
+    request: Request,
+    listener: Listener | None,
+    choice: CallChoice,
+    case: Case | None = None,
+    with_callees: bool = False,
+) -> Report:
+    """Its one finding has the blocks of that call. With no case, it is the start's own, or the first that fails."""
+
+    async def command(run: Run, reporter: Reporter) -> None:
+        function, finding = await opening.open_call(run, case or await first_case(request, run), choice, with_callees)
+        reporter.show(target=function, findings=(finding,))
+
+    return await perform_anywhere(request, listener, command)
 
 
 async def finish_checking(request: Request, report: Report, listener: Listener | None = None) -> Report:
     """Goes on from a report of `debug` that is `unfinished`. The new one has the fixes that stand, and its warnings."""
 
-    async def command(run: Run, _: Target, reporter: Reporter) -> None:
+    async def command(run: Run, reporter: Reporter) -> None:
         assert report.unfinished and report.target
         run = replace(run, workspace=run.workspace.at_home_in(report.target.path))
         reporter.record(fixes=report.fixes)
         gate = Gate(run, report.target, report.unfinished, lambda *_: None)
         await finish_testing(gate, report.fixes, lambda fixes: reporter.show(fixes=fixes))
 
-    return await perform(_unhurried(request, LONGEST_FINISH), listener, command)
+    return await perform_anywhere(_unhurried(request, LONGEST_FINISH), listener, command)
 
 
 async def add_assertions(request: Request, listener: Listener | None = None) -> Report:
@@ -109,13 +128,12 @@ async def hold_live(
 
 
 def saved_as_test(request: Request, case: Case) -> FileChange:
-    source = request.start.source
-    project = locate_project(source, request.folder)
-    return regression_test(find_target(source, request.start.where), project, case, buffers=request.buffers)
+    project = locate_project(request.start.source, request.folder)
+    return regression_test(request.function, project, case, buffers=request.buffers)
 
 
 def with_precondition(request: Request, expression: str) -> FileChange:
-    return writing.state_precondition(find_target(request.start.source, request.start.where), expression)
+    return writing.state_precondition(request.function, expression)
 
 
 async def check_up(path: Path, python: str | None) -> list[checkup.Check]:

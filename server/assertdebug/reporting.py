@@ -10,12 +10,12 @@ from assertdebug.preemption import preempting
 from assertdebug.request import Listener, Request
 from assertdebug.run import Remarks, Run
 from assertdebug.source.project import locate_project
-from assertdebug.source.targets import find_target
 from assertdebug.values.baseline import Baseline
 from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError
-from assertdebug.values.report import Fix, Report
+from assertdebug.values.report import Finding, Fix, Report
 from assertdebug.values.settings import Budget
+from assertdebug.values.summing import summed_up
 from assertdebug.workspace.interpreter import find_interpreter
 from assertdebug.workspace.process import remove_stale_scratch
 from assertdebug.workspace.workspace import Overlay, Workspace
@@ -27,6 +27,36 @@ class Reporter(Remarks):
     def __init__(self, listener: Listener, asker: Asker | None) -> None:
         self._report = Report("no_failure")
         self._listener, self._asker = listener, asker
+        self._parts: list[Reporter] = []
+        self._first: tuple[Fix, ...] = ()
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return self._report.findings
+
+    @property
+    def fixes(self) -> tuple[Fix, ...]:
+        return self._report.fixes
+
+    def part(self) -> "Reporter":
+        """For one cause of several."""
+        self._parts.append(part := Reporter(_Relay(self), self._asker))
+        part.record(root=self._report.root, python=self._report.python)
+        return part
+
+    def put_first(self, fix: Fix | None) -> None:
+        """One that is for several causes."""
+        self._first = (fix,) if fix else ()
+        self.show()
+
+    def _whole(self) -> Report:
+        parts = [part._report for part in self._parts if part.findings]
+        remarks = [self._report, *(part._report for part in self._parts)]
+        whole = summed_up(self._report, parts, self._first) if self._parts else self._report
+        checked = tuple(line for report in remarks for line in report.checked)
+        return replace(
+            whole, checked=checked, warnings=tuple(dict.fromkeys(line for one in remarks for line in one.warnings))
+        )
 
     def progress(self, message: str) -> None:
         self._listener.progress(message)
@@ -47,7 +77,7 @@ class Reporter(Remarks):
     def show(self, **fields: Any) -> None:
         """Also tells the listener."""
         self.record(**fields)
-        self._listener.report(self._report)
+        self._listener.report(self._whole())
 
     def offer(self, fixes: tuple[Fix, ...], baseline: Baseline) -> None:
         self.record(fixes=fixes, unfinished=baseline if any(fix.tested.needs_time for fix in fixes) else None)
@@ -56,7 +86,20 @@ class Reporter(Remarks):
         if self._asker and self._asker.failure:
             self.warn(str(self._asker.failure))
         self.record()
-        return replace(self._report, outcome="error", error=error) if error else self._report
+        for part in self._parts:
+            part.record(is_tracing=False)
+        return replace(self._whole(), outcome="error", error=error) if error else self._whole()
+
+
+class _Relay(Listener):
+    def __init__(self, whole: Reporter) -> None:
+        self._whole = whole
+
+    def progress(self, message: str) -> None:
+        self._whole.progress(message)
+
+    def report(self, report: Report) -> None:
+        self._whole.show()
 
 
 Command = Callable[[Run, Target, Reporter], Awaitable[None]]
@@ -72,6 +115,19 @@ def open_workspace(request: Request) -> Workspace:
 
 
 async def perform(request: Request, listener: Listener | None, command: Command) -> Report:
+    """For a start at a function."""
+
+    async def on_the_function(run: Run, reporter: Reporter) -> None:
+        function = request.function
+        reporter.record(target=function)
+        await command(run, function, reporter)
+
+    return await perform_anywhere(request, listener, on_the_function)
+
+
+async def perform_anywhere(
+    request: Request, listener: Listener | None, command: Callable[[Run, Reporter], Awaitable[None]]
+) -> Report:
     """A command that overruns the budget is cancelled. A failure or a fix that it has shown by then stands."""
     listener, start, seconds = listener or Listener(), request.start, request.settings.budget
     asker = Asker(request.model, request.settings.prompts, start.source.text) if request.model else None
@@ -81,9 +137,9 @@ async def perform(request: Request, listener: Listener | None, command: Command)
 
     async def work() -> None:
         remove_stale_scratch()
-        function, workspace = find_target(start.source, start.where), open_workspace(request)
-        reporter.record(target=function, root=workspace.project.root, python=workspace.python)
-        await command(Run(workspace, budget, reporter, asker, request.expect, request.dismissed), function, reporter)
+        workspace = open_workspace(request)
+        reporter.record(root=workspace.project.root, python=workspace.python)
+        await command(Run(workspace, budget, reporter, asker, request.expect, request.dismissed), reporter)
 
     try:
         has_ended = await _within(Budget(budget.deadline + 2 * _SECONDS_TO_REPORT), listener, work)

@@ -4,7 +4,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from assertdebug.llm.model import Model
+from assertdebug.source.targets import find_target
 from assertdebug.values.cases import Case
+from assertdebug.values.code import Target
 from assertdebug.values.report import Report
 from assertdebug.values.settings import Settings
 from assertdebug.values.text import SourceText, TextOrigin
@@ -20,10 +22,39 @@ class StartAtFunction:
 
 @dataclass(frozen=True)
 class StartAtTest(StartAtFunction):
-    """The function is a failing test, and the run finds the one to blame."""
+    """The function is a test. `parameters` picks one of its cases, as in pytest's id: "[3-6]"."""
+
+    parameters: str = ""
 
 
-Start = StartAtFunction | StartAtTest
+@dataclass(frozen=True)
+class StartAtTests:
+    """All of the project's, or those that `Request.tests` selects. `source` is any one of their files."""
+
+    source: SourceText
+    origin: TextOrigin = "user"
+
+
+@dataclass(frozen=True)
+class CallChoice:
+    """A function's dotted name, and which of its calls, from 0; by default the last. A path parts namesakes."""
+
+    function: str
+    occurrence: int | None = None
+    path: Path | None = None
+
+
+@dataclass(frozen=True)
+class StartAtCommand:
+    """`source` is the file that the command runs first. `should_return` is an expression for one of its calls."""
+
+    source: SourceText
+    case: Case
+    origin: TextOrigin = "user"
+    should_return: tuple[CallChoice, str] | None = None
+
+
+Start = StartAtFunction | StartAtTest | StartAtTests | StartAtCommand
 
 
 @dataclass(frozen=True)
@@ -43,6 +74,12 @@ class Request:
     expect: str = ""
     dismissed: frozenset[str] = frozenset()
     """Expressions of assertions, and ids of generated cases, that the user has dismissed."""
+
+    @property
+    def function(self) -> Target:
+        """Of a start at a function. Raises RunError if the text has none there."""
+        assert isinstance(self.start, StartAtFunction)
+        return find_target(self.start.source, self.start.where)
 
 
 class Listener:

@@ -45,7 +45,8 @@ def test_what_pytest_calls_to_word_the_failure_is_never_blamed(project):
     """
     test = "from m import Menu\ndef test_it():\n    menu = Menu()\n    assert list(menu.options()) == []\n"
     report = from_test(project.write({"m.py": code, "test_m.py": test}), "test_m.py::test_it")
-    assert report.findings[0].message == "After Menu.options(self=Menu(…)), the test got ['dish number 0'], expected []"
+    assert {suspect.function for suspect in report.suspects} == {"Menu.__init__", "Menu.options"}
+    assert "Menu.__repr__" not in {call.function for call in report.findings[0].calls.calls}
 
 
 def test_the_picked_test_is_shown_and_mended_when_another_fails_for_another_bug(project):

@@ -68,7 +68,7 @@ def test_values_reach_a_terminal_as_text(project):
 def test_a_failing_test_leads_to_the_function_to_blame(project):
     copy_example(project, "shop")
     status, result = project.cli_json("debug", "tests/test_cart.py::test_bulk_discount", "--from-test")
-    assert (status, result["findings"][0]["file"], result["findings"][0]["line"]) == (1, "src/shop/cart.py", 27)
+    assert (status, result["findings"][0]["file"], result["findings"][0]["line"]) == (1, "src/shop/cart.py", 26)
 
 
 def test_doctor_says_what_is_missing(project):

@@ -12,11 +12,11 @@ from assertdebug.workspace.job import Batch
 from assertdebug.workspace.workspace import MAX_DEATHS, Workspace
 
 
-class Obstacles:
+class Hindrances:
     """`batches` are the runs of one search for cases, and `files` the test files that it knew of."""
 
-    def __init__(self, workspace: Workspace, function: Target, batches: Sequence[Batch], files: SuiteFiles) -> None:
-        self._workspace, self._function, self._batches, self._files = workspace, function, batches, files
+    def __init__(self, workspace: Workspace, batches: Sequence[Batch], files: SuiteFiles) -> None:
+        self._workspace, self._batches, self._files = workspace, batches, files
 
     def cut_short(self) -> RunError | None:
         last = self._batches[-1] if self._batches else Batch(finished=True)
@@ -31,6 +31,43 @@ class Obstacles:
     def teardown_error(self, test: str, failure: Failure) -> RunError:
         cause = f"The teardown of a shared fixture failed after {listed([test])}{_place(failure)}"
         return RunError(f"{cause}: {failure.message.rstrip('.')}.", "`python -m pytest` shows more.")
+
+    def import_error(self, name: str, failure: Failure) -> RunError:
+        next_step = "Correct that, and run again."
+        if failure.missing_module:
+            python = self._workspace.python
+            next_step = f"Install {failure.missing_module} for {python}, or choose another interpreter (--python)."
+        elif failure.exception == "OutOfInput":
+            next_step = "Make that a parameter, or debug a run of the script (assertdebug run)."
+        elif failure.kind in ("input", "exit", "timeout"):
+            next_step = 'Put the code that runs the script under `if __name__ == "__main__":`.'
+        return RunError(f"Importing {name} failed{_place(failure)}: {failure.message.rstrip('.')}.", next_step)
+
+    def lack_of_pytest(self, batch: Batch) -> RunError | None:
+        workspace = self._workspace
+        found_none = workspace.pytest_arguments and not any(case.is_a_test for case in batch.collected)
+        if batch.has_pytest or not (self._files.need_pytest or found_none):
+            return None
+        lack = f"which {workspace.python} does not have"
+        next_step = "Install it there with `python -m pip install pytest`, or choose another interpreter (--python)."
+        if manage_script(workspace.project.root):
+            lack += ", or which is not set up for Django"
+            next_step = "Install pytest and pytest-django, and set DJANGO_SETTINGS_MODULE in pytest.ini."
+        if workspace.pytest_arguments:
+            return RunError(
+                f"No test matches {listed(workspace.pytest_arguments)}. "
+                f"Options and plain test functions need pytest, {lack}.",
+                f"Name a file, a folder, `file.py::Class::test` or a dotted label. {next_step}",
+            )
+        return RunError(f"The project's tests need pytest, {lack}.", next_step)
+
+
+class Obstacles(Hindrances):
+    """Also those that concern one function."""
+
+    def __init__(self, workspace: Workspace, function: Target, batches: Sequence[Batch], files: SuiteFiles) -> None:
+        super().__init__(workspace, batches, files)
+        self._function = function
 
     def is_likely(self, case: Case) -> bool:
         return not case.is_a_test or bool(case.location and case.location.path in self._files.likely)
@@ -58,25 +95,8 @@ class Obstacles:
             ran = {result.case.id for result in batch.results if result.case in chosen}
             failures = batch.import_failures.items()
             problems += [self.import_error(name, failure) for name, failure in failures if name not in ran]
-            found_none = self._workspace.pytest_arguments and not any(case.is_a_test for case in batch.collected)
-            if not batch.has_pytest and (self._files.need_pytest or found_none):
-                problems.append(self._lack_of_pytest())
+            problems += filter(None, [self.lack_of_pytest(batch)])
         return list({str(problem): problem for problem in problems}.values())
-
-    def _lack_of_pytest(self) -> RunError:
-        workspace = self._workspace
-        lack = f"which {workspace.python} does not have"
-        next_step = "Install it there with `python -m pip install pytest`, or choose another interpreter (--python)."
-        if manage_script(workspace.project.root):
-            lack += ", or which is not set up for Django"
-            next_step = "Install pytest and pytest-django, and set DJANGO_SETTINGS_MODULE in pytest.ini."
-        if workspace.pytest_arguments:
-            return RunError(
-                f"No test matches {listed(workspace.pytest_arguments)}. "
-                f"Options and plain test functions need pytest, {lack}.",
-                f"Name a file, a folder, `file.py::Class::test` or a dotted label. {next_step}",
-            )
-        return RunError(f"The project's tests need pytest, {lack}.", next_step)
 
     def never_reached(self, results: list[CaseResult], import_failure: Failure | None) -> RunError:
         name = self._function.qualname
@@ -125,17 +145,6 @@ class Obstacles:
             f"{failure.message}.",
             "Correct it. It is evaluated in the function's module, and must call the function.",
         )
-
-    def import_error(self, name: str, failure: Failure) -> RunError:
-        next_step = "Correct that, and run again."
-        if failure.missing_module:
-            python = self._workspace.python
-            next_step = f"Install {failure.missing_module} for {python}, or choose another interpreter (--python)."
-        elif failure.exception == "OutOfInput":
-            next_step = "Make that a parameter, or debug a run of the script (assertdebug run)."
-        elif failure.kind in ("input", "exit", "timeout"):
-            next_step = 'Put the code that runs the script under `if __name__ == "__main__":`.'
-        return RunError(f"Importing {name} failed{_place(failure)}: {failure.message.rstrip('.')}.", next_step)
 
 
 def _place(failure: Failure) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from assertdebug.source.names import data_names
 from assertdebug.source.syntax import parameters
 from assertdebug.source.targets import find_target, function_node
-from assertdebug.values.cases import Case, CaseResult
+from assertdebug.values.cases import CaseResult
 from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError
 from assertdebug.workspace.workspace import Workspace
@@ -24,11 +24,8 @@ _OF_THE_SURROUNDINGS = (
 
 @dataclass(frozen=True)
 class Relevance:
-    """`focus` are the cases that the user started from."""
-
     workspace: Workspace
     function: Target
-    focus: tuple[Case, ...] = ()
 
     def unrelated_reason(self, result: CaseResult, others: Sequence[CaseResult]) -> str | None:
         failure, name = result.failure, self.function.qualname
@@ -36,8 +33,6 @@ class Relevance:
             return None
         if not result.reached:
             return f"{name} is never called"
-        if result.case in self.focus:
-            return None
         if self._may_be_stale(result, others):
             return (
                 "the project's tests fail too, and do not run the doctests of other functions, which may be out of date"

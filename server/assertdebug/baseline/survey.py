@@ -28,13 +28,11 @@ TestFinder = Callable[[Workspace, Target], SuiteFiles | None]
 
 @dataclass(frozen=True)
 class Leads:
-    """What is known of the cases beforehand. `known` and `focus` run first."""
+    """What is known of the cases beforehand. `known` run first."""
 
     examples: tuple[Case, ...] = ()
     known: tuple[Case, ...] = ()
     """They replace the search for tests while one of them fails."""
-    focus: tuple[Case, ...] = ()
-    """The failing cases of the test that the user started from."""
 
 
 @dataclass(frozen=True)
@@ -102,7 +100,7 @@ class _Surveyor:
         on_failure: Callable[[CaseResult], None],
     ) -> None:
         self._run, self._function, self._files, self._leads, self._on_failure = run, function, files, leads, on_failure
-        self._relevance = Relevance(run.workspace, function, leads.focus)
+        self._relevance = Relevance(run.workspace, function)
         self._sought = files if files and not run.workspace.pytest_arguments else SuiteFiles()
         self._batches: list[Batch] = []
         self._failed = False
@@ -125,20 +123,17 @@ class _Surveyor:
                 return
             cases = ()
         files = self._sought
-        started_in = (case.location.path for case in leads.focus if case.location)
-        files = replace(files, likely=tuple(dict.fromkeys([*started_in, *files.likely])))
         if not (workspace.pytest_arguments or files.has_tests):
             if cases:
                 progress(f"Running {counted(len(cases), 'example')}")
                 await self._execute(cases, None)
             return
         progress(f"Looking for tests that reach {self._function.qualname}")
-        hints = tuple(case.id for case in leads.focus)
         if files.likely and (files.only or len(files.every) > _LARGE_SUITE_FILES):
-            await self._execute(cases, Search(files, tuple(map(str, files.likely)), self._done(), hints))
+            await self._execute(cases, Search(files, tuple(map(str, files.likely)), self._done()))
             cases = ()
         if not files.only:
-            await self._execute(cases, Search(files, (), self._done(), hints))
+            await self._execute(cases, Search(files, (), self._done()))
 
     def _doctests(self) -> list[Case]:
         """Of the whole module, the function's own first."""
@@ -157,8 +152,6 @@ class _Surveyor:
         self._batches.append(batch)
 
     def _heard(self, result: CaseResult) -> None:
-        if self._leads.focus and result.case.kind == "doctest":
-            return  # They run before any test, and the user has picked one.
         if result.status == "failed" and not self._failed and not self._relevance.unrelated_reason(result, []):
             self._failed = True
             if result.trace:
@@ -190,7 +183,6 @@ class _Surveyor:
         results = [result for result in every if result.status != "skipped"]
         reasons = {one.case: self._relevance.unrelated_reason(one, results) for one in results if one.failure}
         chosen = [result for result in results if result.reached and not reasons.get(result.case)]
-        chosen.sort(key=lambda result: result.case not in self._leads.focus)
         problems = obstacles.problems(results, {result.case for result in chosen})
         if problems and (not chosen or obstacles.examples_are_broken(results)):
             raise problems[0]

@@ -6,7 +6,7 @@ from functools import partial
 
 from assertdebug.baseline.survey import find_tests
 from assertdebug.bench.experiment import Strategy
-from assertdebug.debug.debugging import Stages
+from assertdebug.debug.stages import Stages
 from assertdebug.implement.implementing import Agents
 from assertdebug.implement.program import Program
 from assertdebug.implement.writers import divided, programmed
@@ -41,6 +41,7 @@ def stages_of(strategy: Strategy, has_test_files: bool = True) -> Stages:
             _model_method(strategy),
             (Climb if strategy.node_cases else _ClimbByTheParentsCases) if strategy.hierarchy else None,
         ),
+        whole.look_around if strategy.search else None,
     )
 
 

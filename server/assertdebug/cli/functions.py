@@ -1,4 +1,4 @@
-"""The commands that work on one function: debug, assert, decompose and implement."""
+"""The commands that run the engine: debug, run, assert, decompose and implement."""
 
 import argparse
 from typing import Any, get_args
@@ -9,10 +9,13 @@ from assertdebug.values.settings import Density
 
 
 def add_parsers(commands: Any) -> None:
-    debug = _add(commands, "debug", "trace a function's failing case, and find fixes that pass")
-    debug.add_argument(
-        "--from-test", action="store_true", help="FILE::QUALNAME is a failing test: find the function to blame"
-    )
+    debug = _add(commands, "debug", "find the function behind failing tests, trace it, and find fixes that pass")
+    debug.add_argument("--from-test", action="store_true", help="FILE::QUALNAME is a test, as pytest prints it")
+    running = _add(commands, "run", "run a script or a module, and debug its crash or list its calls")
+    running.add_argument("words", nargs=argparse.REMAINDER, metavar="-- SCRIPT [ARG]... | -- -m MODULE [ARG]...")
+    running.add_argument("--should-return", metavar="EXPR", help="debug it as failing unless --call returns this")
+    for parser in (debug, running):
+        parser.add_argument("--call", metavar="NAME#N", help="only show the blocks of this call, such as Cart.total#2")
     adding = _add(commands, "assert", "add input assertions, output assertions and loop invariants")
     adding.add_argument("--remove", action="store_true", help="remove the assertions that this command added")
     for parser in (debug, adding):
@@ -23,20 +26,25 @@ def add_parsers(commands: Any) -> None:
 
 def _add(commands: Any, name: str, summary: str) -> argparse.ArgumentParser:
     parser: argparse.ArgumentParser = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
-    parser.set_defaults(run=_run, command=name, density=None)
+    parser.set_defaults(run=_run, command=name, density=None, from_test=False, call=None, should_return=None)
     add = parser.add_argument
-    add(
-        "function",
-        metavar="FILE::QUALNAME",
-        help="such as cart.py::Cart.total, or cart.py:42 for the function at a line",
-    )
-    add(
-        "--test",
-        action="append",
-        default=[],
-        metavar="PYTEST_ARG",
-        help="seek the failure only in the tests that this selects; may repeat",
-    )
+    if name == "run":
+        parser.set_defaults(function=None, test=[])
+    else:
+        optional = "; with none, it starts from the failing tests" * (name == "debug")
+        add(
+            "function",
+            nargs="?" if name == "debug" else None,
+            metavar="FILE::QUALNAME",
+            help=f"such as cart.py::Cart.total, or cart.py:42 for the function at a line{optional}",
+        )
+        add(
+            "--test",
+            action="append",
+            default=[],
+            metavar="PYTEST_ARG",
+            help="seek the failure only in the tests that this selects; may repeat",
+        )
     add(
         "--example",
         action="append",

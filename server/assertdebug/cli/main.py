@@ -10,14 +10,14 @@ from assertdebug import __version__
 from assertdebug.cli import bench, doctor, functions
 from assertdebug.values.errors import RunError
 
-_TAKE_ANY_TEXT = ("--test", "--example", "--expect")
+_TAKE_ANY_TEXT = ("--test", "--example", "--expect", "--should-return")
 _INTERRUPTED = 130
 
 
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="assertdebug",
-        description="Debug a Python function: see its failing run block by block, and apply a fix that passes.",
+        description="Go from a failing test or a crash to the faulty function, and apply a fix that passes.",
         epilog="Exit status: 0 nothing failed or --apply mended it, 1 a failure stands, 2 the run could not be made.",
     )
     parser.add_argument("--version", action="version", version=f"assertdebug {__version__}")
@@ -58,8 +58,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _joined(argv: Sequence[str]) -> list[str]:
     """argparse would take the `-k` of `--test -k` for an option of ours."""
-    words, joined = iter(argv), []
+    words, joined = iter(argv), list[str]()
     for word in words:
+        if word == "--":
+            return [*joined, word, *words]
         value = next(words, None) if word in _TAKE_ANY_TEXT else None
         joined.append(word if value is None else f"{word}={value}")
     return joined

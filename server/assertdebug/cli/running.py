@@ -1,4 +1,4 @@
-"""Runs one command on a function, applies its edit if asked, and prints the report."""
+"""Runs one command, applies its edit if asked, and prints the report."""
 
 import argparse
 import asyncio
@@ -13,14 +13,16 @@ from typing import TYPE_CHECKING
 from assertdebug import api
 from assertdebug.cli.asking import MAX_QUESTIONS, ask, can_ask
 from assertdebug.cli.model_options import model_from
-from assertdebug.cli.paths import from_here, parse_function, with_familiar_root
+from assertdebug.cli.paths import from_here, with_familiar_root
+from assertdebug.cli.starts import choice_of, start_of
 from assertdebug.present.json_report import report_json
-from assertdebug.request import Listener, Request, StartAtFunction, StartAtTest
+from assertdebug.request import Listener, Request, StartAtFunction
 from assertdebug.source.config import load_settings
-from assertdebug.source.files import read_source, write_changes
+from assertdebug.source.files import write_changes
 from assertdebug.values.cases import Case
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import Report
+from assertdebug.values.text import Location
 
 if TYPE_CHECKING:
     from assertdebug.cli.terminal import Terminal
@@ -35,7 +37,7 @@ def run_command(arguments: argparse.Namespace) -> int:
     if not arguments.json:
         from assertdebug.cli.terminal import Terminal
 
-        terminal = Terminal()
+        terminal = Terminal(arguments)
     report, applied = Report("error"), False
     try:
         report = with_familiar_root(_converse(_entry(arguments), _request(arguments), terminal))
@@ -43,16 +45,16 @@ def run_command(arguments: argparse.Namespace) -> int:
         if arguments.apply and chosen:
             write_changes(chosen.candidate.changes)
             applied = True
+            if arguments.command in ("debug", "run") and chosen.tested.mended.issuperset(report.failing):
+                report = replace(report, outcome="no_failure")
     except RunError as error:
         report = replace(report, outcome="error", error=str(error))
     except Exception as error:  # Exit status 1 would say that the user's function fails.
         traceback.print_exc()
         problem = f"Assert & Debug itself failed with {error!r}. Please report it, with the traceback on stderr."
         report = replace(report, outcome="error", error=problem)
-    if applied and arguments.command == "debug":
-        report = replace(report, outcome="no_failure")
     if terminal:
-        terminal.finish(report, applied, arguments)
+        terminal.finish(report, applied)
     else:
         print(json.dumps(report_json(report, applied), indent=2 if sys.stdout.isatty() else None))
     return _EXIT_STATUS[report.outcome]
@@ -65,34 +67,36 @@ def _converse(entry: Entry, request: Request, terminal: "Terminal | None") -> Re
     for asked in count():
         with terminal:
             report = asyncio.run(entry(request, terminal))
-        case = report.question and asked < MAX_QUESTIONS and can_ask() and ask(report.question, _about(report, request))
+        about = _about(report, request)
+        case = report.question and asked < MAX_QUESTIONS and can_ask() and ask(report.question, about)
         if not case:
             break
+        case = replace(case, location=Location(about.start.source.path, 1))
         request = replace(request, examples=(*request.examples, case), known_cases=report.cases)
     return report
 
 
 def _about(report: Report, request: Request) -> Request:
-    """A run that starts in a test asks about the function that it blames."""
-    return (
-        replace(request, start=StartAtFunction(report.target.source, report.target.line)) if report.target else request
-    )
+    """A run that starts elsewhere asks about the function that it blames."""
+    target = next((cause.target for cause in report.causes if cause.question), report.target)
+    return replace(request, start=StartAtFunction(target.source, target.line)) if target else request
 
 
 def _entry(arguments: argparse.Namespace) -> Entry:
     if arguments.command == "assert":
         return api.remove_assertions if arguments.remove else api.add_assertions
-    entries: dict[str, Entry] = {"debug": api.debug, "decompose": api.decompose, "implement": api.implement}
-    return entries[arguments.command]
+    if arguments.call and arguments.should_return is None:
+        return lambda request, listener: api.open_call(request, listener, choice_of(arguments.call))
+    entries: dict[str, Entry] = {"decompose": api.decompose, "implement": api.implement}
+    return entries.get(arguments.command, api.debug)
 
 
 def _request(arguments: argparse.Namespace) -> Request:
-    path, where = parse_function(arguments.function)
-    source = read_source(path)
+    start = start_of(arguments)
     return Request(
-        (StartAtTest if getattr(arguments, "from_test", False) else StartAtFunction)(source, where),
+        start,
         load_settings(
-            source.path, python=arguments.python, budget=arguments.budget, assertion_density=arguments.density
+            start.source.path, python=arguments.python, budget=arguments.budget, assertion_density=arguments.density
         ),
         model=model_from(arguments),
         tests=tuple(map(from_here, arguments.test)),

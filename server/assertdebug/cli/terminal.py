@@ -1,8 +1,10 @@
 """Shows a run on a terminal. Users' text is printed as text, never as markup or control codes."""
 
 import argparse
+import os
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from types import TracebackType
 
@@ -12,6 +14,8 @@ from rich.table import Table
 from rich.text import Text
 
 from assertdebug.cli.paths import with_familiar_root
+from assertdebug.cli.starts import opening_command
+from assertdebug.present.call_trees import label_of, line_of, nearest, outlined, path_text
 from assertdebug.present.wording import (
     call_text,
     counted,
@@ -20,9 +24,13 @@ from assertdebug.present.wording import (
     relative_name,
     shortened,
     step_effects,
+    tests_named,
 )
 from assertdebug.request import Listener
-from assertdebug.values.report import Finding, Fix, Report, TreeNode
+from assertdebug.source.files import read_source
+from assertdebug.values.calls import TOP_LEVEL, CallTree
+from assertdebug.values.cases import Case
+from assertdebug.values.report import EndedWell, Finding, Fix, Report, TreeNode
 from assertdebug.values.text import SourceText
 from assertdebug.values.trace import Step, Trace
 
@@ -31,6 +39,9 @@ _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 _STATE_STYLES = {"failing": "red", "mended": "green", "sound": "dim", "unchecked": "dim"}
 _SHOWN_FIXES = 3
 _SHOWN_LINES = 4
+_SHOWN_SUSPECTS = 5
+_SHOWN_CALLS, _SHOWN_CALLS_OF_A_SCRIPT = 12, 40
+_SHOWN_OUTPUT = 12
 
 
 def _plain(text: str, style: str = "") -> Text:
@@ -40,13 +51,14 @@ def _plain(text: str, style: str = "") -> Text:
 class Terminal(Listener):
     """Findings are printed as they come, and the rest at the end. Progress goes to stderr, if that is a terminal."""
 
-    def __init__(self) -> None:
+    def __init__(self, arguments: argparse.Namespace) -> None:
+        self._arguments = arguments
         self._out = Console(highlight=False)
         if not self._out.is_terminal:
             self._out.width = 160
         self._errors = Console(stderr=True, highlight=False)
         self._status = self._errors.status("Starting")
-        self._printed: list[object] = []
+        self._printed: list[tuple[object, ...]] = []
         self._running = False
 
     def __enter__(self) -> "Terminal":
@@ -66,23 +78,33 @@ class Terminal(Listener):
         self._status.update(_plain(message))
 
     def report(self, report: Report) -> None:
-        for finding in report.findings:
-            # A long run's last blocks follow shortly, and print only once.
-            is_partial = finding.trace and finding.trace.omitted and not ends_of(finding.trace)[2]
-            if (finding.case, finding.assertion) not in self._printed and not is_partial:
-                self._spin(False)
-                self._finding(finding, with_familiar_root(report))
-                self._spin(True)
+        root = with_familiar_root(report).root
+        for part in report.causes or [report]:
+            for finding in () if part.is_tracing else part.findings:
+                # A long run's last blocks follow shortly, and print only once.
+                is_partial = finding.trace and finding.trace.omitted and not ends_of(finding.trace)[2]
+                if _key(finding) not in self._printed and not is_partial:
+                    self._spin(False)
+                    self._finding(finding, part, root)
+                    self._spin(True)
 
-    def finish(self, report: Report, applied: bool, arguments: argparse.Namespace) -> None:
-        for finding in report.findings:
-            if (finding.case, finding.assertion) not in self._printed:
-                self._finding(finding, report)
-        self._diagnosis(report)
-        for number, fix in enumerate(report.fixes[:_SHOWN_FIXES], 1):
+    def finish(self, report: Report, applied: bool) -> None:
+        for part in report.causes or [report]:
+            for finding in part.findings:
+                if _key(finding) not in self._printed:
+                    self._finding(finding, part, report.root)
+        if report.ended_well:
+            self._ended_well(report.ended_well)
+        for number, part in enumerate(report.causes or [report], 1):
+            if len(report.causes) > 1:
+                tests = tests_named([case for case in report.failing if case in part.cases])
+                self._line(f"Cause {number} of {len(report.causes)}, behind {tests}\n", "bold")
+            self._diagnosis(replace(part, root=report.root))
+        shown = max(_SHOWN_FIXES, len(report.causes) + 1)
+        for number, fix in enumerate(report.fixes[:shown], 1):
             self._fix(number, fix, report.root)
-        if len(report.fixes) > _SHOWN_FIXES:
-            self._line(f"{len(report.fixes) - _SHOWN_FIXES} more in --json.\n", "dim")
+        if len(report.fixes) > shown:
+            self._line(f"{len(report.fixes) - shown} more in --json.\n", "dim")
         for line in report.checked:
             self._line(f"Checked: {line}", "dim")
         if report.usage.calls:
@@ -97,22 +119,32 @@ class Terminal(Listener):
         if report.error:
             self._errors.print(_plain("error: ", "bold red") + _plain(report.error), soft_wrap=True)
         else:
-            self._line(_conclusion(report, applied, arguments), "bold")
+            self._line(_conclusion(report, applied, self._arguments), "bold")
 
     def _line(self, text: str, style: str = "") -> None:
         self._out.print(_plain(text, style), soft_wrap=True)
 
-    def _finding(self, finding: Finding, report: Report) -> None:
-        self._printed.append((finding.case, finding.assertion))
-        place = f"{relative_name(finding.path, report.root)}:{finding.span.start.line}: "
+    def _finding(self, finding: Finding, report: Report, root: Path | None) -> None:
+        if finding.trace and any(key[:2] == (finding.case, finding.assertion) for key in self._printed):
+            self._line("The first suspect has changed. This is the same failure, seen from there.\n", "bold")
+        self._printed.append(_key(finding))
+        place = f"{relative_name(finding.path, root)}:{finding.span.start.line}: "
         severity = _plain(f"{finding.severity}: ", "bold red" if finding.severity == "error" else "bold yellow")
         self._out.print(_plain(place, "bold") + severity + _plain(finding.message), soft_wrap=True)
-        test = f" ({relative_name(finding.test.path, report.root)}:{finding.test.line})" if finding.test else ""
+        test = f" ({relative_name(finding.test.path, root)}:{finding.test.line})" if finding.test else ""
         self._line(f"  {finding.case.kind}: {finding.case.id}{test}", "dim")
+        if (
+            finding.calls
+            and finding.shown_call is not None
+            and finding.calls.calls[finding.shown_call].parent is not None
+        ):
+            self._line(f"  path: {path_text(finding.calls, finding.shown_call)}", "dim")
         if finding.precondition:
             self._line(f"  If that input is not allowed, say so first in the function: assert {finding.precondition}")
-        if finding.trace and report.target:
-            self._out.print(Padding(_trace_table(finding.trace, report.target.source), (1, 0, 0, 2), expand=False))
+        if finding.trace and finding.trace.calls and report.target:
+            path = finding.trace.calls[0].path
+            source = report.target.source if path == report.target.path else read_source(path)
+            self._out.print(Padding(_trace_table(finding.trace, source), (1, 0, 0, 2), expand=False))
         self._out.print()
 
     def _diagnosis(self, report: Report) -> None:
@@ -126,12 +158,50 @@ class Terminal(Listener):
                 if not view.correct:
                     label = "The model's opinion" + ", simulated and not run" * view.simulated
                     self._line(f"{label}, on line {view.line}: {view.reason}\n", "magenta")
-        if report.tree:
+        if report.tree and any(node.state != "unchecked" for node in report.tree.children):
             self._tree(report.tree, 0)
             self._out.print()
+        last = next((one for one in reversed(report.findings) if one.calls), None)
+        if last and last.calls and len({call.code for call in last.calls.calls}) > 2:
+            self._calls(last.case, last.calls, last.shown_call, _SHOWN_CALLS)
         if report.suspects and not any(fix.preferred for fix in report.fixes):
-            place = report.suspects[0]
-            self._line(f"Most suspicious: {relative_name(place.path, report.root)}:{place.line}: {place.reason}\n")
+            self._suspects(report)
+
+    def _suspects(self, report: Report) -> None:
+        firsts = {(one.path, one.function): one for one in reversed(report.suspects)}
+        for number, one in enumerate([one for one in report.suspects if one in firsts.values()][:_SHOWN_SUSPECTS]):
+            place = f"{relative_name(one.path, report.root)}:{one.line}"
+            if number:
+                self._line(f"  then {place}, in {one.function}: {one.reason}", "dim")
+            else:
+                self._line(f"Most suspicious: {place}, in {one.function}: {one.reason}")
+        self._out.print()
+
+    def _calls(self, case: Case, tree: CallTree, shown: int | None, count: int) -> None:
+        calls = nearest(tree, shown, count)
+        self._line(f"Calls{f' ({len(calls)} of {tree.total:,})' * (len(calls) < tree.total)}:")
+        for depth, call in outlined(tree, calls):
+            indent = "  " * min(depth + 1, 12)
+            self._line(
+                indent + line_of(call, min(self._out.width, 140) - len(indent) - 4),
+                "" if call.number == shown else "dim",
+            )
+        others = [call for call in calls if call.function != TOP_LEVEL and call.number != shown]
+        if others and (command := opening_command(case, self._arguments, f"--call {label_of(others[-1])}")):
+            self._line(f"Open one with: {command}")
+        self._out.print()
+
+    def _ended_well(self, ended: EndedWell) -> None:
+        lines = ended.output.rstrip("\n").split("\n")
+        if ended.output:
+            self._line("It printed:" if len(lines) <= _SHOWN_OUTPUT else "The end of what it printed:")
+            self._line("".join(f"  {line}\n" for line in lines[-_SHOWN_OUTPUT:]), "dim")
+        if called := [call for call in ended.calls.calls if call.function != TOP_LEVEL]:
+            self._calls(ended.case, ended.calls, None, _SHOWN_CALLS_OF_A_SCRIPT)
+            command = opening_command(
+                ended.case, self._arguments, f"--call {label_of(called[0])} --should-return VALUE"
+            )
+            self._line(f"If a result is wrong, say what it should be: {command}\n")
 
     def _tree(self, node: TreeNode, depth: int) -> None:
         self._line(f"{'  ' * depth}{node.name}: {node.state}", _STATE_STYLES[node.state])
@@ -148,6 +218,12 @@ class Terminal(Listener):
             for line in change.diff(relative_name(change.before.path, root)).replace("\r", "").rstrip("\n").split("\n"):
                 self._line(f"   {line}", "dim" if line.startswith(("+++", "---")) else _DIFF_STYLES.get(line[:1], ""))
         self._out.print()
+
+
+def _key(finding: Finding) -> tuple[object, ...]:
+    """One failure is shown again only from another function."""
+    first = finding.trace.calls[0] if finding.trace and finding.trace.calls else None
+    return finding.case, finding.assertion, (first.path, first.function) if first else None
 
 
 def _trace_table(trace: Trace, source: SourceText) -> Table:
@@ -177,6 +253,8 @@ def _add_steps(table: Table, steps: Sequence[Step], trace: Trace, source: Source
 
 def _conclusion(report: Report, applied: bool, arguments: argparse.Namespace) -> str:
     preferred = next((fix for fix in report.fixes if fix.preferred), None)
+    if applied and preferred and report.outcome == "failure":
+        return f"Applied: {preferred.candidate.title}. Other failures stand, so run again."
     if applied and preferred:
         return f"Applied: {preferred.candidate.title}"
     if preferred:
@@ -189,10 +267,14 @@ def _conclusion(report: Report, applied: bool, arguments: argparse.Namespace) ->
         )
     if report.question:
         example = report.question.answered(report.question.options[0]).code
-        return f"{question_text(report.question)} Answer with an example, such as --example {example!r}."
+        about = next((cause.target for cause in report.causes if cause.question), None)
+        function = f"assertdebug debug {os.path.relpath(about.path)}::{about.qualname} " if about else ""
+        return f"{question_text(report.question)} Answer with an example, such as {function}--example {example!r}."
     if report.fixes:
         unapplied = ", so none was applied" if arguments.apply else ""
         return f"The evidence singles out no edit{unapplied}. Add a test or an --example that decides."
-    if arguments.command != "debug":
+    if arguments.call and arguments.should_return is None:
+        return "No fix was sought, as --call only shows."
+    if arguments.command not in ("debug", "run"):
         return "No edit is on offer."
     return "No fix was found." if report.outcome == "failure" else "No failure in what was checked."

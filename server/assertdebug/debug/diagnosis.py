@@ -15,7 +15,10 @@ MAX_FINDINGS = 3
 
 @dataclass(frozen=True)
 class Diagnosis:
-    """`stack` belongs to the case `held`, and `opinions` to the trace `judged`."""
+    """`stack` belongs to the case `held`, and `opinions` to the trace `judged`.
+
+    `elsewhere` is a failure as seen from the first suspect, where that is not the function that the user picked.
+    """
 
     failures: tuple[Finding, ...] = ()
     assertions: tuple[Assertion, ...] = ()
@@ -25,10 +28,11 @@ class Diagnosis:
     judged: Trace | None = None
     opinions: tuple[Opinion, ...] = ()
     left_failing: tuple[Case, ...] = ()
+    elsewhere: Finding | None = None
 
     @property
     def findings(self) -> tuple[Finding, ...]:
-        return tuple(
+        own = tuple(
             replace(
                 finding,
                 stack=(self.stack or ()) if finding.case == self.held else (),
@@ -37,6 +41,7 @@ class Diagnosis:
             for finding in self._explained()
             if finding.case not in self.left_failing
         )
+        return (*own, self.elsewhere) if self.elsewhere else own
 
     def _explained(self) -> Sequence[Finding]:
         if self.explanation is None:

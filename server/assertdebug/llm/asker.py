@@ -36,6 +36,10 @@ class Asker:
         self._window = model.context_window
         self._reasoning_tokens = 0
 
+    def will_edit(self, source: str) -> None:
+        """Replies may then hold the secrets of this text too."""
+        self._redactor.add_source(source)
+
     def can_ask(self, budget: Budget) -> bool:
         return self.failure is None and not budget.spent and self.usage.calls < budget.model_calls
 

@@ -35,7 +35,7 @@ class Redactor:
     """Once seen, a secret is hidden wherever it appears, under one numbered placeholder."""
 
     def __init__(self, source: str = "") -> None:
-        self._source = source
+        self._source = ""
         self._placeholders: dict[str, str] = {}
         self._secrets = {
             value
@@ -44,6 +44,10 @@ class Redactor:
         }
         # A recorded value has its backslashes and line breaks escaped.
         self._secrets |= {repr(value)[1:-1] for value in self._secrets}
+        self.add_source(source)
+
+    def add_source(self, source: str) -> None:
+        self._source += source
         self.learn([source])
 
     def learn(self, texts: Iterable[str]) -> None:

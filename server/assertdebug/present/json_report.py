@@ -4,11 +4,14 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from assertdebug.present.call_trees import label_of, nearest
 from assertdebug.present.wording import callee_text, relative_name
+from assertdebug.values.calls import CallTree
 from assertdebug.values.report import Finding, Fix, Report, TreeNode
-from assertdebug.values.trace import Step
+from assertdebug.values.trace import Call, Step
 
 VERSION = 1
+MAX_CALLS = 300
 Json = dict[str, Any]
 
 
@@ -26,12 +29,15 @@ def report_json(report: Report, applied: bool = False) -> Json:
                 "file": relative_name(place.path, root),
                 "line": place.line,
                 "end_line": place.end_line,
+                "function": place.function,
                 "reason": place.reason,
             }
             for place in report.suspects
         ],
         "edits": [_edit(fix, root) for fix in report.fixes],
         "applied": applied,
+        "calls": _calls(report.ended_well.calls, None, root) if report.ended_well else [],
+        "output": report.ended_well.output if report.ended_well else None,
         "question": {"call": question.call, "options": list(question.options)} if question else None,
         "tree": _tree(report.tree, root) if report.tree else None,
         "checked": list(report.checked),
@@ -55,7 +61,8 @@ def _finding(finding: Finding, root: Path | None) -> Json:
         "actual": finding.actual,
         "test": {"file": relative_name(finding.test.path, root), "line": finding.test.line} if finding.test else None,
         "precondition": finding.precondition,
-        "trace": [_step(step) for step in trace.steps] if trace else [],
+        "trace": [_step(step, trace.calls[step.call], root) for step in trace.steps] if trace else [],
+        "calls": _calls(finding.calls, finding.shown_call, root) if finding.calls else [],
         "blocks": trace.total if trace else 0,
         "replayed": bool(trace and trace.replayed),
         "stack": [
@@ -80,14 +87,36 @@ def _finding(finding: Finding, root: Path | None) -> Json:
     }
 
 
-def _step(step: Step) -> Json:
+def _calls(tree: CallTree, shown: int | None, root: Path | None) -> list[Json]:
+    calls = list(tree.calls) if len(tree.calls) <= MAX_CALLS else nearest(tree, shown, MAX_CALLS)
+    positions: dict[int | None, int] = {call.number: position for position, call in enumerate(calls)}
+    return [
+        {
+            "name": label_of(call),
+            "function": call.function,
+            "file": relative_name(call.code.path, root),
+            "line": call.code.line,
+            "parent": positions.get(call.parent),
+            "apart": call.apart,
+            "arguments": dict(call.arguments),
+            "returned": call.returned,
+            "raised": call.raised,
+            "changed": dict(call.changed),
+            "shown": call.number == shown,
+        }
+        for call in calls
+    ]
+
+
+def _step(step: Step, call: Call, root: Path | None) -> Json:
     extras = {
         "returned": step.returned,
         "raised": step.raised,
         "calls": [callee_text(callee) for callee in step.callees],
     }
     present = {key: value for key, value in extras.items() if value}
-    return {"line": step.line, "end_line": step.end_line, "values": dict(step.values), **present}
+    place = {"file": relative_name(call.path, root), "function": call.function}
+    return {**place, "line": step.line, "end_line": step.end_line, "values": dict(step.values), **present}
 
 
 def _edit(fix: Fix, root: Path | None) -> Json:

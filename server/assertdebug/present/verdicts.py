@@ -25,7 +25,8 @@ def tested(verdict: Verdict, brief: str, more: str = "") -> Tested:
     names = f": {listed([one.case.id for one in left], 2)}" * bool(left)
     why = "; ".join(_GAPS[gap] for gap in gaps if gap != "time")
     why_left = f"{amount} left to run on it{names}{f' ({why})' * bool(why)}" if gaps else ""
-    return Tested(brief + more, brief, None if verdict.unlisted else len(left), why_left, "time" in gaps)
+    mended = frozenset(one.case for one in verdict.those("mended"))
+    return Tested(brief + more, brief, None if verdict.unlisted else len(left), why_left, "time" in gaps, mended)
 
 
 def passes(verdict: Verdict) -> str:

@@ -60,6 +60,11 @@ def call_text(call: Call) -> str:
     return call.text if is_short else f"{call.function}({arguments})"
 
 
+def call_outcome(call: Call) -> str:
+    outcome = f"raised {call.raised}" if call.raised else "did not return" if call.returned is None else call.returned
+    return f"{call_text(call)} → {outcome}"
+
+
 def failure_message(case: Case, failure: Failure, call: Call | None) -> str:
     """The input, then what was expected and what came."""
     subject = call_text(call) if call else shortened(case.id, 120)

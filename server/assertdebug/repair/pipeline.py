@@ -1,5 +1,6 @@
 """The one way to a fix: search, rank, and then a model and bottom-up debugging for what is still open."""
 
+import contextlib
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,18 +11,22 @@ from assertdebug.present.wording import counted, tests_named
 from assertdebug.repair.bottom_up.climbing import Climb
 from assertdebug.repair.bottom_up.tree import callees_of, grow_tree
 from assertdebug.repair.model.rounds import ModelMethod, repair_with_model
+from assertdebug.repair.prospects import Prospect, Prospects
 from assertdebug.repair.search.searching import Searched, Studied, search, study_function
+from assertdebug.repair.trades import Trade, first_trade
 from assertdebug.run import Run
 from assertdebug.values.baseline import Baseline
-from assertdebug.values.cases import Case
+from assertdebug.values.cases import Case, CaseResult
 from assertdebug.values.code import Assertion, Target
 from assertdebug.values.report import Candidate, Fix, Opinion, Question, Suspect, Tested, TreeNode
 from assertdebug.values.trace import Trace
 from assertdebug.verify.gate import Gate
 from assertdebug.verify.ranking import Ranked, Ranking
+from assertdebug.verify.rivals import Rival
 from assertdebug.workspace.pool import Pool
 
 _SEARCH_SECONDS_FOR_ANY_FIX = 15.0
+_PROSPECTS_FOR_A_MODEL = 2
 
 Searcher = Callable[[Run, Baseline, Pool, Studied, Gate, float], Awaitable[Searched]]
 AssertionFinder = Callable[[Run], Awaitable[Sequence[Assertion]]]
@@ -38,12 +43,16 @@ class Methods:
 
 @dataclass(frozen=True)
 class Repairs:
-    """`opinions` are a model's verdicts on the steps of the trace `judged`."""
+    """`opinions` are a model's verdicts on the steps of the trace `judged`.
+
+    `lines` are the most suspicious of the function that the repair began with.
+    """
 
     baseline: Baseline
     fixes: tuple[Fix, ...] = ()
     question: Question | None = None
-    suspects: tuple[Suspect, ...] = ()
+    lines: tuple[Suspect, ...] = ()
+    trade: Trade | None = None
     tree: TreeNode | None = None
     opinions: tuple[Opinion, ...] = ()
     judged: Trace | None = None
@@ -66,6 +75,9 @@ class Aids:
     models_assertions: AssertionFinder = _no_assertions
     """Runs before a model is asked for a fix."""
     on_change: Callable[[Repairs], None] = lambda _: None
+    prospects: Prospects = Prospects()  # noqa: RUF009 - it is frozen
+    traced: Callable[[Target, Baseline], Awaitable[CaseResult]] | None = None
+    """A failing case with the blocks of one of the prospects, for the model."""
 
 
 def pool_for(run: Run, function: Target, baseline: Baseline) -> Pool:
@@ -98,12 +110,14 @@ class _Pipeline:
         self._run, self._function, self._methods, self._aids, self._is_choosy = run, function, methods, aids, is_choosy
         self._repairs = Repairs(baseline)
         self._assertions: list[Assertion] = []
+        self._pools = contextlib.AsyncExitStack()
         self._begin(pool)
 
     def _begin(self, pool: Pool) -> None:
         run, function, baseline = self._run, self._function, self._repairs.baseline
         self._pool, self._searched = pool, Searched()
         self._studied: Studied | None = None
+        self._is_ranking = self._has_moved = False
         self._gate = Gate(run, function, baseline, self._judged)
         self._ranking = Ranking(run, function, baseline, pool, self._gate, self._ranked)
 
@@ -120,47 +134,88 @@ class _Pipeline:
 
     async def run(self) -> Repairs:
         """Search goes first: it is instant, free and private."""
-        run, model = self._run, self._methods.model if self._run.asker else None
+        model = self._methods.model if self._run.asker else None
         failing = [result.case for result in self._repairs.baseline.failing]
         others = [case for case in failing if case not in self._aids.focus]
         can_narrow, share = 0 < len(others) < len(failing), 1 / 3 if model else 0.75
-        await side_by_side(self._search(share / 2 if can_narrow else share), self._check(self._aids.assertions, 0.3))
-        if not can_narrow or self._repairs.fixes:
-            return await self._settle(model)
-        await self._pool.close()
-        self._narrow(others)
-        async with pool_for(run, self._function, self._repairs.baseline) as pool:
-            self._begin(pool)
-            await self._search(share)
-            return await self._settle(model)
+        async with self._pools:
+            first_share = share / 2 if can_narrow else share
+            await side_by_side(self._search(first_share), self._check(self._aids.assertions, 0.3))
+            if can_narrow and not self._repairs.fixes:
+                self._narrow(others)
+                self._begin(await self._new_pool(self._function, self._repairs.baseline))
+                await self._search(share)
+            await self._settle(model)
+        return self._repairs
 
-    async def _settle(self, model: ModelMethod | None) -> Repairs:
+    async def _new_pool(self, function: Target, baseline: Baseline) -> Pool:
+        await self._pool.close()
+        return await self._pools.enter_async_context(pool_for(self._run, function, baseline))
+
+    async def _settle(self, model: ModelMethod | None) -> None:
         run, climb = self._run, self._methods.bottom_up
-        await self._ranking.add(self._searched.survivors, self._assertions)
-        await self._ranking.rank(self._searched.searched_to, is_last=model is None)
+        await self._rank(self._searched.survivors, is_last=model is None)
+        if not any(fix.is_singled_out for fix in self._repairs.fixes) and self._is_choosy:
+            self._update(trade=await first_trade(run.share(0.3), self._repairs.baseline, self._searched.trades))
         if model and not any(fix.is_singled_out or not self._is_choosy for fix in self._repairs.fixes):
             await self._check(self._aids.models_assertions, 0.2)
-            share = 0.6 if climb else 0.9 if self._is_choosy else 1
-            await repair_with_model(
-                run.share(share),
-                self._function,
-                self._repairs.baseline,
-                self._gate,
-                model,
-                lambda judged, opinions: self._update(judged=judged, opinions=opinions),
-            )
-            await self._ranking.add((), self._assertions)
-            await self._ranking.rank(self._searched.searched_to, is_last=True)
-        if climb and not self._repairs.fixes and not run.budget.spent:
+            await self._ask(run.share(0.6 if climb else 0.9 if self._is_choosy else 1), model)
+            await self._rank((), is_last=True)
+        if climb and not self._repairs.fixes and not run.budget.spent and not self._has_moved:
             await self._climb(climb)
-        return self._repairs
+
+    async def _ask(self, run: Run, model: ModelMethod) -> None:
+        """Goes down the list of suspects until the model has mended one."""
+        baseline, traced = self._repairs.baseline, self._aids.traced
+        further = [
+            one.function
+            for one in await self._aids.prospects.wait()
+            if not one.function.holds(self._function.path, self._function.line)
+        ]
+        functions = [self._function, *further[: _PROSPECTS_FOR_A_MODEL * bool(traced)]]
+
+        def note(judged: Trace, opinions: tuple[Opinion, ...]) -> None:
+            self._update(judged=judged, opinions=opinions)
+
+        for function in functions:
+            if not run.can_ask or any(candidate.origin == "model" for candidate in self._gate.verified):
+                break
+            if function != self._function and traced and run.asker:
+                run.asker.will_edit(function.source.text)
+                baseline = baseline.including(replace(one, trace=None) for one in baseline.failing)
+                baseline = baseline.including([await traced(function, baseline)])
+            share = run if function == functions[-1] else run.share(0.6)
+            await repair_with_model(
+                share, function, baseline, self._gate, model, note if function == self._function else lambda *_: None
+            )
+
+    async def _rank(self, rivals: Sequence[Rival], is_last: bool) -> None:
+        candidates = [*(rival.candidate for rival in rivals), *self._gate.verified]
+        if candidates and not self._is_ranking:
+            self._is_ranking = True
+            best = min(candidates, key=lambda candidate: candidate.cost)
+            if prospect := next((one for one in await self._aids.prospects.wait() if one.holds(best)), None):
+                await self._rank_at(prospect)
+        await self._ranking.add(rivals, () if self._has_moved else self._assertions)
+        await self._ranking.rank(self._searched.searched_to, is_last)
+
+    async def _rank_at(self, prospect: Prospect) -> None:
+        """Edits are compared on calls of the function that the best one is in, and by the tests that reach it."""
+        baseline, own = self._repairs.baseline, {result.case for result in prospect.passing}
+        idle = [result.case for result in baseline.passing if result.case not in own]
+        self._has_moved = not prospect.function.holds(self._function.path, self._function.line)
+        if self._has_moved or idle:
+            baseline = baseline.without(idle).including(prospect.passing)
+            function = prospect.function if self._has_moved else self._function
+            self._pool = await self._new_pool(function, baseline)
+            self._ranking = Ranking(self._run, function, baseline, self._pool, self._gate, self._ranked)
 
     async def _check(self, find: AssertionFinder, share: float) -> None:
         self._assertions += await find(self._run.share(share))
 
     async def _study(self) -> Studied:
         self._studied = self._studied or await study_function(
-            self._run.workspace, self._function, self._repairs.baseline, self._pool
+            self._run.workspace, self._function, self._repairs.baseline, self._pool, self._aids.prospects
         )
         return self._studied
 
@@ -169,7 +224,7 @@ class _Pipeline:
             return
         run, studied = self._run, await self._study()
         if studied.subject:
-            self._update(suspects=studied.subject.suspicion.suspects(self._function.path))
+            self._update(lines=studied.subject.suspicion.suspects(studied.subject.version.loaded))
         seconds = min(run.budget.remaining * share, float("inf") if self._is_choosy else _SEARCH_SECONDS_FOR_ANY_FIX)
         self._searched = await self._methods.search(
             run, self._repairs.baseline, self._pool, studied, self._gate, seconds
@@ -196,8 +251,7 @@ class _Pipeline:
         if root.children:
             mend = partial(mend_node, self._methods)
             rivals = await climb(run, baseline, root, self._gate, mend, lambda tree: self._update(tree=tree)).rivals()
-            await self._ranking.add(rivals, self._assertions)
-            await self._ranking.rank(self._searched.searched_to, is_last=True)
+            await self._rank(rivals, is_last=True)
 
 
 async def mend_node(methods: Methods, run: Run, function: Target, baseline: Baseline, may_ask: bool) -> Sequence[Fix]:

@@ -1,13 +1,17 @@
 """Turns a failing case into a finding: where, on what input, and with which trace."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from assertdebug.present.wording import failure_message
+from assertdebug.trace.failing_runs import FailingRun
+from assertdebug.values.calls import TOP_LEVEL, TreeCall
 from assertdebug.values.cases import CaseResult, Failure
 from assertdebug.values.code import Target
 from assertdebug.values.report import Finding
 from assertdebug.values.text import Location, Span
 from assertdebug.values.trace import Call, Trace
+from assertdebug.workspace.workspace import Workspace
 
 
 def describe_failure(target: Target, result: CaseResult) -> Finding:
@@ -18,20 +22,38 @@ def describe_failure(target: Target, result: CaseResult) -> Finding:
         number = failing_call(trace, failure)
         trace = trace if number is None else only_call(trace, number)
         call = next((call for call in reversed(trace.calls) if call.parent is None), None)
+    return replace(_finding(target.path, _span(target, failure, trace), result, failure, call), trace=trace)
+
+
+def describe_at(
+    workspace: Workspace, run: FailingRun, place: Location | None, call: TreeCall | None
+) -> tuple[Finding, Target]:
+    """A failure of which no block is recorded, with the statement at its place standing in for a function."""
+    failure, test = run.failure, _test_line(run.result)
+    place = place or test or run.case.location or Location(workspace.home, 1)
+    source = workspace.source_of(place.path)
+    span = source.line_span(place.line)
+    shown = Call(call.function, call.code.path, call.arguments, call.returned, call.raised) if call else None
+    finding = replace(_finding(place.path, span, run.result, failure, shown), shown_call=call.number if call else None)
+    statement = Target(source, TOP_LEVEL, place.line, place.line, place.line, span)
+    return replace(finding, calls=run.tree if run.tree.calls else None), statement
+
+
+def _finding(path: Path, span: Span, result: CaseResult, failure: Failure, call: Call | None) -> Finding:
     if call and not failure.ordered and failure.actual is not None and failure.expected == call.returned:
         failure = replace(failure, expected=failure.actual, actual=failure.expected)
+    message, text = failure_message(result.case, failure, call), call.text if call else ""
     return Finding(
-        target.path,
-        _span(target, failure, trace),
+        path,
+        span,
         "error",
         failure.kind,
-        failure_message(result.case, failure, call),
+        message,
         result.case,
-        call.text if call else "",
+        text,
         failure.expected,
         failure.actual,
         _test_line(result),
-        trace,
     )
 
 

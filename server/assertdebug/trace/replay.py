@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from assertdebug.values.cases import Case, CaseResult
-from assertdebug.values.code import Target
+from assertdebug.values.cases import CaseResult
 from assertdebug.values.settings import Budget
 from assertdebug.workspace.job import Fingerprint, Job
 from assertdebug.workspace.workspace import Workspace
@@ -27,15 +26,13 @@ def replay_windows(first: Fingerprint) -> tuple[tuple[int, int], ...]:
 
 async def with_its_end(
     workspace: Workspace,
-    function: Target,
+    job: Job,
     result: CaseResult,
     first: Fingerprint,
-    after: tuple[Case, ...],
     budget: Budget,
 ) -> CaseResult | None:
-    """Replays a long run, guarded, to record its last blocks. None if the replay went another way."""
-    job = Job((*after, result.case), traced=(function,), record="all", windows=replay_windows(first))
-    batch = await workspace.guarded().execute(job, budget)
+    """Replays the job's long last case, guarded, to record its last blocks. None if the replay went another way."""
+    batch = await workspace.guarded().execute(replace(job, windows=replay_windows(first)), budget)
     again = batch.results[-1] if batch.results else None
     if not again or not again.trace or batch.fingerprints.get(result.case) != first or not _end_alike(result, again):
         return None

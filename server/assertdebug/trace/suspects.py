@@ -1,66 +1,57 @@
-"""Ranks the places where the fault may be, by which checks ran them and by where the wrong value came from."""
+"""The list that the user sees: places across the project, and the lines of the first, each with its reason."""
 
-import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from assertdebug.present.wording import counted
-from assertdebug.trace.origins import origins
-from assertdebug.values.cases import CaseResult
-from assertdebug.values.code import Target
+from assertdebug.trace.leads import NO_REASON, Lead
 from assertdebug.values.report import Suspect
-from assertdebug.workspace.screening import Observation, Reach
+from assertdebug.values.text import Location
 
-MAX_SUSPECTS = 3
+MAX_PLACES = 10
+MAX_LINES = 3
 
 
 @dataclass(frozen=True)
-class Suspicion:
-    """`flow` has the lines that the wrong value came through, and `raised_at` those where an exception came from."""
+class Effect:
+    """What an edit at `place`, in `function`, did to the failure."""
 
-    observation: Observation
-    flow: Mapping[int, str] = field(default_factory=dict)
-    raised_at: frozenset[int] = frozenset()
-
-    @staticmethod
-    def of(function: Target, observation: Observation, failing: Sequence[CaseResult], traced: Target) -> "Suspicion":
-        """The traces in `failing` are those of `traced`."""
-        stacks = (result.failure.frames for result in failing if result.failure)
-        inside = ([frame for frame in stack if function.holds(frame.path, frame.line)] for stack in stacks)
-        trace = next((result.trace for result in failing if result.trace), None)
-        flow = origins(traced, trace) if trace and function.holds(traced.path, traced.line) else {}
-        return Suspicion(observation, flow, frozenset(frames[-1].line for frames in inside if frames))
-
-    @cached_property
-    def scores(self) -> dict[int, float]:
-        """From 0 to 1, for each line that a failing check ran."""
-        nearness = {line: 1 / (1 + order) for order, line in enumerate(self.flow)}
-        return {
-            line: 0.8 * ochiai(reach, self.observation.total)
-            + (0.2 if line in self.raised_at else 0.05 + 0.05 * nearness[line] if line in nearness else 0.0)
-            for line, reach in self.observation.lines.items()
-        }
-
-    def suspects(self, path: Path) -> tuple[Suspect, ...]:
-        lines = sorted(self.scores, key=lambda line: (line not in self.raised_at, -self.scores[line], line))
-        return tuple(
-            Suspect(path, line, line, round(self.scores[line], 2), self._reason(line)) for line in lines[:MAX_SUSPECTS]
-        )
-
-    def _reason(self, line: int) -> str:
-        reach, total = self.observation.lines[line], self.observation.total
-        reason = f"{reach.failing} of {counted(total.failing, 'failing check')} came this way"
-        if total.passing:
-            reason += f", and {reach.passing} of {total.passing:,} that pass"
-        if line in self.raised_at:
-            return f"{reason}; the run stopped here"
-        if line in self.flow:
-            return f"{reason}; {self.flow[line]}"
-        return reason
+    place: Location
+    function: str
+    reason: str
 
 
-def ochiai(reach: Reach, total: Reach) -> float:
-    """1 for what all the failing checks run and no passing one does."""
-    return reach.failing / math.sqrt(max(total.failing, reach.failing, 1) * max(reach.failing + reach.passing, 1))
+def suspects_of(leads: Sequence[Lead], lines: Sequence[Suspect], effects: Sequence[Effect]) -> tuple[Suspect, ...]:
+    """`lines` are the best of one function, by a closer study of it. A place where an edit had an effect goes first."""
+    places: dict[tuple[object, ...], list[Suspect]] = {}
+    for lead in leads[:MAX_PLACES]:
+        place = lead.place
+        own = [line for line in lines if place.function and (line.path, line.function) == (place.path, place.name)]
+        places.setdefault((place.path, place.name), []).extend(_lines_of(lead, own))
+    for line in () if leads and (lines[:1] and (lines[0].path, lines[0].function) in places) else lines:
+        places.setdefault((line.path, line.function), []).append(line)
+    for effect in reversed(effects):
+        key = effect.place.path, effect.function
+        places = {key: _with_effect(places.pop(key, []), effect), **places}
+    best = list(places.values())[:MAX_PLACES]
+    return tuple(suspect for at, own in enumerate(best) for suspect in own[: 1 if at else MAX_LINES])
+
+
+def _lines_of(lead: Lead, studied: Sequence[Suspect]) -> list[Suspect]:
+    place = lead.place
+    last_line = lead.line if place.function else max(lead.line, place.last_line if not lead.visit.lines else 0)
+    own = Suspect(place.path, lead.line, last_line, place.name, lead.reason)
+    if not studied:
+        return [own]
+    if lead.is_changed_line:
+        return [own, *(line for line in studied if line.line != lead.line)]
+    first = studied[0]
+    return [replace(first, reason="; ".join([first.reason, *lead.general_reasons[:2]])), *studied[1:]]
+
+
+def _with_effect(lines: Sequence[Suspect], effect: Effect) -> list[Suspect]:
+    path, number = effect.place.path, effect.place.line
+    same = next((line for line in lines if line.line == number), None)
+    if same is None:
+        return [Suspect(path, number, number, effect.function, effect.reason), *lines]
+    reason = effect.reason if same.reason == NO_REASON else f"{same.reason}; {effect.reason}"
+    return [replace(same, reason=reason), *(line for line in lines if line is not same)]

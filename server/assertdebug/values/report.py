@@ -2,11 +2,13 @@
 
 import ast
 import contextlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 from typing import Literal
 
 from assertdebug.values.baseline import Baseline
+from assertdebug.values.calls import CallTree
 from assertdebug.values.cases import Case, FailureKind
 from assertdebug.values.code import Assertion, Target
 from assertdebug.values.text import Location, Span
@@ -35,11 +37,12 @@ class Finding:
     """A failure. `trace` holds the call that failed, `call` spells it, and `test` is the line that failed in the test.
 
     `assertion` is the generated assertion that broke; `precondition`, an expression that would rule the input out.
+    `calls` has all the case's calls, and `shown_call` is the number there of the one in `trace`.
     """
 
     path: Path
     span: Span
-    severity: Literal["error", "warning"]
+    severity: Literal["error", "warning", "note"]
     kind: FailureKind
     message: str
     case: Case
@@ -52,16 +55,18 @@ class Finding:
     opinions: tuple[Opinion, ...] = ()
     assertion: Assertion | None = None
     precondition: str | None = None
+    calls: CallTree | None = field(default=None, compare=False, repr=False)
+    shown_call: int | None = None
 
 
 @dataclass(frozen=True)
 class Suspect:
-    """A place where the fault may be."""
+    """A place where the fault may be. Outside a function, `function` is the name assigned, or "<module>"."""
 
     path: Path
     line: int
     end_line: int
-    score: float
+    function: str
     reason: str
 
 
@@ -74,6 +79,20 @@ class Candidate:
     changes: Patch
     cost: float = 0.0
     attempt: int = 0
+
+    @property
+    def place(self) -> Location | None:
+        """The first line that it changes, or adds to, in the text as it was."""
+        for change in self.changes:
+            if change.edits and change.before.text:
+                lines = zip(change.before.lines, change.after.lines, strict=False)
+                same = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], lines))
+                is_an_addition = change.after.lines[same - len(change.before.lines) :] == change.before.lines[same:]
+                is_at_an_end = is_an_addition and len(change.before.indent(same + 1)) < len(
+                    change.after.indent(same + 1)
+                )
+                return Location(change.before.path, max(1, min(same + 1 - is_at_an_end, len(change.before.lines))))
+        return None
 
 
 @dataclass(frozen=True)
@@ -89,6 +108,7 @@ class Tested:
     why_left: str = ""
     needs_time: bool = False
     """Whether some of those that are left could still be run."""
+    mended: frozenset[Case] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -153,6 +173,15 @@ class Usage:
 
 
 @dataclass(frozen=True)
+class EndedWell:
+    """A command that did not fail, for a user who knows that it printed the wrong thing."""
+
+    case: Case
+    calls: CallTree
+    output: str
+
+
+@dataclass(frozen=True)
 class Report:
     """The state of a run. `fixes` and `suspects` are best first.
 
@@ -179,3 +208,10 @@ class Report:
     screening_seconds: float = 0.0
     unfinished: Baseline | None = None
     """Set where a fix has tests left for lack of time. It is what they are checked against."""
+    is_tracing: bool = False
+    """Whether the blocks of its findings are still to come."""
+    causes: tuple["Report", ...] = ()
+    """Of a start with no function: a report for each cause, which this one sums up."""
+    failing: tuple[Case, ...] = ()
+    """Of such a start: all that failed."""
+    ended_well: EndedWell | None = None

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from assertdebug.values.calls import CallTree, Code, Ran, TreeCall
 from assertdebug.values.cases import Case, CaseResult, Command, Expectation, Failure, Outcome, Refusal
 from assertdebug.values.text import Location
 from assertdebug.values.trace import Call, CalleeCall, Frame, Step, Trace
@@ -109,6 +110,32 @@ def _call(data: events.Call) -> Call:
 def _callee_call(data: events.CalleeCall) -> CalleeCall:
     path, line = data["definition"]
     return CalleeCall(data["name"], tuple(data["arguments"]), data["result"], Location(Path(path), line))
+
+
+def decode_tree(data: events.CallTree) -> CallTree:
+    code = [Code(Path(path), name, line) for path, name, line, _, _ in data["functions"]]
+    ran: dict[Code, Ran] = {}
+    for one, (*_, lines, starts) in zip(code, data["functions"], strict=True):
+        before = ran.get(one, Ran(frozenset(), 0))
+        ran[one] = Ran(before.lines.union(lines), before.starts + starts)
+    calls = tuple(
+        TreeCall(
+            number,
+            code[call["function"]],
+            code[call["function"]].name,
+            call["occurrence"],
+            call["parent"],
+            call["calling_line"],
+            call["apart"],
+            call["arguments"],
+            call["changed"],
+            call["returned"],
+            call["raised"],
+            tuple(call["lines"]),
+        )
+        for number, call in enumerate(data["calls"])
+    )
+    return CallTree(calls, ran, data["total"])
 
 
 def decode_crash_frames(log: str, root: Path) -> tuple[Frame, ...]:

@@ -1,9 +1,11 @@
 """Turns values into the probe's messages."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
 from assertdebug.values.cases import Case, Command, Input
 from assertdebug.values.code import Block, Target
+from assertdebug.values.text import Location
 from assertdebug_probe.protocol import direct_operations, set_up
 
 
@@ -26,6 +28,10 @@ def _command(command: Command) -> set_up.Command:
 
 def encode_input(given: Input) -> direct_operations.Input:
     return {"arguments": dict(given.arguments), "seed": given.seed}
+
+
+def encode_lines(lines: Sequence[Location]) -> dict[str, list[int]]:
+    return {str(path): [place.line for place in places] for path, places in groupby(lines, lambda place: place.path)}
 
 
 def encode_traced(target: Target, blocks: Sequence[Block]) -> set_up.TracedFunction:

@@ -1,21 +1,10 @@
 """Asks a warm worker about the code that it has loaded, and about its interpreter."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from assertdebug.workspace.worker import Worker
 from assertdebug_probe.protocol import inspect_operations as operations
-
-
-@dataclass(frozen=True)
-class CallOfTest:
-    """The function at `path` and `first_line` gave `result`. `calling_line` is in the test's file, or 0."""
-
-    path: Path
-    first_line: int
-    calling_line: int
-    result: str
 
 
 @dataclass(frozen=True)
@@ -25,13 +14,6 @@ class InterpreterFacts:
     version: str
     pytest: str | None
     landlock: bool
-
-
-async def calls_of_test(worker: Worker, test_file: Path, test_files: Iterable[Path]) -> list[CallOfTest]:
-    """The last calls that the worker's first case makes from `test_files` into the project, in the order they end."""
-    names = sorted({str(test_file), *map(str, test_files)})
-    calls = await worker.request(operations.calls_of_test(test_file=str(test_file), test_files=names))
-    return [CallOfTest(Path(one["path"]), one["first_line"], one["calling_line"], one["result"]) for one in calls]
 
 
 async def private_names(worker: Worker, owner: Sequence[str]) -> frozenset[str]:

@@ -5,9 +5,11 @@ from pathlib import Path
 from typing import Literal
 
 from assertdebug.values.baseline import SuiteFiles
+from assertdebug.values.calls import CallTree
 from assertdebug.values.cases import Case, CaseResult, Failure, Refusal
 from assertdebug.values.code import Block, Target
 from assertdebug.values.errors import RunError
+from assertdebug.values.text import Location
 from assertdebug.values.trace import Trace
 
 WHOLE_RUN = 5000
@@ -42,6 +44,12 @@ class Job:
     """Where to record, if not at the basic blocks."""
     watched: tuple[Path, ...] = ()
     """Further files for which `Batch.loaded` says whether they were imported."""
+    only_call: int | None = None
+    """Record just this call of the first traced function, counted from 0 in each case."""
+    calls: bool = False
+    """Whether each case brings back its tree of calls. In a search, only the first few do."""
+    covering: tuple[Location, ...] = ()
+    """Lines, in order. Each case says which of them it ran."""
 
     def by_process(self) -> list["Job"]:
         """A command finds nothing imported, and leaves nothing to other cases."""
@@ -90,6 +98,9 @@ class Batch:
     collected: list[Case] = field(default_factory=list)
     loaded: set[str] = field(default_factory=set)
     fingerprints: dict[Case, Fingerprint] = field(default_factory=dict)
+    trees: dict[Case, CallTree] = field(default_factory=dict)
+    covered: dict[Case, int] = field(default_factory=dict)
+    """A bit for each line of the job's `covering`."""
     import_trace: Trace | None = None
     import_failures: dict[str, Failure] = field(default_factory=dict)
     teardown_failures: dict[str, Failure] = field(default_factory=dict)

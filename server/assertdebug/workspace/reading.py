@@ -14,6 +14,7 @@ from assertdebug.workspace.decoding import (
     decode_failure,
     decode_result,
     decode_trace,
+    decode_tree,
 )
 from assertdebug.workspace.interpreter import NEXT_STEP
 from assertdebug.workspace.job import Activity, Batch, Fingerprint
@@ -76,6 +77,10 @@ class Reader:
                 self.ended += 1
                 if trace := event["trace"]:
                     batch.fingerprints[case] = Fingerprint(trace["total"], trace["last_entry"], trace["path_digest"])
+                if tree := event["observed"]["calls"]:
+                    batch.trees[case] = decode_tree(tree)
+                if covered := event["observed"]["covered"]:
+                    batch.covered[case] = int(covered, 16)
                 self.add(decode_result(case, event))
             case "journal":
                 self._journal = event["trace"]

@@ -17,7 +17,7 @@ from assertdebug.values.errors import RunError
 from assertdebug.values.settings import Budget, Settings
 from assertdebug.values.text import SourceText, TextOrigin
 from assertdebug.workspace.debugger import Held, hold_failure
-from assertdebug.workspace.encoding import encode_case, encode_traced
+from assertdebug.workspace.encoding import encode_case, encode_lines, encode_traced
 from assertdebug.workspace.job import Batch, Job
 from assertdebug.workspace.process import start_probe
 from assertdebug.workspace.reading import OnResult, Reader, early_death
@@ -237,9 +237,12 @@ class Workspace:
             "windows": [] if job.record == "none" else job.windows,
             # Recorded runs share a seed so that a replay can repeat them. Others do not, so that flaky tests show.
             # A command always has it, or a crash that depends on chance would seem mended by any edit.
-            "seed": self.seed if job.record != "none" or any(case.command for case in job.cases) else None,
+            "seed": self.seed if job.record != "none" or job.calls or any(one.command for one in job.cases) else None,
             "stop_at_failure": job.stop_at_failure,
             "journal": job.journal,
+            "only_call": job.only_call,
+            "calls": job.calls,
+            "covering": encode_lines(job.covering),
             "worker": None,
             "debugger": None,
         }

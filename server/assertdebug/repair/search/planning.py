@@ -1,4 +1,4 @@
-"""Decides what the search tries: single slips, then omissions and synthesis, callees, and pairs of edits."""
+"""Decides what the search tries: slips, omissions and synthesis, in callees and suspects too; then pairs of edits."""
 
 import contextlib
 import heapq
@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import partial
 from itertools import combinations
 
+from assertdebug.repair.prospects import Prospects
 from assertdebug.repair.search.edits.catalogue import OMISSIONS, SLIPS, mutations
 from assertdebug.repair.search.edits.mutation import Mutation
 from assertdebug.repair.search.edits.synthesis import Synthesis
@@ -13,7 +14,7 @@ from assertdebug.repair.search.frontier import Frontier, Trial
 from assertdebug.repair.search.pacing import gathered
 from assertdebug.repair.search.subjects import Student, Subject, both
 from assertdebug.source.targets import find_target, outermost, relocate
-from assertdebug.trace.suspects import ochiai
+from assertdebug.trace.lines import ochiai
 from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError
 from assertdebug.verify.objections import Vetting
@@ -31,14 +32,16 @@ _COST_AT_WHICH_TO_COMBINE = 6.0
 
 
 class Planner:
-    def __init__(self, student: Student, vetting: Vetting, main: Subject) -> None:
+    def __init__(self, student: Student, vetting: Vetting, main: Subject, prospects: Prospects) -> None:
         self._student, self._vetting, self.main = student, vetting, main
         self.frontier = frontier = Frontier()
         self._progress: list[tuple[Subject, Trial, tuple[int, ...]]] = []
         self._slips: list[Mutation] = []
         self._pairs: set[Mutation] = set()
+        self._opened = {main.version.loaded}
         self._open(main)
         frontier.plan(_CHEAPEST_SLIP + _COST_OF_A_CALLEE, self._follow_calls)
+        frontier.plan(_CHEAPEST_SLIP + prospects.least_cost, partial(self._follow_prospects, prospects))
         frontier.plan(_COST_AT_WHICH_TO_COMBINE - 1, self._pair_slips, waits=True)
         frontier.plan(_COST_AT_WHICH_TO_COMBINE, self._build_on_progress, waits=True)
 
@@ -83,8 +86,20 @@ class Planner:
                 )
                 costs[target] = min(cost, costs.get(target, cost))
         for target in heapq.nsmallest(MAX_CALLEES, costs, key=costs.__getitem__):
-            version = Version(target, target, main.version.failing)
-            self.frontier.plan(costs[target] + _CHEAPEST_SLIP, partial(self._study, version, costs[target], None))
+            self._plan_function(target, costs[target])
+
+    async def _follow_prospects(self, prospects: Prospects, _: Worker) -> None:
+        for prospect in await prospects.wait():
+            if not self._vetting.is_test_code(prospect.function):
+                self._plan_function(prospect.function, prospect.cost)
+
+    def _plan_function(self, function: Target, cost: float) -> None:
+        async def study(worker: Worker) -> None:
+            if function not in self._opened:
+                self._opened.add(function)
+                await self._study(Version(function, function, self.main.version.failing), cost, None, worker)
+
+        self.frontier.plan(cost + _CHEAPEST_SLIP, study)
 
     def _function_at(self, callee: Callee) -> Target | None:
         with contextlib.suppress(RunError):

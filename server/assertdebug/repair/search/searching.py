@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from assertdebug.concurrency import stop
 from assertdebug.present.wording import counted
+from assertdebug.repair.prospects import Prospects
 from assertdebug.repair.search.cold import search_cold
 from assertdebug.repair.search.frontier import Batch, Step
 from assertdebug.repair.search.planning import Planner
@@ -15,6 +16,7 @@ from assertdebug.run import Run
 from assertdebug.source.targets import outermost
 from assertdebug.values.baseline import Baseline
 from assertdebug.values.code import Target
+from assertdebug.values.report import Candidate
 from assertdebug.values.settings import Budget
 from assertdebug.verify.gate import Gate
 from assertdebug.verify.rivals import Rival
@@ -39,6 +41,7 @@ class Studied:
     """The function, or the one that it is nested in, as a warm worker saw it run; or the `trouble` with that."""
 
     student: Student
+    prospects: Prospects
     subject: Subject | None = None
     trouble: str = ""
 
@@ -51,17 +54,21 @@ class Searched:
     searched_to: float = MAX_COST
     screened: int = 0
     seconds: float = 0.0
+    trades: tuple[Candidate, ...] = ()
+    """Edits that mended every failing check and broke others, the most telling first."""
 
 
-async def study_function(workspace: Workspace, function: Target, baseline: Baseline, pool: Pool) -> Studied:
+async def study_function(
+    workspace: Workspace, function: Target, baseline: Baseline, pool: Pool, prospects: Prospects
+) -> Studied:
     student, outer = Student(workspace, function, baseline.failing), outermost(function)
     try:
         worker = await pool.worker()
         subject = await student.study(worker, Version(outer, outer, pool.failing))
     except WorkerLost as loss:
         await pool.retire(0)
-        return Studied(student, trouble=str(loss).splitlines()[-1][:300])
-    return Studied(student, subject, "" if pool.failing else "The failure did not come again there.")
+        return Studied(student, prospects, trouble=str(loss).splitlines()[-1][:300])
+    return Studied(student, prospects, subject, "" if pool.failing else "The failure did not come again there.")
 
 
 async def search(run: Run, baseline: Baseline, pool: Pool, studied: Studied, gate: Gate, seconds: float) -> Searched:
@@ -70,10 +77,15 @@ async def search(run: Run, baseline: Baseline, pool: Pool, studied: Studied, gat
     budget = run.budget.share(1, seconds)
     if studied.subject and not studied.trouble:
         return await _Search(
-            run, baseline, pool, Planner(studied.student, gate.vetting, studied.subject), gate, budget
+            run,
+            baseline,
+            pool,
+            Planner(studied.student, gate.vetting, studied.subject, studied.prospects),
+            gate,
+            budget,
         ).run()
     if not budget.spent:
-        tried = counted(await search_cold(studied.student, gate, budget), "edit")
+        tried = counted(await search_cold(studied.student, studied.prospects, gate, budget), "edit")
         run.remarks.warn(f"The search could not use a warm process, so it tried only {tried}. {studied.trouble}")
     return Searched(searched_to=0.0)
 
@@ -106,7 +118,9 @@ class _Search:
             await stop([*lanes, survivors.offering])
         ending = "" if is_complete else ", and stopped early" if self._losses >= _MAX_LOSSES else " in the time allowed"
         self._remarks.checked(f"Tried {counted(self._screened, 'small edit')}{ending}")
-        return Searched(tuple(survivors.rivals), self._frontier.cheapest, self._screened, self._seconds)
+        return Searched(
+            tuple(survivors.rivals), self._frontier.cheapest, self._screened, self._seconds, survivors.trades()
+        )
 
     async def _lane(self, slot: int) -> bool:
         """Whether the search is complete."""
@@ -184,6 +198,10 @@ class _Search:
                     self._budget_for_rivals = self._budget.share(_SHARE_FOR_RIVALS)
                 self._survivors.keep(batch.subject, trial)
             elif isinstance(result, tuple):
-                self._planner.note_progress(batch.subject, trial, result)
+                failing = batch.subject.version.failing
+                if len(result) < len(failing):
+                    self._planner.note_progress(batch.subject, trial, result)
+                if set(result).isdisjoint(failing):
+                    self._survivors.note_trade(batch.subject, trial, len(result))
             elif result == "nearer":
                 self._planner.note_progress(batch.subject, trial, batch.subject.version.failing)

@@ -9,7 +9,7 @@ from assertdebug.repair.search.edits.editable import EditableFunction
 from assertdebug.repair.search.edits.mutation import Mutation
 from assertdebug.source.edits import minimal_change
 from assertdebug.source.variants import swappable_text
-from assertdebug.trace.suspects import Suspicion
+from assertdebug.trace.lines import Suspicion
 from assertdebug.values.cases import CaseResult
 from assertdebug.values.code import Target
 from assertdebug.values.facts import Hints

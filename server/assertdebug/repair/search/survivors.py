@@ -1,12 +1,14 @@
 """Keeps the edits that pass screening, and puts the first through the gate while the search goes on."""
 
 import asyncio
+import heapq
 from dataclasses import replace
 
 from assertdebug.repair.search.frontier import Trial
 from assertdebug.repair.search.smells import smell_cost
 from assertdebug.repair.search.subjects import Subject
 from assertdebug.run import Run
+from assertdebug.values.report import Candidate
 from assertdebug.verify.gate import Gate
 from assertdebug.verify.rivals import Rival
 from assertdebug.workspace.direct_calls import Swap
@@ -16,6 +18,7 @@ MAX_SURVIVORS = 60
 RIVAL_MARGIN = 3.0
 """Once an edit passes, the search goes on only through edits that are at most this much less plausible."""
 _MAX_REJECTIONS = 6
+_MAX_TRADES, _MOST_COST_OF_A_TRADE = 5, 6.0
 
 
 class Survivors:
@@ -25,6 +28,7 @@ class Survivors:
         self.rivals: list[Rival] = []
         self.offering: asyncio.Future[None] | None = None
         self._run, self._gate, self._rejections = run, gate, 0
+        self._trades: list[tuple[float, Subject, Trial]] = []
 
     @property
     def horizon(self) -> float:
@@ -33,10 +37,22 @@ class Survivors:
             return 0.0
         return min([MAX_COST, *(rival.candidate.cost + RIVAL_MARGIN for rival in self.rivals)])
 
+    def _candidate(self, subject: Subject, trial: Trial) -> Candidate:
+        loaded, function = subject.version.loaded, self._gate.vetting.function
+        place = "" if loaded.holds(function.path, function.line) else f" in `{loaded.qualname}`"
+        return subject.candidate(trial.mutation, place)
+
+    def note_trade(self, subject: Subject, trial: Trial, broken: int) -> None:
+        if trial.cost <= _MOST_COST_OF_A_TRADE:
+            self._trades.append((trial.cost + broken, subject, trial))
+
+    def trades(self) -> tuple[Candidate, ...]:
+        best = heapq.nsmallest(_MAX_TRADES, self._trades, key=lambda trade: trade[0])
+        candidates = (self._candidate(subject, trial) for _, subject, trial in best)
+        return tuple(candidate for candidate in candidates if self._gate.vetting.objection(candidate) is None)
+
     def keep(self, subject: Subject, trial: Trial) -> None:
-        loaded, vetting = subject.version.loaded, self._gate.vetting
-        place = "" if loaded.holds(vetting.function.path, vetting.function.line) else f" in `{loaded.qualname}`"
-        candidate = subject.candidate(trial.mutation, place)
+        loaded, vetting, candidate = subject.version.loaded, self._gate.vetting, self._candidate(subject, trial)
         # Vetting comes first: a worker on a newer Python may accept text that this one cannot parse.
         if vetting.objection(candidate) is None:
             smell = smell_cost(loaded, trial.text)

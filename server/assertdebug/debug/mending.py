@@ -1,0 +1,220 @@
+"""From a failure that is confirmed and traced to its suspects and fixes. Every kind of start ends here."""
+
+import asyncio
+import contextlib
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from assertdebug.baseline.steadiness import fails_only_when_recorded
+from assertdebug.concurrency import side_by_side, stop
+from assertdebug.debug.diagnosis import Diagnosis
+from assertdebug.debug.stages import Explainer, Stages
+from assertdebug.repair.pipeline import Aids, Repairs, repair
+from assertdebug.repair.prospects import Prospects
+from assertdebug.reporting import Reporter
+from assertdebug.run import Run
+from assertdebug.source.targets import find_target
+from assertdebug.trace.causes import Cause
+from assertdebug.trace.findings import describe_failure
+from assertdebug.trace.rerunning import blocks_of_call
+from assertdebug.trace.suspects import Effect, suspects_of
+from assertdebug.values.baseline import Baseline
+from assertdebug.values.calls import TreeCall
+from assertdebug.values.cases import Case, CaseResult
+from assertdebug.values.code import Assertion, Target
+from assertdebug.values.errors import RunError
+from assertdebug.values.report import Candidate, Finding, Suspect
+from assertdebug.workspace.pool import Pool
+
+
+class _OnlyWhenRecorded(Exception):
+    """The cases passed a limit because of what recording costs, and nothing is wrong with the function."""
+
+
+class Mending:
+    """The findings of a function that the user has picked stay first. Otherwise they follow the first suspect."""
+
+    def __init__(self, stages: Stages, run: Run, function: Target, reporter: Reporter, is_picked: bool) -> None:
+        self._stages, self._run, self._function, self._reporter = stages, run, function, reporter
+        self._is_picked = is_picked
+        self.diagnosis = Diagnosis()
+        self._cause: Cause | None = None
+        self._repairs: Repairs | None = None
+        self._shown = function
+        self._moving: asyncio.Future[None] | None = None
+
+    def show(self, diagnosis: Diagnosis) -> None:
+        self.diagnosis, suspects = diagnosis, self._suspects() if diagnosis.findings else ()
+        findings = tuple(map(self._with_calls, diagnosis.findings))
+        if suspects and not self._is_picked:
+            findings = self._on_the_first_suspect(findings, suspects[0])
+        debugger = "none" if diagnosis.stack is None else "debugpy"
+        self._reporter.show(findings=findings, suspects=suspects, assertions=diagnosis.assertions, debugger=debugger)
+
+    def learn(self, cause: Cause) -> None:
+        self._cause = cause
+        self.show(self.diagnosis)
+
+    def _suspects(self) -> tuple[Suspect, ...]:
+        repairs, effects = self._repairs, []
+        if repairs:
+            effects = [self._effect(fix.candidate, "an edit here mends the failure") for fix in repairs.fixes]
+            if repairs.trade:
+                effects.insert(bool(effects), self._effect(repairs.trade.candidate, repairs.trade.sentence))
+        leads = self._cause.leads if self._cause else ()
+        return suspects_of(leads, repairs.lines if repairs else (), list(dict.fromkeys(filter(None, effects))))
+
+    def _effect(self, candidate: Candidate, reason: str) -> Effect | None:
+        function = self._function_at(candidate)
+        return Effect(candidate.place, function.qualname, reason) if function and candidate.place else None
+
+    def _function_at(self, candidate: Candidate) -> Target | None:
+        with contextlib.suppress(RunError):
+            if place := candidate.place:
+                return find_target(self._run.workspace.source_of(place.path), place.line)
+        return None
+
+    def _with_calls(self, finding: Finding) -> Finding:
+        witness = next((one for one in self._cause.runs if one.case == finding.case), None) if self._cause else None
+        if witness is None or not witness.tree.calls:
+            return finding
+        shown = finding.trace.calls[0] if finding.trace and finding.trace.calls else None
+        same = [
+            one for one in witness.tree.calls if shown and (one.code.path, one.function) == (shown.path, shown.function)
+        ]
+        alike = [one for one in same if shown and one.arguments == shown.arguments] or same
+        call = next((one for one in alike if shown and one.returned == shown.returned), alike[-1] if alike else None)
+        return replace(finding, calls=witness.tree, shown_call=call.number if call else None)
+
+    def _on_the_first_suspect(self, findings: Sequence[Finding], suspect: Suspect) -> tuple[Finding, ...]:
+        is_at_a_function = self._shown.holds(suspect.path, suspect.line)
+        if not is_at_a_function and (self._moving or not self._cause or self._cause.leads[0].place.function):
+            return tuple(findings)
+        span = self._run.workspace.source_of(suspect.path).line_span(suspect.line)
+        first = next((one for one in findings if not one.case.is_generated and one.severity == "error"), None)
+        return tuple(replace(one, path=suspect.path, span=span) if one is first else one for one in findings)
+
+    async def traced(self, function: Target, baseline: Baseline) -> CaseResult:
+        """A failing case, with the blocks of the function's most telling call."""
+        result, call = self._witness(function, baseline)
+        return await blocks_of_call(self._run, [function], baseline, result, call.occurrence if call else None)
+
+    def _witness(self, function: Target, baseline: Baseline) -> tuple[CaseResult, TreeCall | None]:
+        for lead in self._cause.leads if self._cause else ():
+            if lead.place.function == function and (result := baseline.results.get(lead.witness.case)):
+                return result, lead.call
+        return baseline.failing[0], None
+
+    async def mend(
+        self, baseline: Baseline, pool: Pool, focus: tuple[Case, ...], prospects: Prospects, is_known_to_fail: bool
+    ) -> None:
+        run, stages = self._run, self._stages
+        explain = stages.explain if is_known_to_fail else None
+        aids = Aids(
+            focus,
+            partial(self._explained, explain, baseline, self.diagnosis.assertions),
+            partial(self._explained, stages.explain_with_model, baseline, ()),
+            self._show_repairs,
+            prospects,
+            self.traced,
+        )
+        try:
+            # debugpy takes a second to start, an endless loop longer to confirm, and no fix should wait for either.
+            await side_by_side(
+                self._hold(self._function, baseline),
+                self._confirm_limits(baseline),
+                repair(run, self._function, baseline, stages.repair, pool, aids),
+            )
+            while self._moving:
+                await self._moving
+        except _OnlyWhenRecorded:
+            run.remarks.warn(
+                "A limit on time or recursion was passed only because of recording: without recording, every case "
+                "passes. Raise the setting case-timeout to trace a slow one."
+            )
+            self._reporter.record(checked=())
+            self._show_repairs(Repairs(baseline))
+            self.show(Diagnosis())
+        finally:
+            await stop([self._moving])
+
+    async def _confirm_limits(self, baseline: Baseline) -> None:
+        if await fails_only_when_recorded(self._run, baseline):
+            raise _OnlyWhenRecorded
+
+    async def _hold(self, function: Target, baseline: Baseline) -> None:
+        failing = {result.case: result for result in baseline.failing}
+        case = next((finding.case for finding in self.diagnosis.failures if finding.case in failing), None)
+        if case and self._stages.hold:
+            stack = await self._stages.hold(self._run, function, baseline, failing[case])
+            if self._is_picked or function == self._shown:
+                self.show(replace(self.diagnosis, held=case, stack=stack))
+
+    async def _explained(
+        self, explain: Explainer | None, baseline: Baseline, known: Sequence[Assertion], run: Run
+    ) -> Sequence[Assertion]:
+        if explain is None:
+            return known
+        explained = await explain(run, self._function, baseline.without(self.diagnosis.left_failing))
+        diagnosis = self.diagnosis
+        if self._is_picked or self._shown == self._function:
+            self.show(
+                replace(
+                    diagnosis,
+                    assertions=(*diagnosis.assertions, *explained.assertions),
+                    explanation=explained.explanation or diagnosis.explanation,
+                )
+            )
+        return explained.assertions
+
+    def _show_repairs(self, repairs: Repairs) -> None:
+        self._repairs = repairs
+        self._reporter.record(
+            cases=repairs.baseline.cases,
+            question=repairs.question,
+            tree=repairs.tree,
+            screened=repairs.screened,
+            screening_seconds=repairs.screening_seconds,
+        )
+        self._reporter.offer(repairs.fixes, repairs.baseline)
+        self._follow_the_first_suspect()
+        left = repairs.baseline.left_failing
+        self.show(replace(self.diagnosis, judged=repairs.judged, opinions=repairs.opinions, left_failing=left))
+
+    def _follow_the_first_suspect(self) -> None:
+        if self._moving is None and self._suspected_function() != self._shown:
+            self._moving = asyncio.ensure_future(self._move())
+
+    def _suspected_function(self) -> Target:
+        """That of the first edit with an effect; else the one that the run began with."""
+        repairs = self._repairs
+        edits = (
+            [*(fix.candidate for fix in repairs.fixes), *([repairs.trade.candidate] if repairs.trade else [])]
+            if repairs
+            else []
+        )
+        edited = next(filter(None, map(self._function_at, edits)), None)
+        is_the_same = (
+            edited is None
+            or self._function.holds(edited.path, edited.line)
+            or edited.holds(self._function.path, self._function.line)
+        )
+        return self._function if is_the_same or edited is None else edited
+
+    async def _move(self) -> None:
+        assert self._repairs
+        baseline = self._repairs.baseline
+        try:
+            while (function := self._suspected_function()) != self._shown and not self._run.budget.spent:
+                is_back = self._is_picked and function == self._function
+                finding = None if is_back else describe_failure(function, await self.traced(function, baseline))
+                self._shown = function
+                if self._is_picked:
+                    self.show(replace(self.diagnosis, elsewhere=finding if finding and finding.trace else None))
+                elif finding:
+                    self._reporter.record(target=function)
+                    self.show(Diagnosis((finding,), left_failing=self.diagnosis.left_failing))
+                    await self._hold(function, baseline)
+        finally:
+            self._moving = None

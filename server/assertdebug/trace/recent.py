@@ -1,0 +1,85 @@
+"""Asks git which lines have changed lately. It changes nothing, and no repository is no error."""
+
+import asyncio
+import contextlib
+import difflib
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from assertdebug.source.files import read_source
+from assertdebug.values.errors import RunError
+from assertdebug.workspace.workspace import Workspace
+
+_SECONDS = 1.5
+_COMMITS_BACK = 3
+_HUNK = re.compile(r"^(?:\+\+\+ b/(.*?)\t?|@@ -\S+ \+(\d+)(?:,(\d+))? @@.*)$", re.MULTILINE)
+# A repository's own settings could otherwise make git run a program.
+_GIT = ("git", "--no-optional-locks", "-c", "core.quotePath=false", "-c", "core.fsmonitor=false")
+_DIFF = ("diff", "--no-ext-diff", "--no-textconv", "--no-color", "--relative", "-w", "-U0", "--dst-prefix=b/")
+
+Lines = Mapping[Path, Collection[int]]
+
+
+@dataclass(frozen=True)
+class Recent:
+    """`uncommitted` includes unsaved text. `committed` is what the last few commits changed besides."""
+
+    uncommitted: Lines
+    committed: Lines
+
+
+async def recent_changes(workspace: Workspace) -> Recent:
+    root = workspace.project.root
+    now, lately = await asyncio.gather(_changed_since(root, "HEAD"), _changed_since(root, f"HEAD~{_COMMITS_BACK}"))
+    lately = lately or await _changed_since(root, "HEAD~1")
+    for source in workspace.texts:
+        with contextlib.suppress(RunError):
+            if (saved := read_source(source.path)).text != source.text:
+                steps = difflib.SequenceMatcher(None, saved.lines, source.lines).get_opcodes()
+                moved = {
+                    old + at + 1: new + at + 1
+                    for kind, old, end, new, _ in steps
+                    if kind == "equal"
+                    for at in range(end - old)
+                }
+                for changed in (now, lately):
+                    changed[source.path] = {moved[line] for line in changed.get(source.path, ()) if line in moved}
+                for kind, _, _, start, end in steps:
+                    now[source.path].update(_hunk(start + bool(end - start), end - start) if kind != "equal" else ())
+    return Recent(now, {path: lines - now.get(path, set()) for path, lines in lately.items()})
+
+
+def _hunk(start: int, count: int) -> range:
+    """Where lines were only removed, it is those on either side."""
+    return range(start, start + (count or 2))
+
+
+async def _changed_since(root: Path, revision: str) -> dict[Path, set[int]]:
+    changed: dict[Path, set[int]] = {}
+    lines: set[int] = set()
+    for name, start, count in _HUNK.findall(await _git(root, *_DIFF, revision, "--", "*.py")):
+        if name:
+            lines = changed.setdefault(root / name, set())
+        else:
+            lines.update(_hunk(int(start), int(count or 1)))
+    return changed
+
+
+async def _git(root: Path, *arguments: str) -> str:
+    nothing = asyncio.subprocess.DEVNULL
+    try:
+        process = await asyncio.create_subprocess_exec(
+            *_GIT, *arguments, cwd=root, stdin=nothing, stdout=asyncio.subprocess.PIPE, stderr=nothing
+        )
+    except OSError:
+        return ""
+    try:
+        return (await asyncio.wait_for(process.communicate(), _SECONDS))[0].decode("utf-8", "replace")
+    except asyncio.TimeoutError:
+        return ""
+    finally:
+        if process.returncode is None:
+            process.kill()
+            await process.wait()

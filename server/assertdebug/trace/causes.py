@@ -4,11 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from assertdebug.run import Run
-from assertdebug.trace.clues import Clue, Clues
+from assertdebug.trace.clues.coverage import of_coverage
+from assertdebug.trace.clues.recent import Recent, of_changes, recent_changes
+from assertdebug.trace.clues.scene import Clue, Scene
+from assertdebug.trace.clues.shape import of_shape
+from assertdebug.trace.clues.symptoms import of_the_stack, of_the_wrong_value
+from assertdebug.trace.clues.timing import of_timing
+from assertdebug.trace.clues.words import of_words
 from assertdebug.trace.failing_runs import FailingRun, follow_calls, symptom
 from assertdebug.trace.leads import Examined, Lead, rank
 from assertdebug.trace.places import Atlas, Place
-from assertdebug.trace.recent import recent_changes
 from assertdebug.trace.spectrum import Spectrum, measure_spectrum
 from assertdebug.values.baseline import SuiteFiles
 from assertdebug.values.calls import CallTree
@@ -62,13 +67,21 @@ async def examine(run: Run, failing: Sequence[CaseResult], known: Known) -> tupl
         lines = {line for each in visits for visit in each.values() for line in visit.locations}
         spectrum = await measure_spectrum(run, runs, lines, known.cases, known.files)
     recent = await recent_changes(run.workspace)
-    examined = []
-    for one, own in zip(runs, visits, strict=True):
-        clues = Clues(one, own, atlas, spectrum, recent).gather()
-        if known.picked and (picked := Place.of(known.picked)) in own:
-            clues.append(Clue(picked, "picked"))
-        examined.append(Examined(one, own, clues))
-    return examined, spectrum
+    scenes = (Scene(one, own, atlas) for one, own in zip(runs, visits, strict=True))
+    return [Examined(one.run, one.visits, _clues(one, spectrum, recent, known.picked)) for one in scenes], spectrum
+
+
+def _clues(scene: Scene, spectrum: Spectrum, recent: Recent, picked: Target | None) -> list[Clue]:
+    return [
+        *of_coverage(scene, spectrum),
+        *of_shape(scene),
+        *of_timing(scene),
+        *of_changes(scene, recent),
+        *of_the_stack(scene),
+        *of_the_wrong_value(scene),
+        *of_words(scene, spectrum.results),
+        *([Clue(Place.of(picked), "picked")] if picked and Place.of(picked) in scene.visits else []),
+    ]
 
 
 def _grouped(examined: Sequence[Examined]) -> list[list[Examined]]:

@@ -1,19 +1,21 @@
-"""Asks git which lines have changed lately. It changes nothing, and no repository is no error."""
+"""Clues from the lines that have changed lately. git changes nothing here, and no repository is no error."""
 
 import asyncio
 import contextlib
 import difflib
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from assertdebug.source.files import read_source
+from assertdebug.trace.clues.scene import Clue, Scene
 from assertdebug.values.errors import RunError
 from assertdebug.workspace.workspace import Workspace
 
 _SECONDS = 1.5
 _COMMITS_BACK = 3
+_UNLESS_IT_RAN = 0.7
 _HUNK = re.compile(r"^(?:\+\+\+ b/(.*?)\t?|@@ -\S+ \+(\d+)(?:,(\d+))? @@.*)$", re.MULTILINE)
 # A repository's own settings could otherwise make git run a program.
 _GIT = ("git", "--no-optional-locks", "-c", "core.quotePath=false", "-c", "core.fsmonitor=false")
@@ -28,6 +30,20 @@ class Recent:
 
     uncommitted: Lines
     committed: Lines
+
+
+def of_changes(scene: Scene, recent: Recent) -> Iterator[Clue]:
+    for place, visit in scene.visits.items():
+        whole = set(range(place.first_line, place.last_line + 1))
+        for kind, changes, when in (
+            ("uncommitted", recent.uncommitted, "since the last commit"),
+            ("committed", recent.committed, "in the last few commits"),
+        ):
+            if changed := whole.intersection(changes.get(place.path, ())):
+                ran = changed & visit.lines
+                strength = _UNLESS_IT_RAN if visit.lines and not ran else 1.0
+                yield Clue(place, kind, strength, f"it was changed {when}", min(ran, default=None))
+                break
 
 
 async def recent_changes(workspace: Workspace) -> Recent:

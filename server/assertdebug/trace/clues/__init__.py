@@ -1,0 +1,1 @@
+"""What speaks for each place of one failing run. Every reason states something that was seen."""

@@ -1,15 +1,11 @@
 """Real layouts, test styles, plugins and interpreters."""
 
-import os
-import shutil
-import subprocess
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
 from assertdebug.source.files import read_source
-from tests.support.environments import bare_environment, site_packages
+from tests.support.environments import bare_environment, other_python, site_packages
 from tests.support.projects import TRACE_ONLY
 
 DOUBLE = "def double(x):\n    return x + 3\n"
@@ -165,17 +161,6 @@ def test_a_function_that_breaks_the_import_is_a_finding(project):
         }
     )
     assert messages(project.trace("m.py::half")) == ["half(x=2) raised ZeroDivisionError: division by zero"]
-
-
-def other_python(version):
-    installed = [
-        *Path.home().glob(f".pyenv/versions/{version}.*/bin/python"),
-        *Path.home().glob(f".cache/assertdebug-dev/python{version}/bin/python"),
-    ]
-    for python in filter(None, [*installed, shutil.which(f"python{version}")]):
-        if subprocess.run([python, "-V"], capture_output=True).returncode == 0:
-            return os.fspath(python)
-    pytest.skip(f"Python {version} is not installed")
 
 
 @pytest.mark.parametrize("version", ["3.10", "3.12", "3.13", "3.14"])

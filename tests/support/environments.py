@@ -7,6 +7,8 @@ import subprocess
 import venv
 from pathlib import Path
 
+import pytest
+
 _PYTEST_AND_ITS_NEEDS = ("pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments")
 _NEEDS_ON_SOME_PYTHONS = ("exceptiongroup", "tomli", "typing_extensions", "colorama")
 
@@ -34,3 +36,14 @@ def pytest_environment(folder):
         for metadata in Path(spec.origin).parents[1].glob(f"{spec.name}-*.dist-info"):
             shutil.copytree(metadata, packages / metadata.name)
     return python
+
+
+def other_python(version):
+    installed = [
+        *Path.home().glob(f".pyenv/versions/{version}.*/bin/python"),
+        *Path.home().glob(f".cache/assertdebug-dev/python{version}/bin/python"),
+    ]
+    for python in filter(None, [*installed, shutil.which(f"python{version}")]):
+        if subprocess.run([python, "-V"], capture_output=True).returncode == 0:
+            return os.fspath(python)
+    pytest.skip(f"Python {version} is not installed")

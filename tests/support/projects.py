@@ -11,8 +11,9 @@ from pathlib import Path
 from assertdebug.api import debug
 from assertdebug.bench.experiment import Strategy
 from assertdebug.bench.strategies import stages_of
-from assertdebug.request import Request, StartAtFunction
+from assertdebug.request import Request, StartAtFunction, StartAtTests
 from assertdebug.source.files import read_source
+from assertdebug.source.starting_files import file_of_tests
 from assertdebug.values.cases import Case
 from assertdebug.values.settings import Settings
 
@@ -52,6 +53,13 @@ class ProjectFolder:
     def debug(self, function, *examples, strategy=None, listener=None, **fields):
         stages = stages_of(strategy) if strategy else None
         return asyncio.run(debug(self.request(function, *examples, **fields), listener, stages))
+
+    def debug_tests(self, *selected, strategy=TRACE_ONLY, listener=None, buffers=(), **settings):
+        """With no function named. `selected` are pytest arguments."""
+        start = StartAtTests(read_source(file_of_tests(self.root, [])))
+        settings = Settings(**{"python": sys.executable, "budget": 120, **settings})
+        request = Request(start, settings, tests=tuple(str(self.root / one) for one in selected), buffers=buffers)
+        return asyncio.run(debug(request, listener, stages_of(strategy)))
 
     def trace(self, function, *examples, **fields):
         """Runs the cases and traces a failure, and no more."""

@@ -80,7 +80,7 @@ class Doubts:
             how = "for a reason of its own"
         elif result.is_slow_to_fail or self._names_the_function(result.case):
             how = f"before it called {name}"
-        elif result.started_program or result.forked:
+        elif result.has_children:
             how = f"with a child process, which may call {name}"
         elif look.imports_call_it and result.case.is_a_test:
             how = f"after an import that calls {name}"

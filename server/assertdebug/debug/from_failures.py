@@ -98,7 +98,7 @@ class _Debugging:
         if run.asker:
             run.asker.will_edit(function.source.text)
         prospects = [] if lead.visit.is_of_the_tests else prospects_of(cause, cause.leads)
-        baseline = self._baseline(run, cause, lead, prospects)
+        baseline = _repeatable(run, cause, self._baseline(run, cause, lead, prospects))
         mending = Mending(self.stages, run, function, part, is_picked=False)
         mending.diagnosis = Diagnosis(part.findings)
         mending.learn(cause)
@@ -146,6 +146,18 @@ class _Debugging:
             files=self.files,
             unimportable=self.selection.unimportable,
         ).including(chosen)
+
+
+def _repeatable(run: Run, cause: Cause, baseline: Baseline) -> Baseline:
+    """A test that the guard would stop can prove no fix, so it is left to those that can."""
+    apart = [result.case for result in baseline.failing if result.has_children]
+    if run.workspace.settings.allow_programs or not apart or all(one.has_children for one in cause.failing):
+        return baseline
+    run.remarks.warn(
+        f"Fixes are not tried on {tests_named(apart)}, because edited code may start no program. "
+        "The setting allow-programs lifts that."
+    )
+    return baseline.leaving(apart)
 
 
 def _fails_by_itself(guarded: CaseResult) -> bool:

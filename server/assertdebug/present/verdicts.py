@@ -8,7 +8,7 @@ from assertdebug.values.verdict import CaseVerdict, Difference, Gap, Verdict
 _GAPS: dict[Gap, str] = {
     "time": "no time was left",
     "guard": "not repeatable under the guard",
-    "child process": "a child process would not see the edit",
+    "child process": "a child process may not see the edit",
     "gone": "no longer collected",
     "limit": "stopped at a limit such as case-timeout",
     "chance": "it both passes and fails on the edit",

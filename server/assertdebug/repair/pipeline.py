@@ -236,7 +236,7 @@ class _Pipeline:
 
     def _narrow(self, others: list[Case]) -> None:
         """The other failures may have the same cause, so no fix is preferred from now on."""
-        self._update(baseline=replace(self._repairs.baseline.without(others), left_failing=tuple(others)))
+        self._update(baseline=self._repairs.baseline.leaving(others))
         self._run.remarks.warn(
             f"No small edit was found that mends every failing test, so a fix need mend only "
             f"{tests_named(self._aids.focus)}. It may leave {counted(len(others), 'other')} failing: "

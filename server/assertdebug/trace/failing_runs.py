@@ -46,17 +46,13 @@ async def follow_calls(run: Run, failing: Sequence[CaseResult], known: Mapping[C
     # Guarded first, so that no side effect is repeated without need.
     for workspace in (run.workspace.guarded(), run.workspace):
         is_guarded = workspace is not run.workspace
-        wanted = [one for one in chosen if one.case not in trees and not (is_guarded and _has_children(one))]
+        wanted = [one for one in chosen if one.case not in trees and not (is_guarded and one.has_children)]
         for is_endless in (False, True):
             cases = [one for one in wanted if one.is_stopped == is_endless]
             ample = max([workspace.case_seconds, *(_COST_OF_RECORDING * one.seconds for one in cases)])
             limited = workspace.with_case_timeout(_SECONDS_OF_AN_ENDLESS_RUN if is_endless else ample)
             trees |= await _trees(run, limited, cases)
     return [FailingRun(result, trees.get(result.case, _NO_CALLS)) for result in chosen]
-
-
-def _has_children(result: CaseResult) -> bool:
-    return result.started_program or result.forked
 
 
 async def _trees(run: Run, workspace: Workspace, results: Sequence[CaseResult]) -> dict[Case, CallTree]:

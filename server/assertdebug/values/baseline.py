@@ -72,6 +72,10 @@ class Baseline:
         others = {case: result for case, result in self.others.items() if case not in chosen}
         return replace(self, results=chosen, others=others)
 
+    def leaving(self, failing: Collection[Case]) -> "Baseline":
+        """A fix need no longer mend them."""
+        return replace(self.without(failing), left_failing=(*self.left_failing, *failing))
+
     def without(self, cases: Collection[Case]) -> "Baseline":
         """They are no longer among the chosen."""
         kept = {case: result for case, result in self.results.items() if case not in cases}

@@ -132,6 +132,10 @@ class CaseResult:
     output: str = ""
 
     @property
+    def has_children(self) -> bool:
+        return self.started_program or self.forked
+
+    @property
     def is_stopped(self) -> bool:
         """One of our limits ended it, so it is not known how it would have ended."""
         return self.failure is not None and self.failure.kind in ("timeout", "memory", "output")

@@ -121,7 +121,7 @@ class _Reading:
         self, result: CaseResult, before: CaseResult | None, unchanged: Sequence[CaseResult | None]
     ) -> CaseVerdict:
         case = result.case
-        # A child process reads the files on disk, and so never sees the patch.
+        # A program may read the files on disk, and never see the patch.
         gap: Gap | None = "child process" if result.started_program else None
         if result.refusals and (self._wants(1) or not self.controls[0].finished):
             return CaseVerdict(case, "not_run", gap="time")

@@ -40,6 +40,7 @@ def test_the_wrong_value_is_followed_three_calls_down(project):
     assert (suspect.function, suspect.line) == ("cents", 5)
     assert "none of 2 passing tests does" in suspect.reason and "250 first appears in its result" in suspect.reason
     assert (finding.path, finding.span.start.line) == (suspect.path, 5)
+    assert finding.message.endswith("returned 250, which reached the test. The test expected 255")
     assert finding.trace.steps[0].values["part"] == "'55'"
     path = finding.calls.path_to(finding.calls.calls[finding.shown_call])
     assert [call.function for call in path] == ["test_three", "total", "cost", "cents"]

@@ -108,7 +108,7 @@ class _Debugging:
             nonlocal traced
             traced = await mending.traced(function, baseline)
             part.record(is_tracing=False)
-            mending.show(Diagnosis((describe_failure(function, traced),)))
+            mending.show(Diagnosis((describe_failure(function, traced, cause.tree_of(traced.case)),)))
 
         async def confirm() -> None:
             nonlocal steady

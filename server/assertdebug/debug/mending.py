@@ -20,7 +20,7 @@ from assertdebug.trace.findings import describe_failure
 from assertdebug.trace.rerunning import blocks_of_call
 from assertdebug.trace.suspects import Effect, suspects_of
 from assertdebug.values.baseline import Baseline
-from assertdebug.values.calls import TreeCall
+from assertdebug.values.calls import CallTree, TreeCall
 from assertdebug.values.cases import Case, CaseResult
 from assertdebug.values.code import Assertion, Target
 from assertdebug.values.errors import RunError
@@ -75,17 +75,18 @@ class Mending:
                 return find_target(self._run.workspace.source_of(place.path), place.line)
         return None
 
+    def _tree_of(self, case: Case) -> CallTree | None:
+        return self._cause.tree_of(case) if self._cause else None
+
     def _with_calls(self, finding: Finding) -> Finding:
-        witness = next((one for one in self._cause.runs if one.case == finding.case), None) if self._cause else None
-        if witness is None or not witness.tree.calls:
+        tree = self._tree_of(finding.case)
+        if tree is None:
             return finding
         shown = finding.trace.calls[0] if finding.trace and finding.trace.calls else None
-        same = [
-            one for one in witness.tree.calls if shown and (one.code.path, one.function) == (shown.path, shown.function)
-        ]
+        same = [one for one in tree.calls if shown and (one.code.path, one.function) == (shown.path, shown.function)]
         alike = [one for one in same if shown and one.arguments == shown.arguments] or same
         call = next((one for one in alike if shown and one.returned == shown.returned), alike[-1] if alike else None)
-        return replace(finding, calls=witness.tree, shown_call=call.number if call else None)
+        return replace(finding, calls=tree, shown_call=call.number if call else None)
 
     def _on_the_first_suspect(self, findings: Sequence[Finding], suspect: Suspect) -> tuple[Finding, ...]:
         is_at_a_function = self._shown.holds(suspect.path, suspect.line)
@@ -208,7 +209,8 @@ class Mending:
         try:
             while (function := self._suspected_function()) != self._shown and not self._run.budget.spent:
                 is_back = self._is_picked and function == self._function
-                finding = None if is_back else describe_failure(function, await self.traced(function, baseline))
+                traced = None if is_back else await self.traced(function, baseline)
+                finding = describe_failure(function, traced, self._tree_of(traced.case)) if traced else None
                 self._shown = function
                 if self._is_picked:
                     self.show(replace(self.diagnosis, elsewhere=finding if finding and finding.trace else None))

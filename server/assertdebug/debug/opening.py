@@ -33,7 +33,7 @@ async def open_call(run: Run, case: Case, choice: CallChoice, with_callees: bool
     if result.trace is None or not result.trace.calls:
         raise RunError(f"{case.id} went another way when it ran again.", "See whether it is flaky.")
     if result.failure:
-        finding = describe_failure(function, result)
+        finding = describe_failure(function, result, tree)
     else:
         message, first = call_outcome(result.trace.calls[0]), result.trace.calls[0]
         finding = Finding(

@@ -65,8 +65,8 @@ def call_outcome(call: Call) -> str:
     return f"{call_text(call)} → {outcome}"
 
 
-def failure_message(case: Case, failure: Failure, call: Call | None) -> str:
-    """The input, then what was expected and what came."""
+def failure_message(case: Case, failure: Failure, call: Call | None, is_handed_on: bool = False) -> str:
+    """The input, then what was expected and what came. Of a result that was handed on, the test expected nothing."""
     subject = call_text(call) if call else shortened(case.id, 120)
     # The test may have caught what the call raised, and failed later.
     is_inside = call is not None and call.raised is not None and call.raised.startswith(f"{failure.exception}(")
@@ -78,6 +78,8 @@ def failure_message(case: Case, failure: Failure, call: Call | None) -> str:
         return f"{subject} broke an assertion: {failure.message}"
     result = call.returned if call else None
     is_compared = failure.expected is not None and failure.actual is not None
+    if is_compared and result == failure.actual and is_handed_on:
+        return f"{subject} returned {result}, which reached the test. The test expected {failure.expected}"
     if is_compared and result == failure.actual:
         return f"{subject} returned {result}, expected {failure.expected}"
     # A generator, or a function that works by its effects, has no result worth naming.

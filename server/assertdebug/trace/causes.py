@@ -32,6 +32,9 @@ class Cause:
     leads: tuple[Lead, ...]
     spectrum: Spectrum
 
+    def tree_of(self, case: Case) -> CallTree | None:
+        return next((run.tree for run in self.runs if run.case == case and run.tree.calls), None)
+
 
 @dataclass(frozen=True)
 class Known:

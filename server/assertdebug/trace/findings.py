@@ -5,7 +5,7 @@ from pathlib import Path
 
 from assertdebug.present.wording import failure_message
 from assertdebug.trace.failing_runs import FailingRun
-from assertdebug.values.calls import TOP_LEVEL, TreeCall
+from assertdebug.values.calls import TOP_LEVEL, CallTree, TreeCall
 from assertdebug.values.cases import CaseResult, Failure
 from assertdebug.values.code import Target
 from assertdebug.values.report import Finding
@@ -14,7 +14,7 @@ from assertdebug.values.trace import Call, Trace
 from assertdebug.workspace.workspace import Workspace
 
 
-def describe_failure(target: Target, result: CaseResult) -> Finding:
+def describe_failure(target: Target, result: CaseResult, tree: CallTree | None = None) -> Finding:
     failure = result.failure
     assert failure
     trace, call = result.trace, None
@@ -22,7 +22,7 @@ def describe_failure(target: Target, result: CaseResult) -> Finding:
         number = failing_call(trace, failure)
         trace = trace if number is None else only_call(trace, number)
         call = next((call for call in reversed(trace.calls) if call.parent is None), None)
-    return replace(_finding(target.path, _span(target, failure, trace), result, failure, call), trace=trace)
+    return replace(_finding(target.path, _span(target, failure, trace), result, failure, call, tree), trace=trace)
 
 
 def describe_at(
@@ -34,15 +34,20 @@ def describe_at(
     source = workspace.source_of(place.path)
     span = source.line_span(place.line)
     shown = Call(call.function, call.code.path, call.arguments, call.returned, call.raised) if call else None
-    finding = replace(_finding(place.path, span, run.result, failure, shown), shown_call=call.number if call else None)
+    finding = _finding(place.path, span, run.result, failure, shown, run.tree)
     statement = Target(source, TOP_LEVEL, place.line, place.line, place.line, span)
-    return replace(finding, calls=run.tree if run.tree.calls else None), statement
+    return replace(
+        finding, calls=run.tree if run.tree.calls else None, shown_call=call.number if call else None
+    ), statement
 
 
-def _finding(path: Path, span: Span, result: CaseResult, failure: Failure, call: Call | None) -> Finding:
+def _finding(
+    path: Path, span: Span, result: CaseResult, failure: Failure, call: Call | None, tree: CallTree | None
+) -> Finding:
     if call and not failure.ordered and failure.actual is not None and failure.expected == call.returned:
         failure = replace(failure, expected=failure.actual, actual=failure.expected)
-    message, text = failure_message(result.case, failure, call), call.text if call else ""
+    message = failure_message(result.case, failure, call, bool(call and tree and _is_handed_on(call, tree)))
+    text = call.text if call else ""
     return Finding(
         path,
         span,
@@ -55,6 +60,12 @@ def _finding(path: Path, span: Span, result: CaseResult, failure: Failure, call:
         failure.actual,
         _test_line(result),
     )
+
+
+def _is_handed_on(call: Call, tree: CallTree) -> bool:
+    """Whether its result went to another function, which then returned."""
+    same = (one for one in tree.calls if (one.function, one.returned) == (call.function, call.returned))
+    return all(one.parent is not None and tree.calls[one.parent].returned is not None for one in same)
 
 
 def failing_call(trace: Trace, failure: Failure) -> int | None:

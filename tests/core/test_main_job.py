@@ -1,5 +1,6 @@
 """The command line finds, traces and mends."""
 
+import re
 import shutil
 
 import pytest
@@ -10,6 +11,16 @@ from tests.support.projects import REPOSITORY, ProjectFolder
 
 def copy_example(project, name):
     shutil.copytree(REPOSITORY / "tests/samples" / name, project.root, dirs_exist_ok=True)
+
+
+def test_the_first_command_of_the_readme(project):
+    shutil.copytree(REPOSITORY / "tests/samples", project.root / "examples")
+    bare_environment(project.root / "examples/library/.venv")
+    command = re.search(r"^scripts/assertdebug (.*)", (REPOSITORY / "README.md").read_text(), re.MULTILINE)[1]
+    finished = project.cli(*command.split())
+    assert finished.returncode == 0, finished.stdout + finished.stderr
+    assert "reminder › Loan.fine › working_days" in finished.stdout
+    assert "day.weekday() < SATURDAY" in project.read("examples/library/library/days.py")
 
 
 def test_a_bug_shown_by_a_doctest(project):

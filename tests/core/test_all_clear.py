@@ -137,7 +137,8 @@ CHILD = "subprocess.check_output([sys.executable, '-Bc', 'import m; print(m.doub
     ("files", "outcome"),
     [
         ({"shop.py": "import m\nTEN = m.double(5)\ndef ask(): return TEN\n"}, "error"),
-        ({"shop.py": f"import subprocess, sys\ndef ask(): return int({CHILD})\n"}, "error"),
+        ({"shop.py": f"import subprocess, sys\ndef ask(): return int({CHILD})\n"}, "failure"),
+        ({"shop.py": f"import subprocess, sys\ndef ask(): return int({CHILD.replace('-Bc', '-EBc')})\n"}, "error"),
         ({"shop.py": "import m, absent\n"}, "error"),
         (
             {
@@ -155,7 +156,7 @@ CHILD = "subprocess.check_output([sys.executable, '-Bc', 'import m; print(m.doub
             "no_failure",
         ),
     ],
-    ids=["import", "child", "unimportable", "cache", "only in our order"],
+    ids=["import", "child", "unseen child", "unimportable", "cache", "only in our order"],
 )
 def test_a_red_test_that_may_depend_on_the_function(project, files, outcome):
     project.write({**DOUBLE, "test_z.py": f"from shop import ask\n{ASKS}", **files})

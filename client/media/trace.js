@@ -20,7 +20,11 @@ function moveFrom(row, event) {
 }
 
 window.addEventListener("message", ({ data }) => {
-  if (typeof data === "string" && data !== shown) main.innerHTML = shown = data;
+  if (typeof data !== "string" || data === shown) return;
+  const focused = document.activeElement?.dataset.action;
+  main.innerHTML = shown = data;
+  const actions = focused ? [...main.querySelectorAll("[data-action]")] : [];
+  actions.find(({ dataset }) => dataset.action === focused)?.focus({ preventScroll: true });
 });
 main.addEventListener("click", act);
 main.addEventListener("keydown", (event) => {

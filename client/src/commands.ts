@@ -6,26 +6,31 @@ import { Debugging } from "./debugging";
 import { log, messageOf } from "./log";
 import { input, showError } from "./messages";
 import { exchanges } from "./models";
-import type { Place, RunSummary } from "./protocol";
+import type { RunSummary } from "./protocol";
 import type { Server } from "./server";
+import { type Subject, placeOf, scriptOf, testItemOf, testsOf } from "./starts";
 import { TraceView } from "./traceView";
 
-const AT_CURSOR = ["debug", "addAssertions", "removeAssertions", "decompose", "implement", "restoreDismissed"];
-const ON_A_RUN = ["applyFix", "answer", "saveTest", "statePrecondition", "dismiss"];
+const AT_CURSOR = ["addAssertions", "removeAssertions", "decompose", "implement", "restoreDismissed"];
+const ON_A_RUN = [
+  ...["rerun", "showSuspect", "openCall", "shouldReturn"],
+  ...["applyFix", "answer", "saveTest", "statePrecondition", "dismiss"],
+];
 
-/** What a code lens or action, the editor's menu, the Testing view or the palette passes. */
-type Argument = (Place & { run?: number; finding?: number }) | vscode.Uri | vscode.TestItem | undefined;
+/** What a code lens, a code action or the trace view passes for a result. */
+interface OnARun {
+  run: number;
+  finding?: number | "opened";
+}
 
-async function placeOf(argument: Argument): Promise<Place> {
-  if (argument && "line" in argument) return argument;
-  const test = argument && "range" in argument ? argument : undefined;
-  const editor = vscode.window.activeTextEditor;
-  const document = test?.uri ? await vscode.workspace.openTextDocument(test.uri) : editor?.document;
-  const line = test ? test.range?.start.line : editor?.selection.active.line;
-  if (document?.languageId !== "python" || line === undefined)
-    throw new Error("Put the cursor in a Python function first.");
-  if (document.uri.scheme !== "file") throw new Error("This text is not in a file yet. Save it once, then run again.");
-  return { uri: document.uri.toString(), line };
+type Argument = Subject | OnARun;
+
+function subjectOf(argument: Argument): Subject {
+  return argument && "run" in argument ? undefined : argument;
+}
+
+function findingOf(argument: Argument): OnARun["finding"] {
+  return argument && "run" in argument ? argument.finding : undefined;
 }
 
 /** The run that was named, or else the nearest one above the cursor, or else the latest. */
@@ -41,7 +46,7 @@ function runOf(server: Server, argument: Argument): RunSummary {
           .filter(above)
           .sort((one, other) => one.place.line - other.place.line)
           .at(-1) ?? server.runs.at(-1));
-  if (!run) throw new Error("There is no result for this code as it is now. Run Assert & Debug on a function first.");
+  if (!run) throw new Error("There is no result for this code as it is now. Run Assert & Debug first.");
   return run;
 }
 
@@ -61,26 +66,39 @@ export function registerCommands(server: Server, context: vscode.ExtensionContex
   const debugging = new Debugging(server);
   const traceView = new TraceView(server, vscode.Uri.joinPath(context.extensionUri, "client/media"));
   const debugWith = (key: string, prompt: string, example: string) => async (argument: Argument) => {
-    const place = await placeOf(argument);
+    const place = placeOf(subjectOf(argument));
     const text = await input({ prompt, example });
     if (text) await server.execute("assertdebug.debug", { ...place, [key]: text });
   };
+  const startWith = async (name: string, argument: Promise<object | undefined>) => {
+    const start = await argument;
+    if (start) await server.execute(`assertdebug.${name}`, start);
+  };
   const commands: Record<string, (argument: Argument) => unknown> = {
+    debug: (argument) => {
+      const subject = subjectOf(argument);
+      return testItemOf(subject)
+        ? startWith("debugTests", testsOf(subject))
+        : server.execute("assertdebug.debug", placeOf(subject));
+    },
+    debugTests: (argument) => startWith("debugTests", testsOf(subjectOf(argument))),
+    debugScript: (argument) => startWith("debugScript", scriptOf(subjectOf(argument), context.workspaceState)),
     debugExample: debugWith("example", "A Python expression that should be true", "median([1, 2]) == 1.5"),
     debugExpecting: debugWith(
       "expect",
       "One sentence, for the model, on what the function should do",
       "It returns the middle value",
     ),
-    replay: (argument) =>
-      debugging.replay(runOf(server, argument).run, argument && "finding" in argument ? argument.finding : 0),
-    debugLive: (argument) => debugging.live(runOf(server, argument)),
+    replay: (argument) => debugging.replay(runOf(server, argument).run, findingOf(argument)),
+    debugLive: (argument) => debugging.live(runOf(server, argument), Number(findingOf(argument) ?? 0)),
     showTrace: (argument) => traceView.show(runOf(server, argument)),
     pickIteration: (argument) => {
-      const line = vscode.window.activeTextEditor?.selection.active.line;
+      const editor = vscode.window.activeTextEditor;
+      const isAFile = editor?.document.uri.scheme === "file";
+      const place = isAFile ? { uri: editor.document.uri.toString(), line: editor.selection.active.line } : {};
       return server.execute(
         "assertdebug.pickIteration",
-        argument && "run" in argument ? argument : { run: runOf(server, argument).run, line },
+        argument && "run" in argument ? argument : { run: runOf(server, argument).run, ...place },
       );
     },
     clear: () => server.execute("assertdebug.clear", {}),
@@ -91,7 +109,7 @@ export function registerCommands(server: Server, context: vscode.ExtensionContex
     openExample: () => openExample(context),
   };
   for (const name of AT_CURSOR)
-    commands[name] = async (argument) => server.execute(`assertdebug.${name}`, await placeOf(argument));
+    commands[name] = (argument) => server.execute(`assertdebug.${name}`, placeOf(subjectOf(argument)));
   for (const name of ON_A_RUN) commands[name] = (argument) => server.execute(`assertdebug.${name}`, argument ?? {});
 
   const registered = Object.entries(commands).map(([name, handler]) =>
@@ -103,5 +121,11 @@ export function registerCommands(server: Server, context: vscode.ExtensionContex
       }
     }),
   );
-  return vscode.Disposable.from(debugging, traceView, ...registered);
+  const showing = server.onDidStart(({ client }) =>
+    client.onNotification("assertdebug/showTrace", ({ run }: OnARun) => {
+      const summary = server.runs.find((one) => one.run === run);
+      if (summary) void traceView.show(summary, true);
+    }),
+  );
+  return vscode.Disposable.from(debugging, traceView, showing, ...registered);
 }

@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 import type { Adapter } from "./adapter";
 import { type Hold, Live } from "./live";
-import type { Run, RunSummary } from "./protocol";
+import type { Finding, Run, RunSummary } from "./protocol";
 import { Replay } from "./replay";
 import type { Server } from "./server";
 
@@ -30,15 +30,16 @@ export class Debugging implements vscode.Disposable {
     );
   }
 
-  async replay(run: number, index = 0): Promise<void> {
+  async replay(run: number, which: number | "opened" = 0): Promise<void> {
     const whole = await this.server.request<Run>("run", { run });
-    const finding = whole.findings[index];
+    const finding = which === "opened" ? whole.opened : (whole.findings[which] ?? whole.opened);
     if (!finding?.steps.length) throw new Error(`The last run of ${whole.name} recorded no failure to replay.`);
-    await this.open(`Replay ${whole.name}`, new Replay(finding), whole);
+    const record = (call: number) => this.server.request<Finding | null>("callees", { run, case: finding.case, call });
+    await this.open(`Replay ${finding.calls[0]?.name ?? whole.name}`, new Replay(finding, record), whole);
   }
 
-  async live(summary: RunSummary): Promise<void> {
-    const held = await this.server.request<Hold | null>("hold", { run: summary.run });
+  async live(summary: RunSummary, finding = 0): Promise<void> {
+    const held = await this.server.request<Hold | null>("hold", { run: summary.run, finding });
     if (held && !(await this.open(`Debug ${summary.name}`, new Live(this.server, held), summary))) {
       await this.server.request("release", { hold: held.hold });
     }
@@ -58,7 +59,8 @@ export class Debugging implements vscode.Disposable {
   private endStale(): void {
     for (const { adapter, summary } of this.sessions.values()) {
       const now = this.server.runs.find(({ run }) => run === summary.run);
-      if (now?.place.line !== summary.place.line) adapter.emit("terminated");
+      // A result that has moved on to another suspect has not been edited.
+      if (!now || (now.name === summary.name && now.place.line !== summary.place.line)) adapter.emit("terminated");
     }
   }
 }

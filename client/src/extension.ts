@@ -1,6 +1,7 @@
 /** Wires the parts together. The client finds Python, starts the server and shows things; it analyses nothing. */
 
 import * as vscode from "vscode";
+import { registerActivity } from "./activity";
 import { registerCommands } from "./commands";
 import { log, messageOf } from "./log";
 import { exchanges, handleModels } from "./models";
@@ -30,6 +31,7 @@ export function activate(context: vscode.ExtensionContext): void {
   context.subscriptions.push(
     log,
     exchanges,
+    registerActivity(server),
     registerCommands(server, context),
     registerPreviews(),
     registerStatus(server),
@@ -44,6 +46,8 @@ export function activate(context: vscode.ExtensionContext): void {
       (change) => change.affectsConfiguration("assertdebug.python") && followPython(),
     ),
   );
+  // Menus that are not about one file are for Python projects only.
+  void vscode.commands.executeCommand("setContext", "assertdebug.isActive", true);
   quietly(begin());
 }
 

@@ -26,16 +26,57 @@ export interface Call {
   text: string;
   parent: number | null;
   caller: Place | null;
+  /** The line of its parent that made it, where the tree of calls says. */
+  calledAt: Place | null;
+  /** Its place in the tree of calls, if it can be recorded again. */
+  number: number | null;
+}
+
+/** A call that the recorded one ran under. `place` is the line that it had come to. */
+export interface Caller {
+  name: string;
+  place: Place;
+  arguments: Values;
+  number: number | null;
+}
+
+export interface CallRow {
+  call: number;
+  depth: number;
+  label: string;
+  place: Place;
+  where: string;
+  /** null for the top level of a file. */
+  arguments: Values | null;
+  returned: string | null;
+  raised: string | null;
+  changed: Values;
+  apart: "thread" | "process" | null;
+  canOpen: boolean;
+  /** Whether the user can say what it should have returned. */
+  canState: boolean;
+  /** How many of its own calls have no row. */
+  more: number;
+}
+
+export interface CallTree {
+  case: string;
+  rows: CallRow[];
+  shown: number | null;
+  more: number;
+  omitted: number;
 }
 
 export interface Finding {
   message: string;
-  severity: "error" | "warning";
+  severity: "error" | "warning" | "note";
   place: Place;
   case: string;
   test: Place | null;
   steps: Step[];
   calls: Call[];
+  /** The nearest first. */
+  callers: Caller[];
   total: number;
   remarks: string[];
 }
@@ -49,6 +90,8 @@ export interface TreeNode {
 
 export interface RunSummary {
   run: number;
+  /** The same for all the causes of one start, and when it is run again. */
+  start: string;
   name: string;
   place: Place;
   status: string;
@@ -57,7 +100,10 @@ export interface RunSummary {
 
 export interface Run extends RunSummary {
   findings: Finding[];
-  suspects: { place: Place; code: string; reason: string }[];
+  ending: { command: string; output: string } | null;
+  suspects: { place: Place; name: string; where: string; code: string; reason: string }[];
+  calls: CallTree | null;
+  opened: Finding | null;
   assertions: { kind: string; expression: string; broken: boolean }[];
   fixes: { id: string; title: string; preferred: boolean; checks: string[]; diff: string }[];
   question: { text: string; options: string[] } | null;

@@ -1,10 +1,11 @@
-/** Plays a recorded run in the debug view, forwards and backwards, a block at a time. Nothing is executed. */
+/** Plays a recorded run in the debug view, forwards and backwards, a block at a time. */
 
 import type { DebugProtocol } from "@vscode/debugprotocol";
 import * as path from "node:path";
 import * as vscode from "vscode";
 import { Adapter } from "./adapter";
 import type { Finding, Place, Step, Values } from "./protocol";
+import { Recording } from "./recording";
 
 const THREAD = 1;
 
@@ -23,15 +24,22 @@ function ending(step: Step): Values {
   return step.returned === null ? {} : { "(returned)": step.returned };
 }
 
+/** Records a call of the tree with all that runs under it. null if the user cancels. */
+export type Recorder = (call: number) => Promise<Finding | null>;
+
 export class Replay extends Adapter {
-  /** The block that is about to run. One past the last block is the end of the run, where a replay starts. */
+  private recording: Recording;
   private position: number;
-  private readonly end: number;
+  private isRecording = false;
   private readonly breakpoints = new Map<string, number[]>();
 
-  constructor(private readonly finding: Finding) {
+  constructor(
+    private readonly finding: Finding,
+    private readonly record: Recorder,
+  ) {
     super();
-    this.position = this.end = finding.steps.length;
+    this.recording = new Recording(finding, false);
+    this.position = this.recording.failure;
   }
 
   protected answer(command: string, args: unknown): unknown {
@@ -43,7 +51,7 @@ export class Replay extends Adapter {
       case "disconnect":
         return {};
       case "configurationDone":
-        return this.stopAt(this.end);
+        return this.stopAt(this.position);
       case "threads":
         return { threads: [{ id: THREAD, name: this.finding.case }] };
       case "setBreakpoints":
@@ -61,11 +69,11 @@ export class Replay extends Adapter {
       case "evaluate":
         return this.evaluate(args as DebugProtocol.EvaluateArguments);
       case "stepIn":
-        return this.move(1, () => true);
+        return this.stepIn();
       case "next":
-        return this.move(1, (position) => this.depth(position) <= depth);
+        return this.isAtTheEnd ? this.leave() : this.move(1, (position) => this.depth(position) <= depth);
       case "stepOut":
-        return this.move(1, (position) => this.depth(position) < depth);
+        return depth === 1 ? this.leave() : this.move(1, (position) => this.depth(position) < depth);
       case "stepBack":
         return this.move(-1, () => true);
       case "continue":
@@ -77,47 +85,83 @@ export class Replay extends Adapter {
     }
   }
 
-  private step(position: number): Step {
-    const step = this.finding.steps[Math.min(position, this.end - 1)];
-    if (!step) throw new Error("This run has no recorded blocks.");
-    return step;
+  private get last(): number {
+    return this.recording.stops.length - 1;
   }
 
-  /** The call at a position, then the calls that it ran under. */
-  private calls(position: number): number[] {
-    const chain = [];
-    for (
-      let call: number | null = this.step(position).call;
-      call !== null;
-      call = this.finding.calls[call]?.parent ?? null
-    ) {
-      chain.push(call);
-    }
-    return chain;
+  private get isAtTheEnd(): boolean {
+    return this.position === this.last;
   }
 
   private depth(position: number): number {
-    return this.calls(position).length;
+    return this.recording.at(position).chain.length;
+  }
+
+  private async stepIn(): Promise<object> {
+    if (this.isAtTheEnd) return this.leave();
+    const { recording, position } = this;
+    const { step, isEnd } = recording.at(position);
+    const call = recording.numberAt(position);
+    const isRecorded = this.depth(position + 1) > this.depth(position) || (recording.hasCallees && step.call === 0);
+    if (!isEnd && step.callees.length > 0 && !isRecorded && call !== null) {
+      const deeper = await this.recorded(call);
+      if (!deeper) return this.stopAt(this.position);
+      const same = deeper.find(recording, position);
+      if (same === undefined)
+        throw new Error("This part of a long run is not kept with its callees. Open the call from Trace instead.");
+      [this.recording, this.position] = [deeper, same];
+    }
+    return this.move(1, () => true);
+  }
+
+  /** Goes on in the caller of the outermost call that is recorded. */
+  private async leave(): Promise<object> {
+    const caller = this.recording.finding.callers[0]?.number ?? null;
+    if (caller === null) return this.move(1, () => false);
+    const inner = this.recording.numberAt(this.last);
+    const outer = await this.recorded(caller);
+    if (!outer) return this.stopAt(this.position);
+    const left = outer.stops.findLastIndex((_, at) => outer.numberAt(at) === inner);
+    this.recording = outer;
+    // A long run may not have kept that part.
+    if (left < 0) return this.stopAt(this.last);
+    this.position = left;
+    return this.move(1, (position) => this.depth(position) === 1);
+  }
+
+  private async recorded(call: number): Promise<Recording | undefined> {
+    if (this.isRecording) return undefined;
+    this.isRecording = true;
+    try {
+      const finding = await this.record(call);
+      return finding?.steps.length ? new Recording(finding, true) : undefined;
+    } finally {
+      this.isRecording = false;
+    }
   }
 
   private move(direction: 1 | -1, arrived: (position: number) => boolean): object {
     let position = this.position + direction;
-    while (position > 0 && position < this.end && !arrived(position) && !this.hasBreakpoint(position))
+    while (position > 0 && position < this.last && !arrived(position) && !this.hasBreakpoint(position))
       position += direction;
-    return this.stopAt(Math.max(0, Math.min(position, this.end)));
+    return this.stopAt(Math.max(0, Math.min(position, this.last)));
   }
 
   private stopAt(position: number): object {
     this.position = position;
-    const description =
-      position === this.end ? "End of the run" : `Block ${this.step(position).index + 1} of ${this.finding.total}`;
+    const { finding } = this.recording;
+    const { step, isEnd } = this.recording.at(position);
+    const description = isEnd
+      ? `End of ${finding.calls[step.call]?.name}`
+      : `Block ${step.index + 1} of ${finding.total}`;
     this.emit("stopped", { reason: "step", description, threadId: THREAD });
     return {};
   }
 
   private hasBreakpoint(position: number): boolean {
-    const step = this.step(position);
-    return this.breakpoints.get(fileOf(step))?.some((line) => step.line <= line && line <= step.endLine) ?? false;
+    const { step, isEnd } = this.recording.at(position);
+    const lines = isEnd ? [] : (this.breakpoints.get(fileOf(step)) ?? []);
+    return lines.some((line) => step.line <= line && line <= step.endLine);
   }
 
   private setBreakpoints({ source, breakpoints = [] }: DebugProtocol.SetBreakpointsArguments): object {
@@ -126,37 +170,38 @@ export class Replay extends Adapter {
       file,
       breakpoints.map(({ line }) => line - 1),
     );
-    const steps = this.finding.steps.filter((step) => fileOf(step) === file);
+    const steps = this.recording.finding.steps.filter((step) => fileOf(step) === file);
     const ran = (line: number) => steps.some((step) => step.line <= line && line <= step.endLine);
     return { breakpoints: breakpoints.map(({ line }) => ({ line, verified: ran(line - 1) })) };
   }
 
   private frames(): Frame[] {
-    const past = this.finding.steps.slice(0, this.position + 1);
-    const chain = this.calls(this.position);
-    const frames = chain.flatMap((call): Frame[] => {
-      const step = past.findLast((step) => step.call === call);
-      const name = this.finding.calls[call]?.name ?? "";
-      if (!step) return [];
-      if (this.position === this.end) {
-        return [
-          {
-            name,
-            place: { uri: step.uri, line: step.endLine },
-            scopes: { Locals: { ...step.values, ...ending(step) } },
-          },
-        ];
+    const { finding, stops } = this.recording;
+    const here = this.recording.at(this.position);
+    const past = stops.slice(0, this.position + 1);
+    const frames = here.chain.flatMap((call, depth): Frame[] => {
+      const stop = past.findLast(({ step }) => step.call === call);
+      if (!stop) return [];
+      const { step } = stop;
+      const name = finding.calls[call]?.name ?? "";
+      if (stop.isEnd) {
+        const place = { uri: step.uri, line: step.endLine };
+        return [{ name, place, scopes: { Locals: { ...step.values, ...ending(step) } } }];
       }
-      return [
-        {
-          name,
-          place: step,
-          scopes: { Locals: step.before, "After this block": { ...step.changed, ...ending(step) } },
-        },
-      ];
+      const scopes = { Locals: step.before, "After this block": { ...step.changed, ...ending(step) } };
+      const calling = finding.calls[here.chain[depth - 1] ?? -1]?.calledAt;
+      return [{ name, place: calling ?? step, scopes }];
     });
-    const caller = this.finding.calls[chain.at(-1) ?? 0]?.caller ?? this.finding.test;
-    return caller ? [...frames, { name: "(caller)", place: caller, scopes: {} }] : frames;
+    const callers = finding.callers.map(({ name, place, arguments: values }) => ({
+      name,
+      place,
+      scopes: { Arguments: values },
+    }));
+    const caller = finding.calls[here.chain.at(-1) ?? 0]?.caller ?? finding.test;
+    return [
+      ...frames,
+      ...(callers.length > 0 || !caller ? callers : [{ name: "(caller)", place: caller, scopes: {} }]),
+    ];
   }
 
   private stackFrames(): DebugProtocol.StackFrame[] {
@@ -174,7 +219,8 @@ export class Replay extends Adapter {
   }
 
   private evaluate({ expression, frameId = 0 }: DebugProtocol.EvaluateArguments): object {
-    const result = new Map(Object.entries(this.frames()[frameId]?.scopes.Locals ?? {})).get(expression.trim());
+    const scopes = this.frames()[frameId]?.scopes;
+    const result = new Map(Object.entries(scopes?.Locals ?? scopes?.Arguments ?? {})).get(expression.trim());
     if (result === undefined)
       throw new Error("A replay knows only the recorded variables. Use Debug Live to evaluate expressions.");
     return { result, variablesReference: 0 };

@@ -9,6 +9,8 @@ import type { Server } from "./server";
 
 const MENU = {
   "Assert & Debug the function at the cursor": "assertdebug.debug",
+  "Debug Failing Tests": "assertdebug.debugTests",
+  "Debug This Script": "assertdebug.debugScript",
   "Show Trace": "assertdebug.showTrace",
   "Clear Results": "assertdebug.clear",
   "Choose Model": "assertdebug.chooseModel",

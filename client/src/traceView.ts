@@ -1,16 +1,19 @@
-/** The panel that shows the whole of one function's latest run. */
+/** The panel that shows the whole of one result. */
 
 import * as vscode from "vscode";
+import type { Action } from "./html";
 import { messageOf } from "./log";
 import { showError } from "./messages";
 import type { Place, Run, RunSummary } from "./protocol";
 import type { Server } from "./server";
-import { type Action, traceBody, tracePage } from "./traceHtml";
+import { traceBody, tracePage } from "./traceHtml";
 
 export class TraceView implements vscode.Disposable {
   private panel?: vscode.WebviewPanel;
   private subject?: RunSummary;
   private shown?: Run;
+  /** The calls under which the user has asked for more, once for each time. */
+  private unfolded: number[] = [];
   private readonly listening: vscode.Disposable;
 
   constructor(
@@ -20,11 +23,10 @@ export class TraceView implements vscode.Disposable {
     this.listening = server.onDidChangeRuns(() => void this.refresh());
   }
 
-  async show(summary: RunSummary): Promise<void> {
-    this.subject = summary;
-    this.panel ??= this.create();
-    this.panel.title = `Trace of ${summary.name}`;
-    this.panel.reveal();
+  async show(summary: RunSummary, preserveFocus = false): Promise<void> {
+    this.follow(summary);
+    this.panel ??= this.create(preserveFocus);
+    this.panel.reveal(undefined, preserveFocus);
     await this.refresh();
   }
 
@@ -33,9 +35,10 @@ export class TraceView implements vscode.Disposable {
     this.panel?.dispose();
   }
 
-  private create(): vscode.WebviewPanel {
+  private create(preserveFocus: boolean): vscode.WebviewPanel {
     const options = { enableScripts: true, enableFindWidget: true, localResourceRoots: [this.media] };
-    const panel = vscode.window.createWebviewPanel("assertdebug.trace", "Trace", vscode.ViewColumn.Beside, options);
+    const where = { viewColumn: vscode.ViewColumn.Beside, preserveFocus };
+    const panel = vscode.window.createWebviewPanel("assertdebug.trace", "Trace", where, options);
     const asset = (name: string) => panel.webview.asWebviewUri(vscode.Uri.joinPath(this.media, name)).toString();
     panel.webview.html = tracePage(panel.webview.cspSource, asset("trace.css"), asset("trace.js"));
     panel.webview.onDidReceiveMessage((message: Action | { kind: "ready" }) => {
@@ -45,18 +48,48 @@ export class TraceView implements vscode.Disposable {
     return panel;
   }
 
+  private follow(summary: RunSummary): void {
+    if (summary.run !== this.subject?.run) this.unfolded = [];
+    this.subject = summary;
+  }
+
+  /** The same result, or else what has taken its place. */
+  private successor(): RunSummary | undefined {
+    const { subject } = this;
+    const { runs } = this.server;
+    return (
+      runs.find(({ run }) => run === subject?.run) ??
+      runs.find(({ name, place }) => name === subject?.name && place.uri === subject.place.uri) ??
+      runs.find(({ start }) => start === subject?.start)
+    );
+  }
+
   private async refresh(): Promise<void> {
     if (!this.panel) return;
-    const now = this.server.runs.find(
-      ({ name, place }) => name === this.subject?.name && place.uri === this.subject.place.uri,
-    );
+    const now = this.successor();
+    if (now) {
+      this.follow(now);
+      this.panel.title = `Trace of ${now.name}`;
+    }
     // An edit can overtake the run between the summary and this request.
-    this.shown = now && (await this.server.request<Run>("run", { run: now.run }).catch(() => undefined));
-    await this.panel?.webview.postMessage(traceBody(this.shown));
+    this.shown =
+      now && (await this.server.request<Run>("run", { run: now.run, unfolded: this.unfolded }).catch(() => undefined));
+    const siblings = this.server.runs.filter(({ start }) => start === now?.start);
+    await this.panel?.webview.postMessage(traceBody(this.shown, siblings));
   }
 
   private async act(action: Action): Promise<void> {
     if (action.kind === "open") return this.open(action.place);
+    if (action.kind === "unfold") {
+      this.unfolded.push(action.call);
+      return this.refresh();
+    }
+    if (action.kind === "cause") {
+      const cause = this.server.runs.find(({ run }) => run === action.run);
+      if (cause) await Promise.all([this.show(cause), this.open(cause.place)]);
+      return;
+    }
+    if (action.kind === "openCall" && action.place) await this.open(action.place);
     const { kind, ...argument } = action;
     if (this.shown) await vscode.commands.executeCommand(`assertdebug.${kind}`, { ...argument, run: this.shown.run });
   }

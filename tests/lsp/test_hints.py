@@ -4,16 +4,22 @@ from lsprotocol import types
 
 from assertdebug.lsp.documents import Documents
 from assertdebug.lsp.inlay_hints import inlay_hints
+from assertdebug.lsp.launches import Launch
 from assertdebug.lsp.lenses import code_lenses
-from assertdebug.lsp.results import Result, Results
+from assertdebug.lsp.results import Results
+from assertdebug.lsp.starts import AtFunction
+from assertdebug.request import Request, StartAtFunction
+from assertdebug.values.text import Location
 
 EVERYWHERE = types.Range(types.Position(0, 0), types.Position(99, 0))
 
 
 def shown(report, picked):
-    results, result = Results(Documents()), Result(report.target, report, {}, None, iterations=picked)
-    result.update(report)
-    results.put(result)
+    results, target = Results(Documents()), report.target
+    launch = Launch(AtFunction.of(target), Request(StartAtFunction(target.source, target.line)))
+    launch.update(report)
+    launch.results[0].iterations = {Location(target.path, line): number for line, number in picked.items()}
+    results.put(launch)
     hints = {}
     for hint in inlay_hints(results, report.target.path, EVERYWHERE):
         hints[hint.position.line + 1] = hint.label.removeprefix("→ ")

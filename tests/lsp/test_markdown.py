@@ -1,15 +1,17 @@
 """Whatever a value holds, it stays text in a hover."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from assertdebug.present.markdown import heading_markdown, trace_markdown
+from assertdebug.present.markdown import ending_markdown, heading_markdown, path_markdown, trace_markdown
+from assertdebug.values.calls import CallTree, Code, TreeCall
 from assertdebug.values.cases import Case
 from assertdebug.values.code import Assertion
-from assertdebug.values.report import Finding, Opinion
+from assertdebug.values.report import EndedWell, Finding, Opinion
 from assertdebug.values.text import SourceText
 from assertdebug.values.trace import Call, Frame, Step, Trace
 
@@ -50,6 +52,17 @@ def shape(text):
 @given(st.lists(st.sampled_from(PIECES), min_size=1).map("".join))
 def test_no_value_changes_the_markup(text):
     assert shape(markdown(text)) == shape(markdown("plain"))
+
+
+@given(st.lists(st.sampled_from([*PIECES, "*a*", "_a_", "word", "a.com", "1."]), min_size=1).map("".join))
+def test_no_reason_path_or_output_makes_markup(text):
+    outer = TreeCall(0, Code(PATH, "f", 1), text, 0, None, 0, None, {"x": text}, {}, text, None, ())
+    tree = CallTree((outer, replace(outer, number=1, parent=0)), {}, 2)
+    finding = Finding(PATH, None, "error", "assertion", text, Case.example(text), calls=tree, shown_call=1)
+    kinds = {kind for _, children in shape(path_markdown(finding, f"it gives {text}")) for kind in children}
+    assert kinds <= {"text", "code_inline", "hardbreak"}
+    endings = [EndedWell(Case.example(one), tree, one) for one in (text, "plain")]
+    assert shape(ending_markdown(endings[0])) == shape(ending_markdown(endings[1]))
 
 
 def test_a_long_trace_shows_its_first_five_and_last_five_blocks():

@@ -91,6 +91,12 @@ class LspClient:
             self.edit(path)
         await self.execute("debug", uri=path.as_uri(), line=self.line_of(path, code), **more)
 
+    async def private(self, method, **params):
+        """A request that only the extension makes."""
+        answer = await self.request(f"assertdebug/{method}", **params)
+        assert "error" not in answer, answer
+        return answer["value"]
+
     async def ask_at(self, method, path, line=0, **params):
         position = {"line": line, "character": 0}
         params.setdefault("range", {"start": position, "end": position})
@@ -112,6 +118,12 @@ class LspClient:
 
     async def lenses(self, path):
         return [lens["command"] for lens in await self.ask_at("codeLens", path)]
+
+    async def lens(self, path, title):
+        lenses = await self.lenses(path)
+        found = [lens for lens in lenses if re.search(title, lens["title"])]
+        assert found, ([lens["title"] for lens in lenses], self.messages)
+        return found[0]
 
     async def hints(self, path):
         whole = {"start": {"line": 0, "character": 0}, "end": {"line": 100_000, "character": 0}}

@@ -7,10 +7,12 @@ from lsprotocol import types
 from assertdebug.lsp.cursor import Function, function_at
 from assertdebug.lsp.documents import Documents
 from assertdebug.lsp.hovers import is_at
+from assertdebug.lsp.iterations import traced_function
 from assertdebug.lsp.lenses import command
 from assertdebug.lsp.publishing import finding_diagnostic
 from assertdebug.lsp.results import Results, View, fix_id
 from assertdebug.present.markdown import one_line
+from assertdebug.source.discovery import may_hold_tests
 from assertdebug.values.report import Fix
 from assertdebug.values.text import Location
 
@@ -24,8 +26,13 @@ def code_actions(
     actions = [action for view in results.current(place.path) for action in _on_result(view, place)]
     function = function_at(documents.text(place.path), place.line)
     # Unasked, they would put a light bulb on every line of every function.
-    if function and (context.trigger_kind != types.CodeActionTriggerKind.Automatic or function.line == place.line):
-        actions += _on_function(function, documents.uri(place.path))
+    is_asked, uri = context.trigger_kind != types.CodeActionTriggerKind.Automatic, documents.uri(place.path)
+    if function and (is_asked or function.line == place.line):
+        actions += _on_function(function, uri)
+    if is_asked and may_hold_tests(place.path):
+        actions.append(_action("Debug the project's failing tests", Kind.Empty, "debugTests", near=uri))
+    elif is_asked and not function:
+        actions.append(_action("Debug this script", Kind.Empty, "debugScript", uri=uri))
     wanted = [f"{getattr(kind, 'value', kind)}." for kind in context.only or ()]
     return [a for a in actions if not wanted or f"{getattr(a.kind, 'value', '')}.".startswith(tuple(wanted))]
 
@@ -57,17 +64,31 @@ def _on_function(function: Function, uri: str) -> Iterator[types.CodeAction]:
         yield _action("Decompose", Kind.RefactorExtract, "decompose", **place)
 
 
+def _is_near(view: View, place: Location) -> bool:
+    """In the function, or at the first suspect."""
+    target, lead = view.target, view.result.lead
+    other = traced_function(view, lead) if lead else None
+    ranges = [
+        (target.path, target.first_line, target.last_line),
+        *((suspect.path, suspect.line, suspect.end_line) for suspect in view.report.suspects[:1]),
+        *([(other.source.path, other.line, other.last_line)] if other else []),
+    ]
+    return any(view.covers(place, *lines) for lines in ranges)
+
+
 def _on_result(view: View, place: Location) -> Iterator[types.CodeAction]:
-    target, run, findings = view.target, view.result.id, view.report.findings
+    run, findings = view.result.id, view.report.findings
     here = [index for index, finding in enumerate(findings) if is_at(view, finding, place)]
     if view.report.outcome == "error":
         return  # Its finding is a model's simulation: nothing was run.
-    if not here and not view.covers(place, target.path, target.first_line, target.last_line):
+    if not here and not _is_near(view, place):
         return
-    diagnostics = [finding_diagnostic(view, finding) for finding in findings]
+    diagnostics = [finding_diagnostic(view, finding) for finding in findings if finding.path == place.path]
     for fix in view.fixes:
         action = _action(_fix_title(fix), Kind.QuickFix, "applyFix", run=run, fix=fix_id(fix))
-        action.is_preferred, action.diagnostics = fix.preferred, diagnostics
+        # Auto Fix takes a fix only if it is the one preferred, and the cause's own is the smaller change.
+        is_rivalled = fix not in view.report.fixes and any(own.preferred for own in view.report.fixes)
+        action.is_preferred, action.diagnostics = fix.preferred and not is_rivalled, diagnostics
         yield action
     if question := view.question:
         for option in question.options:

@@ -1,21 +1,36 @@
 """What `workspace/executeCommand` can do. Each command takes one object; docs/other-editors.md lists their keys."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
-from assertdebug.lsp.arguments import Argument, field, finding_of, function_now, function_of, stale, view_of
-from assertdebug.lsp.cursor import Function
-from assertdebug.lsp.iterations import pass_name, shown_moment
-from assertdebug.lsp.results import Result, View, fix_id
-from assertdebug.lsp.runs import Runs, key_of
+from assertdebug.lsp.arguments import (
+    Argument,
+    field,
+    finding_of,
+    function_of,
+    optional,
+    path_in,
+    script_of,
+    stale,
+    tests_of,
+    view_of,
+)
+from assertdebug.lsp.debugging import Debugging, sentence
+from assertdebug.lsp.iterations import pass_name, shown_moments
+from assertdebug.lsp.opening import call_of, recorded
+from assertdebug.lsp.results import fix_id
+from assertdebug.lsp.revealing import show_failure
+from assertdebug.lsp.runs import Runs
+from assertdebug.lsp.starts import AtFunction, AtScript, start_in
+from assertdebug.lsp.trees import choice_of
+from assertdebug.present.call_trees import line_of
 from assertdebug.present.markdown import one_line
-from assertdebug.present.wording import question_text, step_effects
+from assertdebug.present.wording import step_effects
 from assertdebug.values.cases import Case
-from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError
-from assertdebug.values.report import Question
-from assertdebug.values.text import FileChange
+from assertdebug.values.text import Location
 
 _PREVIEWED = {
     "addAssertions": "Add assertions to",
@@ -31,11 +46,18 @@ class Commands:
         self._editor = runs.editor
         self._documents = runs.editor.documents
         self._results = runs.results
+        self.debugging = Debugging(runs)
 
     @property
     def by_name(self) -> dict[str, Callable[[Argument], Awaitable[None]]]:
         return {
             "debug": self.debug,
+            "debugTests": self.debug_tests,
+            "debugScript": self.debug_script,
+            "rerun": self.rerun,
+            "showSuspect": self.show_suspect,
+            "openCall": self.open_call,
+            "shouldReturn": self.should_return,
             **{name: partial(self.propose, name) for name in _PREVIEWED},
             "applyFix": self.apply_fix,
             "answer": self.answer,
@@ -48,30 +70,50 @@ class Commands:
         }
 
     async def debug(self, argument: Argument) -> None:
-        function = function_of(argument, self._documents)
-        notes = self._runs.notes[key_of(function)]
-        before = notes.examples
-        if "example" in argument:
-            notes.examples = list(dict.fromkeys([*before, Case.example(field(argument, "example", str))]))
+        start = start_in(function_of(argument, self._documents))
+        example = Case.example(field(argument, "example", str)) if "example" in argument else None
         if "expect" in argument:
-            notes.expect = field(argument, "expect", str)
-        try:
-            await self._debug(function)
-        except RunError:
-            notes.examples = before  # A mistyped example must not spoil every later run.
-            raise
+            self._runs.notes[start.key].expect = field(argument, "expect", str)
+        await self.debugging.debug(start, example)
 
-    async def rerun_after_saving(self, path: Path) -> None:
-        views = self._results.every(path)
-        if views and (await self._editor.settings(path)).get("runOnSave"):
-            for view in views:
-                try:
-                    await self._rerun(view.target, quietly=True)
-                except RunError as error:
-                    self._editor.log(str(error))  # Half-written code is often saved.
+    async def debug_tests(self, argument: Argument) -> None:
+        await self.debugging.debug(await asyncio.to_thread(tests_of, argument, self._documents))
+
+    async def debug_script(self, argument: Argument) -> None:
+        await self.debugging.debug(script_of(argument, self._documents))
+
+    async def rerun(self, argument: Argument) -> None:
+        view = self._results.by_id(field(argument, "run", int))
+        if view is None:
+            raise RunError("That result has been cleared or replaced.", "Run Assert & Debug again.")
+        await self.debugging.debug(view.launch.start)
+
+    async def show_suspect(self, argument: Argument) -> None:
+        await show_failure(self._editor, view_of(argument, self._results))
+
+    async def open_call(self, argument: Argument) -> None:
+        """With no call, it closes the one that is open."""
+        view = view_of(argument, self._results)
+        opened = None
+        if "call" in argument:
+            opened = await recorded(self._runs, view, *call_of(argument, view), with_callees=False)
+            if opened is None:
+                return
+        view.result.opened = opened
+        view.result.iterations.clear()
+        self._runs.publish()
+
+    async def should_return(self, argument: Argument) -> None:
+        view = view_of(argument, self._results)
+        start, (_, _, call) = view.launch.start, call_of(argument, view)
+        if not isinstance(start, AtScript):
+            raise RunError("A result can be stated only in the run of a script.", "Use Debug with an Example.")
+        prompt = f"{line_of(call, 120)}. What should it have returned? A Python expression"
+        if value := optional(argument, "value") or await self._editor.input(prompt):
+            await self.debugging.debug(replace(start, should_return=(choice_of(call), value)))
 
     async def propose(self, task: str, argument: Argument) -> None:
-        function = function_of(argument, self._documents)
+        function = AtFunction.of(function_of(argument, self._documents))
         report = await self._runs.run(task, function, await self._runs.request_for(function))
         if report is None:
             return
@@ -82,7 +124,7 @@ class Commands:
                 await self._editor.apply(fix.candidate.title, fix.candidate.changes)
         elif report.findings or not report.warnings:
             reasons = [finding.message for finding in report.findings] or report.checked
-            self._editor.tell(" ".join([f"{function.qualname} was left as it is.", *map(_sentence, reasons)]))
+            self._editor.tell(" ".join([f"{function.qualname} was left as it is.", *map(sentence, reasons)]))
 
     async def apply_fix(self, argument: Argument) -> None:
         view = view_of(argument, self._results)
@@ -90,59 +132,64 @@ class Commands:
         if fix is None:
             withdrawn = RunError("That fix has been withdrawn by a later check.", "Pick another.")
             raise withdrawn if view.exact else stale()
-        self._runs.cancel(view.result.started_in)
+        self._runs.cancel(view.launch.start.key)
         await self._editor.apply(fix.candidate.title, fix.candidate.changes)
-        await self._rerun(view.target)
+        await self.debugging.debug(view.launch.start)
 
     async def answer(self, argument: Argument) -> None:
         view = view_of(argument, self._results)
         if not view.question:
             raise stale()
-        await self._answer(view, view.question, field(argument, "answer", str) if "answer" in argument else None)
+        await self.debugging.answer(view, view.question, optional(argument, "answer") or None)
 
     async def save_test(self, argument: Argument) -> None:
         view, finding = finding_of(argument, self._results)
-        await self._save_test(view.target, finding.case)
+        await self.debugging.save_test(view.target, finding.case)
 
     async def state_precondition(self, argument: Argument) -> None:
         view, finding = finding_of(argument, self._results)
         if not finding.precondition:
             raise RunError("No precondition would rule this failure out.", "Mend the function instead.")
-        await self._apply_made("State the precondition", "state_precondition", view.target, finding.precondition)
-        await self._rerun(view.target)
+        label, service = "State the precondition", "state_precondition"
+        await self.debugging.apply_made(label, service, view.target, finding.precondition)
+        await self.debugging.debug(view.launch.start)
 
     async def dismiss(self, argument: Argument) -> None:
         view, finding = finding_of(argument, self._results)
-        notes = self._runs.notes[view.result.key]
+        notes = self._runs.notes[view.launch.start.key]
         if finding.assertion:
             self._runs.dismissals.add(view.result.key, finding.assertion.expression)
         elif finding.case in notes.examples:
             notes.examples.remove(finding.case)
         else:
             self._runs.dismissals.add(view.result.key, finding.case.id)
-        self._results.remove(view.result)
+        view.result.is_dropped = True
         self._runs.publish()
-        await self._rerun(view.target)
+        await self.debugging.debug(view.launch.start)
 
     async def restore_dismissed(self, argument: Argument) -> None:
-        function = function_of(argument, self._documents)
-        self._runs.dismissals.forget(key_of(function))
-        await self._debug(function)
+        start = start_in(function_of(argument, self._documents))
+        self._runs.dismissals.forget(start.key)
+        await self.debugging.debug(start)
 
     async def pick_iteration(self, argument: Argument) -> None:
-        view = view_of(argument, self._results)
-        moment = shown_moment(view)
-        if not moment or not moment.loops:
-            raise RunError(f"The failing run of {view.target.qualname} went through no loop.", "")
-        loops, line = moment.loops, argument.get("line", 0) + 1
-        loop = next((loop for loop in reversed(loops) if view.line(view.target.path, loop.line) <= line), loops[0])
+        view, line = view_of(argument, self._results), argument.get("line", 0) + 1
+        here = path_in(argument) if "uri" in argument else view.target.path
+        loops = [(moment, loop) for moment in shown_moments(view) for loop in moment.loops]
+        if not loops:
+            raise RunError(f"The failing run of {view.result.name} went through no loop.", "")
+        above = [(moment, loop) for moment, loop in loops if moment.path == here and view.line(here, loop.line) <= line]
+        moment, loop = max(above, key=lambda pair: pair[1].line, default=loops[0])
         choices = [
-            (pass_name(view, loop, number), one_line(", ".join(text for step in steps for text in step_effects(step))))
+            (
+                pass_name(moment, loop, number),
+                one_line(", ".join(text for step in steps for text in step_effects(step))),
+            )
             for number, steps in enumerate(loop.steps)
         ]
         chosen = await self._editor.pick("Show the values of which iteration?", choices)
         if chosen is not None:
-            view.result.iterations[loop.line] = chosen
+            view.result.iterations[Location(moment.path, loop.line)] = chosen
             self._runs.publish()
 
     async def clear(self, _: Argument) -> None:
@@ -151,52 +198,3 @@ class Commands:
         self._runs.notes.clear()
         self._runs.known_cases.clear()
         self._runs.publish()
-
-    async def _rerun(self, target: Target, quietly: bool = False) -> None:
-        await self._debug(function_now(target, self._documents), quietly)
-
-    async def _debug(self, function: Function, quietly: bool = False) -> None:
-        result = await self._runs.debug(function, reveal=not quietly)
-        if result is None or quietly:
-            return
-        report = result.report
-        if not report.findings:
-            self._editor.tell(" ".join([f"No failure in {result.target.qualname}.", *map(_sentence, report.checked)]))
-        if report.question:
-            self._editor.later(self._put_question(result, report.question))
-
-    async def _put_question(self, result: Result, question: Question) -> None:
-        options = [*question.options, *(["Something else…"] if self._editor.is_extension else [])]
-        chosen = await self._editor.ask(question_text(question), options)
-        if chosen is not None:
-            answer = question.options[chosen] if chosen < len(question.options) else None
-            await self._answer(view_of({"run": result.id}, self._results), question, answer)
-
-    async def _answer(self, view: View, question: Question, answer: str | None) -> None:
-        if answer is None and self._editor.is_extension:
-            answer = await self._editor.request("input", prompt=f"What should {question.call} be? A Python expression")
-        if answer is None:
-            return
-        case, function = question.answered(answer), function_now(view.target, self._documents)
-        place = {"uri": self._documents.uri(view.target.path), "line": function.line - 1}
-        await self.debug({**place, "example": case.code})
-        self._editor.later(self._offer_to_save(view.target, case))
-
-    async def _offer_to_save(self, target: Target, case: Case) -> None:
-        if await self._editor.ask(f"Keep {case.code} as a regression test?", ["Save as a test"]) is not None:
-            await self._save_test(target, case)
-
-    async def _save_test(self, target: Target, case: Case) -> None:
-        change = await self._apply_made("Save as a test", "regression_test", target, case)
-        await self._editor.show(change.before.path, len(change.after.lines))
-
-    async def _apply_made(self, label: str, service: str, target: Target, subject: object) -> FileChange:
-        request = await self._runs.request_for(function_now(target, self._documents))
-        async with self._runs.engine() as engine:
-            change: FileChange = await engine.ask(service, request, subject)
-        await self._editor.apply(label, [change])
-        return change
-
-
-def _sentence(text: str) -> str:
-    return f"{text[:1].upper()}{text[1:].rstrip('.')}."

@@ -27,9 +27,12 @@ class Documents:
     def __init__(self) -> None:
         self._open: dict[Path, tuple[SourceText, str, int]] = {}
         self._folders: dict[Path, Path] = {}
+        self.edits = 0
+        """How often the text of an open file has changed."""
 
     def put(self, uri: str, version: int, text: str) -> None:
         if path := path_of(uri):
+            self.edits += path in self._open
             self._open[path] = (SourceText(path, text), uri, version)
 
     def close(self, uri: str) -> None:
@@ -41,8 +44,13 @@ class Documents:
         self._folders = {folder.resolve(): folder for folder in spelt}
 
     def folder(self, path: Path) -> Path | None:
-        """The innermost workspace folder that holds `path`."""
-        return next((parent for parent in path.parents if parent in self._folders), None)
+        """The innermost workspace folder that is or holds `path`."""
+        return next((parent for parent in (path, *path.parents) if parent in self._folders), None)
+
+    def first_folder(self) -> Path:
+        if not self._folders:
+            raise RunError("No folder is open.", "Open the project's folder, or one of its files.")
+        return next(iter(self._folders))
 
     def uri(self, path: Path) -> str:
         """As the editor spells it: by another route through a symbolic link, it would open a second copy."""

@@ -13,6 +13,7 @@ from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
 from assertdebug.lsp.documents import Documents, range_of
+from assertdebug.lsp.phrasing import for_the_editor
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import Fix
 from assertdebug.values.text import FileChange, Span
@@ -54,6 +55,7 @@ class Editor:
         task.add_done_callback(self._background.discard)
 
     def tell(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
+        message = for_the_editor(message)
         self.log(message, kind)
         self.server.window_show_message(types.ShowMessageParams(kind, message))
 
@@ -85,6 +87,11 @@ class Editor:
         items = [{"label": label, "detail": detail} for label, detail in choices]
         chosen: int | None = await self.request("pick", title=title, choices=items)
         return chosen
+
+    async def input(self, prompt: str) -> str | None:
+        """Standard LSP cannot ask for a text."""
+        text: str | None = await self.request("input", prompt=prompt) if self.is_extension else None
+        return text
 
     async def preview(self, title: str, fixes: Sequence[Fix]) -> Fix | None:
         if self.is_extension:
@@ -155,6 +162,10 @@ class Editor:
     async def _until_changed(self, changes: Sequence[FileChange]) -> None:
         while any(self.documents.text(change.before.path).text == change.before.text for change in changes):
             await asyncio.sleep(0.02)
+
+    async def activity(self) -> object:
+        """A value that stays the same for as long as the user does nothing."""
+        return await self.request("activity") if self.is_extension else self.documents.edits
 
     async def show(self, path: Path, line: int) -> None:
         if self.supports("window.show_document.support"):

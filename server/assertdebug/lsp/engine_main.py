@@ -13,7 +13,7 @@ from assertdebug.llm.http_model import list_models
 from assertdebug.llm.model import ModelError
 from assertdebug.lsp.companion import Channel, channel_to_parent
 from assertdebug.lsp.models import ModelChoice, endpoint_of, model_of
-from assertdebug.request import Listener, Request
+from assertdebug.request import CallChoice, Listener, Request
 from assertdebug.values.cases import Case
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import Report
@@ -46,6 +46,9 @@ class Services(Listener):
 
     async def finish_checking(self, request: Request, report: Report) -> Report:
         return await api.finish_checking(request, report, self)
+
+    async def open_call(self, request: Request, choice: CallChoice, case: Case, with_callees: bool) -> Report:
+        return await api.open_call(request, self, choice, case, with_callees)
 
     async def run(self, task: str, request: Request, choice: ModelChoice | None) -> Report:
         return await TASKS[task](replace(request, model=model_of(choice, self._channel) if choice else None), self)

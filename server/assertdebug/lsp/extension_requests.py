@@ -1,13 +1,17 @@
-"""The requests behind the extension's own views: the whole run, the live session, and Choose Model."""
+"""The requests behind the extension's own views: the whole run, replays, the live session, and Choose Model."""
 
 import itertools
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 
-from assertdebug.lsp.arguments import Argument, field, function_now, view_of
+from assertdebug.lsp.arguments import Argument, field, finding_of, view_of
 from assertdebug.lsp.engines import Engine
+from assertdebug.lsp.finding_json import finding_json
+from assertdebug.lsp.iterations import traced_function
+from assertdebug.lsp.opening import call_of, recorded
 from assertdebug.lsp.run_json import run_json
 from assertdebug.lsp.runs import Runs
+from assertdebug.lsp.starts import AtFunction
 from assertdebug.values.errors import RunError
 
 
@@ -21,6 +25,7 @@ class ExtensionRequests:
     def by_name(self) -> dict[str, Callable[[Argument], Awaitable[object]]]:
         return {
             "run": self.run,
+            "callees": self.callees,
             "hold": self.hold,
             "dap": self.dap,
             "release": self.release,
@@ -29,13 +34,22 @@ class ExtensionRequests:
         }
 
     async def run(self, argument: Argument) -> object:
-        return run_json(view_of(argument, self._runs.results))
+        return run_json(view_of(argument, self._runs.results), argument.get("unfolded", ()))
+
+    async def callees(self, argument: Argument) -> object:
+        """One call with the blocks of all that runs under it, for a replay. None if the user cancels."""
+        view = view_of(argument, self._runs.results)
+        finding = await recorded(self._runs, view, *call_of(argument, view), with_callees=True)
+        return finding and finding_json(view_of(argument, self._runs.results), finding)
 
     async def hold(self, argument: Argument) -> object:
         view = view_of(argument, self._runs.results)
         if not view.report.findings:
-            raise RunError(f"The last run of {view.target.qualname} found no failure to stop at.", "")
-        finding, function = view.report.findings[0], function_now(view.target, view.documents)
+            raise RunError(f"The last run of {view.result.name} found no failure to stop at.", "")
+        if not view.result.has_function:
+            raise RunError("The failure is in no function, so there is no call to stop in.", "Use Trace instead.")
+        _, finding = finding_of({"finding": 0, **argument}, self._runs.results)
+        function = AtFunction.of(traced_function(view, finding) or view.target)
         request = await self._runs.request_for(function)
 
         async def work(progress: Callable[[str], None]) -> object:

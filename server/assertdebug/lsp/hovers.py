@@ -2,8 +2,9 @@
 
 from lsprotocol import types
 
+from assertdebug.lsp.iterations import traced_function
 from assertdebug.lsp.results import Results, View
-from assertdebug.present.markdown import heading_markdown, trace_markdown
+from assertdebug.present.markdown import ending_markdown, heading_markdown, path_markdown, trace_markdown
 from assertdebug.values.report import Finding
 from assertdebug.values.text import Location
 
@@ -11,15 +12,22 @@ _MOST_TRACES = 2
 
 
 def hover(results: Results, place: Location) -> types.Hover | None:
-    found = [(view, finding) for view in results.current(place.path) for finding in _findings_at(view, place)]
+    views = results.current(place.path)
+    found = [(view, finding) for view in views for finding in _findings_at(view, place)]
     traces = [_markdown(view, finding, place) for view, finding in found[:_MOST_TRACES]]
+    endings = (view.report.ended_well for view in views if view.covers(place, view.target.path, view.target.line))
+    traces += map(ending_markdown, filter(None, endings))
     return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, "\n\n---\n\n".join(traces))) if traces else None
 
 
 def _markdown(view: View, finding: Finding, place: Location) -> str:
     trace = trace_markdown(finding, view.result.texts, view.line)
     # A hover has little room, and on the squiggle the editor puts the diagnostic above it.
-    return trace if trace and _on_squiggle(view, finding, place) else f"{heading_markdown(finding)}\n\n{trace}"
+    is_headed = bool(trace) and finding is not view.result.opened and _on_squiggle(view, finding, place)
+    suspect = next(iter(view.report.suspects), None) if finding is view.result.lead else None
+    is_suspected = suspect and suspect.path == finding.path and suspect.line == finding.span.start.line
+    path = path_markdown(finding, suspect.reason if suspect and is_suspected else "")
+    return "\n\n".join(filter(None, ["" if is_headed else heading_markdown(finding), path, trace]))
 
 
 def _on_squiggle(view: View, finding: Finding, place: Location) -> bool:
@@ -33,12 +41,17 @@ def is_at(view: View, finding: Finding, place: Location) -> bool:
 
 
 def _findings_at(view: View, place: Location) -> list[Finding]:
-    findings = view.report.findings
+    findings, lead = view.report.findings, view.result.lead
     if here := [finding for finding in findings if is_at(view, finding, place)]:
         return here
+    for finding in filter(None, (view.result.opened, *findings[:1], lead)):
+        function = traced_function(view, finding)
+        if function and view.covers(place, function.source.path, function.line):
+            return [finding]
+    if lead and any(view.covers(place, one.path, one.line, one.end_line) for one in view.report.suspects[:1]):
+        return [lead]
     related = [
-        (view.target.path, view.target.line, view.target.line),
-        *((suspect.path, suspect.line, suspect.end_line) for suspect in view.report.suspects[:1]),
-        *((view.target.path, opinion.line, opinion.end_line) for each in findings[:1] for opinion in each.opinions),
+        (view.target.line, view.target.line),
+        *((opinion.line, opinion.end_line) for each in findings[:1] for opinion in each.opinions),
     ]
-    return list(findings[:1]) if any(view.covers(place, *lines) for lines in related) else []
+    return list(findings[:1]) if any(view.covers(place, view.target.path, *lines) for lines in related) else []

@@ -1,4 +1,4 @@
-"""The values at the ends of lines, for the first failure and the loop passes that the user picked."""
+"""The values at the ends of lines, for the calls that are shown and the loop passes that the user picked."""
 
 import ast
 import re
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from assertdebug.lsp.iterations import shown_moment
+from assertdebug.lsp.iterations import Moment, shown_moments
 from assertdebug.lsp.results import Results, View
 from assertdebug.present.markdown import one_line
 from assertdebug.present.wording import brief_arguments
@@ -19,27 +19,32 @@ _WIDTH = 120
 
 
 def inlay_hints(results: Results, path: Path, visible: types.Range) -> list[types.InlayHint]:
-    hints: list[types.InlayHint] = []
+    # A function has room for the values of one call: one that the user opened, or else that of its first cause.
+    shown: dict[int, tuple[View, Moment]] = {}
     for view in results.current(path):
-        source = view.documents.text(path)
-        for line, values in _values_by_line(view).items() if view.target.path == path else ():
-            now = view.line(path, line)
-            if visible.start.line <= now - 1 <= visible.end.line:
-                end = types.Position(now - 1, source.utf16_column(Position(now, len(source.line(now)))))
-                label = "→ " + ", ".join(one_line(value, _WIDTH) for value in values.values())
-                hints.append(types.InlayHint(end, label, padding_left=True))
-    return hints
+        for moment in (moment for moment in shown_moments(view) if moment.path == path):
+            line = view.line(path, moment.function.lineno)
+            if line not in shown or moment.finding is view.result.opened:
+                shown[line] = view, moment
+    hints = (hint for view, moment in shown.values() for hint in _hints(view, moment))
+    return [hint for hint in hints if visible.start.line <= hint.position.line <= visible.end.line]
 
 
-def _values_by_line(view: View) -> dict[int, dict[str, str]]:
-    moment = shown_moment(view)
-    if not moment:
-        return {}
+def _hints(view: View, moment: Moment) -> Iterator[types.InlayHint]:
+    source = view.documents.text(moment.path)
+    for line, values in _values_by_line(moment).items():
+        now = view.line(moment.path, line)
+        end = types.Position(now - 1, source.utf16_column(Position(now, len(source.line(now)))))
+        label = "→ " + ", ".join(one_line(value, _WIDTH) for value in values.values())
+        yield types.InlayHint(end, label, padding_left=True)
+
+
+def _values_by_line(moment: Moment) -> dict[int, dict[str, str]]:
     names = [part for part in ast.walk(moment.function) if isinstance(part, ast.Name)]
     lines: defaultdict[int, dict[str, str]] = defaultdict(dict)
     for name, value in brief_arguments(moment.call).items():
-        lines[view.target.line][name] = f"{name} = {value}"
-    failed = view.report.findings[0].span.start.line
+        lines[moment.function.lineno][name] = f"{name} = {value}"
+    failed = moment.finding.span.start.line if moment.finding.path == moment.path else 0
     for step in moment.steps:
         for line, name, text in _placed(step, [name for name in names if step.line <= name.lineno <= step.end_line]):
             lines[line][name] = text

@@ -4,10 +4,13 @@ import ast
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
+from pathlib import Path
 
-from assertdebug.lsp.cursor import Function
+from assertdebug.lsp.cursor import Function, function_named
 from assertdebug.lsp.results import View
-from assertdebug.source.syntax import own_nodes
+from assertdebug.source.syntax import FunctionNode, own_nodes
+from assertdebug.values.report import Finding
+from assertdebug.values.text import Location
 from assertdebug.values.trace import Call, Step, Trace
 
 _Loop = ast.For | ast.AsyncFor | ast.While
@@ -26,29 +29,54 @@ class Passes:
 class Moment:
     """One call of `function`, with the steps of one pass of each loop."""
 
-    function: ast.AST
+    finding: Finding
+    path: Path
+    function: FunctionNode
     call: Call
     steps: list[Step] = field(default_factory=list)
     loops: list[Passes] = field(default_factory=list)
 
 
-def shown_moment(view: View) -> Moment | None:
-    """Of the first failure. Where the user picked no pass of a loop, it is the last."""
-    target = view.target
-    trace = view.report.findings[0].trace if view.report.findings else None
-    call = _shown_call(trace, target.first_line, target.last_line) if trace else None
-    node = Function(target.source, target.line).node if call is not None else None
-    if not trace or call is None or not node:
+def shown_moments(view: View) -> list[Moment]:
+    """One for each function: of the call that is open, of the first failure, and of the first suspect."""
+    moments: dict[Location, Moment] = {}
+    for finding in filter(None, (view.result.opened, *view.report.findings[:1], view.result.lead)):
+        function = traced_function(view, finding)
+        place = function and Location(function.source.path, function.line)
+        if function and place and place not in moments and (moment := _moment(view, finding, function)):
+            moments[place] = moment
+    return list(moments.values())
+
+
+def traced_function(view: View, finding: Finding) -> Function | None:
+    """In the text that was run."""
+    trace, target = finding.trace, view.target
+    if not trace or not trace.steps:
         return None
-    moment = Moment(node, trace.calls[call])
-    loops = [part for part in own_nodes(node) if isinstance(part, _Loop)]
+    first = trace.calls[0]
+    is_own = finding is not view.result.opened and target.holds(finding.path, finding.span.start.line)
+    if view.result.has_function and (is_own or (first.path, first.function) == (target.path, target.qualname)):
+        return Function(target.source, target.line)
+    return function_named(view.result.texts[first.path], first.function, trace.steps[0].line)
+
+
+def _moment(view: View, finding: Finding, function: Function) -> Moment | None:
+    """Where the user picked no pass of a loop, it is the last."""
+    trace, path = finding.trace, function.source.path
+    if not trace or not function.node:
+        return None
+    call = 0 if finding is view.result.opened else _shown_call(trace, function.line, function.last_line)
+    if call is None:
+        return None
+    moment = Moment(finding, path, function.node, trace.calls[call])
+    loops = [part for part in own_nodes(function.node) if isinstance(part, _Loop)]
     _choose(loops, [step for step in trace.steps if step.call == call], view.result.iterations, moment)
     return moment
 
 
-def pass_name(view: View, loop: Passes, number: int) -> str:
+def pass_name(moment: Moment, loop: Passes, number: int) -> str:
     """Passes in the gap of a long run were not counted, so those after it are numbered from the end."""
-    trace = view.report.findings[0].trace
+    trace = moment.finding.trace
     assert trace
     start, last = trace.steps[0].index, loop.steps[-1][0].index
     gap = next((step.index for at, step in enumerate(trace.steps) if step.index != start + at), None)
@@ -70,7 +98,7 @@ def _shown_call(trace: Trace, first_line: int, last_line: int) -> int | None:
     return max(step.call for step in raising) if raising else own[0].call
 
 
-def _choose(loops: list[_Loop], steps: Sequence[Step], picked: Mapping[int, int], moment: Moment) -> None:
+def _choose(loops: list[_Loop], steps: Sequence[Step], picked: Mapping[Location, int], moment: Moment) -> None:
     def outermost_loop(step: Step) -> _Loop | None:
         return next((loop for loop in loops if loop.lineno <= step.line <= (loop.body[-1].end_lineno or 0)), None)
 
@@ -78,7 +106,7 @@ def _choose(loops: list[_Loop], steps: Sequence[Step], picked: Mapping[int, int]
         if loop is None:
             moment.steps += group
         elif passes := _passes(loop, list(group)):
-            chosen = min(picked.get(loop.lineno, len(passes)), len(passes) - 1)
+            chosen = min(picked.get(Location(moment.path, loop.lineno), len(passes)), len(passes) - 1)
             moment.loops.append(Passes(loop.lineno, passes, chosen))
             _choose([other for other in loops if other.lineno > loop.lineno], passes[chosen], picked, moment)
 

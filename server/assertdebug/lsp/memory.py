@@ -1,4 +1,4 @@
-"""What is kept about each function between runs. Dismissals are on disk; the rest lasts as long as the server."""
+"""What is kept about each start between runs. Dismissals are on disk; the rest lasts as long as the server."""
 
 import json
 import logging
@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from assertdebug.lsp.results import FunctionKey
+from assertdebug.lsp.starts import Key
 from assertdebug.source.files import write_error
 from assertdebug.values.cases import Case
 
@@ -27,16 +27,16 @@ class KnownCases:
         self.clock = 0
         """Counts changes, so that one made during a run also outdates what that run finds."""
         self._changed_at: dict[Path | None, int] = {}
-        self._found: dict[FunctionKey, tuple[tuple[Case, ...], int]] = {}
+        self._found: dict[Key, tuple[tuple[Case, ...], int]] = {}
 
-    def of(self, key: FunctionKey) -> tuple[Case, ...]:
+    def of(self, key: Key) -> tuple[Case, ...]:
         cases, began = self._found.get(key, ((), self.clock))
         changed = {path for path, at in self._changed_at.items() if at > began}
         homes = {case.location.path for case in cases if case.location and case.kind != "doctest"}
         # The function's own file changes with every attempt at a fix.
         return cases if changed <= {key[0]} - homes else ()
 
-    def put(self, key: FunctionKey, cases: tuple[Case, ...], began: int) -> None:
+    def put(self, key: Key, cases: tuple[Case, ...], began: int) -> None:
         self._found[key] = cases, began
 
     def file_changed(self, path: Path | None) -> None:
@@ -58,13 +58,18 @@ class Dismissals:
     def __init__(self, storage: Path) -> None:
         self._file = storage / "dismissed.json"
 
-    def of(self, key: FunctionKey) -> frozenset[str]:
+    def of(self, key: Key) -> frozenset[str]:
         return frozenset(self._read().get(_name(key), ()))
 
-    def add(self, key: FunctionKey, claim: str) -> None:
+    def under(self, folder: Path) -> frozenset[str]:
+        """For a run that does not yet know which function it will blame."""
+        own = (claims for name, claims in self._read().items() if Path(name.rpartition("::")[0]).is_relative_to(folder))
+        return frozenset().union(*own)
+
+    def add(self, key: Key, claim: str) -> None:
         self._write({**self._read(), _name(key): sorted({claim, *self.of(key)})})
 
-    def forget(self, key: FunctionKey) -> None:
+    def forget(self, key: Key) -> None:
         self._write({name: claims for name, claims in self._read().items() if name != _name(key)})
 
     def _read(self) -> dict[str, list[str]]:
@@ -91,5 +96,5 @@ class Dismissals:
             raise write_error(self._file, error) from None
 
 
-def _name(key: FunctionKey) -> str:
+def _name(key: Key) -> str:
     return f"{key[0]}::{key[1]}"

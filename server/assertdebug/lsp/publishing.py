@@ -9,10 +9,13 @@ from lsprotocol import types
 from assertdebug.lsp.editor import NAME, Editor
 from assertdebug.lsp.results import Results, View
 from assertdebug.lsp.run_json import summary_json
+from assertdebug.present.call_trees import callers_of, name_of
 from assertdebug.present.markdown import opinion_text
 from assertdebug.values.report import Finding
+from assertdebug.values.text import Location
 
 Severity = types.DiagnosticSeverity
+_MOST_CALLERS = 6
 
 
 class Publisher:
@@ -53,17 +56,32 @@ def _diagnostics(view: View) -> Iterator[tuple[Path, types.Diagnostic]]:
         for opinion in {opinion.line: opinion for opinion in opinions}.values():
             severity = Severity.Hint if opinion.correct else Severity.Information
             yield remark(view.target.path, opinion.line, opinion.end_line, opinion_text(opinion), severity)
-    for suspect in view.report.suspects[:1] if view.report.findings and not view.report.fixes else ():
-        message = f"The likeliest place of the fault: {suspect.reason}"
-        yield remark(suspect.path, suspect.line, suspect.end_line, message, Severity.Information)
+    lead = view.result.lead
+    for suspect in view.report.suspects[:1] if not view.report.fixes else ():
+        # Where the failure itself is on that line, its hover gives the reason.
+        if lead and (lead.path, lead.span.start.line) != (suspect.path, suspect.line):
+            message = f"The likeliest place of the fault: {suspect.reason}"
+            yield remark(suspect.path, suspect.line, suspect.end_line, message, Severity.Information)
 
 
 def finding_diagnostic(view: View, finding: Finding) -> types.Diagnostic:
-    test = finding.test or finding.case.location
     return types.Diagnostic(
         view.range(finding.path, finding.span),
         finding.message,
         Severity.Error if finding.severity == "error" else Severity.Warning,
         source=NAME,
-        related_information=[types.DiagnosticRelatedInformation(view.location(test), finding.case.id)] if test else [],
+        related_information=[
+            types.DiagnosticRelatedInformation(view.location(place), text) for place, text in _way_to(finding)
+        ],
     )
+
+
+def _way_to(finding: Finding) -> list[tuple[Location, str]]:
+    """The test, and each line that calls the next function down."""
+    test = finding.test or finding.case.location
+    way = [
+        (place, f"{name_of(caller)} calls {name_of(callee)}")
+        for caller, place, callee in reversed(callers_of(finding))
+        if place != test
+    ]
+    return [*([(test, finding.case.id)] if test else []), *way[-_MOST_CALLERS:]]

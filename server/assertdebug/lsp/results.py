@@ -5,52 +5,20 @@ hides it, and undoing that edit brings it back. Fixes hold only for the exact te
 """
 
 import hashlib
-import itertools
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
 from lsprotocol import types
 
-from assertdebug.lsp.documents import Documents, range_of, saved_text
-from assertdebug.values.code import Target
-from assertdebug.values.report import Fix, Question, Report
+from assertdebug.lsp.documents import Documents, range_of
+from assertdebug.lsp.launches import Launch, Result
+from assertdebug.lsp.starts import AtTests, Key
+from assertdebug.present.wording import relative_name
+from assertdebug.values.report import Fix, Question
 from assertdebug.values.text import Location, Position, SourceText, Span
 
-FunctionKey = tuple[Path, str]
-
-MOST_RESULTS = 30
-_run_ids = itertools.count(1)
-
-
-@dataclass
-class Result:
-    """`texts` holds each file that the report involves, as it was run."""
-
-    target: Target
-    report: Report
-    buffers: Mapping[Path, SourceText]
-    started_in: FunctionKey
-    """The target, or the test that blamed it."""
-    id: int = field(default_factory=lambda: next(_run_ids))
-    running: bool = True
-    finished: bool = False
-    """False after a run that was cancelled."""
-    texts: dict[Path, SourceText] = field(default_factory=dict)
-    iterations: dict[int, int] = field(default_factory=dict)
-    """The pass that the user picked, by the loop's line."""
-
-    @property
-    def key(self) -> FunctionKey:
-        return self.target.path, self.target.qualname
-
-    def update(self, report: Report) -> None:
-        self.report = report
-        self.texts[self.target.path] = self.target.source
-        for path in set(_involved_paths(report)) - set(self.texts):
-            self.texts[path] = self.buffers.get(path) or saved_text(path)
+MOST_LAUNCHES = 30
 
 
 def fix_id(fix: Fix) -> str:
@@ -59,24 +27,12 @@ def fix_id(fix: Fix) -> str:
     return hashlib.sha256(repr(edits).encode()).hexdigest()[:16]
 
 
-def _involved_paths(report: Report) -> Iterator[Path]:
-    yield from (suspect.path for suspect in report.suspects)
-    yield from (change.before.path for fix in report.fixes for change in fix.candidate.changes)
-    yield from (case.location.path for case in report.cases if case.location)
-    for finding in report.findings:
-        yield finding.path
-        if finding.test:
-            yield finding.test.path
-        if finding.trace:
-            yield from (call.path for call in finding.trace.calls)
-            yield from (callee.definition.path for step in finding.trace.steps for callee in step.callees)
-
-
 class View:
     """A result, placed in the text as it is now."""
 
     def __init__(self, result: Result, documents: Documents) -> None:
         self.result = result
+        self.launch = result.launch
         self.report = result.report
         self.target = result.target
         self.documents = documents
@@ -86,7 +42,13 @@ class View:
 
     @property
     def fixes(self) -> tuple[Fix, ...]:
-        return self.report.fixes if self.exact else ()
+        """Its own best comes before one that also edits the code of other causes."""
+        if not self.exact:
+            return ()
+        own, shared = self.report.fixes, self.launch.shared_fixes(self.result)
+        if shared and not all(View(other, self.documents).exact for other in self.launch.results):
+            return own
+        return (*own[:1], *shared, *own[1:])
 
     @property
     def question(self) -> Question | None:
@@ -97,13 +59,13 @@ class View:
         if not self.current:
             return "edited since the last run"
         if not self.report.findings:
-            return "running…" if self.result.running else "no failure"
+            return "running…" if self.launch.running else "ended well" if self.report.ended_well else "no failure"
         verdict = "fails" if any(finding.severity == "error" for finding in self.report.findings) else "may fail"
-        if self.fixes:
-            return f"{verdict}, {len(self.fixes)} verified fix{'es' if len(self.fixes) > 1 else ''}"
-        if self.result.running:
+        if fixes := self.fixes:
+            return f"{verdict}, {len(fixes)} verified fix{'es' if len(fixes) > 1 else ''}"
+        if self.launch.running:
             return f"{verdict}, seeking a fix…"
-        return verdict if self.report.fixes or not self.result.finished else f"{verdict}, no fix found"
+        return verdict if self.report.fixes or not self.launch.finished else f"{verdict}, no fix found"
 
     @property
     def exact(self) -> bool:
@@ -130,6 +92,9 @@ class View:
     def location(self, place: Location) -> types.Location:
         return types.Location(self.documents.uri(place.path), self.lines_range(place.path, place.line))
 
+    def spelt(self, path: Path, line: int) -> str:
+        return f"{relative_name(path, self.report.root)}:{self.line(path, line)}"
+
     def covers(self, place: Location, path: Path, first: int, last: int | None = None) -> bool:
         """Whether `place`, in today's text, is within these lines of the text that was run."""
         return place.path == path and self.line(path, first) <= place.line <= self.line(path, last or first)
@@ -143,33 +108,51 @@ def _code(source: SourceText) -> tuple[list[int], list[str]]:
 
 
 class Results:
-    """The latest result of each function, oldest first."""
+    """Those of the latest run from each start, oldest first."""
 
     def __init__(self, documents: Documents) -> None:
         self._documents = documents
-        self._results: dict[FunctionKey, Result] = {}
+        self._launches: dict[Key, Launch] = {}
 
-    def put(self, result: Result) -> None:
-        self._results.pop(result.key, None)
-        self._results[result.key] = result
-        if len(self._results) > MOST_RESULTS:
-            del self._results[next(iter(self._results))]
-
-    def remove(self, result: Result) -> None:
-        if self._results.get(result.key) is result:
-            del self._results[result.key]
+    def put(self, launch: Launch) -> None:
+        """Call it again whenever the launch has learned more."""
+        if self._launches.get(launch.start.key) is not launch:
+            self._launches.pop(launch.start.key, None)
+            self._launches[launch.start.key] = launch
+        for key, older in list(self._launches.items()):
+            if older is launch:
+                break
+            for result in older.results:
+                result.is_dropped |= _supersedes(launch, result)
+            if len(self._launches) > MOST_LAUNCHES or not (older.kept or older.running):
+                del self._launches[key]
 
     def clear(self) -> None:
-        self._results.clear()
+        self._launches.clear()
 
     def every(self, path: Path | None = None) -> list[View]:
         """Also those that an edit has overtaken; with `path`, only those that involve it."""
-        chosen = (result for result in self._results.values() if path is None or path in result.texts)
-        return [View(result, self._documents) for result in chosen]
+        return [View(result, self._documents) for result in self._all() if path is None or path in result.texts]
 
     def current(self, path: Path | None = None) -> list[View]:
         return [view for view in self.every(path) if view.current]
 
+    def of(self, launch: Launch) -> list[View]:
+        return [View(result, self._documents) for result in self._all() if result.launch is launch]
+
     def by_id(self, run: object) -> View | None:
-        views = (View(result, self._documents) for result in self._results.values() if result.id == run)
-        return next((view for view in views if view.current), None)
+        return next((View(result, self._documents) for result in self._all() if result.id == run), None)
+
+    def _all(self) -> list[Result]:
+        return [result for launch in self._launches.values() for result in launch.kept]
+
+
+def _supersedes(launch: Launch, older: Result) -> bool:
+    """A function shows one run, and so does a failing test."""
+    # The first suspect of a run that is still going may yet move on.
+    if (launch.is_at_a_function or not launch.running) and any(one.key == older.key for one in launch.results):
+        return True
+    if launch.finished and isinstance(launch.start, AtTests) and launch.start.includes(older.launch.start):
+        return True
+    is_the_same_failure = any(finding.case in launch.report.failing for finding in older.report.findings[:1])
+    return is_the_same_failure and not older.launch.is_at_a_function

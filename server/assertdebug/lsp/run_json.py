@@ -1,111 +1,107 @@
 """A result as the extension's views want it. The shapes are declared in client/src/protocol.ts."""
 
-import textwrap
-from pathlib import Path
+from collections.abc import Sequence
 
+from assertdebug.lsp.finding_json import Json, code_of, finding_json, place_json
+from assertdebug.lsp.phrasing import for_the_editor
 from assertdebug.lsp.results import View, fix_id
-from assertdebug.present.markdown import opinion_text, trace_remarks
-from assertdebug.present.wording import callee_text, question_text
-from assertdebug.values.report import Finding, Fix, Report, TreeNode
+from assertdebug.lsp.starts import AtScript
+from assertdebug.lsp.trees import can_open, trees_of
+from assertdebug.present.call_trees import hidden_under, label_of, outlined, unfolded
+from assertdebug.present.wording import brief_arguments, question_text, relative_name
+from assertdebug.values.calls import TOP_LEVEL, TreeCall
+from assertdebug.values.report import Fix, Report, Suspect, TreeNode
 from assertdebug.values.text import Location
-from assertdebug.values.trace import Step, Trace
+from assertdebug.values.trace import Call
 
-Json = dict[str, object]
+_SHOWN_CALLS = 40
 
 
 def summary_json(view: View) -> Json:
     return {
         "run": view.result.id,
-        "name": view.target.qualname,
-        "place": _place(view, Location(view.target.path, view.target.line)),
+        "start": "::".join(map(str, view.launch.start.key)),
+        "name": view.result.name,
+        "place": place_json(view, Location(view.target.path, view.target.line)),
         "status": view.status,
         "tree": view.report.tree and _tree(view, view.report.tree),
     }
 
 
-def run_json(view: View) -> Json:
-    report, question = view.report, view.question
+def run_json(view: View, wanted: Sequence[int]) -> Json:
+    """`wanted` are the calls under which the user has asked for more."""
+    report, question, opened, ended = view.report, view.question, view.result.opened, view.report.ended_well
     broken = {finding.assertion for finding in report.findings if finding.assertion}
     return {
         **summary_json(view),
-        "findings": [_finding(view, finding) for finding in report.findings],
-        "suspects": [
-            {
-                "place": _place(view, Location(suspect.path, suspect.line)),
-                "code": _code(view, suspect.path, suspect.line, suspect.line),
-                "reason": suspect.reason,
-            }
-            for suspect in report.suspects[:3]
-        ],
+        "findings": [finding_json(view, finding) for finding in report.findings],
+        "ending": ended and {"command": ended.case.id, "output": ended.output},
+        "suspects": [_suspect(view, suspect) for suspect in report.suspects],
+        "calls": _calls(view, wanted),
+        "opened": opened and finding_json(view, opened),
         "assertions": [
             {"kind": assertion.kind, "expression": assertion.expression, "broken": assertion in broken}
             for assertion in dict.fromkeys([*broken, *report.assertions])
         ],
-        "fixes": [_fix(fix) for fix in view.fixes],
+        "fixes": [_fix(view, fix) for fix in view.fixes],
         "question": question and {"text": question_text(question), "options": question.options},
-        "notes": _notes(report),
+        "notes": _notes(view.launch.report),
     }
 
 
-def _place(view: View, place: Location) -> Json:
-    return {"uri": view.documents.uri(place.path), "line": view.line(place.path, place.line) - 1}
+def _suspect(view: View, suspect: Suspect) -> Json:
+    return {
+        "place": place_json(view, Location(suspect.path, suspect.line)),
+        "name": "top level" if suspect.function == TOP_LEVEL else suspect.function,
+        "where": view.spelt(suspect.path, suspect.line),
+        "code": code_of(view, suspect.path, suspect.line, suspect.line),
+        "reason": suspect.reason,
+    }
 
 
-def _code(view: View, path: Path, first: int, last: int) -> str:
-    source = view.result.texts[path]
-    return textwrap.dedent("\n".join(source.line(line) for line in range(first, last + 1)))
+def _calls(view: View, wanted: Sequence[int]) -> Json | None:
+    for case, tree, shown in trees_of(view):
+        calls = unfolded(tree, shown, _SHOWN_CALLS, wanted)
+        numbers = {call.number for call in calls}
+        rows = [
+            {**_call(view, call), "depth": depth, "more": len(hidden_under(tree, call.number, numbers))}
+            for depth, call in outlined(tree, calls)
+        ]
+        return {
+            "case": case.id,
+            "rows": rows,
+            "shown": shown,
+            "more": len(hidden_under(tree, None, numbers)),
+            "omitted": max(0, tree.total - len(tree.calls)),
+        }
+    return None
+
+
+def _call(view: View, call: TreeCall) -> Json:
+    arguments = brief_arguments(Call(call.function, call.code.path, call.arguments))
+    return {
+        "call": call.number,
+        "label": label_of(call),
+        "place": place_json(view, Location(call.code.path, max(1, call.code.line))),
+        "where": view.spelt(call.code.path, max(1, call.code.line)),
+        "arguments": None if call.function == TOP_LEVEL else arguments,
+        "returned": call.returned,
+        "raised": call.raised,
+        "changed": dict(call.changed),
+        "apart": call.apart,
+        "canOpen": can_open(call),
+        "canState": can_open(call) and isinstance(view.launch.start, AtScript),
+    }
 
 
 def _tree(view: View, node: TreeNode) -> Json:
     children = [_tree(view, child) for child in node.children]
-    return {"name": node.name, "place": _place(view, node.location), "state": node.state, "children": children}
+    return {"name": node.name, "place": place_json(view, node.location), "state": node.state, "children": children}
 
 
-def _finding(view: View, finding: Finding) -> Json:
-    trace = finding.trace or Trace((), (), 0)
-    opinions = {opinion.step: opinion_text(opinion) for opinion in finding.opinions}
-    return {
-        "message": finding.message,
-        "severity": finding.severity,
-        "place": _place(view, Location(finding.path, finding.span.start.line)),
-        "case": finding.case.id,
-        "test": finding.test and _place(view, finding.test),
-        "steps": [{**_step(view, trace, step), "opinion": opinions.get(step.index)} for step in trace.steps],
-        "calls": [
-            {
-                "name": call.function,
-                "text": call.text,
-                "parent": call.parent,
-                # A doctest or an example is in no file.
-                "caller": _place(view, call.caller) if call.caller and call.caller.path.is_absolute() else None,
-            }
-            for call in trace.calls
-        ],
-        "total": trace.total,
-        "remarks": trace_remarks(finding),
-    }
-
-
-def _step(view: View, trace: Trace, step: Step) -> Json:
-    path = trace.calls[step.call].path
-    return {
-        **_place(view, Location(path, step.line)),
-        "endLine": view.line(path, step.end_line) - 1,
-        "index": step.index,
-        "call": step.call,
-        "code": _code(view, path, step.line, step.end_line),
-        "before": dict(step.before),
-        "values": dict(step.values),
-        "changed": step.changed,
-        "returned": step.returned,
-        "raised": step.raised,
-        "callees": [{"text": callee_text(callee), "place": _place(view, callee.definition)} for callee in step.callees],
-    }
-
-
-def _fix(fix: Fix) -> Json:
-    changes = fix.candidate.changes
-    hunks = (change.diff(change.before.path.name).partition("\n+++ b/")[2] for change in changes)
+def _fix(view: View, fix: Fix) -> Json:
+    diffs = (change.diff(relative_name(change.before.path, view.report.root)) for change in fix.candidate.changes)
+    hunks = (diff.partition("\n+++ b/")[2] for diff in diffs)
     diff = "".join(hunks).replace("\r", "").rstrip("\n")
     return {
         "id": fix_id(fix),
@@ -117,7 +113,7 @@ def _fix(fix: Fix) -> Json:
 
 
 def _notes(report: Report) -> list[str]:
-    notes = [*report.checked, *report.warnings, f"Python: {report.python}"]
+    notes = [*report.checked, *map(for_the_editor, report.warnings), f"Python: {report.python}"]
     if report.usage.calls:
         tokens = report.usage.prompt_tokens + report.usage.completion_tokens
         about = "about " if report.usage.estimated else ""

@@ -10,15 +10,17 @@ from typing import Any, TypeVar
 
 from lsprotocol import types
 
-from assertdebug.lsp.cursor import Function
 from assertdebug.lsp.editor import NAME, Editor
 from assertdebug.lsp.engines import Engine, Engines
+from assertdebug.lsp.launches import Launch, Result
 from assertdebug.lsp.memory import Dismissals, KnownCases, Notes, default_storage
 from assertdebug.lsp.models import ModelChoice
 from assertdebug.lsp.publishing import Publisher
-from assertdebug.lsp.results import FunctionKey, Result, Results
-from assertdebug.request import Request, StartAtFunction, StartAtTest
+from assertdebug.lsp.results import Results
+from assertdebug.lsp.starts import AtFunction, AtTests, EditorStart, Key
+from assertdebug.request import Request
 from assertdebug.source.config import load_settings
+from assertdebug.source.project import project_root
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import Report
 
@@ -31,10 +33,11 @@ class Runs:
         self.results = Results(editor.documents)
         self._publisher = Publisher(editor, self.results)
         self.engines = Engines()
-        self.notes: defaultdict[FunctionKey, Notes] = defaultdict(Notes)
+        self.notes: defaultdict[Key, Notes] = defaultdict(Notes)
         self.known_cases = KnownCases()
-        self._finishing: dict[FunctionKey, asyncio.Future[None]] = {}
-        self._active: dict[tuple[FunctionKey, str], asyncio.Future[Any]] = {}
+        self._finishing: dict[Result, asyncio.Future[None]] = {}
+        self._turn_to_finish = asyncio.Lock()
+        self._active: dict[tuple[Key, str], asyncio.Future[Any]] = {}
 
     @property
     def dismissals(self) -> Dismissals:
@@ -42,54 +45,51 @@ class Runs:
 
     def publish(self) -> None:
         self._publisher.publish()
-        self._stop_checking_outdated_fixes()
+        offered = {view.result for view in self.results.every() if view.exact} if self._finishing else set()
+        self._stop_finishing(lambda result: result not in offered)
 
-    async def debug(self, function: Function, reveal: bool) -> Result | None:
-        """None if the run is cancelled. With `reveal`, a failure in another file is opened as soon as it is found."""
+    async def debug(self, start: EditorStart, heard: Callable[[Launch], None]) -> Launch | None:
+        """None if the run is cancelled. `heard` is called after each report."""
         began = self.known_cases.clock
-        request = await self.request_for(function)
-        if function.is_test:
-            request = replace(request, start=StartAtTest(function.source, function.line))
-        self._stop_finishing(key_of(function))
-        buffers = {source.path: source for source in (*request.buffers, request.start.source)}
-        result: Result | None = None
+        launch = Launch(start, await self.request_for(start))
+        self._stop_finishing(lambda result: result.launch.start.key == start.key)
 
         def show(report: Report) -> None:
-            nonlocal result, reveal
-            if report.target is None:
-                return
-            if result is None:
-                result = Result(report.target, report, buffers, key_of(function))
-                self.results.put(result)
-            result.update(report)
-            self.publish()
-            if reveal and report.findings and (first := report.findings[0]).path != function.source.path:
-                reveal = False
-                self.editor.later(self.editor.show(first.path, first.span.start.line))
+            launch.update(report)
+            if launch.results:
+                self.results.put(launch)
+                self.publish()
+                heard(launch)
 
         report = None
         try:
-            report = await self.run("debug", function, request, show)
+            report = await self.run("debug", start, launch.request, show)
             if report:
                 show(report)
         finally:
-            if result:
-                result.running, result.finished = False, report is not None
-                if not result.report.findings and (report is None or report.outcome == "error"):
-                    self.results.remove(result)
-                # A run that was cancelled early has not found all the tests, and a fix must pass them all.
-                if result.finished or result.report.fixes:
-                    self.known_cases.put(result.key, result.report.cases, began)
+            launch.running, launch.finished = False, report is not None
+            has_ended_well = report is not None and report.outcome != "error"
+            for result in launch.results:
+                result.is_dropped |= not (result.report.findings or has_ended_well)
+            if has_ended_well or self.results.of(launch):
+                self.results.put(launch)
+            # A run that was cancelled early has not found all the tests, and a fix must pass them all.
+            if launch.is_at_a_function and (launch.finished or launch.report.fixes):
+                self.known_cases.put(start.key, launch.report.cases, began)
             self.publish()
-        if report and report.outcome == "error":
+        if report is None:
+            return None
+        if report.outcome == "error":
             raise RunError(report.error, "")
-        if report and report.unfinished and result:
-            self._finishing[key_of(function)] = asyncio.ensure_future(self._finish_checking(function, request, result))
-        return result if report else None
+        for view in self.results.of(launch):
+            if view.report.unfinished and view.exact:
+                self._finishing[view.result] = asyncio.ensure_future(self._finish_checking(view.result))
+        return launch
 
-    async def _finish_checking(self, function: Function, request: Request, result: Result) -> None:
+    async def _finish_checking(self, result: Result) -> None:
         """The tests for which the run had no time go on in the background, for as long as its fixes are on offer."""
-        offered = result.report
+        # The selection only said where to start: every test counts for a fix.
+        offered, request = result.report, replace(result.launch.request, tests=())
 
         def show(later: Report) -> None:
             result.update(replace(offered, fixes=later.fixes, unfinished=None))
@@ -101,23 +101,19 @@ class Runs:
                 return report
 
         try:
-            report = await self.cancellable(function, "finish", work)
+            async with self._turn_to_finish:
+                report = await self.cancellable(result.launch.start, "finish", work)
         except RunError as error:
             report = Report("error", error=str(error))
         if report and (remarks := " ".join(filter(None, [*report.warnings, report.error]))):
             self.editor.tell(remarks, types.MessageType.Warning)
 
-    def _stop_finishing(self, key: FunctionKey) -> None:
-        if task := self._finishing.pop(key, None):
-            task.cancel()
-
-    def _stop_checking_outdated_fixes(self) -> None:
-        offered = {view.result.started_in for view in self.results.every() if view.exact}
-        for key in set(self._finishing) - offered:
-            self._stop_finishing(key)
+    def _stop_finishing(self, is_over: Callable[[Result], bool]) -> None:
+        for result in list(filter(is_over, self._finishing)):
+            self._finishing.pop(result).cancel()
 
     async def run(
-        self, task: str, function: Function, request: Request, show: Callable[[Report], None] = lambda _: None
+        self, task: str, start: EditorStart, request: Request, show: Callable[[Report], None] = lambda _: None
     ) -> Report | None:
         async def work(progress: Callable[[str], None]) -> Report:
             choice = await self._model()
@@ -125,26 +121,26 @@ class Runs:
                 report: Report = await engine.ask("run", task, request, choice)
                 return report
 
-        report = await self.cancellable(function, task, work)
+        report = await self.cancellable(start, task, work)
         if report:
             if report.python:
                 self.editor.notify(
                     "python", uri=self.editor.documents.uri(request.start.source.path), python=report.python
                 )
-            self.editor.log(f"{task} {function.qualname} with {report.python or 'no interpreter'}: {report.outcome}")
+            self.editor.log(f"{task} {start.name} with {report.python or 'no interpreter'}: {report.outcome}")
             if report.warnings:
                 # A notification shows one line until it is opened, and the later warnings matter more.
                 self.editor.tell(" ".join(reversed(report.warnings)), types.MessageType.Warning)
         return report
 
     async def cancellable(
-        self, function: Function, purpose: str, work: Callable[[Callable[[str], None]], Awaitable[T]]
+        self, start: EditorStart, purpose: str, work: Callable[[Callable[[str], None]], Awaitable[T]]
     ) -> T | None:
         """Shows progress. None if the user cancels, or starts the same again."""
-        key = key_of(function), purpose
+        key = start.key, purpose
 
         async def showing_progress() -> T:
-            async with self.editor.progress(f"{NAME}: {function.qualname}", task.cancel) as progress:
+            async with self.editor.progress(f"{NAME}: {start.name}", task.cancel) as progress:
                 return await work(progress)
 
         if key in self._active:
@@ -159,7 +155,8 @@ class Runs:
                 del self._active[key]
         return None if task.cancelled() else task.result()
 
-    def cancel(self, key: FunctionKey | None = None) -> None:
+    def cancel(self, key: Key | None = None) -> None:
+        self._stop_finishing(lambda result: key in (None, result.launch.start.key))
         for (active, _), task in self._active.items():
             if key in (None, active):
                 task.cancel()
@@ -178,23 +175,27 @@ class Runs:
         async with self.engines.fresh({"exchange": exchange, "complete": complete, **handlers}) as engine:
             yield engine
 
-    async def request_for(self, function: Function) -> Request:
-        path, documents = function.source.path, self.editor.documents
+    async def request_for(self, start: EditorStart) -> Request:
+        documents = self.editor.documents
+        now = start.now(documents)
+        path, folder = now.source.path, documents.folder(now.source.path)
         chosen = await self.editor.settings(path)
         overrides = {"python": "python", "budget": "budget", "assertion_density": "assertionDensity"}
         settings = load_settings(
-            path, documents.folder(path), **{key: chosen[name] for key, name in overrides.items() if name in chosen}
+            path, folder, **{key: chosen[name] for key, name in overrides.items() if name in chosen}
         )
-        notes = self.notes[key_of(function)]
+        notes, dismissals = self.notes[start.key], self.dismissals
+        is_a_function = isinstance(start, AtFunction)
         return Request(
-            StartAtFunction(function.source, function.line),
+            now,
             replace(settings, python=settings.python or chosen.get("selectedPython")),
-            folder=documents.folder(path),
+            folder=folder,
             buffers=tuple(source for source in documents.unsaved() if source.path != path),
+            tests=start.pytest_arguments if isinstance(start, AtTests) else (),
             examples=tuple(notes.examples),
-            known_cases=self.known_cases.of(key_of(function)),
+            known_cases=self.known_cases.of(start.key),
             expect=notes.expect,
-            dismissed=self.dismissals.of(key_of(function)),
+            dismissed=dismissals.of(start.key) if is_a_function else dismissals.under(project_root(path, folder)),
         )
 
     async def _model(self) -> ModelChoice | None:
@@ -208,7 +209,3 @@ class Runs:
             self.editor.tell(f"{answer['error']} This run goes on without a model.", types.MessageType.Warning)
         chosen: ModelChoice | None = answer.get("value")
         return chosen
-
-
-def key_of(function: Function) -> FunctionKey:
-    return function.source.path, function.qualname

@@ -25,6 +25,7 @@ from assertdebug.lsp.extension_requests import ExtensionRequests
 from assertdebug.lsp.hovers import hover
 from assertdebug.lsp.inlay_hints import inlay_hints
 from assertdebug.lsp.lenses import code_lenses
+from assertdebug.lsp.phrasing import for_the_editor
 from assertdebug.lsp.runs import Runs
 from assertdebug.values.errors import RunError
 from assertdebug.values.text import Location
@@ -86,7 +87,7 @@ def _returning_errors(request: Callable[[Argument], Awaitable[object]]) -> Calla
         try:
             return {"value": await request(params)}
         except RunError as error:
-            return {"error": str(error).strip()}
+            return {"error": for_the_editor(str(error).strip())}
 
     return handler
 
@@ -126,7 +127,7 @@ def _follow_workspace(server: LanguageServer, runs: Runs, commands: Commands) ->
     @server.feature(types.TEXT_DOCUMENT_DID_SAVE)
     def saved(params: types.DidSaveTextDocumentParams) -> None:
         if path := path_of(params.text_document.uri):
-            editor.later(commands.rerun_after_saving(path))
+            editor.later(commands.debugging.rerun_after_saving(path))
 
     @server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
     def changed_on_disk(params: types.DidChangeWatchedFilesParams) -> None:

@@ -1,10 +1,15 @@
 """A tree of calls, cut to the part that is worth showing."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
 
 from assertdebug.present.wording import call_outcome, shortened
 from assertdebug.values.calls import TOP_LEVEL, CallTree, TreeCall
+from assertdebug.values.report import Finding
+from assertdebug.values.text import Location
 from assertdebug.values.trace import Call
+
+_UNFOLDED_AT_ONCE = 50
 
 
 def label_of(call: TreeCall) -> str:
@@ -12,6 +17,10 @@ def label_of(call: TreeCall) -> str:
     if call.function == TOP_LEVEL:
         return call.code.path.name
     return call.function if call.occurrence is None else f"{call.function}#{call.occurrence + 1}"
+
+
+def name_of(call: TreeCall) -> str:
+    return label_of(call).partition("#")[0]
 
 
 def line_of(call: TreeCall, width: int) -> str:
@@ -42,6 +51,29 @@ def nearest(tree: CallTree, shown: int | None, count: int) -> list[TreeCall]:
     return [kept[number] for number in sorted(kept)]
 
 
+def unfolded(tree: CallTree, shown: int | None, count: int, parents: Sequence[int]) -> list[TreeCall]:
+    """The nearest calls, and some more under each of `parents`, where -1 stands for the top."""
+    is_small = len(tree.calls) <= count
+    calls = [call for call in tree.calls if _is_telling(tree, call)] if is_small else nearest(tree, shown, count)
+    numbers = {call.number for call in calls}
+    for parent in parents:
+        more = hidden_under(tree, None if parent == -1 else parent, numbers)[:_UNFOLDED_AT_ONCE]
+        numbers.update(call.number for call in more)
+    return [tree.calls[number] for number in sorted(numbers)]
+
+
+def hidden_under(tree: CallTree, parent: int | None, shown: Collection[int]) -> list[TreeCall]:
+    return [call for call in tree.children.get(parent, ()) if call.number not in shown and _is_telling(tree, call)]
+
+
+def callers_of(finding: Finding) -> list[tuple[TreeCall, Location, TreeCall]]:
+    """Upwards from the call that it shows: each caller, its line, and what that line called."""
+    if finding.calls is None or finding.shown_call is None:
+        return []
+    way = pairwise(finding.calls.upwards(finding.calls.calls[finding.shown_call]))
+    return [(caller, Location(caller.code.path, callee.calling_line or 1), callee) for callee, caller in way]
+
+
 def _is_telling(tree: CallTree, call: TreeCall) -> bool:
     return call.function != TOP_LEVEL or call.number in tree.children
 
@@ -57,5 +89,5 @@ def outlined(tree: CallTree, calls: list[TreeCall]) -> Iterator[tuple[int, TreeC
 
 
 def path_text(tree: CallTree, shown: int) -> str:
-    names = [label_of(call).partition("#")[0] for call in tree.path_to(tree.calls[shown])]
+    names = [name_of(call) for call in tree.path_to(tree.calls[shown])]
     return " › ".join(names if len(names) <= 7 else [*names[:3], "…", *names[-3:]])

@@ -2,17 +2,21 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from itertools import groupby
 from pathlib import Path
 
+from assertdebug.present.call_trees import callers_of, line_of, outlined, path_text, unfolded
 from assertdebug.present.wording import call_text, counted, ends_of, shortened, step_effects
-from assertdebug.values.report import Finding, Opinion
+from assertdebug.values.report import EndedWell, Finding, Opinion
 from assertdebug.values.text import SourceText
 from assertdebug.values.trace import Step, Trace
 
 _MOST_FRAMES = 5
+_MOST_CALLS, _MOST_OUTPUT = 30, 12
 _CODE_WIDTH = 40
 _LINE_WIDTH = 84
 """What VS Code's hover shows before it wraps."""
+_PLAIN_WORD = re.compile(r"[A-Za-z0-9]+(?:[-'][A-Za-z]+)?[,;:.]?")
 _BACKTICKS = re.compile("`+")
 
 LineMap = Callable[[Path, int], int]
@@ -20,7 +24,27 @@ LineMap = Callable[[Path, int], int]
 
 def heading_markdown(finding: Finding) -> str:
     kind = "Simulated run" if any(opinion.simulated for opinion in finding.opinions) else "Failing run"
-    return f"**{kind}:** {code_span(finding.message)}"
+    return f"**{'Call' if finding.severity == 'note' else kind}:** {code_span(finding.message)}"
+
+
+def path_markdown(finding: Finding, reason: str) -> str:
+    """How the run came there, and why that place is suspected."""
+    lines = [f"Suspected: {escaped(reason)}"] if reason else []
+    if finding.calls and finding.shown_call is not None and callers_of(finding):
+        lines.insert(0, f"Path: {code_span(path_text(finding.calls, finding.shown_call))}")
+    return "  \n".join(lines)
+
+
+def ending_markdown(ended: EndedWell) -> str:
+    parts = [f"**Ended well:** {code_span(ended.case.id)}"]
+    if ended.output:
+        lines = ended.output.rstrip("\n").split("\n")
+        heading = "It printed:" if len(lines) <= _MOST_OUTPUT else "The end of what it printed:"
+        parts += [heading, fenced("\n".join(lines[-_MOST_OUTPUT:]), "text")]
+    calls = outlined(ended.calls, unfolded(ended.calls, None, _MOST_CALLS, ()))
+    if rows := ["  " * depth + one_line(line_of(call, max(40, _LINE_WIDTH - 2 * depth))) for depth, call in calls]:
+        parts += ["Its calls:", fenced("\n".join(rows), "text")]
+    return "\n\n".join(parts)
 
 
 def trace_markdown(finding: Finding, texts: Mapping[Path, SourceText], line_now: LineMap) -> str:
@@ -41,6 +65,13 @@ def trace_markdown(finding: Finding, texts: Mapping[Path, SourceText], line_now:
 def code_span(text: str) -> str:
     ticks = _longer_ticks(text, 1)
     return f"{ticks} {one_line(text)} {ticks}"
+
+
+def escaped(text: str) -> str:
+    """For prose that may quote a value. Any word that is not plainly one goes into a code span."""
+    words = one_line(text, 600).split()
+    runs = groupby(words, lambda word: bool(_PLAIN_WORD.fullmatch(word)))
+    return " ".join(" ".join(run) if is_plain else code_span(" ".join(run)) for is_plain, run in runs)
 
 
 def fenced(text: str, language: str) -> str:

@@ -1,0 +1,39 @@
+/** Markup for the trace view. Everything goes through `html`, which escapes whatever is not itself markup. */
+
+import type { Place } from "./protocol";
+
+export class Markup {
+  constructor(readonly text: string) {}
+}
+
+export type Part = Markup | string | number | false | null | Part[];
+
+export function render(part: Part): string {
+  if (part instanceof Markup) return part.text;
+  if (Array.isArray(part)) return part.map(render).join("");
+  return part === false || part === null ? "" : String(part).replace(/[&<>"']/g, (sign) => `&#${sign.charCodeAt(0)};`);
+}
+
+export function html(pieces: TemplateStringsArray, ...parts: Part[]): Markup {
+  return new Markup(pieces.map((piece, index) => piece + render(parts[index] ?? null)).join(""));
+}
+
+/** What a click on the page asks for. */
+export type Action =
+  | { kind: "open"; place: Place }
+  | { kind: "cause"; run: number }
+  | { kind: "unfold"; call: number }
+  | { kind: "openCall"; case?: string; call?: number; place?: Place }
+  | { kind: "shouldReturn"; case: string; call: number }
+  | { kind: "replay"; finding: number | "opened" }
+  | { kind: "applyFix"; fix: string }
+  | { kind: "answer"; answer?: string }
+  | { kind: "rerun" };
+
+export function button(label: Part, action: Action, style = "", title = ""): Markup {
+  return html`<button class="${style}" title="${title}" data-action="${JSON.stringify(action)}">${label}</button>`;
+}
+
+export function link(label: Part, { uri, line }: Place): Markup {
+  return button(label, { kind: "open", place: { uri, line } }, "link");
+}

@@ -1,0 +1,114 @@
+"""A run of Assert & Debug as the user meets it: what is said at its end, and what comes of an answer."""
+
+import ast
+from dataclasses import replace
+from pathlib import Path
+
+from assertdebug.lsp.arguments import view_of
+from assertdebug.lsp.launches import Launch, Result
+from assertdebug.lsp.results import View
+from assertdebug.lsp.revealing import Guide
+from assertdebug.lsp.runs import Runs
+from assertdebug.lsp.starts import AtFunction, AtScript, AtTests, EditorStart
+from assertdebug.present.wording import question_text
+from assertdebug.values.cases import Case
+from assertdebug.values.code import Target
+from assertdebug.values.errors import RunError
+from assertdebug.values.report import Question
+from assertdebug.values.text import FileChange, Location
+
+
+class Debugging:
+    def __init__(self, runs: Runs) -> None:
+        self._runs, self._editor, self._results = runs, runs.editor, runs.results
+
+    async def debug(self, start: EditorStart, example: Case | None = None) -> None:
+        """The example also counts in later runs from this start."""
+        if isinstance(start, AtScript) and start.should_return:
+            _check_expression(start.should_return[1])
+        notes = self._runs.notes[start.key]
+        before = notes.examples
+        notes.examples = list(dict.fromkeys([*before, *filter(None, [example])]))
+        guide = Guide(self._editor, self._results, await self._editor.activity())
+        try:
+            launch = await self._runs.debug(start, lambda launch: self._editor.later(guide.follow(launch)))
+        except RunError:
+            notes.examples = before  # A mistyped example must not spoil every later run.
+            raise
+        if launch:
+            await guide.finish(launch)
+            self._conclude(launch)
+
+    async def rerun_after_saving(self, path: Path) -> None:
+        """Never a script: it runs unguarded, and may do anything."""
+        starts = dict.fromkeys(view.launch.start for view in self._results.every(path))
+        if starts and (await self._editor.settings(path)).get("runOnSave"):
+            for start in (start for start in starts if not isinstance(start, AtScript)):
+                try:
+                    await self._runs.debug(start, lambda _: None)
+                except RunError as error:
+                    self._editor.log(str(error))  # Half-written code is often saved.
+
+    def _conclude(self, launch: Launch) -> None:
+        report, start, views = launch.report, launch.start, self._results.of(launch)
+        if not (report.findings or report.ended_well):
+            is_all = isinstance(start, AtTests) and start.is_whole_project
+            verdict = "No test fails." if is_all else f"No failure in {start.name}."
+            self._editor.tell(" ".join([verdict, *map(sentence, report.checked)]))
+        elif views and not launch.is_at_a_function and not any(view.current for view in views):
+            self._editor.later(self._offer_to_rerun(start))
+        # An answer starts a new run, which would overtake a second question.
+        for view in [view for view in views if view.question][:1]:
+            self._editor.later(self._put_question(view.result))
+
+    async def _offer_to_rerun(self, start: EditorStart) -> None:
+        """Its lens says as much, but may be in a file that is not open."""
+        message = f"{start.name}: the code changed during the run, so the result is hidden."
+        if await self._editor.ask(message, ["Run again"]) is not None:
+            await self.debug(start)
+
+    async def _put_question(self, result: Result) -> None:
+        question = result.report.question
+        assert question
+        options = [*question.options, *(["Something else…"] if self._editor.is_extension else [])]
+        chosen = await self._editor.ask(question_text(question), options)
+        if chosen is not None:
+            answer = question.options[chosen] if chosen < len(question.options) else None
+            await self.answer(view_of({"run": result.id}, self._results), question, answer)
+
+    async def answer(self, view: View, question: Question, answer: str | None) -> None:
+        answer = answer or await self._editor.input(f"What should {question.call} be? A Python expression")
+        if answer is None:
+            return
+        case = question.answered(answer)
+        # An example runs in the module of the start, unless it says otherwise.
+        placed = case if view.launch.is_at_a_function else replace(case, location=Location(view.target.path, 1))
+        await self.debug(view.launch.start, placed)
+        self._editor.later(self._offer_to_save(view.target, case))
+
+    async def _offer_to_save(self, target: Target, case: Case) -> None:
+        if await self._editor.ask(f"Keep {case.code} as a regression test?", ["Save as a test"]) is not None:
+            await self.save_test(target, case)
+
+    async def save_test(self, target: Target, case: Case) -> None:
+        change = await self.apply_made("Save as a test", "regression_test", target, case)
+        await self._editor.show(change.before.path, len(change.after.lines))
+
+    async def apply_made(self, label: str, service: str, target: Target, subject: object) -> FileChange:
+        """A change that the engine makes, and need not verify."""
+        request = await self._runs.request_for(AtFunction.of(target))
+        async with self._runs.engine() as engine:
+            change: FileChange = await engine.ask(service, request, subject)
+        await self._editor.apply(label, [change])
+        return change
+
+
+def sentence(text: str) -> str:
+    return f"{text[:1].upper()}{text[1:].rstrip('.')}."
+
+
+def _check_expression(text: str) -> None:
+    try:
+        ast.parse(text.strip(), mode="eval")
+    except (SyntaxError, ValueError):
+        raise RunError(f"{text} is not a Python expression.", "Write a value as in code, such as 'yes' or 3.") from None

@@ -1,0 +1,133 @@
+"""What one run has reported so far: a result for each cause, with the text that was run."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from assertdebug.lsp.documents import saved_text
+from assertdebug.lsp.starts import AtFunction, EditorStart, Key
+from assertdebug.request import Request
+from assertdebug.values.calls import TOP_LEVEL
+from assertdebug.values.code import Target
+from assertdebug.values.report import Finding, Fix, Report
+from assertdebug.values.text import Location, SourceText
+
+_run_ids = itertools.count(1)
+
+
+@dataclass(eq=False)
+class Result:
+    """`texts` holds each file that the report involves, as it was run."""
+
+    launch: "Launch"
+    target: Target
+    report: Report
+    id: int = field(default_factory=lambda: next(_run_ids))
+    is_dropped: bool = False
+    texts: dict[Path, SourceText] = field(default_factory=dict)
+    iterations: dict[Location, int] = field(default_factory=dict)
+    """The pass that the user picked, by the loop's first line."""
+    opened: Finding | None = None
+    """The call that the user has opened, besides those of the findings."""
+
+    @property
+    def has_function(self) -> bool:
+        return self.target.qualname != TOP_LEVEL
+
+    @property
+    def key(self) -> Key:
+        return self.target.path, self.target.qualname if self.has_function else str(self.target.line)
+
+    @property
+    def name(self) -> str:
+        names = (self.target.qualname, *(suspect.function for suspect in self.report.suspects[:1]))
+        return next((name for name in names if name != TOP_LEVEL), self.target.path.name)
+
+    @property
+    def lead(self) -> Finding | None:
+        """The failure as seen from the first suspect, which need not be the function that the user picked."""
+        findings, target = self.report.findings, self.target
+        elsewhere = (one for one in findings if not target.holds(one.path, one.span.start.line))
+        return next(elsewhere, findings[0]) if findings else None
+
+    def update(self, report: Report) -> None:
+        self.report, self.target = report, report.target or self.target
+        self.texts[self.target.path] = self.target.source
+        for path in set(_involved_paths(report)) - set(self.texts):
+            self.texts[path] = self.launch.text_of(path)
+        if self.opened and not (report.ended_well or self.opened.case in (one.case for one in report.findings)):
+            self.opened = None
+
+
+@dataclass(eq=False)
+class Launch:
+    start: EditorStart
+    request: Request
+    report: Report = field(default_factory=lambda: Report("no_failure"))
+    results: list[Result] = field(default_factory=list)
+    running: bool = True
+    finished: bool = False
+    """False after a run that was cancelled."""
+
+    @property
+    def is_at_a_function(self) -> bool:
+        return isinstance(self.start, AtFunction)
+
+    @property
+    def kept(self) -> list[Result]:
+        return [result for result in self.results if not result.is_dropped]
+
+    def text_of(self, path: Path) -> SourceText:
+        sources = (self.request.start.source, *self.request.buffers)
+        return next((source for source in sources if source.path == path), None) or saved_text(path)
+
+    def update(self, report: Report) -> None:
+        self.report = report
+        if report.ended_well:
+            source = self.request.start.source
+            report = replace(report, target=Target(source, TOP_LEVEL, 1, 1, 1, source.line_span(1)))
+        parts = [(part.target, part) for part in report.causes or [report] if part.target]
+        del self.results[len(parts) :]
+        self.results += [Result(self, target, part) for target, part in parts[len(self.results) :]]
+        for result, (_, part) in zip(self.results, parts, strict=True):
+            result.update(part)
+
+    def shared_fixes(self, result: Result) -> list[Fix]:
+        """Those that mend this cause, and were made for several or for another."""
+        others = [fix for other in self.results if other is not result for fix in other.report.fixes[:1]]
+        cases = {finding.case for finding in result.report.findings}
+        own = [fix.candidate.changes for fix in result.report.fixes]
+        fixes = (*self._for_several(), *others)
+        return [fix for fix in fixes if cases & fix.tested.mended and fix.candidate.changes not in own]
+
+    def _for_several(self) -> list[Fix]:
+        """It stands for as long as its parts do: a check in the background may withdraw one."""
+        parts = [fix for cause in self.report.causes for fix in cause.fixes]
+        standing = set().union(*(_edits(fix) for result in self.results for fix in result.report.fixes))
+        return [fix for fix in self.report.fixes[:1] if parts and fix not in parts and _edits(fix) <= standing]
+
+
+def _edits(fix: Fix) -> set[object]:
+    return {(change.before.path, edit) for change in fix.candidate.changes for edit in change.edits}
+
+
+def _involved_paths(report: Report) -> Iterator[Path]:
+    yield from (suspect.path for suspect in report.suspects)
+    yield from (change.before.path for fix in report.fixes for change in fix.candidate.changes)
+    yield from (case.location.path for case in report.cases if case.location)
+    if report.ended_well:
+        yield from (call.code.path for call in report.ended_well.calls.calls if call.function != TOP_LEVEL)
+    for finding in report.findings:
+        yield from paths_of(finding)
+
+
+def paths_of(finding: Finding) -> Iterator[Path]:
+    yield finding.path
+    if finding.test:
+        yield finding.test.path
+    if finding.trace:
+        yield from (call.path for call in finding.trace.calls)
+        yield from (callee.definition.path for step in finding.trace.steps for callee in step.callees)
+    if finding.calls and finding.shown_call is not None:
+        yield from (call.code.path for call in finding.calls.upwards(finding.calls.calls[finding.shown_call]))

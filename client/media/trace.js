@@ -22,7 +22,9 @@ function moveFrom(row, event) {
 window.addEventListener("message", ({ data }) => {
   if (typeof data !== "string" || data === shown) return;
   const focused = document.activeElement?.dataset.action;
+  const opened = new Map([...main.querySelectorAll("details")].map(({ id, open }) => [id, open]));
   main.innerHTML = shown = data;
+  for (const details of main.querySelectorAll("details")) details.open = opened.get(details.id) ?? details.open;
   const actions = focused ? [...main.querySelectorAll("[data-action]")] : [];
   actions.find(({ dataset }) => dataset.action === focused)?.focus({ preventScroll: true });
 });

@@ -3,6 +3,7 @@
 import * as vscode from "vscode";
 import type { Adapter } from "./adapter";
 import { type Hold, Live } from "./live";
+import { log, messageOf } from "./log";
 import type { Finding, Run, RunSummary } from "./protocol";
 import { Replay } from "./replay";
 import type { Server } from "./server";
@@ -24,7 +25,12 @@ export class Debugging implements vscode.Disposable {
         },
       }),
       vscode.debug.onDidTerminateDebugSession(({ type, configuration }) => {
-        if (type === TYPE) this.sessions.delete(configuration.serial as number);
+        const session = type === TYPE && this.sessions.get(configuration.serial as number);
+        if (!session) return;
+        this.sessions.delete(configuration.serial as number);
+        const { run } = session.summary;
+        if (session.adapter instanceof Replay && server.isRunning)
+          server.request("replayEnded", { run }).catch((error) => log.error(messageOf(error)));
       }),
       server.onDidChangeRuns(() => this.endStale()),
     );

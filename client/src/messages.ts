@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import * as lsp from "vscode-languageclient/node";
 import { log } from "./log";
 import type { Choice } from "./protocol";
+import { showSource } from "./sources";
 
 /** VS Code turns `[text](command:...)` in a notification or a prompt into a link, and `$(name)` in a list into an icon. */
 export function inert(text: string): string {
@@ -64,6 +65,10 @@ export function handleMessages(client: lsp.LanguageClient): void {
   client.onNotification(lsp.ShowMessageNotification.type, (params) => void showMessage(params));
   client.onRequest(lsp.ShowMessageRequest.type, showMessage);
   client.onRequest(lsp.WorkDoneProgressCreateRequest.type, ({ token }) => showProgress(client, token));
+  client.onRequest(lsp.ShowDocumentRequest.type, async ({ uri, selection }) => {
+    await showSource(uri, client.protocol2CodeConverter.asRange(selection));
+    return { success: true };
+  });
   client.onRequest("assertdebug/pick", pick);
   client.onRequest("assertdebug/input", input);
 }

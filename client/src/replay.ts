@@ -197,11 +197,10 @@ export class Replay extends Adapter {
       place,
       scopes: { Arguments: values },
     }));
-    const caller = finding.calls[here.chain.at(-1) ?? 0]?.caller ?? finding.test;
-    return [
-      ...frames,
-      ...(callers.length > 0 || !caller ? callers : [{ name: "(caller)", place: caller, scopes: {} }]),
-    ];
+    // With no tree of calls, all that is known is the line of the test.
+    const first = finding.calls[here.chain.at(-1) ?? 0];
+    const test = first?.number === null && callers.length === 0 && (first.caller ?? finding.test);
+    return [...frames, ...callers, ...(test ? [{ name: "(caller)", place: test, scopes: {} }] : [])];
   }
 
   private stackFrames(): DebugProtocol.StackFrame[] {

@@ -46,6 +46,10 @@ export class Server {
     context.subscriptions.push(this.changed, this.started, this.files);
   }
 
+  get isRunning(): boolean {
+    return this.running !== undefined;
+  }
+
   async start(): Promise<Running> {
     if (!vscode.workspace.isTrusted) {
       throw new Error(

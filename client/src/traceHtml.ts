@@ -5,13 +5,15 @@ import { calls } from "./callsHtml";
 import { type Markup, type Part, button, html, link, render } from "./html";
 import type { Finding, Run, RunSummary } from "./protocol";
 
+const SHOWN_SUSPECTS = 4;
+
 function section(title: string, items: Part[]): Part {
   return items.length > 0 && html`<h2>${title}</h2><ul>${items.map((item) => html`<li>${item}</li>`)}</ul>`;
 }
 
 function failure(finding: Finding, index: number): Markup {
   const way = finding.callers.toReversed().map(({ name, place }) => html`${link(name, place)} › `);
-  return html`<details ${index === 0 && "open"}>
+  return html`<details id="finding-${index}" ${index === 0 && "open"}>
     <summary class="${finding.severity}">${finding.message}</summary>
     <p>${link(finding.case, finding.test ?? finding.place)} ${finding.steps.length > 0 && button("Replay", { kind: "replay", finding: index })}</p>
     ${way.length > 0 && html`<p class="way">${way}${link(finding.calls[0]?.name ?? "here", finding.place)}</p>`}
@@ -21,6 +23,12 @@ function failure(finding: Finding, index: number): Markup {
 
 function suspect({ name, place, where, code, reason }: Run["suspects"][number]): Markup {
   return html`<div>${link(html`<b>${name}</b> ${where}`, place)} <code>${code}</code></div><div class="note">${reason}</div>`;
+}
+
+function suspects(all: Markup[]): Part {
+  const rest = all.slice(SHOWN_SUSPECTS).map((item) => html`<li>${item}</li>`);
+  return html`${section("Suspects", all.slice(0, SHOWN_SUSPECTS))}
+    ${rest.length > 0 && html`<details id="suspects"><summary class="note">${rest.length} more</summary><ul>${rest}</ul></details>`}`;
 }
 
 function ending({ command, output }: NonNullable<Run["ending"]>): Markup {
@@ -64,8 +72,8 @@ export function traceBody(run: Run | undefined, siblings: RunSummary[]): string 
     ${run.findings.map(failure)}
     ${run.question && question(run.question)}
     ${section("Verified fixes", run.fixes.map(fix))}
+    ${suspects(run.suspects.map(suspect))}
     ${run.calls && calls(run.calls, run.opened)}
-    ${section("Suspects", run.suspects.map(suspect))}
     ${section("Assertions", assertions)}
     ${section("About this run", run.notes)}`);
 }

@@ -6,6 +6,7 @@ import { messageOf } from "./log";
 import { showError } from "./messages";
 import type { Place, Run, RunSummary } from "./protocol";
 import type { Server } from "./server";
+import { showSource } from "./sources";
 import { traceBody, tracePage } from "./traceHtml";
 
 export class TraceView implements vscode.Disposable {
@@ -94,10 +95,7 @@ export class TraceView implements vscode.Disposable {
     if (this.shown) await vscode.commands.executeCommand(`assertdebug.${kind}`, { ...argument, run: this.shown.run });
   }
 
-  private async open({ uri, line }: Place): Promise<void> {
-    const viewColumn =
-      vscode.window.visibleTextEditors.find((editor) => editor.viewColumn)?.viewColumn ?? vscode.ViewColumn.One;
-    const selection = new vscode.Range(line, 0, line + 1, 0);
-    await vscode.window.showTextDocument(vscode.Uri.parse(uri), { viewColumn, selection, preserveFocus: true });
+  private open({ uri, line }: Place): Promise<void> {
+    return showSource(uri, new vscode.Range(line, 0, line + 1, 0));
   }
 }

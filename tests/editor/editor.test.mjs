@@ -5,6 +5,7 @@ import { test } from "node:test";
 import * as assertions from "./scenarios/assertions.mjs";
 import * as mainJob from "./scenarios/mainJob.mjs";
 import * as models from "./scenarios/models.mjs";
+import * as starts from "./scenarios/starts.mjs";
 import * as views from "./scenarios/views.mjs";
 import { startScriptedModel } from "./scriptedModel.mjs";
 import { ROOT, Window } from "./window.mjs";
@@ -17,7 +18,7 @@ await test("in VS Code", async (suite) => {
   });
   suite.after(() => window.close());
   const wanted = new RegExp(process.argv[2] ?? "");
-  for (const [name, scenario] of [mainJob, views, assertions, models].flatMap(({ scenarios }) =>
+  for (const [name, scenario] of [mainJob, starts, views, assertions, models].flatMap(({ scenarios }) =>
     Object.entries(scenarios),
   )) {
     if (!wanted.test(name)) continue;

@@ -102,6 +102,6 @@ def _on_result(view: View, place: Location) -> Iterator[types.CodeAction]:
             yield _action(title, Kind.QuickFix, "statePrecondition", run=run, finding=index)
         if finding.case.kind == "example":
             yield _action(f"Save as a test: {finding.case.code}", Kind.QuickFix, "saveTest", run=run, finding=index)
-        if finding.assertion or finding.case.origin != "project":
+        if finding.assertion or (finding.case.origin != "project" and not finding.case.command):
             claim = finding.assertion.expression if finding.assertion else finding.case.code
             yield _action(f"Dismiss: {claim}", Kind.QuickFix, "dismiss", run=run, finding=index)

@@ -26,6 +26,7 @@ class ExtensionRequests:
         return {
             "run": self.run,
             "callees": self.callees,
+            "replayEnded": self.replay_ended,
             "hold": self.hold,
             "dap": self.dap,
             "release": self.release,
@@ -40,7 +41,16 @@ class ExtensionRequests:
         """One call with the blocks of all that runs under it, for a replay. None if the user cancels."""
         view = view_of(argument, self._runs.results)
         finding = await recorded(self._runs, view, *call_of(argument, view), with_callees=True)
-        return finding and finding_json(view_of(argument, self._runs.results), finding)
+        if finding is None:
+            return None
+        view.result.is_roamed = True
+        self._runs.publish()
+        return finding_json(view_of(argument, self._runs.results), finding)
+
+    async def replay_ended(self, argument: Argument) -> None:
+        if view := self._runs.results.by_id(argument.get("run")):
+            view.result.is_roamed = False
+            self._runs.publish()
 
     async def hold(self, argument: Argument) -> object:
         view = view_of(argument, self._runs.results)

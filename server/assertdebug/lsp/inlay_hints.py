@@ -12,6 +12,7 @@ from assertdebug.lsp.iterations import Moment, shown_moments
 from assertdebug.lsp.results import Results, View
 from assertdebug.present.markdown import one_line
 from assertdebug.present.wording import brief_arguments
+from assertdebug.source.syntax import own_nodes
 from assertdebug.values.text import Position
 from assertdebug.values.trace import Step
 
@@ -21,7 +22,7 @@ _WIDTH = 120
 def inlay_hints(results: Results, path: Path, visible: types.Range) -> list[types.InlayHint]:
     # A function has room for the values of one call: one that the user opened, or else that of its first cause.
     shown: dict[int, tuple[View, Moment]] = {}
-    for view in results.current(path):
+    for view in (view for view in results.current(path) if not view.result.is_roamed):
         for moment in (moment for moment in shown_moments(view) if moment.path == path):
             line = view.line(path, moment.function.lineno)
             if line not in shown or moment.finding is view.result.opened:
@@ -44,16 +45,28 @@ def _values_by_line(moment: Moment) -> dict[int, dict[str, str]]:
     lines: defaultdict[int, dict[str, str]] = defaultdict(dict)
     for name, value in brief_arguments(moment.call).items():
         lines[moment.function.lineno][name] = f"{name} = {value}"
-    failed = moment.finding.span.start.line if moment.finding.path == moment.path else 0
     for step in moment.steps:
         for line, name, text in _placed(step, [name for name in names if step.line <= name.lineno <= step.end_line]):
             lines[line][name] = text
-        last = failed if step.line <= failed <= step.end_line else step.end_line
         if step.raised is not None:
-            lines[last][""] = f"raised {step.raised}"
+            lines[_raising_line(moment, step)][""] = f"raised {step.raised}"
         elif step.returned is not None:
-            lines[last][""] = f"returned {step.returned}"
+            lines[_returning_line(moment, step)][""] = f"returned {step.returned}"
     return lines
+
+
+def _raising_line(moment: Moment, step: Step) -> int:
+    """The finding may be on a suspect instead. The tree of calls knows which line ran last."""
+    finding = moment.finding
+    lines = [finding.span.start.line] if finding.path == moment.path else []
+    if finding.calls and finding.shown_call is not None and step.call == 0:
+        lines[:0] = finding.calls.calls[finding.shown_call].lines[-1:]
+    return next((line for line in lines if step.line <= line <= step.end_line), step.end_line)
+
+
+def _returning_line(moment: Moment, step: Step) -> int:
+    lines = (node.lineno for node in own_nodes(moment.function) if isinstance(node, ast.Return))
+    return max((line for line in lines if step.line <= line <= step.end_line), default=step.end_line)
 
 
 def _placed(step: Step, names: list[ast.Name]) -> Iterator[tuple[int, str, str]]:

@@ -30,6 +30,8 @@ class Result:
     """The pass that the user picked, by the loop's first line."""
     opened: Finding | None = None
     """The call that the user has opened, besides those of the findings."""
+    is_roamed: bool = False
+    """Whether a replay has gone on to other calls, beside which the values of these would mislead."""
 
     @property
     def has_function(self) -> bool:

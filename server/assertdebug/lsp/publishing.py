@@ -78,10 +78,8 @@ def finding_diagnostic(view: View, finding: Finding) -> types.Diagnostic:
 
 def _way_to(finding: Finding) -> list[tuple[Location, str]]:
     """The test, and each line that calls the next function down."""
-    test = finding.test or finding.case.location
-    way = [
-        (place, f"{name_of(caller)} calls {name_of(callee)}")
-        for caller, place, callee in reversed(callers_of(finding))
-        if place != test
-    ]
+    callers, test = callers_of(finding)[::-1], finding.test or finding.case.location
+    if finding.case.command and callers:
+        test = callers[0][1]  # A script has no line that checks.
+    way = [(place, f"{name_of(caller)} calls {name_of(callee)}") for caller, place, callee in callers if place != test]
     return [*([(test, finding.case.id)] if test else []), *way[-_MOST_CALLERS:]]

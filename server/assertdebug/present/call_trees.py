@@ -1,10 +1,11 @@
 """A tree of calls, cut to the part that is worth showing."""
 
+import itertools
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from itertools import pairwise
 
 from assertdebug.present.wording import call_outcome, shortened
-from assertdebug.values.calls import TOP_LEVEL, CallTree, TreeCall
+from assertdebug.values.calls import TOP_LEVEL, CallTree, Code, TreeCall
 from assertdebug.values.report import Finding
 from assertdebug.values.text import Location
 from assertdebug.values.trace import Call
@@ -45,10 +46,16 @@ def nearest(tree: CallTree, shown: int | None, count: int) -> list[TreeCall]:
         children = [
             call for call in tree.children.get(parent, ()) if call.number not in kept and _is_telling(tree, call)
         ]
-        for call in children[: min(room, count - len(kept))]:
+        for call in _varied(children)[: min(room, count - len(kept))]:
             kept[call.number] = call
             parents.append(call.number)
     return [kept[number] for number in sorted(kept)]
+
+
+def _varied(calls: list[TreeCall]) -> list[TreeCall]:
+    """The first call of each function before any second, so that one loop does not hide the rest."""
+    turns: defaultdict[Code, Iterator[int]] = defaultdict(itertools.count)
+    return sorted(calls, key=lambda call: next(turns[call.code]))
 
 
 def unfolded(tree: CallTree, shown: int | None, count: int, parents: Sequence[int]) -> list[TreeCall]:
@@ -70,7 +77,7 @@ def callers_of(finding: Finding) -> list[tuple[TreeCall, Location, TreeCall]]:
     """Upwards from the call that it shows: each caller, its line, and what that line called."""
     if finding.calls is None or finding.shown_call is None:
         return []
-    way = pairwise(finding.calls.upwards(finding.calls.calls[finding.shown_call]))
+    way = itertools.pairwise(finding.calls.upwards(finding.calls.calls[finding.shown_call]))
     return [(caller, Location(caller.code.path, callee.calling_line or 1), callee) for callee, caller in way]
 
 

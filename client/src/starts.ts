@@ -47,7 +47,12 @@ function memberOf(item: vscode.TestItem): string {
 /** The argument of `debugTests`, or undefined if the user backs out. */
 export async function testsOf(subject: Subject): Promise<object | undefined> {
   const item = testItemOf(subject);
-  if (item?.uri) return { uri: item.uri.toString(), test: memberOf(item) };
+  if (item?.uri) {
+    // A failure's button cannot tell whose test it is on, only that a Python file is in front.
+    if (item.range && !item.uri.path.endsWith(".py")) throw new Error(`${item.label} is not a Python test.`);
+    return { uri: item.uri.toString(), test: memberOf(item) };
+  }
+  if (subject && "test" in subject) throw new Error("That test is no longer in the Testing view. Run the tests again.");
   if (subject instanceof vscode.Uri) return { uri: subject.toString() };
   if (subject && ("near" in subject || ("uri" in subject && typeof subject.uri === "string"))) return subject;
   const folders = vscode.workspace.workspaceFolders ?? [];

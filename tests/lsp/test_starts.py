@@ -35,7 +35,7 @@ async def test_each_cause_of_the_failing_tests_has_its_own_result(project, start
 
     run = (await editor.lens(fees, "Run again"))["arguments"][0]["run"]
     whole = await editor.private("run", run=run)
-    assert [suspect["name"] for suspect in whole["suspects"]][0] == "fee"
+    assert whole["suspects"][0]["name"] == "fee"
     rows = {row["label"]: row for row in whole["calls"]["rows"]}
     assert (rows["fee#1"]["arguments"], rows["fee#1"]["returned"]) == ({"weight": "7"}, "2")
     await editor.execute("openCall", run=run, case=whole["calls"]["case"], call=rows["postage#1"]["call"])

@@ -42,7 +42,7 @@ export const scenarios = {
     await window.line('loan["allowed"] → days_late = 3').waitFor();
     await view.getByRole("button", { name: "fine fines.py:3" }).first().click();
     await window.codeAction("cents = days_late", /days_late \* daily/);
-    await window.notification("No test fails").waitFor();
+    await window.notification("No failure in test_accounts.py").waitFor();
     await window.line("cents = days_late * daily").waitFor();
   },
 

@@ -223,9 +223,21 @@ def test_a_failure_that_needs_pytests_own_settings_is_screened_under_pytest(proj
     assert not report.warnings
 
 
-def test_a_function_that_breaks_its_import_is_mended_without_a_warm_worker(project, mend):
-    project.write({"test_module.py": "from module import LAST\n\ndef test_last():\n    assert LAST == 'c'\n"})
-    report = mend("def last(items):\n    return items[len(items)]\n\nLAST = last('abc')\n", "last")
+BREAKS_ITS_IMPORT = "def last(items):\n    return items[len(items)]\n\nLAST = last('abc')\n"
+NEEDS_THE_IMPORT = {"test_module.py": "from module import LAST\n\ndef test_last():\n    assert LAST == 'c'\n"}
+
+
+def test_a_function_that_breaks_its_import_is_mended_and_its_tests_are_not_called_unrelated(project, mend):
+    project.write(NEEDS_THE_IMPORT)
+    report = mend(BREAKS_ITS_IMPORT, "last")
+    assert "items[len(items) - 1]" in mended(report)
+    assert "the module can then be imported" in report.fixes[0].tested.summary
+    assert all(warning.startswith("Dropped") for warning in report.warnings)
+
+
+def test_a_test_file_that_cannot_be_imported_is_mended_without_a_warm_worker(project, mend):
+    project.write(NEEDS_THE_IMPORT)
+    report = mend(BREAKS_ITS_IMPORT, "last", tests=("test_module.py",))
     assert "items[len(items) - 1]" in mended(report)
     assert any("could not use a warm process" in warning for warning in report.warnings)
 

@@ -133,11 +133,17 @@ def test_a_file_that_the_guard_keeps_from_importing_is_left_if_its_import_calls_
     assert gaps(judge({"prices.py": MENDED})) == {"test_log": "guard"}
 
 
-@pytest.mark.parametrize("allowed", [False, True])
-def test_a_child_process_does_not_see_the_patch(judge, project, allowed):
+def test_a_python_child_sees_the_patch_where_programs_may_run(judge, project):
     call = "subprocess.check_output([sys.executable, '-Bc', 'import prices; print(prices.price(3))'])"
     project.write({"test_child.py": f"import subprocess, sys\ndef test_child(): assert int({call}) == 5\n"})
-    assert gaps(judge({"prices.py": MENDED}, allow_programs=allowed)) == {"test_child": "child process"}
+    assert gaps(judge({"prices.py": MENDED})) == {"test_child": "child process"}
+    assert states(judge({"prices.py": MENDED}, allow_programs=True))["test_child"] == "broken"
+
+
+def test_a_child_that_reads_the_disk_does_not_see_the_patch(judge, project):
+    call = "subprocess.check_output([sys.executable, '-IBc', 'exec(open(\"prices.py\").read()); print(price(3))'])"
+    project.write({"test_child.py": f"import subprocess, sys\ndef test_child(): assert int({call}) == 5\n"})
+    assert gaps(judge({"prices.py": MENDED}, allow_programs=True)) == {"test_child": "child process"}
 
 
 def test_tests_outside_the_users_selection_run_too_and_only_guarded(judge, project):

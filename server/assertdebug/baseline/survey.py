@@ -183,7 +183,9 @@ class _Surveyor:
         results = [result for result in every if result.status != "skipped"]
         reasons = {one.case: self._relevance.unrelated_reason(one, results) for one in results if one.failure}
         chosen = [result for result in results if result.reached and not reasons.get(result.case)]
-        problems = obstacles.problems(results, {result.case for result in chosen})
+        echoes = self._echoes_of_the_import(results)
+        reasons = {case: reason for case, reason in reasons.items() if case not in echoes}
+        problems = obstacles.problems(results, {result.case for result in chosen} | echoes)
         if problems and (not chosen or obstacles.examples_are_broken(results)):
             raise problems[0]
         if not any(result.failure for result in chosen) and (
@@ -210,6 +212,13 @@ class _Surveyor:
             _sentences(reasons),
             {case: mark for batch in self._batches for case, mark in batch.fingerprints.items()},
         )
+
+    def _echoes_of_the_import(self, results: list[CaseResult]) -> set[Case]:
+        """Test files that fail only because the function crashes its module's import."""
+        crash = self._import_failure
+        if not (crash and any(result.reached and result.failure is crash for result in results)):
+            return set()
+        return {result.case for result in results if result.failure and result.failure.message == crash.message}
 
     def _results(self, obstacles: Obstacles) -> list[CaseResult]:
         again = {result.case: result for result in self._second_look.results}

@@ -150,6 +150,8 @@ def _silencer(how: str) -> Rejection:
 
 def _ending(result: CaseResult) -> str:
     """Only the user can tell whether that is right."""
+    if result.case.command and not result.case.command.arguments:
+        return "the module can then be imported"
     lines = [shortened(line.strip(), 80) for line in result.output.splitlines() if line.strip()]
     shown = " ⏎ ".join(["…"] * (len(lines) > _LINES_SHOWN) + lines[-_LINES_SHOWN:])
     return f"the script then prints {f'`{shown}`' if lines else 'nothing'}"

@@ -1,0 +1,104 @@
+"""Chooses the real bugs of the larger projects by the rule in docs/real-bugs.md, and writes them to the manifest."""
+
+import argparse
+import difflib
+import json
+import sys
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from benchmarks.libraries import DEFAULT_CACHE, PreparationError
+from benchmarks.real_bug_candidates import Candidate, Source, candidates, sha256
+from benchmarks.real_bug_places import is_function
+from benchmarks.real_bug_projects import HALVES, Bug, label, prepare, read_manifest, write_manifest
+
+SOURCES = Path(__file__).with_name("real_bug_sources.json")
+LABELS = Path(__file__).with_name("real_bug_labels.json")
+NO_BUG = "no bug fix"
+# What a half wants: bugs in one function, and bugs with two places.
+WANTED = {"tune": (14, 4), "score": (33, 6)}
+MOST_PLAIN, MOST_WIDE = 3, 2
+
+
+class UnlabelledError(Exception):
+    """The rule needs to know whether a candidate is a bug fix."""
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--half", choices=HALVES, help="only this half")
+    parser.add_argument("--cache", type=Path, default=DEFAULT_CACHE, help="for downloads, runs and projects")
+    options = parser.parse_args()
+    for half in [options.half] if options.half else HALVES:
+        try:
+            mined = _mine(half, options.cache.resolve())
+        except UnlabelledError as error:
+            print(error)
+            return 1
+        libraries = {source.library for source in sources(half)}
+        bugs = [bug for bug in read_manifest() if bug.library not in libraries] + mined
+        # Scored bugs come last, so that the top of the file can be read.
+        write_manifest(sorted(bugs, key=lambda bug: HALVES.index(bug.half)))
+    return 0
+
+
+def sources(half: str) -> Iterator[Source]:
+    for rows in json.loads(SOURCES.read_text(encoding="utf-8")).values():
+        group = [Source(**row) for row in rows]
+        tuned = min(group, key=lambda source: sha256(source.library))
+        yield from (source for source in group if (source is tuned) == (half == "tune"))
+
+
+def _mine(half: str, cache: Path) -> list[Bug]:
+    plain: list[Bug] = []
+    wide: list[Bug] = []
+    wanted_plain, wanted_doubles = WANTED[half]
+    for source in sources(half):
+        found, remarks = candidates(source, cache)
+        print(source.library, *remarks, sep="\n  ", flush=True)
+        simple = [candidate for candidate in found if _is_plain(candidate, cache)]
+        plain += islice(_sound(simple, half, cache), min(MOST_PLAIN, wanted_plain - len(plain)))
+        wide += islice(_sound([other for other in found if other not in simple], half, cache), MOST_WIDE)
+        if len(plain) == wanted_plain and sum(len(bug.places) == 2 for bug in wide) >= wanted_doubles:
+            break
+    return sorted(plain + wide, key=lambda bug: bug.library)
+
+
+def _is_plain(candidate: Candidate, cache: Path) -> bool:
+    place, *others = candidate.places
+    return not others and is_function(candidate.releases.texts(place.file, cache)[0], place.function)
+
+
+def _sound(found: list[Candidate], half: str, cache: Path) -> Iterator[Bug]:
+    """Prepares the candidates one at a time, because that runs the whole suite."""
+    labels = json.loads(LABELS.read_text(encoding="utf-8"))["labels"]
+    for candidate in found:
+        name = label(candidate.releases, candidate.places)
+        if name not in labels:
+            raise UnlabelledError(f'{change(candidate, cache)}\nGive {name} its kind, or "{NO_BUG}", in {LABELS.name}.')
+        if labels[name] == NO_BUG:
+            print(f"  {name}: {NO_BUG}", flush=True)
+            continue
+        pair, places, test = candidate.releases.pair, candidate.places, candidate.test
+        bug = Bug(**pair, half=half, places=places, test=test, kind=labels[name], direct=candidate.direct)
+        try:
+            prepare(bug, cache)
+        except PreparationError as error:
+            print(f"  {name}: {error}", flush=True)
+            continue
+        print(f"  {name}: taken", flush=True)
+        yield bug
+
+
+def change(candidate: Candidate, cache: Path) -> str:
+    """What there is to label: the test, and the transplant as a diff."""
+    lines = [candidate.test]
+    for file, fixed in candidate.releases.fixed(candidate.places, cache).items():
+        buggy, _ = candidate.releases.texts(file, cache)
+        lines += difflib.unified_diff(buggy.split("\n"), fixed.split("\n"), file, file, lineterm="")
+    return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

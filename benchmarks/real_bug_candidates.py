@@ -103,7 +103,8 @@ def _search(source: Source, cache: Path) -> tuple[list[dict[str, Any]], list[str
                     break
             remarks.append(f"{older}: {len(found)} candidates so far")
         except TooSlowError as error:
-            return [], [*remarks, f"dropped: {error}"]
+            remarks.append(f"{older}: stopped: {error}")
+            break
         except PreparationError as error:
             remarks.append(f"{older}: passed over: {error}")
         if len(found) == MOST_CANDIDATES:

@@ -16,9 +16,12 @@ from benchmarks.real_bug_projects import HALVES, Bug, label, prepare, read_manif
 SOURCES = Path(__file__).with_name("real_bug_sources.json")
 LABELS = Path(__file__).with_name("real_bug_labels.json")
 NO_BUG = "no bug fix"
-# What a half wants: bugs in one function, and bugs with two places.
-WANTED = {"tune": (14, 4), "score": (33, 6)}
-MOST_PLAIN, MOST_WIDE = 3, 2
+WANTED_PLAIN = {"tune": 14, "score": 33}
+WANTED_WITH_TWO_PLACES = 4
+# From one project.
+MOST_PLAIN = {"tune": 3, "score": 4}
+MOST_WIDE = 2
+MOST_BUGS = 5
 
 
 class UnlabelledError(Exception):
@@ -53,14 +56,15 @@ def sources(half: str) -> Iterator[Source]:
 def _mine(half: str, cache: Path) -> list[Bug]:
     plain: list[Bug] = []
     wide: list[Bug] = []
-    wanted_plain, wanted_doubles = WANTED[half]
     for source in sources(half):
         found, remarks = candidates(source, cache)
         print(source.library, *remarks, sep="\n  ", flush=True)
         simple = [candidate for candidate in found if _is_plain(candidate, cache)]
-        plain += islice(_sound(simple, half, cache), min(MOST_PLAIN, wanted_plain - len(plain)))
-        wide += islice(_sound([other for other in found if other not in simple], half, cache), MOST_WIDE)
-        if len(plain) == wanted_plain and sum(len(bug.places) == 2 for bug in wide) >= wanted_doubles:
+        taken = list(islice(_sound([other for other in found if other not in simple], half, cache), MOST_WIDE))
+        room = min(MOST_PLAIN[half], MOST_BUGS - len(taken), WANTED_PLAIN[half] - len(plain))
+        wide += taken
+        plain += islice(_sound(simple, half, cache), room)
+        if len(plain) == WANTED_PLAIN[half] and sum(len(bug.places) == 2 for bug in wide) >= WANTED_WITH_TWO_PLACES:
             break
     return sorted(plain + wide, key=lambda bug: bug.library)
 

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+import time
 from collections.abc import Callable, Sequence
 from functools import cache as once
 from pathlib import Path
@@ -80,7 +81,7 @@ def run_pytest(
     capped = ["sh", "-c", f'ulimit -d {MEMORY_KILOBYTES}; exec "$@"', "sh"]
     with tempfile.TemporaryDirectory() as home, tempfile.TemporaryFile() as output:
         process = subprocess.Popen(
-            [*_offline(), *capped, str(python), "-m", "pytest", "-o", f"cache_dir={home}/pytest", *arguments],
+            [*offline(), *capped, str(python), "-m", "pytest", "-o", f"cache_dir={home}/pytest", *arguments],
             cwd=root,
             env={**inherited, "HOME": home, "TMPDIR": home, **(variables or {})},
             stdin=subprocess.DEVNULL,
@@ -89,9 +90,7 @@ def run_pytest(
             start_new_session=True,
         )
         try:
-            status = process.wait(seconds)
-        except subprocess.TimeoutExpired:
-            raise TooSlowError(f"pytest took more than {seconds:g} s") from None
+            status = _wait(process, seconds)
         finally:
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
@@ -100,8 +99,25 @@ def run_pytest(
         return status, output.read().decode(errors="replace")
 
 
+def _wait(process: subprocess.Popen[bytes], seconds: float) -> int:
+    """Time spent queueing for a processor does not count, so that a busy machine chooses the same bugs."""
+    deadline = time.monotonic() + seconds
+    while (left := deadline + _seconds_queued(process.pid) - time.monotonic()) > 0:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            return process.wait(left)
+    raise TooSlowError(f"pytest took more than {seconds:g} s")
+
+
+def _seconds_queued(pid: int) -> float:
+    """Only Linux tells."""
+    try:
+        return int(Path(f"/proc/{pid}/schedstat").read_text().split()[1]) / 1e9
+    except OSError:
+        return 0.0
+
+
 @once
-def _offline() -> list[str]:
+def offline() -> list[str]:
     """A prefix that leaves a command only the loopback interface. Empty where the system has no such thing."""
     for flags in ("-n", "-rn") if shutil.which("unshare") else ():
         prefix = ["unshare", flags, "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]

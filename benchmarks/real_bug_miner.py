@@ -34,15 +34,15 @@ def main() -> int:
     parser.add_argument("--cache", type=Path, default=DEFAULT_CACHE, help="for downloads, runs and projects")
     options = parser.parse_args()
     for half in [options.half] if options.half else HALVES:
+        mined: dict[str, list[Bug]] = {}
         try:
-            mined = _mine(half, options.cache.resolve())
+            for library, bugs in _mine(half, options.cache.resolve()):
+                mined[library] = bugs
+                _record(mined)
         except UnlabelledError as error:
             print(error)
             return 1
-        libraries = {source.library for source in sources(half)}
-        bugs = [bug for bug in read_manifest() if bug.library not in libraries] + mined
-        # Scored bugs come last, so that the top of the file can be read.
-        write_manifest(sorted(bugs, key=lambda bug: HALVES.index(bug.half)))
+        _record({source.library: [] for source in sources(half)} | mined)
     return 0
 
 
@@ -53,20 +53,29 @@ def sources(half: str) -> Iterator[Source]:
         yield from (source for source in group if (source is tuned) == (half == "tune"))
 
 
-def _mine(half: str, cache: Path) -> list[Bug]:
-    plain: list[Bug] = []
-    wide: list[Bug] = []
+def _record(mined: dict[str, list[Bug]]) -> None:
+    """Replaces these libraries' bugs in the manifest."""
+    bugs = [bug for bug in read_manifest() if bug.library not in mined]
+    bugs += [bug for library in sorted(mined) for bug in mined[library]]
+    # Scored bugs come last, so that the top of the file can be read.
+    write_manifest(sorted(bugs, key=lambda bug: HALVES.index(bug.half)))
+
+
+def _mine(half: str, cache: Path) -> Iterator[tuple[str, list[Bug]]]:
+    """Each project's name and bugs, until the half is full."""
+    plain_so_far = with_two_places = 0
     for source in sources(half):
         found, remarks = candidates(source, cache)
         print(source.library, *remarks, sep="\n  ", flush=True)
         simple = [candidate for candidate in found if _is_plain(candidate, cache)]
-        taken = list(islice(_sound([other for other in found if other not in simple], half, cache), MOST_WIDE))
-        room = min(MOST_PLAIN[half], MOST_BUGS - len(taken), WANTED_PLAIN[half] - len(plain))
-        wide += taken
-        plain += islice(_sound(simple, half, cache), room)
-        if len(plain) == WANTED_PLAIN[half] and sum(len(bug.places) == 2 for bug in wide) >= WANTED_WITH_TWO_PLACES:
+        wide = list(islice(_sound([other for other in found if other not in simple], half, cache), MOST_WIDE))
+        room = min(MOST_PLAIN[half], MOST_BUGS - len(wide), WANTED_PLAIN[half] - plain_so_far)
+        plain = list(islice(_sound(simple, half, cache), room))
+        yield source.library, plain + wide
+        plain_so_far += len(plain)
+        with_two_places += sum(len(bug.places) == 2 for bug in wide)
+        if plain_so_far == WANTED_PLAIN[half] and with_two_places >= WANTED_WITH_TWO_PLACES:
             break
-    return sorted(plain + wide, key=lambda bug: bug.library)
 
 
 def _is_plain(candidate: Candidate, cache: Path) -> bool:

@@ -13,7 +13,7 @@ from typing import Any
 from benchmarks.libraries import DEFAULT_CACHE, PreparationError, environment, observe, site_packages
 from benchmarks.real_bug_places import Extent, owner
 from benchmarks.real_bug_projects import HALVES, Bug, Project, prepare, read_manifest
-from benchmarks.real_bug_ranks import chance_in_top
+from benchmarks.real_bug_ranks import Scores, chance_in_top
 
 COVERAGE = "coverage==7.18.0"
 FORMAT_VERSION = 1
@@ -42,11 +42,16 @@ def main() -> int:
 
 def top_1_and_5(bug: Bug, project: Project, cache: Path) -> tuple[float, float]:
     """The chances that a faulty place is first, and among the first five."""
+    scored = scores(bug, project, cache)
+    return chance_in_top(1, scored), chance_in_top(5, scored)
+
+
+def scores(bug: Bug, project: Project, cache: Path) -> Scores:
+    """Coverage is measured once, and kept beside the project."""
     saved = project.root.with_name("ochiai.json")
     if not saved.exists() or json.loads(saved.read_text())["version"] != FORMAT_VERSION:
         saved.write_text(json.dumps({"version": FORMAT_VERSION, **_measure(bug, project, cache)}))
-    scored = score_functions(json.loads(saved.read_text())["lines"], project.root, project.places)
-    return chance_in_top(1, scored), chance_in_top(5, scored)
+    return score_functions(json.loads(saved.read_text())["lines"], project.root, project.places)
 
 
 def score_functions(

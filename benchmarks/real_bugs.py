@@ -3,42 +3,68 @@
 import argparse
 import ast
 import json
+import math
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from assertdebug.source.syntax import FunctionNode
 from benchmarks import ochiai
-from benchmarks.libraries import DEFAULT_CACHE, PreparationError, run_pytest
+from benchmarks.libraries import DEFAULT_CACHE, PreparationError, offline, run_pytest
 from benchmarks.real_bug_places import is_function
 from benchmarks.real_bug_projects import HALVES, SUITE_SECONDS, Bug, Project, prepare, read_manifest
-from benchmarks.real_bug_ranks import rank
+from benchmarks.real_bug_ranks import Scores, chance_in_top, expected_rank, rank
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+STOPWATCH = Path(__file__).with_name("real_bug_stopwatch.py")
 OVERRUN_SECONDS = 60
 MARKS = ("traced", "mended", "preferred", "same")
+GROUPS: dict[str, Callable[[Bug], bool]] = {
+    "Bugs in two places": lambda bug: len(bug.places) == 2,
+    "Bugs in code that the test does not call itself": lambda bug: not bug.direct,
+    "All bugs": lambda bug: True,
+}
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """A list of suspects: when it came, from the start of the process, and the rank of the first faulty place in it."""
+
+    seconds: float = math.inf
+    rank: int | None = None
+
+    def is_in_top(self, count: int) -> bool:
+        return self.rank is not None and self.rank <= count
 
 
 @dataclass(frozen=True)
 class Result:
     """What one run achieved. `same` says that the first edit is the real fix, apart from layout and comments.
 
-    `rank` is that of the first faulty place among the suspects. `ochiai` is coverage's chance of top-1, and of top-5.
+    `final` is None if the run was stopped at its first suspects. `ochiai` is coverage's chance of top-1, and of top-5.
     """
 
-    seconds: float
     pytest_seconds: float
     ochiai: tuple[float, float]
-    rank: int | None
-    traced: bool
+    ochiai_rank: float | None
+    first: Ranking
+    final: Ranking | None = None
+    traced: bool = False
     mended: bool = False
     preferred: bool = False
     same: bool = False
     note: str = ""
+
+    @property
+    def allowed_seconds(self) -> float:
+        """For the first suspects."""
+        return 5 * self.pytest_seconds + 2
 
 
 def main() -> int:
@@ -50,11 +76,12 @@ def main() -> int:
         wanted = " or ".join(options.names)
         sys.exit(f"No name in the half '{options.half}' contains {wanted}. Names begin with LIBRARY-VERSION.")
     width = max(len(bug.name) for bug in bugs)
-    results, unprepared = [], 0
+    results: list[tuple[Bug, Result]] = []
+    unprepared = 0
     for bug in bugs:
         try:
             project = prepare(bug, cache)
-            baseline = ochiai.top_1_and_5(bug, project, cache)
+            coverage = ochiai.scores(bug, project, cache)
         except PreparationError as error:
             unprepared += 1
             print(f"{bug.name:{width}}  not prepared: {error}", flush=True)
@@ -64,12 +91,14 @@ def main() -> int:
         elif (start := _start(bug, project, options.given_function)) is None:
             line = "skipped: the fault is in no function"
         else:
-            results.append(result := judge(project, _run(bug, project, start, options), baseline))
+            result = judge(project, _run(bug, project, start, options), coverage)
+            results.append((bug, result))
             # An edit's title would tell where a scored bug is.
             line = describe(result if bug.half == "tune" else replace(result, note=""))
         print(f"{bug.name:{width}}  {line}", flush=True)
-    if results:
-        print(summarise(results, options.budget))
+    for title, belongs in GROUPS.items():
+        if group := [result for bug, result in results if belongs(bug)]:
+            print(summarise(group, title))
     return 1 if unprepared else 0
 
 
@@ -78,6 +107,7 @@ def _parse_arguments() -> argparse.Namespace:
     parser.add_argument("names", nargs="*", metavar="TEXT", help="only the bugs whose name contains one of these")
     parser.add_argument("--half", choices=HALVES, default="tune", help="(default: tune)")
     parser.add_argument("--given-function", action="store_true", help="name the faulty function, not the red test")
+    parser.add_argument("--first-suspects", action="store_true", help="stop each run at its first suspects")
     parser.add_argument("--budget", type=float, default=45, metavar="SECONDS", help="for each bug (default: 45)")
     parser.add_argument("--cache", type=Path, default=DEFAULT_CACHE, help="for downloads, projects and reports")
     parser.add_argument("--prepare", action="store_true", help="reproduce the bugs, measure coverage, and stop")
@@ -94,16 +124,16 @@ def _start(bug: Bug, project: Project, given_function: bool) -> list[str] | None
 
 
 def _run(bug: Bug, project: Project, start: list[str], options: argparse.Namespace) -> dict[str, Any]:
-    """The product's JSON report, its time and plain pytest's, also saved beside the project."""
+    """What `_debug` gives, and the time of plain pytest. It is also saved beside the project."""
     given = "function" if options.given_function else "test"
-    saved = project.root.with_name(f"report-from-{given}-{options.budget:g}s.json")
+    until = "-first-suspects" if options.first_suspects else ""
+    saved = project.root.with_name(f"report-from-{given}-{options.budget:g}s{until}.json")
     if options.resume and saved.exists() and (earlier := json.loads(saved.read_text()))["version"] == FORMAT_VERSION:
         return dict(earlier)
     # The first run writes the bytecode that a developer's checkout would have.
     plain = min(_time_pytest(project, bug.test.partition("::")[0]) for _ in range(2))
-    started = time.monotonic()
-    report = _debug(project, start, options.budget)
-    run = {"version": FORMAT_VERSION, "seconds": time.monotonic() - started, "pytest_seconds": plain, "report": report}
+    outcome = _debug(project, start, options.budget, options.first_suspects)
+    run = {"version": FORMAT_VERSION, "pytest_seconds": plain, **outcome}
     saved.write_text(json.dumps(run, indent=1))
     return run
 
@@ -114,12 +144,25 @@ def _time_pytest(project: Project, file: str) -> float:
     return time.monotonic() - started
 
 
-def _debug(project: Project, start: list[str], budget: float) -> dict[str, Any]:
-    command = [sys.executable, "-m", "assertdebug", "debug", *start]
+def _debug(project: Project, start: list[str], budget: float, stop: bool) -> dict[str, Any]:
+    """The product's JSON `report` and its `seconds`, and the `first` suspects with theirs, if any came."""
     options = ["--json", "--budget", f"{budget:g}", "--no-model", "--python", str(project.python)]
+    with tempfile.TemporaryDirectory() as folder:
+        note = Path(folder, "first.json")
+        command = [*offline(), sys.executable, str(STOPWATCH), str(note), "stop" if stop else "go-on"]
+        started = time.monotonic()
+        report = _report_of([*command, "debug", *start, *options], project.root, budget)
+        seconds, first = time.monotonic() - started, None
+        if note.exists():
+            noted = json.loads(note.read_text())
+            first = {"seconds": noted["at"] - started, "suspects": noted["suspects"]}
+    return {"stopped": stop, "first": first, "seconds": seconds, "report": report}
+
+
+def _report_of(command: list[str], root: Path, budget: float) -> dict[str, Any]:
     try:
         finished = subprocess.run(
-            [*command, *options], cwd=project.root, capture_output=True, text=True, timeout=budget + OVERRUN_SECONDS
+            command, cwd=root, input="", capture_output=True, text=True, timeout=budget + OVERRUN_SECONDS
         )
         return dict(json.loads(finished.stdout))
     except subprocess.TimeoutExpired:
@@ -129,13 +172,19 @@ def _debug(project: Project, start: list[str], budget: float) -> dict[str, Any]:
     return {"outcome": "error", "error": problem}
 
 
-def judge(project: Project, run: dict[str, Any], baseline: tuple[float, float]) -> Result:
-    report = run["report"]
+def judge(project: Project, run: dict[str, Any], coverage: Scores) -> Result:
+    def ranking(seconds: float, suspects: list[dict[str, Any]]) -> Ranking:
+        return Ranking(seconds, rank(suspects, project.places, project.root))
+
+    report, first = run["report"], ranking(**run["first"]) if run["first"] else Ranking()
+    chances = chance_in_top(1, coverage), chance_in_top(5, coverage)
+    result = Result(run["pytest_seconds"], chances, expected_rank(coverage), first, note=report.get("error") or "")
+    if run["stopped"]:
+        return result
     traced = any(finding["trace"] and finding["case"] in project.failing for finding in report.get("findings", []))
-    position = rank(report.get("suspects", []), project.places, project.root)
-    result = Result(run["seconds"], run["pytest_seconds"], baseline, position, traced)
+    result = replace(result, final=ranking(run["seconds"], report.get("suspects", [])), traced=traced)
     if not report.get("edits"):
-        return replace(result, note=report.get("error") or "")
+        return result
     edit = report["edits"][0]
     # Passing the tests that the product chose is not enough: it may have overlooked some.
     if failing := project.failing_with(edit["files"]):
@@ -147,21 +196,42 @@ def judge(project: Project, run: dict[str, Any], baseline: tuple[float, float]) 
 
 
 def describe(result: Result) -> str:
-    ranks = f"rank {result.rank or '-':>2}  Ochiai {result.ochiai[0]:.2f} {result.ochiai[1]:.2f}"
-    marks = " ".join(mark if getattr(result, mark) else "-".ljust(len(mark)) for mark in MARKS)
-    return f"{ranks}  {marks} {result.seconds:5.1f} s (pytest {result.pytest_seconds:.1f} s)  {result.note}".rstrip()
+    coverage = f"{result.ochiai_rank:.1f}" if result.ochiai_rank else "-"
+    parts = [
+        f"Ochiai {coverage:>5}",
+        f"first {result.first.rank or '-':>2} at {result.first.seconds:4.1f} s",
+        f"(pytest {result.pytest_seconds:4.1f} s)",
+    ]
+    if result.final:
+        parts.append(f"final {result.final.rank or '-':>2} at {result.final.seconds:4.1f} s")
+        parts.append(" ".join(mark if getattr(result, mark) else "-".ljust(len(mark)) for mark in MARKS))
+    return "  ".join([*parts, result.note]).rstrip()
 
 
-def summarise(results: list[Result], budget: float) -> str:
-    counts = ", ".join(f"{sum(getattr(result, mark) for result in results)} {mark}" for mark in MARKS)
-    lines = [f"{len(results)} bugs, {budget:g} s each: {counts}"]
-    for column, top in enumerate((1, 5)):
-        hits = sum(result.rank is not None and result.rank <= top for result in results)
-        baseline = statistics.mean(result.ochiai[column] for result in results)
-        lines.append(f"top-{top}: {hits / len(results):.1%} ({hits}), Ochiai {baseline:.1%}")
-    whole = statistics.median(result.seconds for result in results)
-    plain = statistics.median(result.pytest_seconds for result in results)
-    return "\n".join([*lines, f"median: {whole:.1f} s, plain pytest on the red test's file {plain:.1f} s"])
+def summarise(results: list[Result], title: str) -> str:
+    finals = [result.final for result in results if result.final]
+    lines = [f"{title}: {len(results)}", _tops("first suspects", [result.first for result in results])]
+    if finals:
+        lines.append(_tops("final suspects", finals))
+    top_1, top_5 = (statistics.mean(column) for column in zip(*(result.ochiai for result in results), strict=True))
+    lines.append(f"Ochiai: top-1 {top_1:.1%}, top-5 {top_5:.1%}")
+    waited = statistics.median(result.first.seconds for result in results)
+    allowed = statistics.median(result.allowed_seconds for result in results)
+    share = statistics.median(result.first.seconds / result.allowed_seconds for result in results)
+    in_time = sum(result.first.seconds <= result.allowed_seconds for result in results)
+    lines.append(
+        f"time to suspects: median {waited:.1f} s against {allowed:.1f} s (5 x pytest + 2 s), "
+        f"median ratio {share:.2f}, {in_time} in time"
+    )
+    if finals:
+        counts = ", ".join(f"{sum(getattr(result, mark) for result in results)} {mark}" for mark in MARKS)
+        lines.append(f"whole run: median {statistics.median(final.seconds for final in finals):.1f} s, {counts}")
+    return "\n  ".join(lines)
+
+
+def _tops(title: str, rankings: list[Ranking]) -> str:
+    hits = {count: sum(ranking.is_in_top(count) for ranking in rankings) for count in (1, 5)}
+    return f"{title}: " + ", ".join(f"top-{top} {found / len(rankings):.1%} ({found})" for top, found in hits.items())
 
 
 def _meaning(text: str) -> str:

@@ -8,7 +8,7 @@ import pytest
 from benchmarks.ochiai import score_functions
 from benchmarks.real_bug_places import Extent
 from benchmarks.real_bug_projects import Project
-from benchmarks.real_bug_ranks import chance_in_top, rank
+from benchmarks.real_bug_ranks import chance_in_top, expected_rank, rank
 from benchmarks.real_bugs import describe, judge, summarise
 
 ROOT = Path("/checkout")
@@ -42,10 +42,13 @@ def test_ties_count_as_the_mean_over_every_order(count):
     orders = [sorted(order, key=lambda row: -row[0]) for order in permutations(scored)]
     hits = sum(any(faulty for _, faulty in order[:count]) for order in orders)
     assert chance_in_top(count, scored) == pytest.approx(hits / len(orders))
+    positions = [[faulty for _, faulty in order].index(True) + 1 for order in orders]
+    assert expected_rank(scored) == pytest.approx(sum(positions) / len(orders))
 
 
 def test_a_fault_that_was_not_covered_has_no_chance():
     assert chance_in_top(5, [(1.0, False)]) == 0
+    assert expected_rank([(1.0, False)]) is None
 
 
 def test_ochiai_scores_a_function_by_its_best_line(tmp_path):
@@ -56,21 +59,37 @@ def test_ochiai_scores_a_function_by_its_best_line(tmp_path):
     assert score_functions(lines, tmp_path, [Extent("a.py", "outer.inner", 2, 4)]) == [(1.0, False), (0.5, True)]
 
 
-def judged(report):
+def judged(report, first=None, stopped=False):
     project = Project(ROOT, Path("python"), ["test_red"], [], {"a.py": "x = 1\n", "b.py": "y = 2\n"}, PLACES)
-    return judge(project, {"report": report, "seconds": 3.0, "pytest_seconds": 1.0}, (0.25, 0.5))
+    run = {"report": report, "first": first, "stopped": stopped, "seconds": 30.0, "pytest_seconds": 1.0}
+    return judge(project, run, [(1.0, True), *[(1.0, False)] * 9])
 
 
-def test_the_totals_put_ochiai_beside_the_product():
-    first = judged({"suspects": [suspect("a.py", 12, "outer")], "findings": [{"trace": [1], "case": "test_red"}]})
-    second = judged({"suspects": [suspect("a.py", 1, "f"), suspect("a.py", 12, "outer")], "edits": []})
+FAULTY, SOUND = suspect("a.py", 12, "outer"), suspect("a.py", 1, "f")
+
+
+def test_the_totals_put_ochiai_beside_the_first_and_the_final_suspects():
+    traced = [{"trace": [1], "case": "test_red"}]
+    improved = judged({"suspects": [FAULTY], "findings": traced}, {"seconds": 3.5, "suspects": [SOUND]})
+    late = judged({"suspects": [SOUND, FAULTY], "edits": []}, {"seconds": 14.0, "suspects": [SOUND, FAULTY]})
     failed = judged({"outcome": "error", "error": "no report"})
-    assert describe(failed).startswith("rank  -  Ochiai 0.25 0.50")
-    assert summarise([first, second, failed], 45).splitlines()[:3] == [
-        "3 bugs, 45 s each: 1 traced, 0 mended, 0 preferred, 0 same",
-        "top-1: 33.3% (1), Ochiai 25.0%",
-        "top-5: 66.7% (2), Ochiai 50.0%",
+    assert describe(late).startswith("Ochiai   5.5  first  2 at 14.0 s  (pytest  1.0 s)  final  2 at 30.0 s")
+    assert describe(failed).endswith("no report")
+    assert summarise([improved, late, failed], "All bugs").split("\n  ") == [
+        "All bugs: 3",
+        "first suspects: top-1 0.0% (0), top-5 33.3% (1)",
+        "final suspects: top-1 33.3% (1), top-5 66.7% (2)",
+        "Ochiai: top-1 10.0%, top-5 50.0%",
+        "time to suspects: median 14.0 s against 7.0 s (5 x pytest + 2 s), median ratio 2.00, 1 in time",
+        "whole run: median 30.0 s, 1 traced, 0 mended, 0 preferred, 0 same",
     ]
+
+
+def test_a_run_that_was_stopped_has_no_final_figures():
+    result = judged({"suspects": [FAULTY]}, {"seconds": 1.0, "suspects": [FAULTY]}, stopped=True)
+    text = describe(result) + summarise([result], "All bugs")
+    assert "first suspects: top-1 100.0% (1)" in text
+    assert "final" not in text and "mended" not in text
 
 
 @pytest.mark.parametrize(

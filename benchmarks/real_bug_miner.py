@@ -16,7 +16,7 @@ from benchmarks.real_bug_projects import HALVES, Bug, label, prepare, read_manif
 SOURCES = Path(__file__).with_name("real_bug_sources.json")
 LABELS = Path(__file__).with_name("real_bug_labels.json")
 NO_BUG = "no bug fix"
-WANTED_PLAIN = {"tune": 14, "score": 33}
+WANTED_PLAIN = {"tune": 14, "score": 26}
 WANTED_WITH_TWO_PLACES = 4
 # From one project.
 MOST_PLAIN = {"tune": 3, "score": 4}

@@ -3,116 +3,235 @@
 import argparse
 import ast
 import json
+import math
+import statistics
 import subprocess
 import sys
+import tempfile
 import time
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from assertdebug.source.syntax import FunctionNode
-from benchmarks.libraries import DEFAULT_CACHE, PreparationError
-from benchmarks.real_bug_projects import Bug, Project, prepare
+from benchmarks import ochiai
+from benchmarks.libraries import DEFAULT_CACHE, PreparationError, offline, run_pytest
+from benchmarks.real_bug_places import is_function
+from benchmarks.real_bug_projects import HALVES, SUITE_SECONDS, Bug, Project, prepare, read_manifest
+from benchmarks.real_bug_ranks import Scores, chance_in_top, expected_rank, rank
 
-MANIFEST = Path(__file__).with_suffix(".json")
-FORMAT_VERSION = 1
+FORMAT_VERSION = 3
+STOPWATCH = Path(__file__).with_name("real_bug_stopwatch.py")
 OVERRUN_SECONDS = 60
 MARKS = ("traced", "mended", "preferred", "same")
+GROUPS: dict[str, Callable[[Bug], bool]] = {
+    "Bugs in two places": lambda bug: len(bug.places) == 2,
+    "Bugs in code that the test does not call itself": lambda bug: not bug.direct,
+    "All bugs": lambda bug: True,
+}
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """A list of suspects: when it came, from the start of the process, and the rank of the first faulty place in it."""
+
+    seconds: float = math.inf
+    rank: int | None = None
+
+    def is_in_top(self, count: int) -> bool:
+        return self.rank is not None and self.rank <= count
 
 
 @dataclass(frozen=True)
 class Result:
-    """What one run achieved. `same` says that the first edit is the real fix, apart from layout and comments."""
+    """What one run achieved. `same` says that the first edit is the real fix, apart from layout and comments.
 
-    seconds: float
+    `final` is None if the run was stopped at its first suspects. `ochiai` is coverage's chance of top-1, and of top-5.
+    """
+
+    pytest_seconds: float
+    ochiai: tuple[float, float]
+    ochiai_rank: float | None
+    first: Ranking
+    final: Ranking | None = None
     traced: bool = False
     mended: bool = False
     preferred: bool = False
     same: bool = False
     note: str = ""
 
+    @property
+    def allowed_seconds(self) -> float:
+        """For the first suspects."""
+        return 5 * self.pytest_seconds + 2
+
 
 def main() -> int:
     options = _parse_arguments()
-    bugs = [bug for bug in _read_manifest() if not options.names or any(part in bug.name for part in options.names)]
+    cache = options.cache.resolve()
+    bugs = [bug for bug in read_manifest() if bug.half == options.half]
+    bugs = [bug for bug in bugs if not options.names or any(part in bug.name for part in options.names)]
     if not bugs:
-        sys.exit(f"No bug's name contains {' or '.join(options.names)}. Names look like LIBRARY-VERSION-FUNCTION.")
+        wanted = " or ".join(options.names)
+        sys.exit(f"No name in the half '{options.half}' contains {wanted}. Names begin with LIBRARY-VERSION.")
     width = max(len(bug.name) for bug in bugs)
-    results, unprepared = [], 0
+    results: list[tuple[Bug, Result]] = []
+    unprepared = 0
     for bug in bugs:
         try:
-            project = prepare(bug, options.cache.resolve())
+            project = prepare(bug, cache)
+            coverage = ochiai.scores(bug, project, cache)
         except PreparationError as error:
             unprepared += 1
             print(f"{bug.name:{width}}  not prepared: {error}", flush=True)
             continue
         if options.prepare:
-            print(f"{bug.name:{width}}  {len(project.failing)} failing in {project.root}", flush=True)
-            continue
-        results.append(result := _judge(bug, project, _run(bug, project, options.budget, options.resume)))
-        marks = " ".join(mark if getattr(result, mark) else "-".ljust(len(mark)) for mark in MARKS)
-        print(f"{bug.name:{width}}  {marks} {result.seconds:5.1f} s  {result.note}", flush=True)
-    if results:
-        counts = ", ".join(f"{sum(getattr(result, mark) for result in results)} {mark}" for mark in MARKS)
-        print(f"{len(results)} bugs, {options.budget:g} s each: {counts}")
+            line = f"{len(project.failing)} failing in {project.root}"
+        elif (start := _start(bug, project, options.given_function)) is None:
+            line = "skipped: the fault is in no function"
+        else:
+            result = judge(project, _run(bug, project, start, options), coverage)
+            results.append((bug, result))
+            # An edit's title would tell where a scored bug is.
+            line = describe(result if bug.half == "tune" else replace(result, note=""))
+        print(f"{bug.name:{width}}  {line}", flush=True)
+    for title, belongs in GROUPS.items():
+        if group := [result for bug, result in results if belongs(bug)]:
+            print(summarise(group, title))
     return 1 if unprepared else 0
 
 
 def _parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="TEXT", help="only the bugs whose name contains one of these")
+    parser.add_argument("--half", choices=HALVES, default="tune", help="(default: tune)")
+    parser.add_argument("--given-function", action="store_true", help="name the faulty function, not the red test")
+    parser.add_argument("--first-suspects", action="store_true", help="stop each run at its first suspects")
     parser.add_argument("--budget", type=float, default=45, metavar="SECONDS", help="for each bug (default: 45)")
     parser.add_argument("--cache", type=Path, default=DEFAULT_CACHE, help="for downloads, projects and reports")
-    parser.add_argument("--prepare", action="store_true", help="download and reproduce the bugs, and stop")
-    parser.add_argument("--resume", action="store_true", help="reuse the reports of earlier runs with this budget")
+    parser.add_argument("--prepare", action="store_true", help="reproduce the bugs, measure coverage, and stop")
+    parser.add_argument("--resume", action="store_true", help="reuse the reports of earlier runs with these options")
     return parser.parse_args()
 
 
-def _read_manifest() -> list[Bug]:
-    manifest = json.loads(MANIFEST.read_text(encoding="utf-8"))
-    if manifest["version"] != FORMAT_VERSION:
-        sys.exit(f"{MANIFEST} has version {manifest['version']}; this script reads version {FORMAT_VERSION}.")
-    return [Bug(**row) for row in manifest["bugs"]]
+def _start(bug: Bug, project: Project, given_function: bool) -> list[str] | None:
+    """What the product is told. Of two faulty functions it is given the first."""
+    if not given_function:
+        return ["--test", bug.test]
+    functions = [place for place in bug.places if is_function(project.fixed[place.file], place.function)]
+    return [f"{functions[0].file}::{functions[0].function}"] if functions else None
 
 
-def _run(bug: Bug, project: Project, budget: float, resume: bool) -> dict[str, Any]:
-    """The product's JSON report and the time that it took, also saved beside the project."""
-    saved = project.root.with_name(f"report-{budget:g}s.json")
-    if resume and saved.exists() and (earlier := json.loads(saved.read_text()))["version"] == FORMAT_VERSION:
+def _run(bug: Bug, project: Project, start: list[str], options: argparse.Namespace) -> dict[str, Any]:
+    """What `_debug` gives, and the time of plain pytest. It is also saved beside the project."""
+    given = "function" if options.given_function else "test"
+    until = "-first-suspects" if options.first_suspects else ""
+    saved = project.root.with_name(f"report-from-{given}-{options.budget:g}s{until}.json")
+    if options.resume and saved.exists() and (earlier := json.loads(saved.read_text()))["version"] == FORMAT_VERSION:
         return dict(earlier)
-    started = time.monotonic()
-    report = _debug(bug, project, budget)
-    run = {"version": FORMAT_VERSION, "seconds": time.monotonic() - started, "report": report}
+    # The first run writes the bytecode that a developer's checkout would have.
+    plain = min(_time_pytest(project, bug.test.partition("::")[0]) for _ in range(2))
+    outcome = _debug(project, start, options.budget, options.first_suspects)
+    run = {"version": FORMAT_VERSION, "pytest_seconds": plain, **outcome}
     saved.write_text(json.dumps(run, indent=1))
     return run
 
 
-def _debug(bug: Bug, project: Project, budget: float) -> dict[str, Any]:
-    command = [sys.executable, "-m", "assertdebug", "debug", f"{bug.file}::{bug.function}"]
+def _time_pytest(project: Project, file: str) -> float:
+    started = time.monotonic()
+    run_pytest(project.root, project.python, [file], SUITE_SECONDS)
+    return time.monotonic() - started
+
+
+def _debug(project: Project, start: list[str], budget: float, stop: bool) -> dict[str, Any]:
+    """The product's JSON `report` and its `seconds`, and the `first` suspects with theirs, if any came."""
     options = ["--json", "--budget", f"{budget:g}", "--no-model", "--python", str(project.python)]
+    with tempfile.TemporaryDirectory() as folder:
+        note = Path(folder, "first.json")
+        command = [*offline(), sys.executable, str(STOPWATCH), str(note), "stop" if stop else "go-on"]
+        started = time.monotonic()
+        report = _report_of([*command, "debug", *start, *options], project.root, budget)
+        seconds, first = time.monotonic() - started, None
+        if note.exists():
+            noted = json.loads(note.read_text())
+            first = {"seconds": noted["at"] - started, "suspects": noted["suspects"]}
+    return {"stopped": stop, "first": first, "seconds": seconds, "report": report}
+
+
+def _report_of(command: list[str], root: Path, budget: float) -> dict[str, Any]:
     try:
         finished = subprocess.run(
-            [*command, *options], cwd=project.root, capture_output=True, text=True, timeout=budget + OVERRUN_SECONDS
+            command, cwd=root, input="", capture_output=True, text=True, timeout=budget + OVERRUN_SECONDS
         )
         return dict(json.loads(finished.stdout))
     except subprocess.TimeoutExpired:
         problem = f"still running {OVERRUN_SECONDS} s after the budget"
     except json.JSONDecodeError:
         problem = f"no report: {finished.stderr.strip()}"
-    return {"outcome": "error", "error": problem, "findings": [], "edits": []}
+    return {"outcome": "error", "error": problem}
 
 
-def _judge(bug: Bug, project: Project, run: dict[str, Any]) -> Result:
-    report, seconds = run["report"], run["seconds"]
-    traced = any(finding["trace"] and finding["case"] in project.failing for finding in report["findings"])
-    if not report["edits"]:
-        return Result(seconds, traced, note=report.get("error") or "")
+def judge(project: Project, run: dict[str, Any], coverage: Scores) -> Result:
+    def ranking(seconds: float, suspects: list[dict[str, Any]]) -> Ranking:
+        return Ranking(seconds, rank(suspects, project.places, project.root))
+
+    report, first = run["report"], ranking(**run["first"]) if run["first"] else Ranking()
+    chances = chance_in_top(1, coverage), chance_in_top(5, coverage)
+    result = Result(run["pytest_seconds"], chances, expected_rank(coverage), first, note=report.get("error") or "")
+    if run["stopped"]:
+        return result
+    traced = any(finding["trace"] and finding["case"] in project.failing for finding in report.get("findings", []))
+    result = replace(result, final=ranking(run["seconds"], report.get("suspects", [])), traced=traced)
+    if not report.get("edits"):
+        return result
     edit = report["edits"][0]
     # Passing the tests that the product chose is not enough: it may have overlooked some.
     if failing := project.failing_with(edit["files"]):
-        return Result(seconds, traced, note=f"the first edit fails {failing[0]}")
-    same = list(edit["files"]) == [bug.file] and _meaning(edit["files"][bug.file]) == _meaning(project.fixed_text)
-    return Result(seconds, traced, True, edit["preferred"], same, edit["title"])
+        return replace(result, note=f"the first edit fails {failing[0]}")
+    same = edit["files"].keys() == project.fixed.keys() and all(
+        _meaning(edit["files"][file]) == _meaning(text) for file, text in project.fixed.items()
+    )
+    return replace(result, mended=True, preferred=edit["preferred"], same=same, note=edit["title"])
+
+
+def describe(result: Result) -> str:
+    coverage = f"{result.ochiai_rank:.1f}" if result.ochiai_rank else "-"
+    parts = [
+        f"Ochiai {coverage:>5}",
+        f"first {result.first.rank or '-':>2} at {result.first.seconds:4.1f} s",
+        f"(pytest {result.pytest_seconds:4.1f} s)",
+    ]
+    if result.final:
+        parts.append(f"final {result.final.rank or '-':>2} at {result.final.seconds:4.1f} s")
+        parts.append(" ".join(mark if getattr(result, mark) else "-".ljust(len(mark)) for mark in MARKS))
+    return "  ".join([*parts, result.note]).rstrip()
+
+
+def summarise(results: list[Result], title: str) -> str:
+    finals = [result.final for result in results if result.final]
+    lines = [f"{title}: {len(results)}", _tops("first suspects", [result.first for result in results])]
+    if finals:
+        lines.append(_tops("final suspects", finals))
+    top_1, top_5 = (statistics.mean(column) for column in zip(*(result.ochiai for result in results), strict=True))
+    lines.append(f"Ochiai: top-1 {top_1:.1%}, top-5 {top_5:.1%}")
+    waited = statistics.median(result.first.seconds for result in results)
+    allowed = statistics.median(result.allowed_seconds for result in results)
+    share = statistics.median(result.first.seconds / result.allowed_seconds for result in results)
+    in_time = sum(result.first.seconds <= result.allowed_seconds for result in results)
+    lines.append(
+        f"time to suspects: median {waited:.1f} s against {allowed:.1f} s (5 x pytest + 2 s), "
+        f"median ratio {share:.2f}, {in_time} in time"
+    )
+    if finals:
+        counts = ", ".join(f"{sum(getattr(result, mark) for result in results)} {mark}" for mark in MARKS)
+        lines.append(f"whole run: median {statistics.median(final.seconds for final in finals):.1f} s, {counts}")
+    return "\n  ".join(lines)
+
+
+def _tops(title: str, rankings: list[Ranking]) -> str:
+    hits = {count: sum(ranking.is_in_top(count) for ranking in rankings) for count in (1, 5)}
+    return f"{title}: " + ", ".join(f"top-{top} {found / len(rankings):.1%} ({found})" for top, found in hits.items())
 
 
 def _meaning(text: str) -> str:

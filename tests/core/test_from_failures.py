@@ -31,6 +31,45 @@ main(sys.argv[1:])
 """
 
 
+def test_a_crash_that_the_guard_never_lets_come_is_not_mended_by_leaving_early(project):
+    script = """
+        import sys
+        def main():
+            parts = int(sys.argv[1])
+            with open("ledger.txt", "a") as out:
+                out.write("charged")
+            print(900 // (parts - 1))
+        main()
+    """
+    finished = project.write({"post.py": script}).cli("run", "--json", "--budget", "20", "--", "post.py", "1")
+    report = json.loads(finished.stdout)
+    assert (finished.returncode, report["edits"]) == (1, [])
+    assert any("allow-write" in warning for warning in report["warnings"])
+
+
+def test_last_failures_going_first_make_no_other_test_fail(project):
+    tests = "seen = []\ndef test_a():\n    seen.append(1)\n    assert len(seen) == 1\n"
+    tests += "def test_b():\n    seen.append(2)\n    assert len(seen) == 1\n"
+    project.write({"test_order.py": tests, ".pytest_cache/v/cache/lastfailed": '{"test_order.py::test_b": true}'})
+    _, report = project.cli_json("debug")
+    assert "test_b" in json.dumps(report) and "test_a" not in json.dumps(report)
+
+
+def test_one_of_several_tasks_is_opened_alone_and_stands_under_the_call_that_made_it(project):
+    code = """
+        import asyncio
+        async def send(batch):
+            await asyncio.sleep(0)
+            return len(batch)
+        async def send_all(batches):
+            return sum(await asyncio.gather(*(send(batch) for batch in batches)))
+        print(asyncio.run(send_all(["a", "bb", "ccc"])))
+    """
+    printed = project.write({"s.py": code}).cli("run", "--call", "send#2", "--", "s.py").stdout
+    assert "send(batch='bb')" in printed and "send(batch='ccc')" not in printed
+    assert "send_all › send" in printed
+
+
 def test_several_bugs_are_each_traced_and_mended_together(project):
     status, report = project.write(TWO_BUGS).cli_json("debug", "--apply")
     assert [(one["file"], one["trace"][0]["function"]) for one in report["findings"]] == [

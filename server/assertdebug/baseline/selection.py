@@ -45,9 +45,13 @@ async def run_selection(
     run.remarks.progress(f"Running {named[0].rpartition('::')[2]}" if is_one_test else "Running the tests")
     job = Job(examples, search=Search(files, arguments, hints=hints), calls=is_one_test)
     batch = await _execute(run, job)
-    # Recording takes time and stack, and the order of tests can hide a failure.
-    is_doubtful = any(one.is_slow_to_fail for one in batch.results) if job.calls else bool(hints)
-    if is_doubtful and (job.calls or not any(result.failure for result in batch.results)) and not run.budget.spent:
+    # Recording takes time and stack, and the order of tests can hide a failure or cause one.
+    if job.calls:
+        is_doubtful = any(one.is_slow_to_fail for one in batch.results)
+    else:
+        moved = [result for result in batch.results if result.case.id.startswith(hints)] or batch.results
+        is_doubtful = bool(hints) and not any(result.failure for result in moved)
+    if is_doubtful and not run.budget.spent:
         batch = await _execute(run, Job(examples, search=Search(files, arguments)))
     return _selection(run, files, batch)
 

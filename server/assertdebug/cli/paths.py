@@ -19,8 +19,9 @@ def parse_function(text: str) -> tuple[Path, str | int]:
         return Path(by_line[1]), int(by_line[2])
     if by_name := re.fullmatch(r"(.+?)::([\w.:]+)", text):
         return Path(by_name[1]), by_name[2].replace("::", ".")
+    tests = " For a file or a folder of tests, write --test before it." if Path(text).exists() else ""
     raise RunError(
-        f"{text} does not name a function.", "Write FILE::QUALNAME, such as cart.py::Cart.total, or FILE:LINE."
+        f"{text} does not name a function.", f"Write FILE::QUALNAME, such as cart.py::Cart.total, or FILE:LINE.{tests}"
     )
 
 

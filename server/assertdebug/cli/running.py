@@ -78,7 +78,7 @@ def _converse(entry: Entry, request: Request, terminal: "Terminal | None") -> Re
 
 def _about(report: Report, request: Request) -> Request:
     """A run that starts elsewhere asks about the function that it blames."""
-    target = next((cause.target for cause in report.causes if cause.question), report.target)
+    target = report.question.function if report.question else None
     return replace(request, start=StartAtFunction(target.source, target.line)) if target else request
 
 

@@ -47,9 +47,8 @@ def opening_command(case: Case, arguments: argparse.Namespace, options: str) -> 
     """What to type to do something with one of the case's calls."""
     python = ["--python", arguments.python] if arguments.python else []
     if case.command:
-        return f"assertdebug run {shlex.join(python)} {options} -- {shlex.join(case.command.arguments)}".replace(
-            "run  ", "run "
-        )
+        words = ["assertdebug run", *map(shlex.quote, python), options, "--", shlex.join(case.command.arguments)]
+        return " ".join(words) + "  # with the same standard input" * bool(case.command.stdin)
     if case.is_a_test and case.location:
         file = os.path.relpath(case.location.path)
         words = ["--test", "::".join([file, *case.id.split("::", 1)[1:]])]

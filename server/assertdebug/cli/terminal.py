@@ -163,7 +163,7 @@ class Terminal(Listener):
             self._out.print()
         last = next((one for one in reversed(report.findings) if one.calls), None)
         if last and last.calls and len({call.code for call in last.calls.calls}) > 2:
-            self._calls(last.case, last.calls, last.shown_call, _SHOWN_CALLS)
+            self._calls(last.case, last.calls, last.shown_call, _SHOWN_CALLS, [one.function for one in report.suspects])
         if report.suspects and not any(fix.preferred for fix in report.fixes):
             self._suspects(report)
 
@@ -177,7 +177,7 @@ class Terminal(Listener):
                 self._line(f"Most suspicious: {place}, in {one.function}: {one.reason}")
         self._out.print()
 
-    def _calls(self, case: Case, tree: CallTree, shown: int | None, count: int) -> None:
+    def _calls(self, case: Case, tree: CallTree, shown: int | None, count: int, suspects: Sequence[str]) -> None:
         calls = nearest(tree, shown, count)
         self._line(f"Calls{f' ({len(calls)} of {tree.total:,})' * (len(calls) < tree.total)}:")
         for depth, call in outlined(tree, calls):
@@ -187,7 +187,9 @@ class Terminal(Listener):
                 "" if call.number == shown else "dim",
             )
         others = [call for call in calls if call.function != TOP_LEVEL and call.number != shown]
-        if others and (command := opening_command(case, self._arguments, f"--call {label_of(others[-1])}")):
+        suspected = (call for name in suspects for call in reversed(others) if call.function == name)
+        other = next(suspected, others[-1]) if others else None
+        if other and (command := opening_command(case, self._arguments, f"--call {label_of(other)}")):
             self._line(f"Open one with: {command}")
         self._out.print()
 
@@ -197,10 +199,9 @@ class Terminal(Listener):
             self._line("It printed:" if len(lines) <= _SHOWN_OUTPUT else "The end of what it printed:")
             self._line("".join(f"  {line}\n" for line in lines[-_SHOWN_OUTPUT:]), "dim")
         if called := [call for call in ended.calls.calls if call.function != TOP_LEVEL]:
-            self._calls(ended.case, ended.calls, None, _SHOWN_CALLS_OF_A_SCRIPT)
-            command = opening_command(
-                ended.case, self._arguments, f"--call {label_of(called[0])} --should-return VALUE"
-            )
+            self._calls(ended.case, ended.calls, None, _SHOWN_CALLS_OF_A_SCRIPT, ())
+            telling = next((call for call in called if call.returned not in (None, "None")), called[0])
+            command = opening_command(ended.case, self._arguments, f"--call {label_of(telling)} --should-return VALUE")
             self._line(f"If a result is wrong, say what it should be: {command}\n")
 
     def _tree(self, node: TreeNode, depth: int) -> None:
@@ -267,12 +268,15 @@ def _conclusion(report: Report, applied: bool, arguments: argparse.Namespace) ->
         )
     if report.question:
         example = report.question.answered(report.question.options[0]).code
-        about = next((cause.target for cause in report.causes if cause.question), None)
+        about = report.question.function if report.causes or report.question.function != report.target else None
         function = f"assertdebug debug {os.path.relpath(about.path)}::{about.qualname} " if about else ""
         return f"{question_text(report.question)} Answer with an example, such as {function}--example {example!r}."
     if report.fixes:
         unapplied = ", so none was applied" if arguments.apply else ""
-        return f"The evidence singles out no edit{unapplied}. Add a test or an --example that decides."
+        needs_time = any(warning.startswith("The budget") for warning in report.warnings)
+        example = "" if report.causes else " or an --example"
+        next_step = "Raise the budget, or add" if needs_time else "Add"
+        return f"The evidence singles out no edit{unapplied}. {next_step} a test{example} that decides."
     if arguments.call and arguments.should_return is None:
         return "No fix was sought, as --call only shows."
     if arguments.command not in ("debug", "run"):

@@ -82,9 +82,10 @@ class Debugging:
             return
         case = question.answered(answer)
         # An example runs in the module of the start, unless it says otherwise.
-        placed = case if view.launch.is_at_a_function else replace(case, location=Location(view.target.path, 1))
-        await self.debug(view.launch.start, placed)
-        self._editor.later(self._offer_to_save(view.target, case))
+        function = question.function or view.target
+        is_at_home = view.launch.is_at_a_function and function.path == view.target.path
+        await self.debug(view.launch.start, case if is_at_home else replace(case, location=Location(function.path, 1)))
+        self._editor.later(self._offer_to_save(function, case))
 
     async def _offer_to_save(self, target: Target, case: Case) -> None:
         if await self._editor.ask(f"Keep {case.code} as a regression test?", ["Save as a test"]) is not None:

@@ -33,6 +33,6 @@ def origins(target: Target, trace: Trace) -> dict[int, str]:
                 wanted -= written
             wanted |= read_by(statement)
         elif isinstance(statement, ast.If | ast.While):
-            tests.setdefault(statement.lineno, "this test chose the way to the wrong result")
+            tests.setdefault(statement.lineno, "this condition chose the way to the wrong result")
             wanted |= read_by(statement)
     return found | {line: how for line, how in (tests | ending).items() if line not in found}

@@ -135,6 +135,8 @@ class Question:
 
     call: str
     options: tuple[str, ...]
+    function: Target | None = field(default=None, compare=False)
+    """The one that is called, in whose module an answer runs."""
 
     def answered(self, answer: str) -> Case:
         """An answer such as `1, 2` or `a or b` gets the brackets that keep it in one piece."""

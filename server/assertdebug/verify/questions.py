@@ -35,9 +35,8 @@ def best_question(groups: Sequence[Group], sample: Sample) -> Question | None:
                 options.setdefault(_result(outcomes[at]), text)
         split = 1 - sum((weight / sum(weights.values())) ** 2 for weight in weights.values())
         if len(weights) > 1 and options and set(options.values()) != {"None"}:
-            found.append(
-                (split * (1 if len(options) > 1 else 0.5), Question(call, tuple(options.values())[:MAX_OPTIONS]))
-            )
+            question = Question(call, tuple(options.values())[:MAX_OPTIONS], sample.function)
+            found.append((split * (1 if len(options) > 1 else 0.5), question))
     best = max((split for split, _ in found), default=0.0)
     return next((question for split, question in found if split >= 0.9 * best), None)
 

@@ -128,10 +128,12 @@ class _Reading:
         if not (before and before.failure) or (before.is_stopped and case not in self._baseline.results):
             return CaseVerdict(case, "passes", result, gap)
         # The guard can hide a failure, as by refusing the very deletion that the test complains of.
-        if case in self._baseline.results and (result.refusals or case in self._baseline.order_dependent):
+        # Or it stops a command on the way to its crash, and then only an edit that skips that work ends well.
+        is_in_doubt = result.refusals or case in self._baseline.order_dependent or case.command
+        if case in self._baseline.results and is_in_doubt:
             if self._wants(1) or unchanged[0] is None:
                 return CaseVerdict(case, "not_run", gap="time")
-            if not unchanged[0].failure:
+            if not unchanged[0].failure or (case.command and unchanged[0].failure.kind == "blocked"):
                 return CaseVerdict(case, "not_run", unchanged[0], "guard")
         return CaseVerdict(case, "mended", result, gap)
 

@@ -4,6 +4,7 @@ import _thread
 import inspect
 import sys
 from collections.abc import Callable
+from contextvars import ContextVar
 from types import CodeType, FrameType
 from typing import Any, Literal
 
@@ -33,6 +34,11 @@ class _Call:
         self.lines: dict[int, None] = {}
         self.objects: dict[str, Any] = {}
         self.yields: list[str] = []
+        self.outer_coroutine: _Call | None = None
+
+
+_COROUTINE: ContextVar[_Call | None] = ContextVar("assertdebug", default=None)
+"""The innermost one under way. A new task inherits it from the one that made the task."""
 
 
 class _Function:
@@ -145,6 +151,9 @@ class CallRecorder:
         if function.code.co_name == "<module>" and frame.f_globals.get("__name__") != "__main__":
             self.importing = self.importing or (None if function.path.startswith("<") else frame)
         parent, line = self._caller(frame.f_back)
+        is_coroutine = function.code.co_flags & inspect.CO_COROUTINE
+        if is_coroutine and not (parent and parent.function.code.co_flags & _IS_ASYNC) and (maker := self._maker()):
+            parent, line = maker, next(reversed(maker.lines), 0)
         is_apart = parent is None and not platform_calls.is_main_thread()
         if is_apart:  # The main thread is waiting for it, as a rule.
             parent, line = self._caller(sys._current_frames().get(platform_calls.MAIN_THREAD))
@@ -167,7 +176,15 @@ class CallRecorder:
         call.objects = {name: value for name, value in arguments.items() if type(value) not in _UNCHANGING}
         self._live[id(frame)] = call
         function.live.append(call)
+        if is_coroutine:
+            call.outer_coroutine = _COROUTINE.get()
+            _COROUTINE.set(call)
         self._spend(began)
+
+    def _maker(self) -> _Call | None:
+        """The coroutine that made the current task, if it belongs to this recording."""
+        call = _COROUTINE.get()
+        return call if call and self._calls[call.number : call.number + 1] == [call] else None
 
     def _spend(self, began: float) -> None:
         self._seconds += perf_counter() - began
@@ -199,6 +216,8 @@ class CallRecorder:
         began, data = perf_counter(), call.data
         self._live.pop(id(frame), None)
         function.live.remove(call)
+        if _COROUTINE.get() is call:
+            _COROUTINE.set(call.outer_coroutine)
         if ending == "returned":
             data["returned"] = render(value)
         elif not isinstance(value, GeneratorExit):

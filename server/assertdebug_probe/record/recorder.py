@@ -209,7 +209,8 @@ class Recorder:
 
     def leave(self) -> None:
         self._depth = self._depth - 1 if self._depth else 0
-        if self._live and (activation := self._live.pop(frame := _getframe(1), None)):
+        activation = self._live.pop(frame := _getframe(1), None) if self._live else None
+        if activation:
             activation.ended = True
             if activation.visit:
                 activation.visit.after = self._snapshot(frame)
@@ -217,6 +218,8 @@ class Recorder:
         self._named = None
         if self._only_call and self._only_call is _getframe(1):
             self._finished = self.finish()
+            if activation:
+                self._finished.keep_only(activation)
         if self.on_idle and not self._depth:
             self.on_idle()
 

@@ -71,6 +71,21 @@ class Recording:
         self.path_digest = 0
         self.last_return: tuple[FrameType, int] | None = None
 
+    def keep_only(self, call: Activation) -> None:
+        """Other tasks and threads may have run the function meanwhile."""
+
+        def is_under(activation: Activation | None) -> bool:
+            while activation and activation is not call:
+                activation = activation.parent
+            return activation is call
+
+        if len(self.visits) == self.total:
+            under = {activation: is_under(activation) for activation in {one.activation for one in self.visits}}
+            self.visits = [visit for visit in self.visits if under[visit.activation]]
+            for index, visit in enumerate(self.visits):
+                visit.index = index
+            self.total = len(self.visits)
+
     def to_wire(self, each_end: int | None = None) -> events.Trace:
         """Each snapshot is sent once, and steps refer to it by number."""
         visits = self._kept(each_end)

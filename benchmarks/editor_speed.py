@@ -29,7 +29,7 @@ async def click_to_diagnostic(root: Path, file: str, qualname: str, python: str,
     async with LspClient(root.resolve(), settings=lambda _: {"python": python}) as editor:
         editor.edit(path)
         for _ in range(clicks):
-            await _until_idle(editor)
+            await until_idle(editor)
             editor.progress.clear()
             started = time.perf_counter()
             run = asyncio.ensure_future(editor.execute("debug", uri=path.as_uri(), line=line))
@@ -68,7 +68,7 @@ async def response_times(lines: int = 10_000, samples: int = 100) -> dict[str, l
                     await timed(f"hover, {when}", editor.ask_at("hover", path, line))
                 await asyncio.sleep(0.02)
 
-            await _until_idle(editor)
+            await until_idle(editor)
             for _ in range(samples):
                 await sample("at rest")
             for number in range(samples):
@@ -93,7 +93,7 @@ async def memory_over_runs(runs: int = 200) -> list[float]:
                 editor.edit(path, EXAMPLE.replace("longest_streak", f"streak_{number}"))
                 await editor.debug(path, "best = streak")
                 assert editor.failures(path), editor.messages
-                await _until_idle(editor)
+                await until_idle(editor)
                 megabytes.append(sum(process.memory_info().rss for process in _family(editor)) / 1e6)
     return megabytes
 
@@ -103,7 +103,7 @@ def _family(editor: LspClient) -> list[psutil.Process]:
     return [server, *server.children(recursive=True)]
 
 
-async def _until_idle(editor: LspClient) -> None:
+async def until_idle(editor: LspClient) -> None:
     before, used = None, -1.0
     while used != before:
         await asyncio.sleep(0.15)

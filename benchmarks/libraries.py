@@ -17,7 +17,9 @@ from functools import cache as once
 from pathlib import Path
 from typing import Any, TypeVar
 
-from assertdebug.bench.cache import Cache, default_cache_folder, digest
+from assertdebug.bench.cache import Cache
+from assertdebug.source.user_cache import digest
+from assertdebug.source.user_cache import default_cache_folder
 
 DEFAULT_CACHE = default_cache_folder() / "real-bugs"
 SUITE_TIMEOUT_SECONDS = 3600

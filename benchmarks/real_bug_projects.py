@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from assertdebug.bench.cache import digest
+from assertdebug.source.user_cache import digest
 from benchmarks.libraries import PreparationError, TooSlowError, observe, remembered, run_pytest, suite_outcomes
 from benchmarks.real_bug_checkouts import Checkout, Releases, check_out, level_times, scratch_checkout
 from benchmarks.real_bug_places import Extent, Place, extents

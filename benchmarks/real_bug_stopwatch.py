@@ -2,7 +2,8 @@
 
 Usage: real_bug_stopwatch.py NOTE {stop,go-on} ARGUMENT...
 
-NOTE gets the time by `time.monotonic`, which processes share, and the suspects. With `stop`, the run ends there.
+NOTE gets the time by `time.monotonic`, which processes share, and the suspects; and later the time of the first
+fix. With `stop`, the run ends there.
 """
 
 import asyncio
@@ -24,12 +25,19 @@ class Stopwatch(Listener):
     def __init__(self, note: Path, then: Callable[[], object]) -> None:
         self.first: Report | None = None
         self._note, self._then = note, then
+        self._noted: dict[str, object] = {}
 
     def report(self, report: Report) -> None:
         if report.suspects and self.first is None:
             at, self.first = time.monotonic(), report
-            self._note.write_text(json.dumps({"at": at, "suspects": report_json(report)["suspects"]}))
+            self._write(at=at, suspects=report_json(report)["suspects"])
             self._then()
+        if report.fixes and "fix_at" not in self._noted:
+            self._write(fix_at=time.monotonic())
+
+    def _write(self, **noted: object) -> None:
+        self._noted |= noted
+        self._note.write_text(json.dumps(self._noted))
 
 
 async def watched(

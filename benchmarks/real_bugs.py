@@ -88,7 +88,7 @@ def main() -> int:
             continue
         if options.prepare:
             line = f"{len(project.failing)} failing in {project.root}"
-        elif (start := _start(bug, project, options.given_function)) is None:
+        elif (start := start_of(bug, project, options.given_function)) is None:
             line = "skipped: the fault is in no function"
         else:
             result = judge(project, _run(bug, project, start, options), coverage)
@@ -115,7 +115,7 @@ def _parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def _start(bug: Bug, project: Project, given_function: bool) -> list[str] | None:
+def start_of(bug: Bug, project: Project, given_function: bool) -> list[str] | None:
     """What the product is told. Of two faulty functions it is given the first."""
     if not given_function:
         return ["--test", bug.test]
@@ -124,39 +124,42 @@ def _start(bug: Bug, project: Project, given_function: bool) -> list[str] | None
 
 
 def _run(bug: Bug, project: Project, start: list[str], options: argparse.Namespace) -> dict[str, Any]:
-    """What `_debug` gives, and the time of plain pytest. It is also saved beside the project."""
+    """What `debug` gives, and the time of plain pytest. It is also saved beside the project."""
     given = "function" if options.given_function else "test"
     until = "-first-suspects" if options.first_suspects else ""
     saved = project.root.with_name(f"report-from-{given}-{options.budget:g}s{until}.json")
     if options.resume and saved.exists() and (earlier := json.loads(saved.read_text()))["version"] == FORMAT_VERSION:
         return dict(earlier)
-    # The first run writes the bytecode that a developer's checkout would have.
-    plain = min(_time_pytest(project, bug.test.partition("::")[0]) for _ in range(2))
-    outcome = _debug(project, start, options.budget, options.first_suspects)
+    plain = time_pytest(project, bug.test.partition("::")[0])
+    outcome = debug(project, start, options.budget, options.first_suspects)
     run = {"version": FORMAT_VERSION, "pytest_seconds": plain, **outcome}
     saved.write_text(json.dumps(run, indent=1))
     return run
 
 
-def _time_pytest(project: Project, file: str) -> float:
-    started = time.monotonic()
-    run_pytest(project.root, project.python, [file], SUITE_SECONDS)
-    return time.monotonic() - started
+def time_pytest(project: Project, tests: str) -> float:
+    """The better of two runs. The first writes the bytecode that a developer's checkout would have."""
+
+    def once() -> float:
+        started = time.monotonic()
+        run_pytest(project.root, project.python, [tests], SUITE_SECONDS)
+        return time.monotonic() - started
+
+    return min(once(), once())
 
 
-def _debug(project: Project, start: list[str], budget: float, stop: bool) -> dict[str, Any]:
-    """The product's JSON `report` and its `seconds`, and the `first` suspects with theirs, if any came."""
+def debug(project: Project, start: list[str], budget: float, stop: bool) -> dict[str, Any]:
+    """The product's JSON `report` and its `seconds`, and the `first` suspects with theirs, if any came; and so on."""
     options = ["--json", "--budget", f"{budget:g}", "--no-model", "--python", str(project.python)]
     with tempfile.TemporaryDirectory() as folder:
         note = Path(folder, "first.json")
-        command = [*offline(), sys.executable, str(STOPWATCH), str(note), "stop" if stop else "go-on"]
+        command = [*offline(), "env", f"XDG_CACHE_HOME={folder}", sys.executable, str(STOPWATCH), str(note), "stop" if stop else "go-on"]
         started = time.monotonic()
         report = _report_of([*command, "debug", *start, *options], project.root, budget)
-        seconds, first = time.monotonic() - started, None
-        if note.exists():
-            noted = json.loads(note.read_text())
-            first = {"seconds": noted["at"] - started, "suspects": noted["suspects"]}
-    return {"stopped": stop, "first": first, "seconds": seconds, "report": report}
+        seconds, noted = time.monotonic() - started, json.loads(note.read_text()) if note.exists() else {}
+    first = {"seconds": noted["at"] - started, "suspects": noted["suspects"]} if "at" in noted else None
+    fix = noted["fix_at"] - started if "fix_at" in noted else None
+    return {"stopped": stop, "first": first, "first_fix": fix, "seconds": seconds, "report": report}
 
 
 def _report_of(command: list[str], root: Path, budget: float) -> dict[str, Any]:

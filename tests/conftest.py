@@ -17,9 +17,10 @@ def project(tmp_path):
 
 
 @pytest.fixture(autouse=True)
-def plain_surroundings(monkeypatch):
+def plain_surroundings(monkeypatch, tmp_path_factory):
     """A developer's own model stays out of the tests, and so do our pytest plugins, which slow every child down."""
     for name in list(os.environ):
         if name.startswith(("ASSERTDEBUG_", "OPENAI_", "AZURE_OPENAI_")) or name == "FORCE_COLOR":
             monkeypatch.delenv(name)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")

@@ -1,6 +1,7 @@
 """Opens a run, holds it to its budget, and builds its report. No stage reads the report."""
 
 import asyncio
+import contextlib
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import Any
@@ -16,8 +17,12 @@ from assertdebug.values.errors import RunError
 from assertdebug.values.report import Finding, Fix, Report
 from assertdebug.values.settings import Budget
 from assertdebug.values.summing import summed_up
+from assertdebug.values.text import Location
+from assertdebug.values.warmth import Warmth
 from assertdebug.workspace.interpreter import find_interpreter
 from assertdebug.workspace.process import remove_stale_scratch
+from assertdebug.workspace.warm import WarmProcesses
+from assertdebug.workspace.warm_address import keeping_warm
 from assertdebug.workspace.workspace import Overlay, Workspace
 
 _SECONDS_TO_REPORT = 0.5
@@ -60,6 +65,9 @@ class Reporter(Remarks):
 
     def progress(self, message: str) -> None:
         self._listener.progress(message)
+
+    def failed(self, place: Location | None, message: str) -> None:
+        self._listener.failed(place, message)
 
     def checked(self, message: str) -> None:
         self._report = replace(self._report, checked=(*self._report.checked, message))
@@ -105,13 +113,15 @@ class _Relay(Listener):
 Command = Callable[[Run, Target, Reporter], Awaitable[None]]
 
 
-def open_workspace(request: Request) -> Workspace:
+def open_workspace(request: Request, warmth: Warmth | None = None) -> Workspace:
     start = request.start
     project = locate_project(start.source, request.folder)
     overlays = {text.path: Overlay(text, "user") for text in request.buffers}
     overlays[start.source.path] = Overlay(start.source, start.origin)
     python = find_interpreter(project.root, request.settings.python).path
-    return Workspace(python, project, start.source.path, request.settings, overlays, request.tests)
+    unsaved = {str(path): overlay.source.text for path, overlay in overlays.items()}
+    warm = WarmProcesses(warmth, unsaved) if warmth and request.settings.warm_processes else None
+    return Workspace(python, project, start.source.path, request.settings, overlays, request.tests, warm)
 
 
 async def perform(request: Request, listener: Listener | None, command: Command) -> Report:
@@ -137,9 +147,10 @@ async def perform_anywhere(
 
     async def work() -> None:
         remove_stale_scratch()
-        workspace = open_workspace(request)
-        reporter.record(root=workspace.project.root, python=workspace.python)
-        await command(Run(workspace, budget, reporter, asker, request.expect, request.dismissed), reporter)
+        with contextlib.nullcontext(request.warmth) if request.warmth else keeping_warm() as warmth:
+            workspace = open_workspace(request, warmth)
+            reporter.record(root=workspace.project.root, python=workspace.python)
+            await command(Run(workspace, budget, reporter, asker, request.expect, request.dismissed), reporter)
 
     try:
         has_ended = await _within(Budget(budget.deadline + 2 * _SECONDS_TO_REPORT), listener, work)

@@ -9,7 +9,8 @@ from assertdebug.values.cases import Case
 from assertdebug.values.code import Target
 from assertdebug.values.report import Report
 from assertdebug.values.settings import Settings
-from assertdebug.values.text import SourceText, TextOrigin
+from assertdebug.values.text import Location, SourceText, TextOrigin
+from assertdebug.values.warmth import Warmth
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,8 @@ class Request:
     expect: str = ""
     dismissed: frozenset[str] = frozenset()
     """Expressions of assertions, and ids of generated cases, that the user has dismissed."""
+    warmth: Warmth | None = None
+    """From a front end that keeps the warm processes. Otherwise the run keeps its own."""
 
     @property
     def function(self) -> Target:
@@ -87,6 +90,9 @@ class Listener:
 
     def progress(self, message: str) -> None:
         """What the run is doing now."""
+
+    def failed(self, place: Location | None, message: str) -> None:
+        """The first failure, as soon as it is seen. Its finding follows once there is a suspect."""
 
     def report(self, report: Report) -> None:
         """All that is known so far; called whenever a finding or a fix arrives."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from assertdebug.llm.asker import Asker, Variable
 from assertdebug.llm.model import ModelError
 from assertdebug.values.settings import Budget
+from assertdebug.values.text import Location
 from assertdebug.workspace.workspace import Workspace
 
 
@@ -14,6 +15,9 @@ class Remarks:
 
     def progress(self, message: str) -> None:
         """What the stage is doing now."""
+
+    def failed(self, place: Location | None, message: str) -> None:
+        """The first failure that it has seen."""
 
     def checked(self, message: str) -> None:
         """What it has tried."""

@@ -19,5 +19,10 @@ if __name__ == "__main__":
     sys.modules[spec.name] = importlib.util.module_from_spec(spec)
 
     from assertdebug_probe.main import main
+    from assertdebug_probe.protocol.warm import WARM_OPTION
 
+    if sys.argv[1:2] == [WARM_OPTION]:
+        from assertdebug_probe.warm.parent import WarmParent
+
+        WarmParent(int(sys.argv[2]), int(sys.argv[3]), sys.argv[4]).serve()
     main()

@@ -49,6 +49,7 @@ def main() -> None:
     with contextlib.suppress(Stopped), context.watchdog.limit(2):
         atexit._run_exitfuncs()
     context.report_outside_cases()
+    context.report_imports()
     wire.send({"event": "done"})
     while True:  # Until the server closes the line; then the user's threads and children end too.
         time.sleep(1)

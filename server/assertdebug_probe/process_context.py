@@ -11,6 +11,7 @@ from assertdebug_probe.host.import_clock import ImportClock
 from assertdebug_probe.host.marks import Marks
 from assertdebug_probe.host.places import Places
 from assertdebug_probe.host.wire import Wire
+from assertdebug_probe.load.lessons import take_lesson
 from assertdebug_probe.load.new_files import show_new_files
 from assertdebug_probe.load.overlay import Overlay
 from assertdebug_probe.load.reruns import Reruns
@@ -46,6 +47,11 @@ class Context:
     def report_outside_cases(self) -> None:
         if any((activity := self.activity.take()).values()):
             self.wire.send({"event": "outside_cases", "activity": activity})
+
+    def report_imports(self) -> None:
+        """A warm process is not guarded, so it imports only what the user's own code has asked for."""
+        if not self.setup["guard"] and (lesson := take_lesson(self.imports, self.places, self.overlay.sources)):
+            self.wire.send({"event": "imported", "lesson": lesson})
 
     def module(self, path: str) -> ModuleType:
         """One of the set-up's modules."""

@@ -1,15 +1,13 @@
 """Runs the tests that the user has selected, or all of them, to see which fail."""
 
-import contextlib
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from assertdebug.baseline.obstacles import Hindrances
-from assertdebug.present.wording import counted, listed
+from assertdebug.present.wording import counted, first_word_of, listed
 from assertdebug.run import Run
-from assertdebug.source.discovery import is_test_file
+from assertdebug.source.discovery import is_test_file, last_failures
 from assertdebug.values.baseline import SuiteFiles
 from assertdebug.values.calls import CallTree
 from assertdebug.values.cases import Case, CaseResult, Failure
@@ -19,7 +17,6 @@ from assertdebug.workspace.job import Batch, Job, Search
 
 _SHARE_OF_A_FRUITLESS_RUN = 0.9
 _SHARE_ONCE_A_TEST_FAILS = 0.25
-_MAX_HINTS = 100
 
 
 @dataclass(frozen=True)
@@ -41,7 +38,7 @@ async def run_selection(
     if files.only and not named:
         arguments = tuple(map(str, files.every))
     is_one_test = len(named) == 1 and "::" in named[0]
-    hints = () if is_one_test else _last_failures(run.workspace.project.root)
+    hints = () if is_one_test else last_failures(run.workspace.project.root)
     run.remarks.progress(f"Running {named[0].rpartition('::')[2]}" if is_one_test else "Running the tests")
     job = Job(examples, search=Search(files, arguments, hints=hints), calls=is_one_test)
     batch = await _execute(run, job)
@@ -81,6 +78,10 @@ async def _execute(run: Run, job: Job) -> Batch:
 
     def heard(result: CaseResult) -> None:
         nonlocal budget
+        hints = job.search.hints if job.search else ()
+        is_certain = not result.is_slow_to_fail and (not hints or result.case.id.startswith(hints))
+        if result.failure and result.case.is_a_test and is_certain and budget is not fruitful:
+            run.remarks.failed(result.failure.place, first_word_of(result.case, result.failure))
         budget = fruitful if result.failure else budget
 
     batch = await run.workspace.execute(job, lambda: budget, heard)
@@ -91,13 +92,6 @@ async def _execute(run: Run, job: Job) -> Batch:
             again = await run.workspace.with_case_timeout(seconds).execute(Job(stopped), run.budget.share(0.5))
             batch.results = [again.result_of(one.case) or one for one in batch.results]
     return batch
-
-
-def _last_failures(root: Path) -> tuple[str, ...]:
-    """As pytest's own cache has them."""
-    with contextlib.suppress(OSError, ValueError, TypeError):
-        return tuple(map(str, json.loads((root / ".pytest_cache/v/cache/lastfailed").read_bytes())))[:_MAX_HINTS]
-    return ()
 
 
 def _selection(run: Run, files: SuiteFiles, batch: Batch) -> Selection:

@@ -30,10 +30,14 @@ async def steadied(run: Run, baseline: Baseline) -> Baseline:
     for name, failure in batch.import_failures.items():
         if failure.refusal:
             run.remarks.warn(guard_warning([name], failure.refusal))
+    refused = {one.case for one in batch.results if one.refusals}
     suspects = [one for one in batch.results if one.refusals or one.status != baseline.results[one.case].status]
     if not suspects:
         return baseline
-    flaky, dependent = await _unsteady_among(run.share(0.25), baseline, {result.case for result in suspects})
+    # Each unguarded run does again what the guard has refused. A test that passes is not worth that.
+    spared = {case for case in refused if case.command or not baseline.results[case].failure}
+    unsure = {result.case for result in suspects} - spared
+    flaky, dependent = await _unsteady_among(run.share(0.25), baseline.without(spared), unsure, refused)
     for case in flaky:
         run.remarks.warn(
             f"{listed([case.id])} is flaky: it both passes and fails on the same code. "
@@ -43,25 +47,31 @@ async def steadied(run: Run, baseline: Baseline) -> Baseline:
         if baseline.results[case].failure:
             run.remarks.warn(f"{listed([case.id])} is flaky, or fails only after other tests. It proves no fix.")
     # A refusal that the code swallows, and that changes no result, is in nobody's way.
-    changed = (one for one in suspects if _ending(one) != _ending(baseline.results[one.case]))
-    refused = {one.case.id: one.refusals[0] for one in changed if one.failure and one.refusals}
-    if refused:
-        run.remarks.warn(guard_warning(list(refused), next(iter(refused.values()))))
+    changed = [one for one in suspects if one.refusals and _ending(one) != _ending(baseline.results[one.case])]
+    if stopped := {one.case.id: one.refusals[0] for one in changed if one.failure}:
+        run.remarks.warn(guard_warning(list(stopped), next(iter(stopped.values()))))
     passing_alone = {one.case for one in batch.results[: len(cases)] if one in suspects and not one.failure}
     return replace(
-        baseline.without([*flaky, *dependent]), flaky=frozenset(flaky), order_dependent=frozenset(passing_alone)
+        baseline.without([*flaky, *dependent]),
+        flaky=frozenset(flaky),
+        order_dependent=frozenset(passing_alone),
+        with_effects=frozenset(one.case for one in changed),
     )
 
 
-async def _unsteady_among(run: Run, baseline: Baseline, suspects: set[Case]) -> tuple[list[Case], list[Case]]:
+async def _unsteady_among(run: Run, baseline: Baseline, suspects: set[Case], refused: set[Case]) -> tuple[list[Case], list[Case]]:
     """Those that differ between identical runs; and those that always differ without the rest of the suite."""
+    if not suspects:
+        return [], []
     run.remarks.progress("Checking for flaky tests")
     cases = baseline.cases[: max(map(baseline.cases.index, suspects)) + 1]
     wanted = [case for case in cases if case in suspects or not baseline.results[case].failure]
     seen: dict[Case, set[str]] = {case: set() for case in cases if case in suspects}
     for _ in range(_FRESH_RUNS):
-        if run.budget.spent or all(len(statuses) > 1 for statuses in seen.values()):
+        confirmed = {case for case in refused if seen.get(case) == {"failed"}}
+        if run.budget.spent or all(len(statuses) > 1 or case in confirmed for case, statuses in seen.items()):
             break
+        wanted = [case for case in wanted if case not in confirmed]
         for result in await run.workspace.run(wanted, run.budget):
             seen.get(result.case, set()).add(result.status)
     flaky = [case for case, statuses in seen.items() if len(statuses) > 1]

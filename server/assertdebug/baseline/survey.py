@@ -1,8 +1,9 @@
 """Finds the cases that reach the function, and runs them on the unchanged code."""
 
 import ast
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from assertdebug.baseline.crashed_import import may_have_crashed, run_import
 from assertdebug.baseline.doubts import Doubts, SecondLook, second_look
@@ -10,15 +11,15 @@ from assertdebug.baseline.obstacles import Obstacles
 from assertdebug.baseline.relevance import Relevance
 from assertdebug.present.wording import counted, tests_named
 from assertdebug.run import Run
-from assertdebug.source.discovery import find_doctests, find_suite_files
+from assertdebug.source.discovery import find_doctests, find_suite_files, last_failures
 from assertdebug.values.baseline import Baseline, SuiteFiles
 from assertdebug.values.cases import Case, CaseResult, Failure
 from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError
 from assertdebug.workspace.job import Batch, Fingerprint, Job, Search
+from assertdebug.workspace.reach_map import ReachMap, file_of, is_large
 from assertdebug.workspace.workspace import Workspace
 
-_LARGE_SUITE_FILES = 150
 _SHARE_OF_A_FRUITLESS_SEARCH = 0.8
 _SHARE_ONCE_A_CASE_FAILS = 0.35
 _SHARE_OF_THE_CHOSEN = 0.15
@@ -129,11 +130,41 @@ class _Surveyor:
                 await self._execute(cases, None)
             return
         progress(f"Looking for tests that reach {self._function.qualname}")
-        if files.likely and (files.only or len(files.every) > _LARGE_SUITE_FILES):
-            await self._execute(cases, Search(files, tuple(map(str, files.likely)), self._done()))
-            cases = ()
-        if not files.only:
+        if is_large(files) and not workspace.pytest_arguments:
+            await self._run_large_suite(cases)
+        elif not files.only:
             await self._execute(cases, Search(files, (), self._done()))
+        elif files.likely:
+            await self._execute(cases, Search(files, tuple(map(str, files.likely)), self._done()))
+
+    async def _run_large_suite(self, cases: tuple[Case, ...]) -> None:
+        """The likeliest files have a process of their own, so that a failure there waits for no other collection."""
+        workspace, files = self._run.workspace, self._sought
+        known, every = ReachMap(workspace, self._function, files), frozenset(files.every)
+        failed = [workspace.project.root / name.partition("::")[0] for name in last_failures(workspace.project.root)]
+        named = files.naming or files.likely
+        first = [*(path for path in failed if path in named), *named, *sorted(known.reaching), *failed]
+        apart = dict(known.apart)
+
+        async def run(order: Iterable[Path], cases: tuple[Case, ...] = ()) -> None:
+            earlier = [result.case for batch in self._batches for result in batch.results]
+            likely = tuple(dict.fromkeys(path for path in order if path in every))
+            search = Search(replace(files, likely=likely), (), self._done(), skipping=every.difference(likely))
+            await self._execute(cases, search)
+            known.learn(self._batches[-1], False, set(map(file_of, earlier)))
+
+        await run((path for path in first if path not in apart), cases)
+        # With a failure in hand, the least likely go first: what passes before the function has run is apart.
+        unlikely = sorted(every.difference(files.likely))
+        order = [*unlikely, *files.likely] if self._failed else [*files.likely, *unlikely]
+        settled = {*apart, *first}
+        if rest := [path for path in order if path not in settled]:
+            await run(rest)
+        if apart and not any(result.reached for batch in self._batches for result in batch.results):
+            await run(apart)
+        elif apart:
+            left_out = counted(sum(apart.values()), "test")
+            self._run.remarks.checked(f"Left out {left_out} that passed before without reaching {self._function.qualname}")
 
     def _doctests(self) -> list[Case]:
         """Of the whole module, the function's own first."""

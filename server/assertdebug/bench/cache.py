@@ -1,6 +1,5 @@
 """Keeps downloads, scores and model replies on disk. Many processes may share one folder."""
 
-import hashlib
 import json
 import os
 import tempfile
@@ -9,12 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from assertdebug.source.files import write_error
+from assertdebug.source.user_cache import digest
 
 VERSION = 1
-
-
-def default_cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "assertdebug"
 
 
 @dataclass(frozen=True)
@@ -36,10 +32,6 @@ class Cache:
 
     def _entry(self, kind: str, key: object) -> Path:
         return self.path(kind, f"{digest(key)}.json")
-
-
-def digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
 def write_whole(path: Path, content: bytes) -> None:

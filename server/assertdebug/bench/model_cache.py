@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from assertdebug.bench.cache import Cache, digest
+from assertdebug.bench.cache import Cache
+from assertdebug.source.user_cache import digest
 from assertdebug.llm.model import Message, Model, Reply
 
 

@@ -9,7 +9,8 @@ from functools import partial
 from pathlib import Path
 
 from assertdebug.bench import datasets
-from assertdebug.bench.cache import Cache, default_cache_folder
+from assertdebug.bench.cache import Cache
+from assertdebug.source.user_cache import default_cache_folder
 from assertdebug.bench.downloads import locate
 from assertdebug.bench.experiment import Experiment, Setup
 from assertdebug.bench.page import render_page

@@ -1,10 +1,12 @@
 """The commands that run the engine: debug, run, assert, decompose and implement."""
 
 import argparse
+from pathlib import Path
 from typing import Any, get_args
 
 from assertdebug.cli.model_options import add_model_options
 from assertdebug.cli.option_types import seconds
+from assertdebug.head_start import keeping_warm, warm_up_for_tests
 from assertdebug.values.settings import Density
 
 
@@ -62,6 +64,12 @@ def _add(commands: Any, name: str, summary: str) -> argparse.ArgumentParser:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from assertdebug.cli.running import run_command  # The engine is too slow to import for --help.
+    """The engine is too slow to import for --help, and the project's pytest can load meanwhile."""
+    with keeping_warm() as warmth:
+        if warmth and arguments.command == "debug" and not arguments.example:
+            named = (word.partition("::")[0] for word in [*filter(None, [arguments.function]), *arguments.test])
+            path = next((Path(name) for name in named if name.endswith(".py")), Path("any.py"))
+            warm_up_for_tests(warmth, path.resolve(), arguments.python)
+        from assertdebug.cli.running import run_command
 
-    return run_command(arguments)
+        return run_command(arguments, warmth)

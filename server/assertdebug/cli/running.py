@@ -23,6 +23,7 @@ from assertdebug.values.cases import Case
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import Report
 from assertdebug.values.text import Location
+from assertdebug.values.warmth import Warmth
 
 if TYPE_CHECKING:
     from assertdebug.cli.terminal import Terminal
@@ -32,7 +33,7 @@ Entry = Callable[[Request, Listener], Coroutine[None, None, Report]]
 _EXIT_STATUS = {"no_failure": 0, "failure": 1, "error": 2}
 
 
-def run_command(arguments: argparse.Namespace) -> int:
+def run_command(arguments: argparse.Namespace, warmth: Warmth | None) -> int:
     terminal = None
     if not arguments.json:
         from assertdebug.cli.terminal import Terminal
@@ -40,7 +41,7 @@ def run_command(arguments: argparse.Namespace) -> int:
         terminal = Terminal(arguments)
     report, applied = Report("error"), False
     try:
-        report = with_familiar_root(_converse(_entry(arguments), _request(arguments), terminal))
+        report = with_familiar_root(_converse(_entry(arguments), _request(arguments, warmth), terminal))
         chosen = next((fix for fix in report.fixes if fix.preferred), None)
         if arguments.apply and chosen:
             write_changes(chosen.candidate.changes)
@@ -91,7 +92,7 @@ def _entry(arguments: argparse.Namespace) -> Entry:
     return entries.get(arguments.command, api.debug)
 
 
-def _request(arguments: argparse.Namespace) -> Request:
+def _request(arguments: argparse.Namespace, warmth: Warmth | None) -> Request:
     start = start_of(arguments)
     return Request(
         start,
@@ -102,4 +103,5 @@ def _request(arguments: argparse.Namespace) -> Request:
         tests=tuple(map(from_here, arguments.test)),
         examples=tuple(map(Case.example, arguments.example)),
         expect=arguments.expect,
+        warmth=warmth,
     )

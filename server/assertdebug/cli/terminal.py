@@ -31,7 +31,7 @@ from assertdebug.source.files import read_source
 from assertdebug.values.calls import TOP_LEVEL, CallTree
 from assertdebug.values.cases import Case
 from assertdebug.values.report import EndedWell, Finding, Fix, Report, TreeNode
-from assertdebug.values.text import SourceText
+from assertdebug.values.text import Location, SourceText
 from assertdebug.values.trace import Step, Trace
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -76,6 +76,11 @@ class Terminal(Listener):
 
     def progress(self, message: str) -> None:
         self._status.update(_plain(message))
+
+    def failed(self, place: Location | None, message: str) -> None:
+        self._spin(False)
+        self._line(f"{relative_name(place.path, Path.cwd().resolve())}:{place.line}: {message}\n" if place else message)
+        self._spin(True)
 
     def report(self, report: Report) -> None:
         root = with_familiar_root(report).root

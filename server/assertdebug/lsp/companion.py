@@ -11,7 +11,7 @@ import pickle
 import sys
 import threading
 import traceback
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -114,8 +114,8 @@ class Companion:
         self._listening = asyncio.ensure_future(self.channel.listen())
 
     @staticmethod
-    async def start(module: str) -> "Companion":
-        """Runs `module.main()` with our own import path."""
+    async def start(module: str, descriptors: Sequence[int] = ()) -> "Companion":
+        """Runs `module.main()` with our own import path. It inherits the descriptors."""
         flags = ["-I", "-S"] if sys.flags.no_site else ["-I"]
         process = await asyncio.create_subprocess_exec(
             *(sys.executable, *flags, "-c", _START, json.dumps(sys.path), module),
@@ -123,6 +123,7 @@ class Companion:
             stdout=asyncio.subprocess.PIPE,
             # An editor that kills our whole group must not stop the companion from ending its own children.
             start_new_session=True,
+            pass_fds=descriptors,
         )
         return Companion(process)
 

@@ -17,7 +17,7 @@ from assertdebug.request import CallChoice, Listener, Request
 from assertdebug.values.cases import Case
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import Report
-from assertdebug.values.text import FileChange
+from assertdebug.values.text import FileChange, Location
 
 TASKS: dict[str, Callable[[Request, Listener], Awaitable[Report]]] = {
     "debug": api.debug,
@@ -37,6 +37,9 @@ class Services(Listener):
 
     def progress(self, message: str) -> None:
         self._channel.tell("progress", message)
+
+    def failed(self, place: Location | None, message: str) -> None:
+        self.progress(message)
 
     def report(self, report: Report) -> None:
         self._channel.tell("report", report)

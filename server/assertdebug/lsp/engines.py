@@ -11,6 +11,7 @@ from typing import Any
 
 from assertdebug.lsp.companion import Channel, Companion, CompanionError, Handlers
 from assertdebug.values.errors import RunError
+from assertdebug.values.warmth import Warmth
 
 _MODULE = "assertdebug.lsp.engine_main"
 
@@ -31,11 +32,15 @@ class Engine:
 
 
 class Engines:
-    def __init__(self) -> None:
+    """The warm processes that engines start belong to the server, and serve later runs too."""
+
+    def __init__(self, warmth: Warmth | None) -> None:
+        self.warmth = warmth
+        self._descriptors = [warmth.lifeline] if warmth else []
         self._spare: asyncio.Future[Companion] | None = None
 
     def warm_up(self) -> None:
-        self._spare = self._spare or asyncio.ensure_future(Companion.start(_MODULE))
+        self._spare = self._spare or asyncio.ensure_future(Companion.start(_MODULE, self._descriptors))
 
     @asynccontextmanager
     async def fresh(self, handlers: Handlers) -> AsyncIterator[Engine]:
@@ -43,7 +48,7 @@ class Engines:
         spare, self._spare = self._spare, None
         companion = await spare if spare else None
         if not companion or not companion.alive:
-            companion = await Companion.start(_MODULE)
+            companion = await Companion.start(_MODULE, self._descriptors)
         companion.channel.handlers = handlers
         try:
             yield Engine(companion.channel)

@@ -28,11 +28,11 @@ T = TypeVar("T")
 
 
 class Runs:
-    def __init__(self, editor: Editor) -> None:
+    def __init__(self, editor: Editor, engines: Engines) -> None:
         self.editor = editor
         self.results = Results(editor.documents)
         self._publisher = Publisher(editor, self.results)
-        self.engines = Engines()
+        self.engines = engines
         self.notes: defaultdict[Key, Notes] = defaultdict(Notes)
         self.known_cases = KnownCases()
         self._finishing: dict[Result, asyncio.Future[None]] = {}
@@ -196,6 +196,7 @@ class Runs:
             known_cases=self.known_cases.of(start.key),
             expect=notes.expect,
             dismissed=dismissals.of(start.key) if is_a_function else dismissals.under(project_root(path, folder)),
+            warmth=self.engines.warmth,
         )
 
     async def _model(self) -> ModelChoice | None:

@@ -16,11 +16,13 @@ from pygls.protocol import (
 )
 
 from assertdebug import __version__
+from assertdebug.head_start import keeping_warm
 from assertdebug.lsp.actions import code_actions
 from assertdebug.lsp.arguments import Argument
 from assertdebug.lsp.commands import Commands
 from assertdebug.lsp.documents import path_of
 from assertdebug.lsp.editor import Editor
+from assertdebug.lsp.engines import Engines
 from assertdebug.lsp.extension_requests import ExtensionRequests
 from assertdebug.lsp.hovers import hover
 from assertdebug.lsp.inlay_hints import inlay_hints
@@ -61,7 +63,11 @@ def serve() -> None:
         protocol_cls=_Utf16Protocol,
         converter_factory=_converter,
     )
-    runs = Runs(Editor(server))
+    with keeping_warm(outlives_runs=True) as warmth:
+        _serve(server, Runs(Editor(server), Engines(warmth)))
+
+
+def _serve(server: LanguageServer, runs: Runs) -> None:
     commands = Commands(runs)
     _follow_workspace(server, runs, commands)
     _show_results(server, runs)

@@ -92,6 +92,13 @@ def failure_message(case: Case, failure: Failure, call: Call | None, is_handed_o
     return f"{opening} this failed: {failure.message}"
 
 
+def first_word_of(case: Case, failure: Failure) -> str:
+    """All that is known of a failure before it has been followed."""
+    is_compared = failure.ordered and failure.expected is not None and failure.actual is not None
+    how = f"got {failure.actual}, expected {failure.expected}" if is_compared else failure.message
+    return f"{shortened(case.id.split('::', 1)[-1], 120)} fails: {shortened(how, 300)}"
+
+
 def question_text(question: Question) -> str:
     return f"For `{question.call}`, is the answer {', or '.join(question.options)}, or something else?"
 

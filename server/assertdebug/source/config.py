@@ -37,6 +37,7 @@ _KEYS: dict[str, _Rule] = {
     "case-timeout": _SECONDS,
     "memory-limit-mb": (lambda value: _is_count(value) and value >= 128, "a whole number, at least 128"),
     "workers": _COUNT,
+    "warm-processes": _SWITCH,
     "allow-write": (lambda value: type(value) is list and all(map(_PATH[0], value)), "a list of paths"),
     "allow-network": _SWITCH,
     "allow-programs": _SWITCH,

@@ -1,6 +1,8 @@
 """Finds, by reading alone, the doctests and test files that may exercise a function."""
 
 import ast
+import contextlib
+import json
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,6 +17,7 @@ from assertdebug.values.cases import Case
 from assertdebug.values.code import Project, Target
 from assertdebug.values.text import Location, SourceText
 
+_MAX_LAST_FAILURES = 100
 _SKIPPED_FOLDERS = frozenset({"node_modules", "build", "dist", "site-packages", "__pycache__"})
 _PYTEST_FILE = re.compile(r"test_.*\.py|.*_test\.py")
 _TEST_FILE = re.compile(r"test.*\.py|.*_tests?\.py")
@@ -61,6 +64,14 @@ def _suite_files(root: Path, texts: Mapping[Path, str], every: tuple[Path, ...],
     )
 
 
+def last_failures(root: Path) -> tuple[str, ...]:
+    """The ids of some, as pytest's own cache has them."""
+    with contextlib.suppress(OSError, ValueError, TypeError):
+        cached = json.loads((root / ".pytest_cache/v/cache/lastfailed").read_bytes())
+        return tuple(map(str, cached))[:_MAX_LAST_FAILURES]
+    return ()
+
+
 def needs_pytest(text: str) -> bool:
     return bool(_PYTEST_STYLE.search(text))
 
@@ -90,18 +101,27 @@ def may_import(importer: Path, wanted: Path, root: Path) -> bool:
     files.setdefault(wanted.stem, []).append(wanted)
     reached = [importer]
     for path in reached:
-        words = {word for line in _IMPORT.findall(read_leniently(path)) for word in re.findall(r"\w+", line)}
+        words = imported_words(read_leniently(path))
         reached += {other for word in words for other in files.get(word, ())}.difference(reached)
     return wanted in reached
 
 
+def imported_words(text: str) -> set[str]:
+    return {word for line in _IMPORT.findall(text) for word in re.findall(r"\w+", line)}
+
+
 def python_files(root: Path) -> Iterator[Path]:
+    return every_file(root, ".py")
+
+
+def every_file(root: Path, ending: str = "") -> Iterator[Path]:
+    """Hidden folders, environments and build products are left out."""
     for folder, subfolders, files in os.walk(root):
         if "pyvenv.cfg" in files or "conda-meta" in subfolders:
             subfolders.clear()
             continue
         subfolders[:] = sorted(name for name in subfolders if name[0] != "." and name not in _SKIPPED_FOLDERS)
-        yield from (Path(folder, name) for name in sorted(files) if name.endswith(".py"))
+        yield from (Path(folder, name) for name in sorted(files) if name.endswith(ending))
 
 
 def read_leniently(path: Path) -> str:

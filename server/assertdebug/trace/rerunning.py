@@ -56,6 +56,8 @@ async def _to_its_end(run: Run, job: Job, result: CaseResult, fingerprints: Mapp
 async def held_stack(run: Run, function: Target, baseline: Baseline, result: CaseResult) -> tuple[Frame, ...] | None:
     """Has debugpy hold the failure, and reads the stack there over DAP."""
     stack = None
+    if result.case in baseline.with_effects and not result.has_children:
+        return None  # A stack is not worth doing those again.
     try:
         if result.failure and result.failure.kind == "crash":
             raise NotHeld("the process ends there")

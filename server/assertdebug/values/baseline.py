@@ -41,6 +41,8 @@ class Baseline:
     """They neither block nor prove a fix."""
     order_dependent: frozenset[Case] = frozenset()
     """Failing cases that pass when they run alone."""
+    with_effects: frozenset[Case] = frozenset()
+    """They end otherwise under the guard, which refuses them something."""
     left_failing: tuple[Case, ...] = ()
     """Failing cases that reach the function, and that a fix need not mend."""
 

@@ -20,6 +20,7 @@ class Settings:
     case_timeout: float | None = None
     memory_limit_mb: int = 4096
     workers: int | None = None
+    warm_processes: bool = True
     allow_write: tuple[Path, ...] = ()
     allow_network: bool = False
     allow_programs: bool = False

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from itertools import takewhile
 
-from assertdebug.values.cases import Case, CaseResult
+from assertdebug.values.cases import Case
 from assertdebug.values.settings import Budget
 from assertdebug.verify.footprint import Footprint
-from assertdebug.workspace.job import Activity, Job
+from assertdebug.workspace.job import Job
+from assertdebug.workspace.reach_map import may_touch
 from assertdebug.workspace.workspace import Workspace
 
 
@@ -18,15 +19,11 @@ async def independent(workspace: Workspace, footprint: Footprint, cases: Sequenc
     if not cases or footprint.has_new_file:
         return []
     batch = await workspace.execute(Job(tuple(cases), traced=footprint.edited, watched=footprint.modules), budget)
-    if _may_touch(batch.outside_cases) or any(str(path) in batch.loaded for path in footprint.modules):
+    if may_touch(batch.outside_cases) or any(str(path) in batch.loaded for path in footprint.modules):
         return []
     # Once one has touched it, the later ones may read what that left behind.
     return [
         result.case
-        for result in takewhile(lambda result: not _may_touch(result), batch.results)
+        for result in takewhile(lambda result: not may_touch(result), batch.results)
         if result.status == "passed"
     ]
-
-
-def _may_touch(done: CaseResult | Activity) -> bool:
-    return done.reached or done.started_program or done.forked

@@ -2,7 +2,9 @@
 
 from dataclasses import replace
 from enum import IntEnum
+from pathlib import Path
 
+from assertdebug.concurrency import side_by_side
 from assertdebug.source.discovery import find_doctests, has_unusual_name, is_test_file
 from assertdebug.source.syntax import parse
 from assertdebug.values.baseline import Baseline, SuiteFiles
@@ -13,8 +15,10 @@ from assertdebug.values.verdict import CaseVerdict, Compared, Gap, Patch, Verdic
 from assertdebug.verify.comparison import compare
 from assertdebug.verify.footprint import Footprint, footprint_of
 from assertdebug.verify.independence import independent
+from assertdebug.verify.large_suites import files_apart, shares_of
 from assertdebug.verify.trial import Trial, try_patch
 from assertdebug.workspace.job import Job, Search
+from assertdebug.workspace.reach_map import file_of, is_large
 from assertdebug.workspace.workspace import Workspace
 
 _SHARE_OF_A_SHORT_SUITE = 0.25
@@ -97,7 +101,9 @@ class _Judge:
         if workspace.pytest_arguments:
             done |= (await self._try(workspace, Job((), search=Search(SuiteFiles(), (), done)))).listed
             workspace = replace(workspace, pytest_arguments=())
-        if files.has_tests:
+        if is_large(files):
+            await self._run_large_suite(workspace, loose, done)
+        elif files.has_tests:
             # A shared folder's other tests are none of our business.
             search = Search(files, tuple(map(str, files.every)) if files.only else (), done)
             await self._try(workspace, Job(loose, search=search))
@@ -105,6 +111,17 @@ class _Judge:
             await self._try(workspace, Job(loose))
         if not self.verdict().does_harm and not self._budget.spent:
             await self._excuse_independent()
+
+    async def _run_large_suite(self, workspace: Workspace, loose: tuple[Case, ...], done: frozenset[str]) -> None:
+        files, footprint, apart = self._files, self._footprint, set[Path]()
+        if len(footprint.edited) == 1 and not (footprint.modules or footprint.has_new_file or self._test_files):
+            chosen = set(map(file_of, self._baseline.results))
+            apart = await files_apart(workspace, footprint.edited[0], files, chosen, self._budget) - chosen
+        self._cases = {case: one for case, one in self._cases.items() if one.result or file_of(case) not in apart}
+        shares = shares_of(workspace, [path for path in files.every if path not in apart])
+        searches = [Search(files, (), done, skipping=frozenset(files.every).difference(share)) for share in shares]
+        jobs = (Job(() if at else loose, search=search) for at, search in enumerate(searches))
+        await side_by_side(*(self._try(workspace, job) for job in jobs))
 
     def _nearby(self) -> tuple[Case, ...]:
         """Of a suite that may not fit in the time, the tests named after an edited function or its class."""

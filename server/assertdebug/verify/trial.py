@@ -13,6 +13,7 @@ from assertdebug.values.settings import Budget
 from assertdebug.values.text import Location
 from assertdebug.values.verdict import CaseVerdict, Gap, Patch, State
 from assertdebug.workspace.job import Batch, Job
+from assertdebug.workspace.reach_map import file_of
 from assertdebug.workspace.workspace import Workspace
 
 
@@ -186,7 +187,7 @@ class _Reading:
         if search and search.files.every:
             known = (*self._baseline.results.values(), *self._baseline.others.values())
             passed = (one.case for one in known if (one.status == "passed" or one.is_stopped) and one.case.is_a_test)
-            wanted += [case for case in passed if case.id not in search.done]
+            wanted += [case for case in passed if case.id not in search.done and file_of(case) not in search.skipping]
         collected = set(self._batch.collected)
         # pytest runs a module's doctests in our place, where the project has it do so.
         doctests = {case.id.rpartition("::")[2] for case in collected} if search else set()

@@ -11,7 +11,9 @@ from pathlib import Path
 from assertdebug.values.settings import Budget
 from assertdebug.values.trace import Frame
 from assertdebug.workspace.dap import DapConnection, DapError, Json
-from assertdebug.workspace.process import Probe, Silent, package_folder, start_probe
+from assertdebug.workspace.environment import package_folder
+from assertdebug.workspace.process import Probe, Silent, start_probe
+from assertdebug.workspace.warm import WarmProcesses
 from assertdebug_probe.protocol.set_up import READ_VARIABLES, Debugger, SetUp
 
 MAX_FRAMES = 12
@@ -71,14 +73,14 @@ class Held:
 
 
 @contextlib.asynccontextmanager
-async def hold_failure(python: str, setup: SetUp, budget: Budget) -> AsyncIterator[Held]:
+async def hold_failure(python: str, setup: SetUp, warm: WarmProcesses | None, budget: Budget) -> AsyncIterator[Held]:
     package = package_folder("debugpy")
     if package is None:
         raise NotHeld("debugpy is not installed beside Assert & Debug")
     token = secrets.token_hex(16)
     async with _listening(token) as (port, connected):
         debugger = Debugger(package=str(package), port=port, token=token)
-        async with start_probe(python, {**setup, "debugger": debugger}) as probe:
+        async with start_probe(python, {**setup, "debugger": debugger}, warm) as probe:
             stopping = asyncio.ensure_future(_stopped(connected))
             watching = asyncio.ensure_future(_reason_not_held(probe, budget))
             try:

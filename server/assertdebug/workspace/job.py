@@ -18,7 +18,7 @@ WHOLE_RUN = 5000
 
 @dataclass(frozen=True)
 class Search:
-    """Also run every test that `arguments` select, except those in `done`.
+    """Also run every test that `arguments` select, except those in `done` and the files in `skipping`.
 
     Tests whose ids hold one of `hints` go first. Case and underscores do not count there.
     """
@@ -27,6 +27,7 @@ class Search:
     arguments: tuple[str, ...] = ()
     done: frozenset[str] = frozenset()
     hints: tuple[str, ...] = ()
+    skipping: frozenset[Path] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -109,6 +110,11 @@ class Batch:
     has_pytest: bool = True
     pytest_stopped: bool = False
     finished: bool = False
+    _by_case: dict[Case, CaseResult] = field(default_factory=dict, repr=False, compare=False)
+    _indexed: tuple[int, int] = field(default=(0, 0), repr=False, compare=False)
 
     def result_of(self, case: Case) -> CaseResult | None:
-        return next((result for result in self.results if result.case == case), None)
+        """Its first, if it ran several times."""
+        if self._indexed != (now := (id(self.results), len(self.results))):
+            self._by_case, self._indexed = {result.case: result for result in reversed(self.results)}, now
+        return self._by_case.get(case)

@@ -2,32 +2,29 @@
 
 import asyncio
 import contextlib
-import importlib.util
 import json
 import os
 import struct
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, cast
 
 from assertdebug.values.errors import RunError
 from assertdebug.workspace import system
+from assertdebug.workspace.environment import boot_script, probe_environment
 from assertdebug.workspace.interpreter import NEXT_STEP
 from assertdebug.workspace.scratch import remove_stale_folders, scratch_folder, writing_scratch
+from assertdebug.workspace.warm import Forked, WarmProcesses
 from assertdebug_probe.protocol import MESSAGE_START
 from assertdebug_probe.protocol.events import Event
 from assertdebug_probe.protocol.requests import Message
 from assertdebug_probe.protocol.scratch_files import MARKS, MARKS_LAYOUT
 from assertdebug_probe.protocol.set_up import SetUp, Start
+from assertdebug_probe.protocol.warm import Lesson
 
 _MAX_MESSAGE_BYTES = 256 << 20
-_SECRET_SUFFIXES = ("_API_KEY", "_ADMIN_KEY", "_AD_TOKEN")
-
-
-def package_folder(name: str) -> Path | None:
-    spec = importlib.util.find_spec(name)
-    return Path(spec.origin).parent if spec and spec.origin else None
 
 
 class Silent(Exception):
@@ -43,9 +40,11 @@ class Marks(NamedTuple):
 
 
 class Probe:
-    def __init__(self, process: asyncio.subprocess.Process, scratch: Path) -> None:
+    def __init__(
+        self, process: asyncio.subprocess.Process | Forked, scratch: Path, teach: Callable[[Lesson], Awaitable[None]] | None
+    ) -> None:
         self.scratch = scratch
-        self._process = process
+        self._process, self._teach = process, teach
 
     def send(self, message: Start | Message) -> None:
         assert self._process.stdin
@@ -71,7 +70,10 @@ class Probe:
         if not line.endswith(b"\n"):
             return None
         _, marked, text = line.rpartition(MESSAGE_START)
-        return cast(Event, json.loads(text)) if marked else await self.receive(deadline - time.monotonic())
+        event = cast(Event, json.loads(text)) if marked else None
+        if event and event["event"] == "imported" and self._teach:
+            await self._teach(event["lesson"])
+        return event or await self.receive(deadline - time.monotonic())
 
     def marks(self) -> Marks:
         with contextlib.suppress(OSError, struct.error):
@@ -104,17 +106,18 @@ class Probe:
             system.kill_group(self._process.pid)
         with contextlib.suppress(asyncio.TimeoutError):
             await asyncio.wait_for(self._process.wait(), 1)
-        self._process._transport.close()  # type: ignore[attr-defined]
+        (self._process if isinstance(self._process, Forked) else self._process._transport).close()  # type: ignore[attr-defined]
 
 
 @contextlib.asynccontextmanager
-async def start_probe(python: str, setup: SetUp) -> AsyncIterator[Probe]:
+async def start_probe(python: str, setup: SetUp, warm: WarmProcesses | None) -> AsyncIterator[Probe]:
     with scratch_folder() as scratch:
         with writing_scratch():
             (scratch / MARKS).write_bytes(bytes(MARKS_LAYOUT.size))
             (scratch / "output").touch()
             (scratch / "tmp").mkdir()
-        probe = Probe(await _spawn(python, setup, scratch), scratch)
+        process = await _spawn(python, setup, scratch, warm)
+        probe = Probe(process, scratch, partial(warm.teach, python, setup) if warm else None)
         try:
             probe.send({"setup": setup, "scratch": str(scratch)})
             yield probe
@@ -122,16 +125,19 @@ async def start_probe(python: str, setup: SetUp) -> AsyncIterator[Probe]:
             await probe.end()
 
 
-async def _spawn(python: str, setup: SetUp, scratch: Path) -> asyncio.subprocess.Process:
-    folder = package_folder("assertdebug_probe")
-    assert folder
+async def _spawn(
+    python: str, setup: SetUp, scratch: Path, warm: WarmProcesses | None
+) -> asyncio.subprocess.Process | Forked:
+    environment = probe_environment(python, scratch, bool(setup["guard"]))
     with (scratch / "output").open("wb") as output:
+        if warm and (forked := await warm.fork(python, setup, environment, output, _MAX_MESSAGE_BYTES)):
+            return forked
         try:
             return await asyncio.create_subprocess_exec(
                 python,
-                str(folder / "boot.py"),
+                boot_script(),
                 cwd=setup["root"],
-                env=_environment(python, scratch, bool(setup["guard"])),
+                env=environment,
                 stdin=asyncio.subprocess.PIPE,
                 stdout=asyncio.subprocess.PIPE,
                 stderr=output,
@@ -140,22 +146,6 @@ async def _spawn(python: str, setup: SetUp, scratch: Path) -> asyncio.subprocess
             )
         except OSError as error:
             raise RunError(f"Cannot start {python}: {error.strerror}.", NEXT_STEP) from None
-
-
-def _environment(python: str, scratch: Path, guarded: bool) -> dict[str, str]:
-    environment = {
-        name: value for name, value in os.environ.items() if name not in ("ASSERTDEBUG_API_KEY", "PYTHONOPTIMIZE")
-    }
-    programs = Path(python).parent
-    if (programs.parent / "pyvenv.cfg").exists():  # As activating it would.
-        environment["PATH"] = f"{programs}{os.pathsep}{environment.get('PATH', os.defpath)}"
-    # A replay must walk sets in the same order.
-    environment.setdefault("PYTHONHASHSEED", "0")
-    environment["HYPOTHESIS_STORAGE_DIRECTORY"] = str(scratch / "hypothesis")
-    if guarded:
-        environment = {name: value for name, value in environment.items() if not name.endswith(_SECRET_SUFFIXES)}
-        environment |= dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(scratch / "tmp"))
-    return environment
 
 
 def remove_stale_scratch() -> None:

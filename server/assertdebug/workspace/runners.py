@@ -17,16 +17,17 @@ def tests_of(job: Job, root: Path, pytest_arguments: Sequence[str]) -> Tests:
         arguments = without_labels([*pytest_arguments, *search.arguments], root)
         selection = selection_of(arguments, root) if arguments else None
         every = selection.files if selection else files.every
+        also = [] if arguments else [path for path in files.unusual if path not in search.skipping]
         return {
-            "pytest": {"arguments": arguments, "also": [] if arguments else _names(files.unusual)},
-            "unittest_files": _names(every),
+            "pytest": {"arguments": arguments, "also": _names(also), "skipping": _names(list(search.skipping))},
+            "unittest_files": _names([path for path in every if path not in search.skipping]),
             "selected": selection.ids if selection else None,
             "search": {"first": _names(files.likely), "done": sorted(search.done), "hints": search.hints},
             "django": _django(root, every),
         }
     pytest_files = _files_of(job.cases, "pytest")
     return {
-        "pytest": {"arguments": without_labels(pytest_arguments, root) or pytest_files, "also": []}
+        "pytest": {"arguments": without_labels(pytest_arguments, root) or pytest_files, "also": [], "skipping": []}
         if pytest_files
         else None,
         "unittest_files": _files_of(job.cases, "unittest"),

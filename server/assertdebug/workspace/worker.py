@@ -11,6 +11,7 @@ from assertdebug.workspace.decoding import decode_case
 from assertdebug.workspace.process import Probe, Silent, start_probe
 from assertdebug.workspace.reading import last_words
 from assertdebug.workspace.scratch import require_room
+from assertdebug.workspace.warm import WarmProcesses
 from assertdebug_probe.protocol.events import Event
 from assertdebug_probe.protocol.requests import Request
 from assertdebug_probe.protocol.set_up import SetUp
@@ -78,8 +79,8 @@ class Worker:
 
 
 @contextlib.asynccontextmanager
-async def start_worker(python: str, setup: SetUp, target: Target, budget: Budget) -> AsyncIterator[Worker]:
-    async with start_probe(python, setup) as probe:
+async def start_worker(python: str, setup: SetUp, warm: WarmProcesses | None, target: Target, budget: Budget) -> AsyncIterator[Worker]:
+    async with start_probe(python, setup, warm) as probe:
         worker = Worker(probe, target, budget)
         await worker._start()
         yield worker

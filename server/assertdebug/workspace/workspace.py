@@ -23,6 +23,7 @@ from assertdebug.workspace.process import start_probe
 from assertdebug.workspace.reading import OnResult, Reader, early_death
 from assertdebug.workspace.runners import tests_of
 from assertdebug.workspace.scratch import require_room
+from assertdebug.workspace.warm import WarmProcesses
 from assertdebug.workspace.worker import Worker, start_worker
 from assertdebug_probe.protocol.set_up import GuardRules, SetUp
 
@@ -52,6 +53,7 @@ class Workspace:
     settings: Settings
     overlays: Mapping[Path, Overlay]
     pytest_arguments: tuple[str, ...] = ()
+    warm: WarmProcesses | None = None
     seed: int = field(default_factory=lambda: random.getrandbits(32))
     _controls: dict[object, Batch] = field(default_factory=dict)
 
@@ -143,7 +145,7 @@ class Workspace:
     ) -> None:
         """A case that kills its process gets a result that says so, and the rest go on in a new one."""
         for _ in range(MAX_DEATHS):
-            async with start_probe(self.python, self._setup(job)) as probe:
+            async with start_probe(self.python, self._setup(job), self.warm) as probe:
                 reader = Reader(probe, batch, on_result)
                 await reader.read(deadline)
                 if reader.died or batch.pytest_stopped:
@@ -184,12 +186,12 @@ class Workspace:
         function = self.locate(function)
         setup = self.guarded()._setup(Job(tuple(cases)), function.path)
         setup["worker"] = {"function": describe_outer(function), "extension": str(extension) if extension else None}
-        return start_worker(self.python, setup, function, budget)
+        return start_worker(self.python, setup, self.warm, function, budget)
 
     @contextlib.asynccontextmanager
     async def hold(self, function: Target, cases: Sequence[Case], budget: Budget) -> AsyncIterator[Held]:
         """Runs the cases, and has debugpy hold the failure of the last. Raises NotHeld."""
-        async with hold_failure(self.python, self._setup(Job(tuple(cases), (function,))), budget) as held:
+        async with hold_failure(self.python, self._setup(Job(tuple(cases), (function,))), self.warm, budget) as held:
             yield held
 
     def project_of(self, path: Path) -> Project:

@@ -23,6 +23,7 @@ def run_cases(context: Context, suite: Suite) -> None:
     setup, recorder, send = context.setup, context.recorder, context.wire.send
     context.report_outside_cases()
     send({"event": "collected", "cases": [runnable.case for runnable in suite.cases]})
+    context.report_imports()
     imports = recorder.finish()
     if imports.reached:
         send({"event": "ran_at_import", "trace": imports.to_wire()})

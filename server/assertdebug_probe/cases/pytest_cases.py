@@ -75,7 +75,7 @@ class _Plugin:
         self.started = False
         self._unimportable: dict[str, BaseException] = {}
         self._context, self._work = context, work
-        self._unusual_files = run["also"]
+        self._unusual_files, self._skipping = run["also"], set(run["skipping"])
         self._status: Status = "passed"
         self._failed: OnFailure | None = None
         self._comparison: Comparison | None = None
@@ -104,6 +104,9 @@ class _Plugin:
     def pytest_collection(self) -> Generator[None, Any, None]:
         with self._context.watchdog.limit(self._context.setup["import_seconds"]):
             yield
+
+    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+        return str(collection_path) in self._skipping or None
 
     def pytest_exception_interact(self, node: Any, call: Any) -> None:
         if isinstance(node, pytest.Collector):

@@ -19,6 +19,8 @@ class ImportClock:
         self._began = self._ended_seconds = self._processor_seconds = 0.0
         self.untimed: set[str] = set()
         """Modules that an endless loop may ask for on every pass, or whose import may never end."""
+        self.attempted: dict[str, None] = {}
+        """In the order in which their imports began."""
 
     @property
     def seconds(self) -> float:
@@ -37,6 +39,7 @@ class ImportClock:
         def find_and_load(name: str, *arguments: Any) -> Any:
             if name in self.untimed:
                 return original(name, *arguments)
+            self.attempted[name] = None
             began = self._begin()
             try:
                 return original(name, *arguments)

@@ -67,6 +67,8 @@ class Overlay:
             exec(self.compile(filename, rewrite_asserts), vars(module))
 
         hook.exec_module = exec_module  # type: ignore[method-assign,assignment]
+        # A warm process has imported the plugins, and many projects make an error of any warning.
+        hook._warn_already_imported = lambda *_: None  # type: ignore[method-assign]
 
     def supplies(self, filename: str) -> bool:
         return real_path(filename) in self.sources

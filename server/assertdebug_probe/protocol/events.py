@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Literal, TypedDict
 
 from assertdebug_probe.protocol.set_up import Case, Location
+from assertdebug_probe.protocol.warm import Lesson
 
 Status = Literal["passed", "failed", "skipped"]
 FailureKind = Literal[
@@ -159,6 +160,11 @@ class Loaded(TypedDict):
     path: str
 
 
+class Imported(TypedDict):
+    event: Literal["imported"]
+    lesson: Lesson
+
+
 class Problem(TypedDict):
     event: Literal["problem"]
     cause: str
@@ -179,4 +185,4 @@ class Reply(TypedDict):
     value: object
 
 
-Event = Notice | Collected | Started | Result | Recorded | Failed | OutsideCases | Loaded | Problem | Trouble | Reply
+Event = Notice | Collected | Started | Result | Recorded | Failed | OutsideCases | Loaded | Imported | Problem | Trouble | Reply

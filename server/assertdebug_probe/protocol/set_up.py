@@ -67,10 +67,11 @@ class GuardRules(TypedDict):
 
 
 class PytestRun(TypedDict):
-    """`also` are files to collect although pytest would pass over their names."""
+    """`also` are files to collect although pytest would pass over their names, and `skipping` the opposite."""
 
     arguments: Sequence[str]
     also: Sequence[str]
+    skipping: Sequence[str]
 
 
 class Search(TypedDict):

@@ -1,0 +1,62 @@
+"""On each real bug: how soon the failure and the first fix come, and how many edits are screened."""
+
+import math
+import os
+import signal
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+
+from benchmarks.libraries import offline
+from benchmarks.real_bug_projects import Bug, Project, prepare
+from benchmarks.real_bugs import debug, start_of, time_pytest
+
+_BUDGET_FOR_A_FAILURE = 45
+
+
+def measure(bugs: Sequence[Bug], cache: Path, parts: Collection[str], budget: float) -> None:
+    figures: defaultdict[str, list[float]] = defaultdict(list)
+    for bug in bugs:
+        project = prepare(bug, cache)
+        red = time_pytest(project, bug.test)
+        row = dict(_failure(bug, project, red)) if "failure" in parts else {}
+        row |= dict(_search(bug, project, red, budget)) if "search" in parts else {}
+        print(f"{bug.name:50} pytest {red:.2f} s;", *(f"{name} {value:.2f};" for name, value in row.items()), flush=True)
+        for name, value in row.items():
+            figures[name].append(value)
+    for name, values in figures.items():
+        print(f"{name}: median {statistics.median(values):.2f}, of {len(values)}")
+
+
+def _failure(bug: Bug, project: Project, red: float) -> Iterator[tuple[str, float]]:
+    for name, is_named in (("failure / pytest", False), ("from the function", True)):
+        if start := start_of(bug, project, is_named):
+            yield name, _seconds_to_the_first_line(project, start) / red
+
+
+def _seconds_to_the_first_line(project: Project, start: list[str]) -> float:
+    """As a user sees it, with no map of the tests."""
+    options = ["--budget", str(_BUDGET_FOR_A_FAILURE), "--no-model", "--python", str(project.python)]
+    command = [*offline(), sys.executable, "-m", "assertdebug", "debug", *start, *options]
+    with tempfile.TemporaryDirectory() as cache:
+        started, variables = time.monotonic(), {**os.environ, "XDG_CACHE_HOME": cache}
+        with subprocess.Popen(
+            command, cwd=project.root, env=variables, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+        ) as process:
+            assert process.stdout
+            line, seconds = process.stdout.readline(), time.monotonic() - started
+            process.send_signal(signal.SIGINT)
+            process.communicate()
+    return seconds if " fails: " in line or ": error: " in line else math.inf
+
+
+def _search(bug: Bug, project: Project, red: float, budget: float) -> Iterator[tuple[str, float]]:
+    run = debug(project, ["--test", bug.test], budget, stop=False)
+    yield "edits a pytest run", run["report"].get("screened", 0) / run["seconds"] * red
+    if run["first_fix"] is not None:
+        yield "first fix / (5 x file + 2 s)", run["first_fix"] / (5 * time_pytest(project, bug.test.split("::")[0]) + 2)

@@ -1,0 +1,57 @@
+"""Digests of everything that decides which tests reach a function."""
+
+import os
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from assertdebug.source.discovery import every_file, imported_words, read_leniently
+from assertdebug.source.targets import function_node
+from assertdebug.source.user_cache import digest
+from assertdebug.values.code import Target
+
+_LEFT_BY_RUNS = re.compile(r"\.coverage.*|coverage\.xml|.*\.(log|pyc|swp)|\.DS_Store")
+_OF_A_SESSION = re.compile(r"_|(OLD)?PWD|SHLVL|COLUMNS|LINES|WINDOWID|(TERM|TMUX|SSH|XDG|DBUS|VSCODE|ASSERTDEBUG).*")
+
+
+@dataclass(frozen=True)
+class ProjectState:
+    """Each test file has a digest of its own. `shared` is that of all else but the function's body."""
+
+    shared: str
+    tests: Mapping[Path, str]
+
+
+def project_state(
+    root: Path, python: str, unsaved: Mapping[Path, str], function: Target, tests: Collection[Path]
+) -> ProjectState:
+    """Python files count by their text, and other files and installed packages by their size and time."""
+    paths = [path for path in every_file(root) if not _LEFT_BY_RUNS.fullmatch(path.name)]
+    texts = {path: read_leniently(path) for path in paths if path.suffix == ".py"} | dict(unsaved)
+    texts[function.path] = _without_body(function)
+    imported = {word for text in texts.values() for word in imported_words(text)}
+    own = {path for path in tests if path.stem not in imported}
+    prefix = Path(python).parent.parent
+    installed = [*prefix.glob("lib/*/*-packages"), prefix / "Lib/site-packages"]
+    stamped = [*(path for path in paths if path not in texts), Path(python), *installed]
+    shared = [
+        *sorted((str(path), text) for path, text in texts.items() if path not in own),
+        *map(_stamp, stamped),
+        *sorted(item for item in os.environ.items() if not _OF_A_SESSION.fullmatch(item[0])),
+    ]
+    return ProjectState(digest(shared), {path: digest(texts.get(path)) for path in tests})
+
+
+def _without_body(function: Target) -> str:
+    first, lines = function_node(function).body[0].lineno, function.source.lines
+    start = first - 1 if first > function.line else function.last_line
+    return "".join([*lines[:start], *lines[function.last_line :]])
+
+
+def _stamp(path: Path) -> tuple[str, int, int]:
+    try:
+        status = path.stat()
+    except OSError:
+        return str(path), 0, 0
+    return str(path), status.st_size, status.st_mtime_ns

@@ -1,0 +1,38 @@
+"""How a process in the user's interpreter is started: its script and its variables."""
+
+import importlib.util
+import os
+from pathlib import Path
+
+_SECRET_SUFFIXES = ("_API_KEY", "_ADMIN_KEY", "_AD_TOKEN")
+
+
+def package_folder(name: str) -> Path | None:
+    spec = importlib.util.find_spec(name)
+    return Path(spec.origin).parent if spec and spec.origin else None
+
+
+def boot_script() -> str:
+    folder = package_folder("assertdebug_probe")
+    assert folder
+    return str(folder / "boot.py")
+
+
+def environment_for(python: str, with_secrets: bool) -> dict[str, str]:
+    environment = {
+        name: value
+        for name, value in os.environ.items()
+        if name not in ("ASSERTDEBUG_API_KEY", "PYTHONOPTIMIZE") and (with_secrets or not name.endswith(_SECRET_SUFFIXES))
+    }
+    programs = Path(python).parent
+    if (programs.parent / "pyvenv.cfg").exists():  # As activating it would.
+        environment["PATH"] = f"{programs}{os.pathsep}{environment.get('PATH', os.defpath)}"
+    # A replay must walk sets in the same order.
+    environment.setdefault("PYTHONHASHSEED", "0")
+    return environment
+
+
+def probe_environment(python: str, scratch: Path, is_guarded: bool) -> dict[str, str]:
+    environment = environment_for(python, with_secrets=not is_guarded)
+    environment["HYPOTHESIS_STORAGE_DIRECTORY"] = str(scratch / "hypothesis")
+    return environment | dict.fromkeys(("TMPDIR", "TEMP", "TMP") if is_guarded else (), str(scratch / "tmp"))

@@ -18,8 +18,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from assertdebug.bench.cache import Cache
-from assertdebug.source.user_cache import digest
-from assertdebug.source.user_cache import default_cache_folder
+from assertdebug.source.user_cache import default_cache_folder, digest
 
 DEFAULT_CACHE = default_cache_folder() / "real-bugs"
 SUITE_TIMEOUT_SECONDS = 3600

@@ -153,7 +153,15 @@ def debug(project: Project, start: list[str], budget: float, stop: bool) -> dict
     options = ["--json", "--budget", f"{budget:g}", "--no-model", "--python", str(project.python)]
     with tempfile.TemporaryDirectory() as folder:
         note = Path(folder, "first.json")
-        command = [*offline(), "env", f"XDG_CACHE_HOME={folder}", sys.executable, str(STOPWATCH), str(note), "stop" if stop else "go-on"]
+        command = [
+            *offline(),
+            "env",
+            f"XDG_CACHE_HOME={folder}",
+            sys.executable,
+            str(STOPWATCH),
+            str(note),
+            "stop" if stop else "go-on",
+        ]
         started = time.monotonic()
         report = _report_of([*command, "debug", *start, *options], project.root, budget)
         seconds, noted = time.monotonic() - started, json.loads(note.read_text()) if note.exists() else {}

@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 from benchmarks.editor_speed import until_idle
 from tests.support.lsp_client import LspClient
@@ -37,19 +38,23 @@ def _timed(root: Path, *arguments: str) -> tuple[float, float, str]:
 
 def slow_imports() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        project = ProjectFolder(Path(folder, "project"))
+        project, library = ProjectFolder(Path(folder, "project")), ProjectFolder(Path(folder, "library"))
         project.write({"shop/__init__.py": "import slow\n", "shop/fares.py": _FARES, "test_fares.py": _TESTS_OF_FARES})
-        os.environ |= {**_PLAIN, "PYTHONPATH": str(ProjectFolder(Path(folder, "lib")).write({"slow.py": _SLOW_LIBRARY}).root)}
-        plain = _timed(project.root, "pytest", "-q")[0]
-        print(f"Slow imports: pytest {plain:.1f} s")
-        asyncio.run(_in_the_editor(project.root, plain))
-        del os.environ["PYTHONPATH"]
+        path = [str(library.write({"slow.py": _SLOW_LIBRARY}).root), *filter(None, [os.environ.get("PYTHONPATH")])]
+        with patch.dict(os.environ, _PLAIN, PYTHONPATH=os.pathsep.join(path)):
+            plain = _timed(project.root, "pytest", "-q")[0]
+            print(f"Slow imports: pytest {plain:.1f} s")
+            asyncio.run(_in_the_editor(project.root, plain))
 
 
 async def _in_the_editor(root: Path, plain: float) -> None:
     path, test = root / "shop/fares.py", root / "test_fares.py"
     async with LspClient(root, settings=lambda _: {"python": sys.executable}) as editor:
-        for name, file, code in [("first", path, "return"), ("second", path, "return"), ("from the test", test, "def ")]:
+        for name, file, code in [
+            ("first", path, "return"),
+            ("second", path, "return"),
+            ("from the test", test, "def "),
+        ]:
             editor.edit(path, f"{_FARES}{name[0]} = 1\n")
             await editor.until(lambda: not editor.failures(path))
             await until_idle(editor)
@@ -57,7 +62,8 @@ async def _in_the_editor(root: Path, plain: float) -> None:
             await editor.until(lambda: editor.failures(path))
             shown = time.monotonic() - started
             await run
-            print(f"  {name}: diagnostic at {shown:.2f} s ({shown / plain:.2f}), end at {time.monotonic() - started:.1f} s")
+            ended = time.monotonic() - started
+            print(f"  {name}: diagnostic at {shown:.2f} s ({shown / plain:.2f}), end at {ended:.1f} s")
 
 
 def large_suite(size: int) -> None:
@@ -79,4 +85,7 @@ def large_suite(size: int) -> None:
             options = ["--json", "--no-model", "--budget", f"{max(60, 10 * plain):.0f}", "--python", sys.executable]
             seconds, memory, output = _timed(project.root, "assertdebug", "debug", "shop/fares.py::fare", *options)
             preferred = [edit["title"] for edit in json.loads(output)["edits"] if edit["preferred"]]
-            print(f"  {name}: {seconds:.1f} s ({seconds / plain:.2f}), {memory:.0f} MB, preferred: {preferred}", flush=True)
+            print(
+                f"  {name}: {seconds:.1f} s ({seconds / plain:.2f}), {memory:.0f} MB, preferred: {preferred}",
+                flush=True,
+            )

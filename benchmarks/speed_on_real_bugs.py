@@ -26,7 +26,9 @@ def measure(bugs: Sequence[Bug], cache: Path, parts: Collection[str], budget: fl
         red = time_pytest(project, bug.test)
         row = dict(_failure(bug, project, red)) if "failure" in parts else {}
         row |= dict(_search(bug, project, red, budget)) if "search" in parts else {}
-        print(f"{bug.name:50} pytest {red:.2f} s;", *(f"{name} {value:.2f};" for name, value in row.items()), flush=True)
+        print(
+            f"{bug.name:50} pytest {red:.2f} s;", *(f"{name} {value:.2f};" for name, value in row.items()), flush=True
+        )
         for name, value in row.items():
             figures[name].append(value)
     for name, values in figures.items():

@@ -9,16 +9,9 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from assertdebug import checkup
-from assertdebug.assertions import adding, writing
-from assertdebug.assertions.regression_test import regression_test
-from assertdebug.baseline.survey import Leads
-from assertdebug.debug import opening
-from assertdebug.debug.debugging import debug_function
-from assertdebug.debug.stages import Stages as Stages
-from assertdebug.debug.starting import debug_from_failures, first_case
+from assertdebug.debug.first_run import files_of, first_run
 from assertdebug.reporting import Reporter, perform, perform_anywhere
-from assertdebug.request import CallChoice, Listener, Request, StartAtFunction
+from assertdebug.request import CallChoice, Listener, Request, StartAtFunction, StartAtTest
 from assertdebug.run import Run
 from assertdebug.source.project import locate_project
 from assertdebug.values.cases import Case
@@ -26,24 +19,45 @@ from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import Report
 from assertdebug.values.text import FileChange
-from assertdebug.verify.finishing import finish_testing
-from assertdebug.verify.gate import Gate
 from assertdebug.workspace.dap import DapError as DapError
 from assertdebug.workspace.debugger import Held as Held
 from assertdebug.workspace.debugger import NotHeld
 
-# Decompose and Implement are imported when they are wanted, to keep the start of the other commands quick.
+# Importing the stages takes as long as a test does, so each is imported when it is wanted.
 if TYPE_CHECKING:
+    from assertdebug.baseline.survey import Leads
+    from assertdebug.checkup import Check
+    from assertdebug.debug.stages import Stages
     from assertdebug.implement.implementing import Agents
 
 LONGEST_HOLD = 8 * 3600.0
 LONGEST_FINISH = 3600.0
 
 
-async def debug(request: Request, listener: Listener | None = None, stages: Stages | None = None) -> Report:
-    if type(request.start) is StartAtFunction:
-        return await perform(request, listener, partial(debug_function, stages or Stages(), _leads(request)))
-    return await perform_anywhere(request, listener, partial(debug_from_failures, stages or Stages(), request))
+def import_ahead() -> None:
+    """For a front end that has time before its first run."""
+    from assertdebug.debug import debugging, starting  # noqa: F401
+
+
+async def debug(request: Request, listener: Listener | None = None, stages: "Stages | None" = None) -> Report:
+    def chosen_stages() -> "Stages":
+        from assertdebug.debug.stages import Stages
+
+        return stages or Stages()
+
+    async def from_failures(run: Run, reporter: Reporter) -> None:
+        if isinstance(request.start, StartAtTest):
+            reporter.record(target=request.function)
+        selection = await first_run(request, run, files := files_of(run))
+        from assertdebug.debug.starting import go_on_from
+
+        await go_on_from(selection, files, chosen_stages(), run, reporter)
+
+    if type(request.start) is not StartAtFunction:
+        return await perform_anywhere(request, listener, from_failures)
+    from assertdebug.debug.debugging import debug_function
+
+    return await perform(request, listener, partial(debug_function, chosen_stages(), _leads(request)))
 
 
 async def open_call(
@@ -54,6 +68,8 @@ async def open_call(
     with_callees: bool = False,
 ) -> Report:
     """Its one finding has the blocks of that call. With no case, it is the start's own, or the first that fails."""
+    from assertdebug.debug import opening
+    from assertdebug.debug.starting import first_case
 
     async def command(run: Run, reporter: Reporter) -> None:
         function, finding = await opening.open_call(run, case or await first_case(request, run), choice, with_callees)
@@ -64,6 +80,8 @@ async def open_call(
 
 async def finish_checking(request: Request, report: Report, listener: Listener | None = None) -> Report:
     """Goes on from a report of `debug` that is `unfinished`. The new one has the fixes that stand, and its warnings."""
+    from assertdebug.verify.finishing import finish_testing
+    from assertdebug.verify.gate import Gate
 
     async def command(run: Run, reporter: Reporter) -> None:
         assert report.unfinished and report.target
@@ -76,6 +94,8 @@ async def finish_checking(request: Request, report: Report, listener: Listener |
 
 
 async def add_assertions(request: Request, listener: Listener | None = None) -> Report:
+    from assertdebug.assertions import adding
+
     async def command(run: Run, function: Target, reporter: Reporter) -> None:
         added = await adding.add(run, function, _leads(request))
         reporter.show(assertions=added.assertions, fixes=added.fixes)
@@ -85,6 +105,7 @@ async def add_assertions(request: Request, listener: Listener | None = None) -> 
 
 async def remove_assertions(request: Request, listener: Listener | None = None) -> Report:
     """Runs nothing."""
+    from assertdebug.assertions import adding
 
     async def command(run: Run, function: Target, reporter: Reporter) -> None:
         reporter.show(fixes=adding.remove(run, function))
@@ -128,19 +149,27 @@ async def hold_live(
 
 
 def saved_as_test(request: Request, case: Case) -> FileChange:
+    from assertdebug.assertions.regression_test import regression_test
+
     project = locate_project(request.start.source, request.folder)
     return regression_test(request.function, project, case, buffers=request.buffers)
 
 
 def with_precondition(request: Request, expression: str) -> FileChange:
+    from assertdebug.assertions import writing
+
     return writing.state_precondition(request.function, expression)
 
 
-async def check_up(path: Path, python: str | None) -> list[checkup.Check]:
+async def check_up(path: Path, python: str | None) -> list["Check"]:
+    from assertdebug import checkup
+
     return await checkup.check_up(path, python)
 
 
-def _leads(request: Request) -> Leads:
+def _leads(request: Request) -> "Leads":
+    from assertdebug.baseline.survey import Leads
+
     return Leads(request.examples, request.known_cases)
 
 

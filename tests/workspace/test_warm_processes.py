@@ -24,7 +24,7 @@ USES = "import os, lib\ndef f():\n    return lib.VALUE\n"
 
 @pytest.fixture
 def library(tmp_path, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "libraries"))
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "libraries"), prepend=os.pathsep)
     return ProjectFolder(tmp_path / "libraries").write({"lib.py": COUNTS + "VALUE = 1\n", "imports": ""})
 
 

@@ -59,7 +59,9 @@ async def steadied(run: Run, baseline: Baseline) -> Baseline:
     )
 
 
-async def _unsteady_among(run: Run, baseline: Baseline, suspects: set[Case], refused: set[Case]) -> tuple[list[Case], list[Case]]:
+async def _unsteady_among(
+    run: Run, baseline: Baseline, suspects: set[Case], refused: set[Case]
+) -> tuple[list[Case], list[Case]]:
     """Those that differ between identical runs; and those that always differ without the rest of the suite."""
     if not suspects:
         return [], []

@@ -164,7 +164,9 @@ class _Surveyor:
             await run(apart)
         elif apart:
             left_out = counted(sum(apart.values()), "test")
-            self._run.remarks.checked(f"Left out {left_out} that passed before without reaching {self._function.qualname}")
+            self._run.remarks.checked(
+                f"Left out {left_out} that passed before without reaching {self._function.qualname}"
+            )
 
     def _doctests(self) -> list[Case]:
         """Of the whole module, the function's own first."""

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from assertdebug.bench.cache import Cache
-from assertdebug.source.user_cache import digest
 from assertdebug.llm.model import Message, Model, Reply
+from assertdebug.source.user_cache import digest
 
 
 class CachedModel:

@@ -5,10 +5,10 @@ import sys
 from dataclasses import asdict, astuple
 
 from assertdebug.bench.cache import Cache
-from assertdebug.source.user_cache import digest
 from assertdebug.bench.examiner import Answers, Examiner, Judgement
 from assertdebug.bench.programs import imported_packages
 from assertdebug.bench.tasks import AnswerKey
+from assertdebug.source.user_cache import digest
 
 PASSED = Judgement()
 

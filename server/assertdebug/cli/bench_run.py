@@ -10,7 +10,6 @@ from pathlib import Path
 
 from assertdebug.bench import datasets
 from assertdebug.bench.cache import Cache
-from assertdebug.source.user_cache import default_cache_folder
 from assertdebug.bench.downloads import locate
 from assertdebug.bench.experiment import Experiment, Setup
 from assertdebug.bench.page import render_page
@@ -21,6 +20,7 @@ from assertdebug.bench.sweep import sweep
 from assertdebug.bench.terminal import print_runs
 from assertdebug.cli.model_options import model_from
 from assertdebug.source.files import write_error
+from assertdebug.source.user_cache import default_cache_folder
 from assertdebug.values.errors import RunError
 
 _BUDGET_WITH_A_MODEL = 300.0

@@ -7,14 +7,14 @@ import sys
 from collections.abc import Sequence
 
 from assertdebug import __version__
-from assertdebug.cli import bench, doctor, functions
+from assertdebug.cli import functions
 from assertdebug.values.errors import RunError
 
 _TAKE_ANY_TEXT = ("--test", "--example", "--expect", "--should-return")
 _INTERRUPTED = 130
 
 
-def build_parser() -> argparse.ArgumentParser:
+def build_parser(command: str | None = None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="assertdebug",
         description="Go from a failing test or a crash to the faulty function, and apply a fix that passes.",
@@ -23,6 +23,10 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"assertdebug {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     functions.add_parsers(commands)
+    if command in commands.choices:  # The others would delay its start.
+        return parser
+    from assertdebug.cli import bench, doctor
+
     bench.add_parser(commands)
     doctor.add_parser(commands)
     serve = commands.add_parser("serve", help="run the language server on stdio")
@@ -42,7 +46,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    arguments = build_parser().parse_args(_joined(sys.argv[1:] if argv is None else argv))
+    words = _joined(sys.argv[1:] if argv is None else argv)
+    arguments = build_parser(next(iter(words), None)).parse_args(words)
     try:
         return int(arguments.run(arguments))
     except RunError as error:

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from assertdebug.llm.endpoint import OPENAI_URL, Endpoint
 from assertdebug.llm.exchanges import Exchange, RecordedModel
-from assertdebug.llm.http_model import HttpModel
 from assertdebug.llm.model import Model
 from assertdebug.source.files import write_error
 from assertdebug.values.errors import RunError
@@ -39,6 +38,8 @@ def model_from(args: argparse.Namespace) -> Model | None:
         if args.base_url:
             raise RunError("--base-url was given without a model.", "Add --model NAME.")
         return None
+    from assertdebug.llm.http_model import HttpModel  # The parser must not wait for it.
+
     model = HttpModel(_endpoint(name, args))
     if args.model_log is None:
         return model

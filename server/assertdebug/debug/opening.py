@@ -11,7 +11,7 @@ from assertdebug.trace.places import Atlas
 from assertdebug.trace.rerunning import blocks_of_call
 from assertdebug.values.baseline import Baseline
 from assertdebug.values.calls import CallTree, Code, TreeCall
-from assertdebug.values.cases import Case, CaseResult
+from assertdebug.values.cases import Case, CaseResult, Expectation
 from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import Finding
@@ -86,3 +86,13 @@ def _callees(atlas: Atlas, tree: CallTree, call: TreeCall) -> list[Target]:
         under += [child for child in tree.children.get(one.number, ()) if child.apart is None]
     places = (atlas.place_of(code, code.line) for code in dict.fromkeys(one.code for one in under))
     return [place.function for place in places if place and place.function][:MAX_CALLEES]
+
+
+async def expecting(run: Run, case: Case, choice: CallChoice, value: str) -> Case:
+    """The command, made to fail unless that call returns the value."""
+    assert case.command
+    _, tree = await calls_of(run, case)
+    function, code = chosen_function(Atlas(run.workspace), tree, choice, case)
+    occurrence = tree.ran[code].starts - 1 if choice.occurrence is None else choice.occurrence
+    expectation = Expectation(function.path, function.qualname, occurrence, value)
+    return replace(case, command=replace(case.command, expectation=expectation))

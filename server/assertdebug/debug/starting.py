@@ -1,30 +1,25 @@
-"""Takes each kind of start to its first failures."""
+"""Goes on from the first run of a start that names no function."""
 
 from dataclasses import replace
 
-from assertdebug.baseline.selection import Selection, run_command, run_selection
+from assertdebug.baseline.selection import Selection
+from assertdebug.debug.first_run import files_of, first_run
 from assertdebug.debug.from_failures import debug_failures
-from assertdebug.debug.opening import calls_of, chosen_function
 from assertdebug.debug.stages import Stages
 from assertdebug.reporting import Reporter
-from assertdebug.request import CallChoice, Request, StartAtCommand, StartAtTest
+from assertdebug.request import Request, StartAtCommand
 from assertdebug.run import Run
-from assertdebug.source.discovery import suite_files_of
 from assertdebug.trace.causes import Known
 from assertdebug.trace.places import Atlas
 from assertdebug.values.baseline import SuiteFiles
-from assertdebug.values.cases import Case, Expectation
+from assertdebug.values.cases import Case
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import EndedWell
 
 _ROOM_FOR_A_SLOW_CASE = 3
 
 
-async def debug_from_failures(stages: Stages, request: Request, run: Run, reporter: Reporter) -> None:
-    if isinstance(request.start, StartAtTest):
-        reporter.record(target=request.function)
-    files = _files(run)
-    selection = await _first_run(request, run, files)
+async def go_on_from(selection: Selection, files: SuiteFiles, stages: Stages, run: Run, reporter: Reporter) -> None:
     if not selection.failing:
         for result in selection.results:
             if result.case.command and (tree := selection.trees.get(result.case)):
@@ -48,35 +43,8 @@ async def first_case(request: Request, run: Run) -> Case:
         return request.start.case
     if request.examples:
         return request.examples[0]
-    results = (await _first_run(request, run, _files(run))).results
+    results = (await first_run(request, run, files_of(run))).results
     failing = [result for result in results if result.failure]
     if not failing and len(results) > 1:
         raise RunError("No test fails, so it is not clear whose calls are meant.", "Name one test with --test.")
     return (failing or results)[0].case
-
-
-async def expecting(run: Run, case: Case, choice: CallChoice, value: str) -> Case:
-    """The command, made to fail unless that call returns the value."""
-    assert case.command
-    _, tree = await calls_of(run, case)
-    function, code = chosen_function(Atlas(run.workspace), tree, choice, case)
-    occurrence = tree.ran[code].starts - 1 if choice.occurrence is None else choice.occurrence
-    expectation = Expectation(function.path, function.qualname, occurrence, value)
-    return replace(case, command=replace(case.command, expectation=expectation))
-
-
-def _files(run: Run) -> SuiteFiles:
-    return suite_files_of(run.workspace.project.root, run.workspace.texts)
-
-
-async def _first_run(request: Request, run: Run, files: SuiteFiles) -> Selection:
-    start = request.start
-    if isinstance(start, StartAtCommand):
-        case = await expecting(run, start.case, *start.should_return) if start.should_return else start.case
-        return await run_command(run, (case, *request.examples), files)
-    if isinstance(start, StartAtTest):
-        test = request.function
-        return await run_selection(
-            run, files, (f"{test.path}::{test.qualname.replace('.', '::')}{start.parameters}",), request.examples
-        )
-    return await run_selection(run, files, (), request.examples)

@@ -110,4 +110,5 @@ async def _serve() -> None:
 
 
 def main() -> None:
+    api.import_ahead()
     asyncio.run(_serve())

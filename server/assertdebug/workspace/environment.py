@@ -22,7 +22,8 @@ def environment_for(python: str, with_secrets: bool) -> dict[str, str]:
     environment = {
         name: value
         for name, value in os.environ.items()
-        if name not in ("ASSERTDEBUG_API_KEY", "PYTHONOPTIMIZE") and (with_secrets or not name.endswith(_SECRET_SUFFIXES))
+        if name not in ("ASSERTDEBUG_API_KEY", "PYTHONOPTIMIZE")
+        and (with_secrets or not name.endswith(_SECRET_SUFFIXES))
     }
     programs = Path(python).parent
     if (programs.parent / "pyvenv.cfg").exists():  # As activating it would.

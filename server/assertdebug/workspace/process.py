@@ -41,7 +41,10 @@ class Marks(NamedTuple):
 
 class Probe:
     def __init__(
-        self, process: asyncio.subprocess.Process | Forked, scratch: Path, teach: Callable[[Lesson], Awaitable[None]] | None
+        self,
+        process: asyncio.subprocess.Process | Forked,
+        scratch: Path,
+        teach: Callable[[Lesson], Awaitable[None]] | None,
     ) -> None:
         self.scratch = scratch
         self._process, self._teach = process, teach

@@ -84,7 +84,14 @@ class WarmAddress:
     def _guess(self, names: Sequence[str]) -> Lesson:
         folders = [self.root, *(os.path.join(self.root, name) for name in ("src", "lib"))]
         modules = [(name, None) for name in names]
-        return {"modules": modules, "attempted": None, "environment": None, "folders": folders, "files": [], "seconds": 2}
+        return {
+            "modules": modules,
+            "attempted": None,
+            "environment": None,
+            "folders": folders,
+            "files": [],
+            "seconds": 2,
+        }
 
     def connect(self, descriptors: Sequence[int] = ()) -> socket.socket:
         """Ready for its request. Raises OSError."""

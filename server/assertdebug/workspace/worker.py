@@ -79,7 +79,9 @@ class Worker:
 
 
 @contextlib.asynccontextmanager
-async def start_worker(python: str, setup: SetUp, warm: WarmProcesses | None, target: Target, budget: Budget) -> AsyncIterator[Worker]:
+async def start_worker(
+    python: str, setup: SetUp, warm: WarmProcesses | None, target: Target, budget: Budget
+) -> AsyncIterator[Worker]:
     async with start_probe(python, setup, warm) as probe:
         worker = Worker(probe, target, budget)
         await worker._start()

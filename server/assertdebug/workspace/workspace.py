@@ -6,7 +6,6 @@ from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from assertdebug.source.blocks import basic_blocks
 from assertdebug.source.files import read_source
 from assertdebug.source.project import locate_project
 from assertdebug.source.targets import relocate
@@ -228,7 +227,7 @@ class Workspace:
                 str(path): {"name": one.module, "import_root": str(one.import_root)} for path, one in projects.items()
             },
             "sources": {str(path): self.source_of(path).text for path in supplied},
-            "traced": [encode_traced(one, job.blocks or basic_blocks(one)) for one in traced],
+            "traced": [encode_traced(one, job.blocks or _blocks_of(one)) for one in traced],
             "cases": [encode_case(case) for case in job.cases],
             "tests": tests_of(job, self.project.root, self.pytest_arguments),
             "guard": rules if self._is_guarded(job) else None,
@@ -248,3 +247,9 @@ class Workspace:
             "worker": None,
             "debugger": None,
         }
+
+
+def _blocks_of(function: Target) -> tuple[Block, ...]:
+    from assertdebug.source.blocks import basic_blocks  # astroid is slow to import, and a first run may trace nothing.
+
+    return basic_blocks(function)

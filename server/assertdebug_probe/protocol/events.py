@@ -185,4 +185,17 @@ class Reply(TypedDict):
     value: object
 
 
-Event = Notice | Collected | Started | Result | Recorded | Failed | OutsideCases | Loaded | Imported | Problem | Trouble | Reply
+Event = (
+    Notice
+    | Collected
+    | Started
+    | Result
+    | Recorded
+    | Failed
+    | OutsideCases
+    | Loaded
+    | Imported
+    | Problem
+    | Trouble
+    | Reply
+)

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import stat
 import sys
 from collections.abc import Mapping
 
@@ -14,7 +15,7 @@ _CONFIGURATION = ("pyproject.toml", "pytest.ini", "pytest.toml", "setup.cfg", "t
 _IMPORT = re.compile(r"^[ \t]*(?:from|import)\b(?:[^\n(]|\([^)]*\))*", re.MULTILINE)
 _SETTING_THE_SCENE = re.compile(r"\b(?:environ|putenv|load_dotenv|sys\.path|sys\.modules|monkey)\b")
 
-_Stamp = tuple[int, int, int] | None
+_Stamp = tuple[int, int, int] | set[str] | None
 
 
 class Freshness:
@@ -54,6 +55,8 @@ def _holds_the_project(path: str, root: str) -> bool:
 def _stamp(path: str) -> _Stamp:
     with contextlib.suppress(OSError):
         status = os.stat(path)
+        if stat.S_ISDIR(status.st_mode):
+            return set(os.listdir(path)) - {"__pycache__"}
         return status.st_ino, status.st_ctime_ns, status.st_size
     return None
 

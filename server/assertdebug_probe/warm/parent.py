@@ -1,4 +1,4 @@
-"""Answers the server's requests. An import cannot be undone, so a fork tries each lesson, and takes over if it holds."""
+"""Answers the server. An import cannot be undone, so a fork tries each lesson, and takes over if it holds."""
 
 import contextlib
 import gc

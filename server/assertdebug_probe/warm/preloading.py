@@ -16,7 +16,7 @@ from assertdebug_probe.protocol.warm import Lesson
 
 
 class Unfit(BaseException):
-    """This process is spoilt. It is no Exception, so that a library's fallback does not take it for a missing module."""
+    """This process is spoilt. It is no Exception, so that no library takes it for a missing module."""
 
 
 def names_in(folders: Iterable[str]) -> set[str]:
@@ -39,7 +39,9 @@ class _Doorman:
         self._own, self._places = names_in(lesson["folders"]), places
 
     def find_spec(self, name: str, path: Any, target: object = None) -> ModuleSpec | None:
-        if name in self._own or (self._is_in_the_project(name, path) if self._attempted is None else name not in self._attempted):
+        if name in self._own or (
+            self._is_in_the_project(name, path) if self._attempted is None else name not in self._attempted
+        ):
             self.has_refused = True
             raise Unfit
         return None

@@ -7,7 +7,7 @@ from benchmarks import speed_on_made_projects, speed_on_real_bugs
 from benchmarks.libraries import DEFAULT_CACHE
 from benchmarks.real_bug_projects import HALVES, read_manifest
 
-PARTS = ("failure", "search", "editor", "suite")
+PARTS = ("failure", "search", "mutmut", "editor", "suite")
 
 
 def main() -> None:
@@ -15,14 +15,14 @@ def main() -> None:
     parser.add_argument("names", nargs="*", metavar="TEXT", help="only the bugs whose name contains one of these")
     parser.add_argument("--part", action="append", choices=PARTS, help="may repeat (default: all)")
     parser.add_argument("--half", choices=HALVES, default="tune", help="(default: tune)")
-    parser.add_argument("--budget", type=float, default=20, metavar="SECONDS", help="for each search (default: 20)")
+    parser.add_argument("--budget", type=float, default=45, metavar="SECONDS", help="for each search (default: 45)")
     parser.add_argument("--tests", type=int, action="append", help="sizes of the suite (default: 10000 and 100000)")
     parser.add_argument("--cache", type=Path, default=DEFAULT_CACHE, help="of the real bugs")
     options = parser.parse_args()
     parts = options.part or PARTS
     bugs = [bug for bug in read_manifest() if bug.half == options.half]
     bugs = [bug for bug in bugs if not options.names or any(part in bug.name for part in options.names)]
-    if {"failure", "search"}.intersection(parts):
+    if {"failure", "search", "mutmut"}.intersection(parts):
         speed_on_real_bugs.measure(bugs, options.cache.resolve(), parts, options.budget)
     if "editor" in parts:
         speed_on_made_projects.slow_imports()

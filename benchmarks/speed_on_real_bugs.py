@@ -1,5 +1,6 @@
 """On each real bug: how soon the failure and the first fix come, and how many edits are screened."""
 
+import json
 import math
 import os
 import signal
@@ -13,6 +14,7 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from benchmarks.libraries import offline
+from benchmarks.mutmut_rate import mutants_a_second
 from benchmarks.real_bug_projects import Bug, Project, prepare
 from benchmarks.real_bugs import debug, start_of, time_pytest
 
@@ -25,7 +27,9 @@ def measure(bugs: Sequence[Bug], cache: Path, parts: Collection[str], budget: fl
         project = prepare(bug, cache)
         red = time_pytest(project, bug.test)
         row = dict(_failure(bug, project, red)) if "failure" in parts else {}
-        row |= dict(_search(bug, project, red, budget)) if "search" in parts else {}
+        row |= dict(_search(bug, project, red, budget)) if {"search", "mutmut"}.intersection(parts) else {}
+        if "mutmut" in parts and (theirs := mutants_a_second(bug, project, cache)):
+            row |= {"mutmut a second": theirs, "edits / mutmut's": row["edits a pytest run"] / red / theirs}
         print(
             f"{bug.name:50} pytest {red:.2f} s;", *(f"{name} {value:.2f};" for name, value in row.items()), flush=True
         )
@@ -39,6 +43,14 @@ def _failure(bug: Bug, project: Project, red: float) -> Iterator[tuple[str, floa
     for name, is_named in (("failure / pytest", False), ("from the function", True)):
         if start := start_of(bug, project, is_named):
             yield name, _seconds_to_the_first_line(project, start) / red
+    if start:
+        last_failures = project.root / ".pytest_cache/v/cache/lastfailed"
+        last_failures.parent.mkdir(parents=True, exist_ok=True)
+        last_failures.write_text(json.dumps({bug.test: True}))
+        try:
+            yield "and after a run of pytest", _seconds_to_the_first_line(project, start) / red
+        finally:
+            last_failures.unlink()
 
 
 def _seconds_to_the_first_line(project: Project, start: list[str]) -> float:

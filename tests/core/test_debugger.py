@@ -31,7 +31,7 @@ def test_the_default_run_reads_the_stack_of_unsaved_text_over_dap(project):
         }
     )
     unsaved = "def first(xs):\n    at = 0\n    return xs[at]\n\ndef f(xs):\n    return first(xs)\n"
-    report = project.debug("m.py::f", text=unsaved, strategy=WITH_DEBUGPY)
+    report = project.debug("m.py::f", text=unsaved, strategy=WITH_DEBUGPY, allow_write=(project.root,))
     assert report.debugger == "debugpy", report.warnings
     assert [(frame.function, frame.line, frame.values) for frame in report.findings[0].stack] == [
         ("test_f", 10, {"lock": "None", "empty": "[]"}),

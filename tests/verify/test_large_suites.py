@@ -65,6 +65,13 @@ def test_a_damaged_map_is_not_believed(suite):
         assert (report.outcome, left_out(report)) == ("failure", 0)
 
 
+def test_a_last_failure_that_passes_alone_still_runs_in_its_place(suite):
+    tests = "import ages\nAGES = [30]\ndef test_a(): AGES.append(3)\ndef test_b(): assert ages.fare(AGES[-1]) == 9\n"
+    suite.write({"ages.py": AGES.replace(">", ">="), "test_order.py": tests})
+    suite.write({".pytest_cache/v/cache/lastfailed": '{"test_order.py::test_b": true, "test_gone.py::test": true}'})
+    assert suite.trace("ages.py::fare").outcome != "no_failure"
+
+
 def test_a_fix_is_preferred_without_them(suite):
     (first, *_) = suite.debug_tests("test_ages.py", strategy=SEARCH).fixes
     assert first.preferred and "age >= 18" in first.candidate.changes[0].after.text

@@ -16,10 +16,12 @@ from assertdebug.values.baseline import Baseline, SuiteFiles
 from assertdebug.values.cases import Case, CaseResult, Failure
 from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError
+from assertdebug.values.text import Location
 from assertdebug.workspace.job import Batch, Fingerprint, Job, Search
 from assertdebug.workspace.reach_map import ReachMap, file_of, is_large
 from assertdebug.workspace.workspace import Workspace
 
+_MAX_LAST_FAILURES = 10
 _SHARE_OF_A_FRUITLESS_SEARCH = 0.8
 _SHARE_ONCE_A_CASE_FAILS = 0.35
 _SHARE_OF_THE_CHOSEN = 0.15
@@ -130,20 +132,32 @@ class _Surveyor:
                 await self._execute(cases, None)
             return
         progress(f"Looking for tests that reach {self._function.qualname}")
-        if is_large(files) and not workspace.pytest_arguments:
+        if is_large(files):
+            await self._run_last_failures()
+        if is_large(files):
             await self._run_large_suite(cases)
         elif not files.only:
             await self._execute(cases, Search(files, (), self._done()))
         elif files.likely:
             await self._execute(cases, Search(files, tuple(map(str, files.likely)), self._done()))
 
+    async def _run_last_failures(self) -> None:
+        """One that passes here may still fail in the suite's own order, so only failures count."""
+        root = self._run.workspace.project.root
+        paths = {name: root / name.partition("::")[0] for name in last_failures(root) if "::" in name}
+        cases = [Case("pytest", name, location=Location(path, 1)) for name, path in paths.items()]
+        if cases := [case for case in cases if file_of(case) in self._sought.every][:_MAX_LAST_FAILURES]:
+            await self._execute(tuple(cases), None)
+            batch = self._batches.pop()
+            if self._failed:
+                batch.results = [result for result in batch.results if result.failure]
+                self._batches.append(batch)
+
     async def _run_large_suite(self, cases: tuple[Case, ...]) -> None:
         """The likeliest files have a process of their own, so that a failure there waits for no other collection."""
         workspace, files = self._run.workspace, self._sought
         known, every = ReachMap(workspace, self._function, files), frozenset(files.every)
-        failed = [workspace.project.root / name.partition("::")[0] for name in last_failures(workspace.project.root)]
-        named = files.naming or files.likely
-        first = [*(path for path in failed if path in named), *named, *sorted(known.reaching), *failed]
+        first = [*(files.naming or files.likely), *sorted(known.reaching)]
         apart = dict(known.apart)
 
         async def run(order: Iterable[Path], cases: tuple[Case, ...] = ()) -> None:

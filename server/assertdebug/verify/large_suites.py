@@ -54,6 +54,6 @@ async def _map(
         batch = await workspace.execute(Job((), (function,), search=search), lambda: deadline, heard)  # noqa: B023
         known.learn(batch, is_guarded=True)
         waiting.difference_update(file_of(result.case) for result in batch.results)
-        is_worth_it = len(paths) - len(waiting) >= _LEAST_FILES_A_START * start + 1
+        is_worth_it = len(known.apart.keys() & paths) >= _LEAST_FILES_A_START * start
         if deadline is budget or may_touch(batch.outside_cases) or not (waiting and is_worth_it):
             return

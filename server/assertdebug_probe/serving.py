@@ -65,6 +65,7 @@ def _handlers(context: Context, suite: Suite, functions: LiveFunctions) -> list[
         direct_operations.tally.answered_by(claims.tally),
         direct_operations.first_breaks.answered_by(claims.first_breaks),
         screen_operations.calibrate.answered_by(screener.calibrate),
+        screen_operations.leave_out.answered_by(screener.leave_out),
         screen_operations.screen.answered_by(screener.screen),
         screen_operations.is_unspoilt.answered_by(screener.is_unspoilt),
         screen_operations.observe.answered_by(_bound(observe, screener)),

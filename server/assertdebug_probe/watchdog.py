@@ -2,7 +2,6 @@
 
 import _thread
 import faulthandler
-import os
 from time import sleep
 from types import FrameType, TracebackType
 
@@ -11,12 +10,12 @@ from assertdebug_probe.host.clocks import monotonic
 from assertdebug_probe.host.import_clock import ImportClock
 from assertdebug_probe.protocol.events import FailureKind
 from assertdebug_probe.record.recorder import Recorder
+from assertdebug_probe.host.unpatched import os
 
 MAX_OUTPUT_BYTES = 64 << 20
 _TICK = 0.02
 _GRACE = 0.1
 _KILL_SLACK = 0.5
-_fstat = os.fstat
 
 
 class Stopped(BaseException):
@@ -165,7 +164,7 @@ class Watchdog:
 
     def _output_growth(self) -> int:
         try:
-            size = _fstat(1).st_size + _fstat(2).st_size
+            size = os.fstat(1).st_size + os.fstat(2).st_size
         except OSError:
             return 0
         if self._output_start is None:

@@ -34,7 +34,7 @@ async def test_screening_excuses_the_refusals_of_the_unchanged_code(project, nam
     target = function(workspace)
     right = swappable_text(target).replace("x - 1", "x + 1")
     async with worker_for(workspace, "f(1) == 2") as worker:
-        failing, _ = await screening.calibrate(worker, target, results)
+        failing = (await screening.calibrate(worker, target, results)).failing
         version = screening.Version(target, target, failing)
         assert (await screening.screen(worker, version, [right], 20, 1))[1] == {0: ()}
         assert (await screening.screen(worker, version, [right.replace("open(", "os.system('true'); (")], 20, 1))[

@@ -1,6 +1,7 @@
 """Reads `[tool.assertdebug]` from the project's pyproject.toml."""
 
 import difflib
+import ipaddress
 import math
 import os
 import sys
@@ -26,6 +27,17 @@ def _is_count(value: Any) -> bool:
     return type(value) is int and value > 0
 
 
+def _address(value: Any) -> tuple[str, int] | None:
+    """A name other than localhost would have to be looked up, and could then stand for anything."""
+    host, _, port = value.rpartition(":") if type(value) is str else ("", "", "")
+    if not (port.isdecimal() and 0 < int(port) < 1 << 16):
+        return None
+    try:
+        return host if host == "localhost" else str(ipaddress.ip_address(host.strip("[]"))), int(port)
+    except ValueError:
+        return None
+
+
 _Rule = tuple[Callable[[Any], bool], str]
 _SECONDS: _Rule = (_is_seconds, "a number of seconds above 0")
 _COUNT: _Rule = (_is_count, "a whole number above 0")
@@ -38,6 +50,10 @@ _KEYS: dict[str, _Rule] = {
     "memory-limit-mb": (lambda value: _is_count(value) and value >= 128, "a whole number, at least 128"),
     "workers": _COUNT,
     "allow-write": (lambda value: type(value) is list and all(map(_PATH[0], value)), "a list of paths"),
+    "allow-connect": (
+        lambda value: type(value) is list and all(map(_address, value)),
+        'a list of IP addresses with ports, such as ["127.0.0.1:5432"]',
+    ),
     "allow-network": _SWITCH,
     "allow-programs": _SWITCH,
     "assertion-density": (lambda value: value in get_args(Density), " or ".join(get_args(Density))),
@@ -52,6 +68,8 @@ def load_settings(path: Path, workspace: Path | None = None, **overrides: Any) -
     values = {key.replace("-", "_"): value for key, value in _table(root / "pyproject.toml").items()}
     if "allow_write" in values:
         values["allow_write"] = tuple(root / os.path.expanduser(folder) for folder in values["allow_write"])
+    if "allow_connect" in values:
+        values["allow_connect"] = tuple(map(_address, values["allow_connect"]))
     if "prompts" in values:
         values["prompts"] = root / values["prompts"]
     if os.path.dirname(values.get("python", "")):

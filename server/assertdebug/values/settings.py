@@ -21,6 +21,7 @@ class Settings:
     memory_limit_mb: int = 4096
     workers: int | None = None
     allow_write: tuple[Path, ...] = ()
+    allow_connect: tuple[tuple[str, int], ...] = ()
     allow_network: bool = False
     allow_programs: bool = False
     assertion_density: Density = "normal"

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from assertdebug.source.variants import describe_outer, swappable_text
-from assertdebug.values.cases import Case, CaseResult
+from assertdebug.values.cases import Case, CaseResult, Failure
 from assertdebug.values.code import Target
 from assertdebug.values.facts import Facts, Place, Sample, Shape, Visits
 from assertdebug.workspace.worker import Worker
@@ -55,8 +55,22 @@ class Callee:
     reach: Reach
 
 
-async def calibrate(worker: Worker, target: Target, results: Mapping[Case, CaseResult]) -> tuple[tuple[int, ...], int]:
-    """The checks that fail on the unchanged code, and how many there are in all. Call it first."""
+@dataclass(frozen=True)
+class Calibration:
+    """The checks that fail on the unchanged code, and how many there are in all.
+
+    `strays` says of each failing case that the worker could not repeat what it does there. Those in `reworded`
+    only say something else, and judge edits until they are left out.
+    """
+
+    failing: tuple[int, ...]
+    checks: int
+    strays: Mapping[Case, str]
+    reworded: tuple[Case, ...]
+
+
+async def calibrate(worker: Worker, target: Target, results: Mapping[Case, CaseResult]) -> Calibration:
+    """Call it first."""
     before = [results[case] for case in worker.cases]
     limits = [
         _ENDLESS_LIMIT
@@ -64,16 +78,34 @@ async def calibrate(worker: Worker, target: Target, results: Mapping[Case, CaseR
         else 0.1 + 3 * result.seconds
         for result in before
     ]
-    kinds = {number: result.failure.kind for number, result in enumerate(before) if result.failure}
+    endings = [_ending(number, one.failure, one.reached) for number, one in enumerate(before) if one.failure]
     request = operations.calibrate(
-        function=describe_outer(target),
-        text=swappable_text(target),
-        limits=limits,
-        failed=list(kinds),
-        wrong_answers=[number for number, kind in kinds.items() if kind == "assertion"],
+        function=describe_outer(target), text=swappable_text(target), limits=limits, endings=endings
     )
     reply = await worker.request(request, 10 + 5 * sum(limits))
-    return tuple(reply["failing"]), reply["checks"]
+    strays = {worker.cases[stray["case"]]: stray["reason"] for stray in reply["strays"]}
+    reworded = tuple(worker.cases[stray["case"]] for stray in reply["strays"] if stray["in_words_only"])
+    return Calibration(tuple(reply["failing"]), reply["checks"], strays, reworded)
+
+
+def _ending(number: int, failure: Failure, reached: bool) -> operations.Ending:
+    return {
+        "case": number,
+        "kind": failure.kind,
+        "exception": failure.exception,
+        "frames": [(str(frame.path), frame.line, frame.function) for frame in failure.frames],
+        "wording": wording_of(failure),
+        "reached": reached,
+    }
+
+
+def wording_of(failure: Failure) -> str:
+    return operations.wording_of(failure.message, failure.actual, failure.expected)
+
+
+async def leave_out(worker: Worker, cases: Sequence[Case]) -> tuple[int, ...]:
+    """The failing checks of the other cases."""
+    return tuple(await worker.request(operations.leave_out(cases=list(map(worker.cases.index, cases))), _PATIENCE))
 
 
 async def screen(

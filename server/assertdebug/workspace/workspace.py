@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from assertdebug.source.blocks import basic_blocks
+from assertdebug.source.decorators import is_compiled
 from assertdebug.source.files import read_source
 from assertdebug.source.project import locate_project
 from assertdebug.source.targets import relocate
@@ -18,6 +19,7 @@ from assertdebug.values.settings import Budget, Settings
 from assertdebug.values.text import SourceText, TextOrigin
 from assertdebug.workspace.debugger import Held, hold_failure
 from assertdebug.workspace.encoding import encode_case, encode_lines, encode_traced
+from assertdebug.workspace.intrusion import take_back_intrusion
 from assertdebug.workspace.job import Batch, Job
 from assertdebug.workspace.process import start_probe
 from assertdebug.workspace.reading import OnResult, Reader, early_death
@@ -136,6 +138,12 @@ class Workspace:
             await self._execute_in(batch, part, deadline, on_result)
             collected += batch.collected
         batch.collected = collected
+
+        async def run_unrecorded(cases: Sequence[Case], source: SourceText) -> list[CaseResult]:
+            return await self.with_generated([source]).run(cases, deadline())
+
+        if job.traced and job.record != "none":
+            await take_back_intrusion(batch, self.locate(job.traced[0]), run_unrecorded)
         return batch
 
     async def _execute_in(
@@ -184,6 +192,7 @@ class Workspace:
         function = self.locate(function)
         setup = self.guarded()._setup(Job(tuple(cases)), function.path)
         setup["worker"] = {"function": describe_outer(function), "extension": str(extension) if extension else None}
+        setup["as_python"] = is_compiled(function)
         return start_worker(self.python, setup, function, budget)
 
     @contextlib.asynccontextmanager
@@ -215,6 +224,7 @@ class Workspace:
         supplied.update(one.path for case in job.cases if case.command and (one := case.command.expectation))
         rules: GuardRules = {
             "write": [str(path) for path in settings.allow_write],
+            "connect": settings.allow_connect,
             "network": settings.allow_network,
             "programs": settings.allow_programs,
         }
@@ -227,6 +237,7 @@ class Workspace:
             },
             "sources": {str(path): self.source_of(path).text for path in supplied},
             "traced": [encode_traced(one, job.blocks or basic_blocks(one)) for one in traced],
+            "as_python": any(map(is_compiled, traced)),
             "cases": [encode_case(case) for case in job.cases],
             "tests": tests_of(job, self.project.root, self.pytest_arguments),
             "guard": rules if self._is_guarded(job) else None,

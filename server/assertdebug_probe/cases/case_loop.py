@@ -1,10 +1,11 @@
 """Runs cases one after another and reports each as it ends."""
 
 import faulthandler
-import os
+from functools import partial
 
 from assertdebug_probe.cases.failures import Comparison, UnexpectedPass, describe, underlying
 from assertdebug_probe.cases.hold import hold
+from assertdebug_probe.cases.hypothesis_tests import Phase
 from assertdebug_probe.cases.observing import Observing
 from assertdebug_probe.cases.runnable import Runnable, Suite
 from assertdebug_probe.host.clocks import monotonic
@@ -12,6 +13,7 @@ from assertdebug_probe.process_context import Context
 from assertdebug_probe.protocol.events import Failure, Observed, Result, Trace
 from assertdebug_probe.protocol.scratch_files import CRASH_LOG
 from assertdebug_probe.record.recording import Recording
+from assertdebug_probe.host.unpatched import io, os
 
 _TRACES_WANTED = 5
 _RECORDING_SECONDS = 0.3
@@ -31,7 +33,7 @@ def run_cases(context: Context, suite: Suite) -> None:
     if setup["journal"]:
         recorder.journal = lambda recording: send({"event": "journal", "trace": recording.to_wire(_JOURNAL_STEPS)})
     # Fatal errors are written here, also when pytest has redirected stderr.
-    with open(os.path.join(context.scratch, CRASH_LOG), "w") as crash_log:
+    with io.open(os.path.join(context.scratch, CRASH_LOG), "w") as crash_log:
         faulthandler.enable(crash_log)
         traces, recording_seconds, seconds = 0, 0.0, setup["case_seconds"]
         for number, runnable in enumerate(suite.cases):
@@ -42,9 +44,8 @@ def run_cases(context: Context, suite: Suite) -> None:
             suite.leave_fixtures(runnable)
             context.report_outside_cases()
             send({"event": "started", "number": number})
-            context.watchdog.kill_after(3 * setup["case_seconds"] + 2, crash_log.fileno())
             attempt = _Attempt(context, observing, runnable, not thrifty, number == len(suite.cases) - 1)
-            result = attempt.run(number, seconds)
+            result = attempt.run(number, seconds, crash_log.fileno())
             context.watchdog.cancel_kill()
             send(result)
             traces += result["status"] == "failed" and result["activity"]["reached"]
@@ -68,9 +69,13 @@ class _Attempt:
         self._recording: Recording | None = None
         self._ended: float | None = None
 
-    def run(self, number: int, seconds: float) -> Result:
+    def run(self, number: int, seconds: float, crash_log: int) -> Result:
         context = self._context
-        self._start_recording(number)
+        context.watchdog.kill_after(3 * context.setup["case_seconds"] + 2, crash_log)
+        self._start_blocks()
+        self._observing.start(number)
+        if self._runnable.hypothesis:
+            self._runnable.hypothesis.listener = partial(self._example_begins, crash_log)
         started = self._now()
         try:
             with context.watchdog.limit(seconds):
@@ -99,14 +104,25 @@ class _Attempt:
     def _now(self) -> float:
         return monotonic() - self._context.imports.seconds
 
-    def _start_recording(self, number: int) -> None:
+    def _start_blocks(self) -> None:
         setup, recorder = self._context.setup, self._context.recorder
         if setup["only_call"] is None:
             recorder.start(setup["windows"] if self._record else ())
         else:
             function = setup["traced"][0]
             recorder.start_at_call(setup["windows"], function["path"], function["line"], setup["only_call"])
-        self._observing.start(number)
+
+    def _example_begins(self, crash_log: int, phase: Phase) -> None:
+        """Only the shrunk example is worth a trace, and recording the others could make one miss its deadline."""
+        context = self._context
+        if phase == "final":
+            self._observing.forget_calls()
+            self._start_blocks()
+        elif context.recorder.on and context.setup["record"] == "failures":
+            context.recorder.start(())
+        if phase == "shrinking":  # It ends by itself, however long it takes.
+            context.watchdog.__enter__()
+            context.watchdog.kill_after(3 * context.setup["case_seconds"] + 2, crash_log)
 
     def _finish_recording(self) -> Recording:
         self._observed, self._childs_trace = self._observing.finish()
@@ -121,7 +137,7 @@ class _Attempt:
         context.watchdog.disarm()
         self._ended = self._now()
         self._recording = self._finish_recording()
-        self._failure = describe(error, context.places, comparison)
+        self._failure = describe(context.guard.explained(error), context.places, comparison)
         if isinstance(error, UnexpectedPass):
             self._failure["place"] = self._runnable.case["location"]
         if self._debugger:

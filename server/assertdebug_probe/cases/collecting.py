@@ -5,7 +5,10 @@ import sys
 from collections.abc import Callable, Sequence
 
 from assertdebug_probe.cases.examples import ExampleCase
+from assertdebug_probe.cases.hold import prepare_hold
+from assertdebug_probe.cases.hypothesis_tests import borrow_storage
 from assertdebug_probe.cases.runnable import Runnable, Suite
+from assertdebug_probe.load.compilers import set_up_numba
 from assertdebug_probe.process_context import Context
 from assertdebug_probe.protocol.set_up import SetUp
 
@@ -17,14 +20,20 @@ def import_runners(setup: SetUp) -> None:
         from assertdebug_probe.cases import doctests, unittest_cases  # noqa: F401
     if "command" in kinds:
         from assertdebug_probe.cases import commands  # noqa: F401
+    if setup["debugger"]:
+        prepare_hold(setup["debugger"])
 
 
 def with_cases(context: Context, work: Callable[[Suite], None]) -> None:
     """Calls `work`, inside a pytest session where there is one."""
     tests = context.setup["tests"]
+    set_up_numba(context.scratch, context.setup["as_python"])
 
     def proceed(found: Suite) -> None:
-        work(found._replace(cases=_chosen(context, found.cases)))
+        chosen = _chosen(context, found.cases)
+        if any(runnable.hypothesis for runnable in chosen):
+            borrow_storage(context.setup["root"])
+        work(found._replace(cases=chosen))
 
     django = tests["django"]
     if tests["pytest"] and importlib.util.find_spec("pytest") and (not django or django["prefers_pytest"]):
@@ -42,10 +51,12 @@ def with_cases(context: Context, work: Callable[[Suite], None]) -> None:
     if django and not _has_only_scripts(context.setup):
         _with_django(context, django["manage"], proceed)
     elif tests["unittest_files"]:
+        from assertdebug_probe.cases.shared_classes import SharedClasses
         from assertdebug_probe.cases.unittest_cases import importable_name, load_unittest_cases
 
-        loaded = (load_unittest_cases(context, path, importable_name(path)) for path in tests["unittest_files"])
-        proceed(Suite([case for cases in loaded for _, case in cases]))
+        classes, files = SharedClasses(), tests["unittest_files"]
+        loaded = (load_unittest_cases(context, path, importable_name(path), classes) for path in files)
+        proceed(Suite([case for cases in loaded for _, case in cases], classes.leave_for))
     else:
         proceed(Suite(()))
 

@@ -9,6 +9,7 @@ from typing import Any
 from assertdebug_probe.cases.django_databases import Databases
 from assertdebug_probe.cases.failures import describe
 from assertdebug_probe.cases.runnable import Runnable, Suite
+from assertdebug_probe.cases.shared_classes import SharedClasses
 from assertdebug_probe.cases.unittest_cases import flatten, importable_name, load_unittest_cases
 from assertdebug_probe.process_context import Context
 
@@ -42,19 +43,20 @@ def with_django_cases(context: Context, manage: str, work: Callable[[Suite], Non
             raise
         if not has_started:
             cause = error.__context__ if isinstance(error, SystemExit) and error.__context__ else error
-            return " ".join(describe(cause, context.places)["message"].split())
+            return " ".join(describe(context.guard.explained(cause), context.places)["message"].split())
     return None if has_started else "it ran no tests"
 
 
 def _taking_over(base: Any, context: Context, databases: Databases, work: Callable[[Suite], None]) -> type:
     cases: dict[str, Runnable] = {}
+    classes = SharedClasses()
 
     class Runner(base):  # type: ignore[misc]
         def build_suite(self, *_: object, **__: object) -> Any:
             self.parallel, self.interactive, self.keepdb = 0, False, False
             labels = []
             for path in context.setup["tests"]["unittest_files"]:
-                if found := dict(load_unittest_cases(context, path, label := _label(path))):
+                if found := dict(load_unittest_cases(context, path, label := _label(path), classes)):
                     labels.append(label)
                     cases.update(found)
             return super().build_suite(labels) if labels else unittest.TestSuite()
@@ -75,7 +77,7 @@ def _taking_over(base: Any, context: Context, databases: Databases, work: Callab
                 if case := cases.get(test.id()):
                     case.stage = next((at for at, kind in enumerate(kinds) if isinstance(test, kind)), len(kinds))
                     ordered.append(case)
-            work(Suite(ordered))
+            work(Suite(ordered, classes.leave_for))
             return unittest.TestResult()
 
     return Runner

@@ -1,7 +1,6 @@
 """Gives each probe test databases of its own, and keeps Django away from the real ones."""
 
 import contextlib
-import os
 import platform
 import shutil
 import zlib
@@ -11,6 +10,7 @@ from typing import Any
 
 from assertdebug_probe.process_context import Context
 from assertdebug_probe.protocol.scratch_files import PREFIX
+from assertdebug_probe.host.unpatched import os
 
 _LISTINGS = {"postgresql": "SELECT datname FROM pg_database", "mysql": "SHOW DATABASES"}
 
@@ -82,3 +82,16 @@ class Databases:
                 folder = os.path.join(self._folders, PREFIX + name.removeprefix(self._family).rpartition("_")[0])
                 if name.startswith(self._family) and (folder == self._scratch if own else not os.path.exists(folder)):
                     cursor.execute(f"DROP DATABASE IF EXISTS {connection.ops.quote_name(name)}{force}")
+
+
+def separate_test_databases(context: Context) -> None:
+    """For pytest-django, which sets them up only once a test asks. A project may replace that step with its own."""
+    from django.test import utils
+
+    set_up = utils.setup_databases
+
+    def setup_databases(*arguments: Any, **options: Any) -> Any:
+        Databases(context).rename(options.get("aliases"))
+        return set_up(*arguments, **{**options, "keepdb": False})
+
+    utils.setup_databases = setup_databases

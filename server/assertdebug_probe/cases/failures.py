@@ -2,7 +2,6 @@
 
 import ast
 import contextlib
-import linecache
 import re
 import traceback
 from collections.abc import Iterator
@@ -16,6 +15,7 @@ from assertdebug_probe.protocol.events import Failure, FailureKind
 from assertdebug_probe.rendering.differences import first_difference
 from assertdebug_probe.rendering.render import render
 from assertdebug_probe.watchdog import Stopped
+from assertdebug_probe.host.unpatched import linecache
 
 MAX_MESSAGE = 500
 _MAX_FRAMES = 60

@@ -1,24 +1,44 @@
 """Attaches debugpy at a failure and lets it hold the program there. Attaching earlier would slow every block."""
 
 import builtins
-import json
-import os
+import importlib.machinery
 import sys
 import traceback
-from types import CodeType, FrameType, TracebackType
+from types import CodeType, FrameType, ModuleType, TracebackType
 from typing import Any
 
 from assertdebug_probe.host.places import PROBE_FOLDER
 from assertdebug_probe.load.by_location import import_package
 from assertdebug_probe.protocol.set_up import READ_VARIABLES, Debugger
 from assertdebug_probe.rendering.render import render
+from assertdebug_probe.host.unpatched import BUILTINS, copy_modules, json, os
 
 _MAX_VARIABLES = 50
+_USED_BY_DEBUGPY = (
+    *("codecs", "datetime", "glob", "pathlib", "platform", "queue", "random", "select", "shutil", "socket"),
+    *("subprocess", "tempfile", "threading", "uuid"),
+)
+
+
+def prepare_hold(debugger: Debugger) -> None:
+    """Call it before the user's code runs. The test's patches stay in force in a hold, and debugpy sees none."""
+    copy_modules(*_USED_BY_DEBUGPY)
+    folder = os.path.join(debugger["package"], "")
+
+    def create_module(loader: importlib.machinery.SourceFileLoader, spec: Any) -> ModuleType | None:
+        if not loader.path.startswith(folder):
+            return None
+        module = ModuleType(spec.name)
+        vars(module)["__builtins__"] = BUILTINS
+        return module
+
+    importlib.machinery.SourceFileLoader.create_module = create_module  # type: ignore[method-assign,assignment]
 
 
 def hold(error: BaseException, last_return: tuple[FrameType, int] | None, debugger: Debugger) -> None:
     """Connects out to the server's loopback port, so this process listens on nothing."""
     os.environ.update(PYDEVD_DISABLE_FILE_VALIDATION="1", PYDEVD_INTERRUPT_THREAD_TIMEOUT="2")
+    os.environ["PYDEVD_USE_CYTHON"] = "NO"  # Its compiled modules would import the patched ones.
     for name in [name for name in sys.modules if name.partition(".")[0] == "debugpy"]:
         del sys.modules[name]
     debugpy = import_package(debugger["package"], "debugpy")

@@ -39,6 +39,10 @@ class Observing:
         if recorder := self._calls or self._coverage:
             recorder.start()
 
+    def forget_calls(self) -> None:
+        if self._calls:
+            self._calls.forget()
+
     def finish(self) -> tuple[Observed, Trace | None]:
         """Also the blocks of the last child that ran a traced function."""
         covered = self._coverage.finish() if self._coverage else None

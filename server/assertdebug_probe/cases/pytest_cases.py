@@ -1,23 +1,26 @@
 """Collects with the project's own pytest, configuration and plugins, and runs its items on demand."""
 
 import contextlib
-import os
+import sys
 from collections.abc import Callable, Generator, Iterator
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from assertdebug_probe.cases.bare_tests import bare_pytest
+from assertdebug_probe.cases.bare_tests import bare_pytest, fixtures_of
 from assertdebug_probe.cases.failures import Comparison, UnexpectedPass, describe
+from assertdebug_probe.cases.django_databases import separate_test_databases
+from assertdebug_probe.cases.hypothesis_tests import hypothesis_test
 from assertdebug_probe.cases.runnable import Call, OnFailure, Runnable, Suite
 from assertdebug_probe.cases.shared_fixtures import SharedFixtures
-from assertdebug_probe.host.places import Places
+from assertdebug_probe.cases.shared_set_up import SharedSetUp
 from assertdebug_probe.process_context import Context
 from assertdebug_probe.protocol.events import Status
 from assertdebug_probe.protocol.set_up import Case, PytestRun
 from assertdebug_probe.watchdog import Stopped
+from assertdebug_probe.host.unpatched import os
 
 # Options that would write into the project, start other processes, stop early or wait for a keyboard.
 _NEUTRAL_OPTIONS = {
@@ -35,9 +38,9 @@ def _case(name: str, path: str, line: int) -> Case:
 
 
 class PytestCase(Runnable):
-    def __init__(self, plugin: "_Plugin", item: Any, places: Places) -> None:
+    def __init__(self, plugin: "_Plugin", item: Any) -> None:
         self.item = item
-        self._plugin, self._places = plugin, places
+        self._plugin = plugin
         path, line, _ = item.location
         own_line = line + 1 if line is not None and item.config.rootpath / path == item.path else 1
         self.case = _case(item.nodeid, os.path.realpath(item.path), own_line)
@@ -45,14 +48,32 @@ class PytestCase(Runnable):
         item.repr_failure = item._repr_failure_py = lambda *_, **__: "failed"
         self._doctest = getattr(item, "dtest", None)
         self._doctest_names = dict(self._doctest.globs) if self._doctest else {}
+        self.hypothesis = hypothesis_test(getattr(item, "obj", None))
 
     def run(self, failed: OnFailure) -> Status:
         if self._doctest:  # doctest empties its namespace after a run, so a second one would raise NameError.
             self._doctest.globs = dict(self._doctest_names)
-        return self._plugin.run(self.item, failed)
+        with self.hypothesis.running() if self.hypothesis else contextlib.nullcontext():
+            return self._plugin.run(self.item, failed)
+
+    def share(self, shared: SharedSetUp) -> None:
+        self._plugin.fixtures.shared = shared
 
     def for_screening(self) -> Call:
-        return bare_pytest(self.item, self._places) or self.run_or_raise
+        return self._quickest or self.run_or_raise
+
+    def shortcut(self) -> Callable[[OnFailure], object] | None:
+        return partial(self._plugin.run_outside, self._quickest) if self._quickest else None
+
+    @cached_property
+    def _quickest(self) -> Call | None:
+        bare = bare_pytest(self.item)
+        call = partial(self._call, bare, fixtures_of(self.item)) if bare else None
+        return self.hypothesis.replaying(call or self.run_or_raise) if self.hypothesis else call
+
+    def _call(self, bare: Callable[[dict[str, object]], object], fixtures: dict[str, Any]) -> object:
+        values = self._plugin.fixtures.values(self.item, fixtures)
+        return self.run_or_raise() if values is None else bare(values)
 
 
 class FileCase(Runnable):
@@ -117,8 +138,10 @@ class _Plugin:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: Any) -> bool:
-        tests = [PytestCase(self, item, self._context.places) for item in session.items]
+        tests = [PytestCase(self, item) for item in session.items]
         self.started = True
+        if "pytest_django" in sys.modules and "django.conf" in sys.modules:
+            separate_test_databases(self._context)
         self._work(Suite([*tests, *self._file_cases(tests)], partial(self._leave_fixtures, session)))
         self._leave_fixtures(session, None)
         return True
@@ -146,6 +169,18 @@ class _Plugin:
             self._fail(error)
         item._report_sections.clear()
         return self._status
+
+    def run_outside(self, call: Call, failed: OnFailure) -> None:
+        """pytest tells of a failed comparison only inside its protocol."""
+        explaining = vars(sys.modules["_pytest.assertion.util"])
+        before, self._comparison = explaining["_reprcompare"], None
+        explaining["_reprcompare"] = self.pytest_assertrepr_compare
+        try:
+            call()
+        except BaseException as error:
+            failed(error, self._comparison)
+        finally:
+            explaining["_reprcompare"] = before
 
     def _fail(self, error: BaseException) -> None:
         if self._status != "failed" and self._failed:

@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from assertdebug_probe.cases.failures import Comparison
+from assertdebug_probe.cases.hypothesis_tests import HypothesisTest
+from assertdebug_probe.cases.shared_set_up import SharedSetUp
 from assertdebug_probe.protocol.events import Status
 from assertdebug_probe.protocol.set_up import Case
 
@@ -20,6 +22,7 @@ class Runnable:
     """Its runner puts it after all those of a lower one."""
     output = ""
     """The end of what a command printed in its last run."""
+    hypothesis: HypothesisTest | None = None
 
     def run(self, failed: OnFailure) -> Status:
         """Calls `failed` at the first failure, before any clean-up."""
@@ -33,6 +36,13 @@ class Runnable:
     def for_screening(self) -> Call:
         """The quickest way to run it again and again. An example's or a doctest's checks then each count alone."""
         return self.run_or_raise
+
+    def share(self, shared: SharedSetUp) -> None:
+        """Says that it is about to be run again and again."""
+
+    def shortcut(self) -> Callable[[OnFailure], object] | None:
+        """Runs `for_screening` as `run` would, where that leaves out some of what its runner does."""
+        return None
 
 
 class Suite(NamedTuple):

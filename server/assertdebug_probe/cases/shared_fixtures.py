@@ -1,5 +1,6 @@
 """Follows pytest's fixtures of wider scope, which run for one test and serve many."""
 
+import contextlib
 from collections.abc import Callable, Generator
 from functools import partial
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import pytest
 
 from assertdebug_probe.cases.failures import describe
+from assertdebug_probe.cases.shared_set_up import SharedSetUp
 from assertdebug_probe.process_context import Context
 from assertdebug_probe.protocol.events import Activity
 
@@ -18,16 +20,21 @@ class SharedFixtures:
         self._context = context
         self._last_test = ""
         self._last_users: dict[object, str] = {}
-        self._activities: dict[object, Activity] = {}
+        self._activities: dict[Any, Activity] = {}
+        self._parent: object = None
+        self.shared: SharedSetUp | None = None
 
     @pytest.hookimpl(hookwrapper=True)
-    def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, Any, None]:
+    def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> Generator[None, Any, None]:
         if fixturedef.scope == "function":
             yield
+            _mend_if_stopped(fixturedef)
             return
-        log = self._context.activity
+        log, shared = self._context.activity, self.shared
         before = log.take()
-        yield
+        with shared.setting_up(fixturedef, partial(fixturedef.finish, request)) if shared else contextlib.nullcontext():
+            yield
+        _mend_if_stopped(fixturedef)
         own = self._activities[fixturedef] = log.take()
         log.add(before)
         log.add(own)
@@ -46,14 +53,32 @@ class SharedFixtures:
 
     def tear_down(self, session: Any, next_item: Any) -> None:
         """They stay up until an item outside their scope runs. Their errors are not that item's."""
+        self._parent = next_item.parent if next_item else None
         self._finalize(None, partial(session._setupstate.teardown_exact, next_item))
+
+    def values(self, item: Any, fixtures: dict[str, Any]) -> dict[str, object] | None:
+        """Of the item's shared fixtures, if they are up as its runner would have them, and no others are."""
+        results = {name: fixture.cached_result for name, fixture in fixtures.items()}
+        if not all(result and result[1] is None and result[2] is None for result in results.values()):
+            return None
+        is_narrow = any(one.scope != "session" and one.cached_result for one in self._activities)
+        if is_narrow and self._parent is not item.parent:
+            return None
+        return {name: result[0] for name, result in results.items()}
 
     def _finalize(self, fixture: object, finalizer: Callable[[], object]) -> None:
         try:
-            finalizer()
+            with self.shared.untimed() if self.shared and fixture else contextlib.nullcontext():
+                finalizer()
         except pytest.skip.Exception:
             pass
         except BaseException as error:
             test = self._last_users.get(fixture, self._last_test)
             failure = describe(error, self._context.places)
             self._context.wire.send({"event": "teardown_failed", "name": test, "failure": failure})
+
+
+def _mend_if_stopped(fixture: Any) -> None:
+    """pytest would neither tear it down nor set it up again. A result under a key that nobody asks for does both."""
+    if fixture.cached_result is None:
+        fixture.cached_result = (None, object(), None)

@@ -1,35 +1,60 @@
 """unittest tests, for an interpreter that has no pytest."""
 
+import contextlib
 import os
 import sys
 import unittest
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
 from typing import Any
 
 from assertdebug_probe.cases.bare_tests import bare_unittest
 from assertdebug_probe.cases.failures import UnexpectedPass, describe
+from assertdebug_probe.cases.hypothesis_tests import hypothesis_test
 from assertdebug_probe.cases.runnable import Call, OnFailure, Runnable
+from assertdebug_probe.cases.shared_classes import SharedClasses
+from assertdebug_probe.cases.shared_set_up import SharedSetUp
 from assertdebug_probe.load.by_location import import_file
 from assertdebug_probe.process_context import Context
 from assertdebug_probe.protocol.events import Status
 
 
 class UnittestCase(Runnable):
-    def __init__(self, test: unittest.TestCase, case_id: str, path: str) -> None:
+    def __init__(self, test: unittest.TestCase, case_id: str, path: str, classes: SharedClasses) -> None:
         self._test_class, self._method = type(test), test._testMethodName
         code = getattr(getattr(test, self._method), "__code__", None)
         line = code.co_firstlineno if code and os.path.realpath(code.co_filename) == path else 1
         self.case = {"kind": "unittest", "id": case_id, "code": "", "origin": "project", "location": (path, line)}
+        self.hypothesis = hypothesis_test(getattr(test, self._method))
+        self._test, self._classes = test, classes
+        self._shared: SharedSetUp | None = None
 
     def run(self, failed: OnFailure) -> Status:
         result = _Result(failed)
-        # A suite of one, so that class and module fixtures run.
-        unittest.TestSuite([self._test_class(self._method)]).run(result)
+        test = self._test_class(self._method)
+        with self.hypothesis.running() if self.hypothesis else contextlib.nullcontext():
+            # A suite of one runs the fixtures of the class and the module.
+            (test if self._is_set_up() else unittest.TestSuite([test]))(result)
         return result.status
 
+    def _is_set_up(self) -> bool:
+        return self._shared is not None and self._classes.enter(self._test, self._shared)
+
+    def share(self, shared: SharedSetUp) -> None:
+        self._shared = shared
+
     def for_screening(self) -> Call:
-        return bare_unittest(self._test_class, self._method) or self.run_or_raise
+        return self._quickest or self.run_or_raise
+
+    def shortcut(self) -> Callable[[OnFailure], object] | None:
+        quickest = self._quickest
+        return (lambda _: quickest()) if quickest else None
+
+    @cached_property
+    def _quickest(self) -> Call | None:
+        bare = bare_unittest(self._test_class, self._method)
+        call = (lambda: bare() if self._is_set_up() else self.run_or_raise()) if bare else None
+        return self.hypothesis.replaying(call or self.run_or_raise) if self.hypothesis else call
 
 
 class _DoctestOfASuite(Runnable):
@@ -77,7 +102,7 @@ class _Result(unittest.TestResult):
             self.addError(test, err)
 
 
-def load_unittest_cases(context: Context, path: str, module_name: str) -> Iterator[tuple[str, Runnable]]:
+def load_unittest_cases(context: Context, path: str, module_name: str, classes: SharedClasses) -> Iterator[tuple[str, Runnable]]:
     """The selected ones, each with the id that unittest has for it."""
     name = os.path.relpath(path, context.setup["root"]).replace(os.sep, "/")
     try:
@@ -96,7 +121,7 @@ def load_unittest_cases(context: Context, path: str, module_name: str) -> Iterat
         if type(test).__module__ == "doctest":
             case = _DoctestOfASuite(test, name, path)
         else:
-            case = UnittestCase(test, f"{name}::{type(test).__name__}::{test._testMethodName}", path)
+            case = UnittestCase(test, f"{name}::{type(test).__name__}::{test._testMethodName}", path, classes)
         if selected is None or any(f"{case.case['id']}::".startswith(f"{one}::") for one in selected):
             yield test.id(), case
 

@@ -1,8 +1,6 @@
 """What a child has recorded reaches its parent as files in the scratch folder. A child may be killed at any time."""
 
 import contextlib
-import json
-import os
 from collections.abc import Sequence
 from typing import TypedDict
 
@@ -10,11 +8,10 @@ from assertdebug_probe.host.clocks import monotonic
 from assertdebug_probe.protocol import events
 from assertdebug_probe.record.call_tree import CallRecorder
 from assertdebug_probe.record.recorder import Recorder
+from assertdebug_probe.host.unpatched import io, json, os
 
 _MAX_LETTERS = 100
 _PREFIX = "child-"
-# Bound now, because tests patch these.
-_dumps, _loads, _open, _listdir, _remove, _replace = json.dumps, json.loads, open, os.listdir, os.remove, os.replace
 
 
 class Letter(TypedDict):
@@ -46,20 +43,20 @@ class Writer:
         letter: Letter = {"born": self._born, "calls": calls, "trace": trace}
         if self._count <= _MAX_LETTERS:
             with contextlib.suppress(OSError):
-                with _open(f"{path}.part", "w", encoding="utf-8") as file:
-                    file.write(_dumps(letter))
-                _replace(f"{path}.part", path)
+                with io.open(f"{path}.part", "w", encoding="utf-8") as file:
+                    file.write(json.dumps(letter))
+                os.replace(f"{path}.part", path)
 
 
 def take_letters(scratch: str) -> list[Letter]:
     """The oldest child's first."""
     letters: list[Letter] = []
     with contextlib.suppress(OSError):
-        for name in sorted(_listdir(scratch)):
+        for name in sorted(os.listdir(scratch)):
             if name.startswith(_PREFIX) and not name.endswith(".part"):
-                with _open(path := os.path.join(scratch, name), encoding="utf-8") as file:
-                    letters.append(_loads(file.read()))
-                _remove(path)
+                with io.open(path := os.path.join(scratch, name), encoding="utf-8") as file:
+                    letters.append(json.loads(file.read()))
+                os.remove(path)
     return sorted(letters, key=lambda letter: letter["born"])
 
 

@@ -1,6 +1,7 @@
 """Keeps edited and generated code from changing files, using the network or starting programs."""
 
-import os
+import contextlib
+import re
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -11,6 +12,7 @@ from assertdebug_probe.guard.sqlite_attach import check_attachments
 from assertdebug_probe.host import platform_calls
 from assertdebug_probe.protocol.events import Refusal
 from assertdebug_probe.protocol.set_up import GuardRules
+from assertdebug_probe.host.unpatched import os
 
 MAX_FILE_BYTES = 1 << 30
 _MAX_REFUSALS = 1000
@@ -35,8 +37,9 @@ _CHANGES_A_FILE = {
 }
 _ADDRESS_EVENTS = ("socket.connect", "socket.bind", "socket.sendto", "socket.sendmsg")
 _LOOKUP_EVENTS = ("socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr", "socket.getnameinfo")
-
-_stat = os.stat  # A new file of an overlay only seems to exist.
+_SOCK_STREAM = 1
+_LOCALHOST = ("localhost", "127.0.0.1", "::1")
+_DENIED_TO_LIBPQ = r'server at "([^"]+)"(?: \(([^)]+)\))?, port (\d+) failed: Permission denied'
 
 Check = Callable[[str, tuple[Any, ...]], None]
 
@@ -55,18 +58,23 @@ class Guard:
         self._may_write = False
         self.has_landlock = False
         self._writable: tuple[str, ...] = ()
-        self._debugger_port: int | None = None
+        self._addresses: set[tuple[str, int]] = set()
+        self._refuses_network = False
 
     def install(self, rules: GuardRules, scratch: str, memory_bytes: int, debugger_port: int | None) -> None:
         """For the rest of the process. Call it before any thread starts."""
         folders = [os.path.realpath(path) for path in (scratch, os.devnull, *rules["write"])]
         self._writable = tuple(os.path.join(os.path.normcase(path), "") for path in folders)
-        self._debugger_port, self._may_write = debugger_port, bool(rules["write"])
+        self._may_write, self._refuses_network = bool(rules["write"]), not rules["network"]
+        for host, port in [*rules["connect"], *([("127.0.0.1", debugger_port)] if debugger_port else [])]:
+            self._addresses.update((one, port) for one in (_LOCALHOST if host == "localhost" else [host]))
+            if host in _LOCALHOST:
+                self._addresses.add(("localhost", port))
         platform_calls.cap_resources(memory_bytes, MAX_FILE_BYTES)
         if platform_calls.LINUX:
             # Locks of `multiprocessing` live in /dev/shm.
-            writable = [*folders, "/dev/shm"]
-            self.has_landlock = landlock.restrict(writable, rules["network"], rules["programs"], debugger_port)
+            writable, ports = [*folders, "/dev/shm"], {port for _, port in self._addresses}
+            self.has_landlock = landlock.restrict(writable, rules["network"], rules["programs"], ports)
         checks: dict[str, Check] = {"open": self._open, "os.mkdir": self._mkdir, "sqlite3.connect": self._database}
         checks |= dict.fromkeys(_CHANGES_AN_ENTRY, self._entry) | dict.fromkeys(_CHANGES_A_FILE, self._file)
         if not rules["network"]:
@@ -86,13 +94,25 @@ class Guard:
         refusals, self.refusals = self.refusals, {}
         return list(refusals)
 
+    def explained(self, error: BaseException) -> BaseException:
+        """Where Landlock has refused PostgreSQL's C client, only the error's text tells. It becomes a refusal."""
+        if self.has_landlock and self._refuses_network and type(error).__name__ == "OperationalError":
+            with contextlib.suppress(Exception):
+                for name, number, port in re.findall(_DENIED_TO_LIBPQ, str(error))[:1]:
+                    refusal = self._refusal(_connecting(number or name, port), "allow-connect")
+                    return refusal.with_traceback(error.__traceback__)
+        return error
+
     def _refuse(self, action: str, setting: str) -> None:
+        raise self._refusal(action, setting)
+
+    def _refusal(self, action: str, setting: str) -> Blocked:
         action = action[:200]
         error = Blocked(f"The guard refused to {action} (the setting {setting} allows it)")
         error.refusal = action, setting
         is_flood = len(self.refusals) >= _MAX_REFUSALS
         self.refusals[("do more things than can be listed", setting) if is_flood else error.refusal] = None
-        raise error
+        return error
 
     def _check_path(self, path: Any, folder: int | None = None, follow: bool = True) -> None:
         name = platform_calls.path_of_descriptor(path) if isinstance(path, int) else os.fsdecode(path)
@@ -112,7 +132,7 @@ class Guard:
 
     def _mkdir(self, event: str, arguments: tuple[Any, ...]) -> None:
         try:
-            _stat(arguments[0], dir_fd=None if arguments[2] in (None, -1) else arguments[2])
+            os.stat(arguments[0], dir_fd=None if arguments[2] in (None, -1) else arguments[2])
         except OSError:
             self._check_path(arguments[0], arguments[2])
 
@@ -139,12 +159,22 @@ class Guard:
         address = arguments[1]
         # Windows builds `socketpair`, which asyncio needs, from a loopback connection.
         in_socketpair = sys._getframe(2).f_code.co_name in ("socketpair", "_fallback_socketpair")
-        if address not in (None, ("127.0.0.1", self._debugger_port)) and not in_socketpair:
+        if address is None or in_socketpair:
+            return
+        is_tcp = isinstance(address, tuple) and len(address) > 1 and arguments[0].type == _SOCK_STREAM
+        if event != "socket.connect" or not is_tcp:
             self._refuse(f"use the network address {address!r}", "allow-network")
+        self._check_connection(*address[:2])
 
     def _lookup(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if arguments[0] not in (None, "", "localhost", "127.0.0.1", "::1"):
+        if event == "socket.getaddrinfo" and arguments[0] not in _LOCALHOST and _can_be_listed(arguments[0]):
+            self._check_connection(*arguments[:2])
+        elif arguments[0] not in (None, "", *_LOCALHOST):
             self._refuse(f"look up the host {arguments[0]!r}", "allow-network")
+
+    def _check_connection(self, host: Any, port: Any) -> None:
+        if (host, port) not in self._addresses:
+            self._refuse(_connecting(host, port), "allow-connect" if _can_be_listed(host) else "allow-network")
 
     def _program(self, event: str, arguments: tuple[Any, ...]) -> None:
         self._refuse(f"start the program {arguments[0]!r}" if arguments else "fork a process", "allow-programs")
@@ -152,3 +182,11 @@ class Guard:
     def _signal(self, event: str, arguments: tuple[Any, ...]) -> None:
         if arguments[0] != os.getpid():
             self._refuse(f"signal the process {arguments[0]}", "allow-programs")
+
+
+def _connecting(host: object, port: object) -> str:
+    return f"connect to [{host}]:{port}" if ":" in str(host) else f"connect to {host}:{port}"
+
+
+def _can_be_listed(host: object) -> bool:
+    return bool(re.fullmatch(r"localhost|[0-9.]+|.*:.*", str(host)))

@@ -1,6 +1,5 @@
 """Notices programs and forks. A program may read the files on disk, and never see an overlay."""
 
-import os
 import sys
 from collections.abc import Callable
 from types import FrameType
@@ -8,6 +7,7 @@ from typing import Any
 
 from assertdebug_probe.host.marks import Marks
 from assertdebug_probe.protocol.scratch_files import FORKED, STARTED_PROGRAM
+from assertdebug_probe.host.unpatched import os
 
 FORK_EXEC = "_posixsubprocess.fork_exec"
 PROGRAM_EVENTS = (

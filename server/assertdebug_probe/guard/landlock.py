@@ -13,7 +13,7 @@ _BIND_TCP, _CONNECT_TCP = 1, 2
 _SCOPE_ABSTRACT_SOCKETS, _SCOPE_SIGNALS = 1, 2
 
 
-def restrict(writable: Iterable[str], network: bool, programs: bool, port: int | None) -> bool:
+def restrict(writable: Iterable[str], network: bool, programs: bool, ports: Iterable[int]) -> bool:
     """Binds this thread and those started later. False on a kernel without Landlock."""
     try:
         import ctypes
@@ -40,7 +40,7 @@ def restrict(writable: Iterable[str], network: bool, programs: bool, port: int |
         rule = struct.pack("=Qi", writes if os.path.isdir(path) else file_writes, descriptor)
         syscall(_ADD_RULE, ruleset, _RULE_PATH, rule, 0)
         os.close(descriptor)
-    if sockets and port:
+    for port in ports if sockets else ():
         syscall(_ADD_RULE, ruleset, _RULE_PORT, struct.pack("=QQ", _CONNECT_TCP, port), 0)
     libc.prctl(_PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
     restricted = syscall(_RESTRICT_SELF, ruleset, 0) == 0

@@ -1,7 +1,8 @@
 """Measures the time that goes into imports, so that it can be left out of limits and timings."""
 
+import contextlib
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from assertdebug_probe.host import platform_calls
@@ -56,6 +57,14 @@ class ImportClock:
         began = self._begin()
         try:
             return load()
+        finally:
+            self._end(began)
+
+    @contextlib.contextmanager
+    def as_an_import(self) -> Iterator[None]:
+        began = self._begin()
+        try:
+            yield
         finally:
             self._end(began)
 

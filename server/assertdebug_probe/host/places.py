@@ -1,26 +1,13 @@
 """Tells the project's code from libraries' and from ours."""
 
-import os
-from collections.abc import Callable, Iterable
-from types import CodeType, FunctionType, MethodType, SimpleNamespace
-from typing import Any, cast
+from collections.abc import Iterable
+from types import CodeType, FunctionType, MethodType
+from typing import Any
+from assertdebug_probe.host.unpatched import os
 
 PROBE_FOLDER = os.path.join(os.path.dirname(os.path.dirname(__file__)), "")
 _INSTALLED = (f"{os.sep}site-packages{os.sep}", f"{os.sep}dist-packages{os.sep}")
 _STANDARD_LIBRARY = os.path.join(os.path.dirname(os.path.realpath(os.__file__)), "")
-
-
-def _out_of_reach(name: str) -> Callable[[str], str]:
-    """A function of `os.path` with copies of all that it uses, so that it escapes a test's patches."""
-    own = {**vars(os.path), "os": SimpleNamespace(**vars(os))}
-    for key, function in vars(os.path).items():
-        if type(function) is FunctionType and function.__globals__ is vars(os.path):
-            own[key] = FunctionType(function.__code__, own, key, function.__defaults__, function.__closure__)
-            own[key].__kwdefaults__ = function.__kwdefaults__
-    return cast(Callable[[str], str], own[name])
-
-
-real_path = _out_of_reach("realpath")
 
 
 class Places:
@@ -38,7 +25,7 @@ class Places:
     def _look_up(self, filename: str) -> str | None:
         if filename.startswith("<"):
             return filename if filename.startswith(("<example", "<doctest")) else None
-        path = real_path(filename)
+        path = os.path.realpath(filename)
         foreign = any(part in path for part in _INSTALLED) or path.startswith((PROBE_FOLDER, _STANDARD_LIBRARY))
         return path if path == self._target_path or (path.startswith(self._root) and not foreign) else None
 

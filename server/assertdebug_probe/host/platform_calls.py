@@ -2,11 +2,10 @@
 
 import _thread
 import contextlib
-import os
-import signal
 import sys
 from collections.abc import Callable, Iterator
 from types import FrameType
+from assertdebug_probe.host.unpatched import io, os, signal
 
 POSIX = os.name == "posix" and not os.environ.get("ASSERTDEBUG_PORTABLE")
 LINUX = POSIX and sys.platform == "linux"
@@ -14,7 +13,6 @@ LINUX = POSIX and sys.platform == "linux"
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
 MAIN_THREAD = _thread.get_ident()
-_open, _read, _close = os.open, os.read, os.close
 
 
 def prepare_process(may_have_children: bool) -> None:
@@ -44,11 +42,11 @@ def _lower_limit(name: str, value: int) -> None:
 
 def _second_number(path: str) -> int:
     with contextlib.suppress(OSError, IndexError):
-        descriptor = _open(path, os.O_RDONLY)
+        descriptor = os.open(path, os.O_RDONLY)
         try:
-            return int(_read(descriptor, 200).split()[1])
+            return int(os.read(descriptor, 200).split()[1])
         finally:
-            _close(descriptor)
+            os.close(descriptor)
     return 0
 
 
@@ -124,7 +122,7 @@ def end_process_tree() -> None:
 def _descendants(parent: int) -> Iterator[int]:
     with contextlib.suppress(OSError):
         for thread in os.listdir(f"/proc/{parent}/task"):
-            with contextlib.suppress(OSError), open(f"/proc/{parent}/task/{thread}/children") as listing:
+            with contextlib.suppress(OSError), io.open(f"/proc/{parent}/task/{thread}/children") as listing:
                 for child in map(int, listing.read().split()):
                     yield child
                     yield from _descendants(child)

@@ -1,8 +1,6 @@
 """The line to the server: one JSON object a line, on private copies of stdin and stdout."""
 
 import _thread
-import json
-import os
 import queue
 from collections.abc import Callable
 
@@ -10,9 +8,7 @@ from assertdebug_probe.protocol import MESSAGE_START
 from assertdebug_probe.protocol.events import Event
 from assertdebug_probe.protocol.requests import Message
 from assertdebug_probe.protocol.set_up import Start
-
-# Bound now, because tests patch these.
-_dumps, _loads, _write, _getpid = json.dumps, json.loads, os.write, os.getpid
+from assertdebug_probe.host.unpatched import json, os
 
 
 class Wire:
@@ -21,14 +17,14 @@ class Wire:
         self._outgoing = os.dup(1)
         self._requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._lock = _thread.allocate_lock()
-        self._owner = _getpid()
+        self._owner = os.getpid()
         self.last_acts: list[Callable[[], None]] = []
         """They run in another thread when the line closes, and have a moment only."""
         # From here on, the user's code reads nothing and prints to the log that is stderr.
         with open(os.devnull, "rb") as nothing:
             os.dup2(nothing.fileno(), 0)
         os.dup2(2, 1)
-        self.start: Start = _loads(self._incoming.readline())
+        self.start: Start = json.loads(self._incoming.readline())
 
     def listen(self, on_close: Callable[[], None]) -> None:
         """The server closes the line to end the probe, and so does its death."""
@@ -46,17 +42,17 @@ class Wire:
         return not self._requests.empty()
 
     def receive(self) -> Message:
-        request: Message = _loads(self._requests.get())
+        request: Message = json.loads(self._requests.get())
         return request
 
     def send_unless_forked(self, event: Event) -> None:
-        if _getpid() == self._owner:
+        if os.getpid() == self._owner:
             self.send(event)
 
     def send(self, event: Event) -> None:
-        if _getpid() != self._owner:
+        if os.getpid() != self._owner:
             os._exit(0)  # A forked copy came back out of the user's code.
-        data = memoryview(MESSAGE_START + _dumps(event).encode() + b"\n")
+        data = memoryview(MESSAGE_START + json.dumps(event).encode() + b"\n")
         with self._lock:
             while data:
-                data = data[_write(self._outgoing, data) :]
+                data = data[os.write(self._outgoing, data) :]

@@ -3,9 +3,9 @@
 import importlib
 import importlib.machinery
 import importlib.util
-import os
 import sys
 from types import ModuleType
+from assertdebug_probe.host.unpatched import os
 
 
 def import_file(path: str, name: str) -> ModuleType:

@@ -9,10 +9,10 @@ from collections.abc import Callable
 from types import CodeType
 from typing import Any
 
-from assertdebug_probe.host.places import real_path
 from assertdebug_probe.protocol.events import Event
 from assertdebug_probe.protocol.set_up import SetUp, TracedFunction
 from assertdebug_probe.record.block_probes import Site, instrument
+from assertdebug_probe.host.unpatched import os
 
 
 class Overlay:
@@ -69,10 +69,10 @@ class Overlay:
         hook.exec_module = exec_module  # type: ignore[method-assign,assignment]
 
     def supplies(self, filename: str) -> bool:
-        return real_path(filename) in self.sources
+        return os.path.realpath(filename) in self.sources
 
     def compile(self, filename: str, rewrite: Callable[[ast.Module, str], None] | None = None) -> CodeType:
-        path = real_path(filename)
+        path = os.path.realpath(filename)
         text, rewrite = self.sources[path], rewrite or self.rewrites.get(path)
         lines = [f"{line}\n" for line in re.split(r"\r\n|\r|\n", text.rstrip("\r\n"))]
         linecache.cache[filename] = (len(text), None, lines, filename)

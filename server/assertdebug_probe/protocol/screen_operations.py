@@ -2,10 +2,13 @@
 
 # mypy: disable-error-code="empty-body"
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Literal, TypedDict
 
+from assertdebug_probe.protocol.events import FailureKind
 from assertdebug_probe.protocol.requests import Operation
+from assertdebug_probe.protocol.scratch_files import PREFIX
 from assertdebug_probe.protocol.set_up import OuterFunction
 
 Site = tuple[bool, int, int, int, int]
@@ -23,9 +26,37 @@ class Version(TypedDict):
     failing: Sequence[int]
 
 
+class Ending(TypedDict):
+    """How a case failed in a fresh process. `reached` says whether it ran the function."""
+
+    case: int
+    kind: FailureKind
+    exception: str
+    frames: Sequence[tuple[str, int, str]]
+    wording: str
+    reached: bool
+
+
+def wording_of(message: str, actual: str | None, expected: str | None) -> str:
+    """Without addresses and scratch folders. An assertion goes by its operands, as each runner words it its own way."""
+    text = message if actual is None else "\n".join(sorted([actual, expected or ""]))
+    return re.sub(rf"0x[0-9a-fA-F]{{6,}}|id='\d+'|{PREFIX}\w+", "", text)
+
+
+class Stray(TypedDict):
+    """A case that failed in a fresh process, and does not do the same in the worker."""
+
+    case: int
+    reason: str
+    in_words_only: bool
+
+
 class Calibration(TypedDict):
+    """The `strays` are left out from now on, except those that differ in words only."""
+
     failing: Sequence[int]
     checks: int
+    strays: Sequence[Stray]
 
 
 class Screening(TypedDict):
@@ -96,13 +127,13 @@ class Visits(TypedDict):
 
 
 @Operation
-def calibrate(
-    *, function: OuterFunction, text: str, limits: Sequence[float], failed: Sequence[int], wrong_answers: Sequence[int]
-) -> Calibration:
-    """Runs the unchanged function. `limits` bounds each case's checks.
+def calibrate(*, function: OuterFunction, text: str, limits: Sequence[float], endings: Sequence[Ending]) -> Calibration:
+    """Runs the unchanged function. `limits` bounds each case's checks."""
 
-    `failed` numbers the cases that failed in a fresh process, and `wrong_answers` those that did so by an assertion.
-    """
+
+@Operation
+def leave_out(*, cases: Sequence[int]) -> Sequence[int]:
+    """They judge no edit from now on. Gives the failing checks of the rest."""
 
 
 @Operation

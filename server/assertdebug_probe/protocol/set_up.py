@@ -62,6 +62,7 @@ class Module(TypedDict):
 
 class GuardRules(TypedDict):
     write: Sequence[str]
+    connect: Sequence[tuple[str, int]]
     network: bool
     programs: bool
 
@@ -116,7 +117,7 @@ class SetUp(TypedDict):
 
     `windows` are the ranges of blocks to record. With `journal`, each block is sent as it starts.
     `only_call` picks one call of the first traced function. `calls` asks for each case's tree of calls, and
-    `covering` for which of these lines it runs.
+    `covering` for which of these lines it runs. `as_python` keeps numba from compiling.
     """
 
     root: str
@@ -125,6 +126,7 @@ class SetUp(TypedDict):
     modules: Mapping[str, Module]
     sources: Mapping[str, str]
     traced: Sequence[TracedFunction]
+    as_python: bool
     cases: Sequence[Case]
     tests: Tests
     guard: GuardRules | None

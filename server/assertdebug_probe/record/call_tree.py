@@ -113,6 +113,11 @@ class CallRecorder:
         self.spawns = []
         self._hooks.start()
 
+    def forget(self) -> None:
+        """Starts afresh in the middle of a case."""
+        self._hooks.stop()
+        self.start()
+
     def finish(self) -> events.CallTree:
         self._hooks.stop()
         return self.take()

@@ -6,12 +6,14 @@ from functools import cached_property
 from time import process_time
 
 from assertdebug_probe.cases.runnable import Suite
+from assertdebug_probe.cases.shared_set_up import SharedSetUp
 from assertdebug_probe.host.clocks import monotonic
 from assertdebug_probe.process_context import Context
 from assertdebug_probe.protocol.events import Refusal
-from assertdebug_probe.protocol.screen_operations import Calibration, Screened, Screening, Version
+from assertdebug_probe.protocol.screen_operations import Calibration, Ending, Screened, Screening, Stray, Version
 from assertdebug_probe.protocol.set_up import OuterFunction
 from assertdebug_probe.screen.check_runner import CASE_SHIFT, CheckRunner
+from assertdebug_probe.screen.rehearsal import RUNAWAYS, Rehearsal, announce_entries
 from assertdebug_probe.swap.live_code import CannotSwap, LiveFunctions, Transform, no_collections
 
 _BATCH_SECONDS = 0.3
@@ -22,6 +24,8 @@ class Screener:
         self.context = context
         self._suite, self._functions = suite, functions
         self._order = list(range(len(suite.cases)))
+        self._shared = SharedSetUp(context.imports)
+        self._failing: list[int] = []
         self._crashes: set[int] = set()
         """The checks that the unchanged code fails with an exception or a timeout."""
         self._usual_refusals: set[Refusal] = set()
@@ -36,10 +40,14 @@ class Screener:
     def running(self, function: OuterFunction, text: str, transform: Transform | None = None) -> Iterator[None]:
         live = self._functions.find(function)
         variant = live.compile(text, transform)
+        self._shared.undo_stale()
         for state in self._functions.module_states:
             state.restore_plain_data()
-        with no_collections(), live.swapped(variant):
-            yield
+        try:
+            with no_collections(), live.swapped(variant):
+                yield
+        finally:
+            self._shared.undo_stale()
 
     def order(self, failing: Sequence[int]) -> list[int]:
         """The failing cases, the quickest first; then those that last rejected a candidate."""
@@ -48,38 +56,82 @@ class Screener:
         return first + [number for number in self._order if number not in first]
 
     def calibrate(
-        self,
-        function: OuterFunction,
-        text: str,
-        limits: Sequence[float],
-        failed: Sequence[int],
-        wrong_answers: Sequence[int],
+        self, function: OuterFunction, text: str, limits: Sequence[float], endings: Sequence[Ending]
     ) -> Calibration:
-        runner = self.runner
+        expected = {ending["case"]: ending for ending in endings}
+        strays = self._rehearse(function, text, limits, endings)
+        unfit = {number for number, stray in strays.items() if not stray["in_words_only"]}
+        runner, checks = self.runner, 0
         runner.limits = list(limits)
-        with self.running(function, text):
-            runner.soften(failed)
-        failing: list[int] = []
-        checks = 0
-        for number, limit in enumerate(limits):
-            with self.running(function, text):
-                runner.calibrate(number)
-            is_wrong_answer = bool(runner.failed) and not runner.is_crash[runner.failed[0]]
-            if (bool(runner.failed), is_wrong_answer) != (number in failed, number in wrong_answers):
-                runner.use_runner(number)
-                runner.limits[number] = limit
-                with self.running(function, text):
-                    runner.soften([number] if number in failed else [])
-                with self.running(function, text):
-                    runner.calibrate(number)
-            failing += runner.failed
+        for number in (number for number in range(len(limits)) if number not in unfit):
+            self.context.marks.progress(number)
+            if not self._measure(function, text, number, expected.get(number)):
+                unfit.add(number)
+                if number in expected:
+                    strays[number] = {"case": number, "reason": "fails only once there", "in_words_only": False}
+                continue
+            self._failing += runner.failed
             self._crashes.update(key for key in runner.failed if runner.is_crash[key])
             checks += runner.checks - (runner.checks > 1 and runner.failed[-1:] != [number << CASE_SHIFT])
             self._learn_refusals(function, text, number)
-        # A case that passed in a fresh process and fails here cannot be run twice: only a fresh one can judge by it.
-        unfit = {key >> CASE_SHIFT for key in failing} - set(failed)
-        self._order = [number for number in self._order if number not in unfit]
-        return {"failing": [key for key in failing if key >> CASE_SHIFT not in unfit], "checks": checks}
+        return {"failing": self.leave_out(list(unfit)), "checks": checks, "strays": list(strays.values())}
+
+    def leave_out(self, cases: Sequence[int]) -> Sequence[int]:
+        """Only a fresh process can judge by them."""
+        left_out = set(cases)
+        self._order = [number for number in self._order if number not in left_out]
+        self._failing = [key for key in self._failing if key >> CASE_SHIFT not in left_out]
+        return self._failing
+
+    def _rehearse(
+        self, function: OuterFunction, text: str, limits: Sequence[float], endings: Sequence[Ending]
+    ) -> dict[int, Stray]:
+        """Each failure with its runner, and then by the shortcut. No assertion has been softened yet."""
+        for runnable in self._suite.cases:
+            runnable.share(self._shared)
+            if runnable.hypothesis:
+                runnable.hypothesis.keeps_examples = True
+        rehearsal = Rehearsal(self.context, function, self._shared)
+        strays: dict[int, Stray] = {}
+        without_shortcut: list[int] = []
+        for ending in endings:
+            number = ending["case"]
+            self.context.marks.progress(number)
+            runnable, is_endless = self._suite.cases[number], ending["kind"] in ("timeout", "memory", "output")
+            seconds = limits[number] if is_endless else max(limits[number], self.context.setup["case_seconds"])
+            with self.running(function, text, announce_entries):
+                stray = rehearsal.stray(ending, runnable.run, seconds)
+            if stray:
+                strays[number] = stray
+            if (not stray or stray["in_words_only"]) and (shortcut := runnable.shortcut()):
+                with self.running(function, text, announce_entries):
+                    other = rehearsal.stray(ending, shortcut, seconds)
+                if other and not (stray and other["in_words_only"]):
+                    without_shortcut.append(number)
+        for number in without_shortcut:
+            self.runner.use_runner(number)
+        return strays
+
+    def _measure(self, function: OuterFunction, text: str, number: int, expected: Ending | None) -> bool:
+        """Whether the case still ends as it should once its checks count one by one, by its shortcut or without."""
+        runner, limit = self.runner, self.runner.limits[number]
+        for _ in range(2):
+            # What is set up anew for each edit may have been paid for by another test in the fresh process.
+            is_short = not self._shared.stale or (expected and expected["kind"] in RUNAWAYS)
+            runner.limits[number] = limit if is_short else max(limit, self.context.setup["case_seconds"])
+            if expected:
+                with self.running(function, text):
+                    runner.soften([number])
+            elif self._suite.cases[number].shortcut():  # Its first run may have to take the long way.
+                with self.running(function, text, announce_entries):
+                    runner.run([number])
+            with self.running(function, text, None if expected else announce_entries):
+                runner.calibrate(number)
+            is_wrong_answer = bool(runner.failed) and not runner.is_crash[runner.failed[0]]
+            if (bool(runner.failed), is_wrong_answer) == (bool(expected), bool(expected and expected["kind"] == "assertion")):
+                return True
+            runner.use_runner(number)
+        return False
 
     def _learn_refusals(self, function: OuterFunction, text: str, number: int) -> None:
         """Those of the case that has just run. A second run shows whether they name something new each time."""

@@ -3,11 +3,11 @@
 Most of a search through a `while` loop is spent waiting for endless candidates, so milliseconds count.
 """
 
-import signal
 from types import FrameType
 
 from assertdebug_probe.host import platform_calls
 from assertdebug_probe.host.import_clock import ImportClock
+from assertdebug_probe.host.unpatched import signal
 
 _LONGEST = 0.01
 

@@ -3,9 +3,10 @@
 import asyncio
 from collections import Counter
 from dataclasses import dataclass
+from itertools import islice
 
 from assertdebug.concurrency import stop
-from assertdebug.present.wording import counted
+from assertdebug.present.wording import counted, listed
 from assertdebug.repair.prospects import Prospects
 from assertdebug.repair.search.cold import search_cold
 from assertdebug.repair.search.frontier import Batch, Step
@@ -68,7 +69,12 @@ async def study_function(
     except WorkerLost as loss:
         await pool.retire(0)
         return Studied(student, prospects, trouble=str(loss).splitlines()[-1][:300])
-    return Studied(student, prospects, subject, "" if pool.failing else "The failure did not come again there.")
+    trouble = "" if pool.failing else _of_strays(pool) or "The failure did not come again there."
+    return Studied(student, prospects, subject, trouble)
+
+
+def _of_strays(pool: Pool) -> str:
+    return " ".join(f"{listed([case.id])} {reason[:300]}." for case, reason in islice(pool.strays.items(), 2))
 
 
 async def search(run: Run, baseline: Baseline, pool: Pool, studied: Studied, gate: Gate, seconds: float) -> Searched:
@@ -76,6 +82,9 @@ async def search(run: Run, baseline: Baseline, pool: Pool, studied: Studied, gat
     run.remarks.progress("Searching for a fix")
     budget = run.budget.share(1, seconds)
     if studied.subject and not studied.trouble:
+        if pool.strays:
+            failures = counted(len(pool.strays), "failure")
+            run.remarks.warn(f"A warm process did not repeat {failures}, so edits were screened on the rest. {_of_strays(pool)}")
         return await _Search(
             run,
             baseline,

@@ -5,7 +5,10 @@ import sys
 
 import pytest
 
+from assertdebug.source.config import load_settings
 from assertdebug.values.cases import Case
+from assertdebug.values.errors import RunError
+from tests.support.environments import landlock_version
 from tests.support.stages import in_run, offered, verified
 
 BUGGY = "def f():\n    return 1\n"
@@ -60,13 +63,7 @@ def test_harmful_actions_are_refused(project, platform, listener):
         listener.accept()
 
 
-def has_landlock():
-    import ctypes
-
-    return sys.platform == "linux" and ctypes.CDLL(None).syscall(444, None, 0, 1) >= 2
-
-
-@pytest.mark.skipif(not has_landlock(), reason="this kernel has no Landlock")
+@pytest.mark.skipif(landlock_version() < 2, reason="this kernel has no Landlock")
 def test_the_kernel_refuses_c_code_too(project):
     project.write({"keep.txt": "precious"})
     [result] = run_guarded(project, "__import__('ctypes').CDLL(None).unlink(b'keep.txt') == -1")
@@ -99,6 +96,32 @@ def test_settings_allow_what_they_name(project, listener):
         allow_programs=True,
     )
     assert [result.status for result in results] == ["passed", "passed", "passed", "failed"]
+
+
+def test_one_address_can_be_allowed_alone(project, platform, listener):
+    host, port = listener.getsockname()
+    with socket.create_server((host, 0)) as other:
+        other_port = other.getsockname()[1]
+        results = run_guarded(
+            project,
+            f"import socket; socket.create_connection(('localhost', {port}))",
+            f"import socket; socket.socket().connect(('{host}', {other_port}))",
+            f"import socket; socket.create_connection(('127.0.0.2', {port}))",
+            f"import socket; socket.socket(type=socket.SOCK_DGRAM).sendto(b'', ('{host}', {port}))",
+            "import socket; socket.create_server(('127.0.0.1', 0))",
+            allow_connect=(("localhost", port),),
+        )
+    settings = [[refusal.setting for refusal in result.refusals] for result in results]
+    assert settings == [[], ["allow-connect"], ["allow-connect"], ["allow-network"], ["allow-network"]]
+    assert f"connect to {host}:{other_port}" in results[1].failure.message
+    listener.accept()[0].close()
+
+
+@pytest.mark.parametrize("value", ['"127.0.0.1:5432"', '["127.0.0.1"]', '["database:5432"]', '["::1:0"]', "[5432]"])
+def test_an_address_needs_a_number_and_a_port(project, value):
+    project.write({"m.py": BUGGY, "pyproject.toml": f"[tool.assertdebug]\nallow-connect = {value}\n"})
+    with pytest.raises(RunError, match="IP addresses with ports"):
+        load_settings(project.root / "m.py")
 
 
 def test_the_gate_wants_a_real_pass_from_every_test(project):

@@ -1,9 +1,11 @@
 """Virtual environments that hold none of our packages, made with no network."""
 
+import ctypes
 import importlib.util
 import os
 import shutil
 import subprocess
+import sys
 import venv
 from pathlib import Path
 
@@ -47,3 +49,7 @@ def other_python(version):
         if subprocess.run([python, "-V"], capture_output=True).returncode == 0:
             return os.fspath(python)
     pytest.skip(f"Python {version} is not installed")
+
+
+def landlock_version():
+    return ctypes.CDLL(None).syscall(444, None, 0, 1) if sys.platform == "linux" else 0

@@ -138,6 +138,8 @@ def _shower(kind: type) -> Callable[[Any, int, Parents], str]:
         return lambda value, *_: repr(value)
     if package in ("numpy", "pandas"):
         return lambda value, *rest: _table(value, package, *rest) or f"<{name}>"
+    if module == "freezegun.api" and name in ("FakeDate", "FakeDatetime"):
+        return lambda value, *_: repr(value)
     if module == "unittest.mock":
         return lambda *_: f"<{name}>"
     if issubclass(kind, dict):

@@ -1,0 +1,78 @@
+"""pandas, numba, and other decorators that read the function."""
+
+from tests.frameworks.outcomes import arguments, assert_mended_warm, fixed_text
+from tests.support.projects import TRACE_ONLY
+
+
+def test_pandas(mend):
+    code = """
+        def adults(people):
+            return people[people["age"] > 18].reset_index(drop=True)
+    """
+    tests = """
+        import pandas as pd
+        from m import adults
+        def test_adults():
+            pd.testing.assert_frame_equal(adults(pd.DataFrame({"age": [17, 18, 40]})), pd.DataFrame({"age": [18, 40]}))
+    """
+    report = mend("m.py::adults", {"m.py": code, "test_m.py": tests})
+    assert_mended_warm(report, ">= 18")
+    assert "age" in arguments(report)[0]["people"]
+
+
+def test_numba_is_traced_and_screened_as_python_and_verified_compiled(mend):
+    code = """
+        from numba import njit
+        @njit(cache=True)
+        def triangle(n):
+            total = 0
+            for i in range(n):
+                total += i
+            return total
+    """
+    tests = "from m import triangle\ndef test_it():\n    assert (triangle(3), triangle(4)) == (6, 10)\n"
+    report = mend("m.py::triangle", {"m.py": code, "test_m.py": tests})
+    assert_mended_warm(report, "+ 1")
+    assert arguments(report)[0] == {"n": "3"}
+
+
+def test_a_failure_that_only_compiled_code_has_is_not_lost(mend):
+    code = "import numba\n@numba.njit\ndef square(n):\n    return n * n\n"
+    tests = "from m import square\ndef test_it():\n    assert square(2**32) == 2**64\n"
+    report = mend("m.py::square", {"m.py": code, "test_m.py": tests}, strategy=TRACE_ONLY)
+    assert report.outcome == "failure" and "@numba.njit reads the code of square" in report.warnings[0]
+
+
+DOUBLE = "from readers import *\n@{}\ndef double(n):\n    return n + 2\n"
+READERS = {
+    "test_m.py": "from m import double\ndef test_it():\n    assert double(5) == 10\n",
+    "readers.py": """
+        import inspect
+        def pure(function):
+            if function.__code__.co_names:
+                raise TypeError("It uses a global")
+            return function
+        def pure_when_called(function):
+            return lambda n: pure(function)(n)
+        def recompiled(function):
+            scope = {}
+            exec(inspect.getsource(function).partition("\\n")[2], scope)
+            return scope[function.__name__]
+    """,
+}
+
+
+def test_a_decorator_that_rejects_the_recording_is_named_and_the_user_is_not_blamed(mend):
+    report = mend("m.py::double", {**READERS, "m.py": DOUBLE.format("pure")})
+    assert "@pure reads its code" in str(report.error) and "It uses a global" not in repr(report)
+
+
+def test_one_that_rejects_it_later_leaves_the_real_failure_and_its_fix(mend):
+    report = mend("m.py::double", {**READERS, "m.py": DOUBLE.format("pure_when_called")})
+    assert "n * 2" in fixed_text(report) and "7" in report.findings[0].message
+    assert "@pure_when_called reads the code of double" in report.warnings[0]
+
+
+def test_one_that_compiles_a_copy_still_gets_a_fix(mend):
+    report = mend("m.py::double", {**READERS, "m.py": DOUBLE.format("recompiled")})
+    assert "n * 2" in fixed_text(report) and "@recompiled replaces double" in report.warnings[0]

@@ -1,0 +1,105 @@
+"""A worker judges edits only by failures that it has repeated, and shared set-up is no part of an edit's time."""
+
+import pytest
+
+from tests.support.environments import bare_environment
+
+TOTAL = "def total(xs):\n    s = 0\n    for x in xs:\n        s = x\n    return s\n"
+SPIN = "import time\ndef spin():\n    end = time.process_time() + 0.2\n    while time.process_time() < end: pass\n"
+
+
+@pytest.fixture
+def search(project, mend):
+    def run(tests, files=(), **fields):
+        project.write({"test_module.py": tests, **dict(files)})
+        return mend(TOTAL, "total", **fields)
+
+    return run
+
+
+def is_mended(report):
+    return "s += x" in report.fixes[0].candidate.changes[0].after.text
+
+
+def test_a_fixture_that_another_test_paid_for_is_not_stopped_and_its_data_stays(search):
+    tests = """
+        import pytest, module, slow
+        @pytest.fixture(scope="session")
+        def loaded():
+            slow.spin()
+            module.TABLE.append(9)
+        def test_unrelated(loaded): pass
+        def test_three(loaded):
+            assert module.total([1, 5, *module.TABLE]) == 15
+    """
+    report = search(tests, {"slow.py": SPIN, "conftest.py": "import module\nmodule.TABLE = []\n"})
+    assert is_mended(report) and report.screened and not report.warnings
+
+
+def test_a_shared_fixture_that_runs_the_function_is_set_up_for_each_edit(search):
+    tests = """
+        import pytest, module
+        @pytest.fixture(scope="module")
+        def summed():
+            return module.total([1, 5, 9])
+        def test_three(summed):
+            assert summed == 15
+    """
+    report = search(tests)
+    assert is_mended(report) and report.screened and not report.warnings
+
+
+def test_so_is_a_class_without_pytest(search, tmp_path):
+    tests = """
+        import unittest, module
+        class Sums(unittest.TestCase):
+            @classmethod
+            def setUpClass(cls):
+                cls.summed = module.total([1, 5, 9])
+            def test_three(self):
+                self.assertEqual(self.summed, 15)
+    """
+    report = search(tests, python=bare_environment(tmp_path / "bare"))
+    assert is_mended(report) and report.screened and not report.warnings
+
+
+def test_a_mark_that_a_hook_acts_on_is_not_skipped(search):
+    hook = """
+        import os, pytest
+        @pytest.hookimpl(hookwrapper=True)
+        def pytest_runtest_call(item):
+            os.environ["OPEN"] = "yes" if item.get_closest_marker("opened") else ""
+            yield
+            del os.environ["OPEN"]
+    """
+    tests = """
+        import os, pytest, module
+        @pytest.mark.opened
+        def test_three():
+            assert module.total([1, 5, 9]) == 15 and os.environ["OPEN"]
+    """
+    report = search(tests, {"conftest.py": hook})
+    assert is_mended(report) and report.screened and not report.warnings
+
+
+@pytest.mark.parametrize(
+    "body, reason",
+    [
+        ("assert not IN_A_WORKER\n    assert total([1, 5]) == 6", "fails in another way there"),
+        ("assert total([1, 5 + IN_A_WORKER]) == 6", "passes there"),
+        ("assert total([1, 5 + 2 * IN_A_WORKER]) == 6", "says `assert 7 == 6` there"),
+        ("assert AT_IMPORT == 6", "does not run the function again there"),
+    ],
+    ids=["place", "no failure", "message", "import"],
+)
+def test_another_failure_is_not_taken_for_it(search, body, reason):
+    header = "import sys\nfrom module import total\nIN_A_WORKER = 'assertdebug_probe.serving' in sys.modules\n"
+    report = search(header + "AT_IMPORT = total([1, 5])\n" * ("AT_IMPORT" in body) + f"def test_it():\n    {body}\n")
+    assert report.fixes and not report.screened
+    assert any("could not use a warm process" in warning and reason in warning for warning in report.warnings)
+
+
+def test_a_message_that_no_two_processes_share_does_not_count(search):
+    tests = "import os, module\ndef test_it():\n    if module.total([1, 5, 9]) != 15:\n        raise OSError(os.getpid())\n"
+    report = search(tests)
+    assert is_mended(report) and report.screened and not report.warnings

@@ -8,9 +8,9 @@ from types import FrameType, TracebackType
 from assertdebug_probe.host import import_clock, platform_calls
 from assertdebug_probe.host.clocks import monotonic
 from assertdebug_probe.host.import_clock import ImportClock
+from assertdebug_probe.host.unpatched import os
 from assertdebug_probe.protocol.events import FailureKind
 from assertdebug_probe.record.recorder import Recorder
-from assertdebug_probe.host.unpatched import os
 
 MAX_OUTPUT_BYTES = 64 << 20
 _TICK = 0.02

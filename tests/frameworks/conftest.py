@@ -19,6 +19,7 @@ def mend(project, python):
         options = " ".join(f"-p {plugin}" for plugin in plugins)
         before = project.write({"pytest.ini": f"[pytest]\naddopts = {options}\n{ini}", **files}).files()
         report = project.debug(function, **{"python": python, "strategy": SEARCH_ONLY, "workers": 1, **fields})
+        print("DBG", report.screened, report.checked, report.warnings)
         assert project.files() == before
         return report
 

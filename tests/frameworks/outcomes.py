@@ -8,7 +8,7 @@ def fixed_text(report):
 
 def assert_mended_warm(report, text):
     assert text in fixed_text(report)
-    assert report.screened and not report.warnings
+    assert report.screened and not report.warnings, report.warnings
 
 
 def arguments(report):

@@ -60,7 +60,9 @@ def test_djangos_runner_sets_a_class_up_once_for_all_edits(mend, tmp_path):
             def test_open_and_closed(self):
                 self.assertEqual((dearest(True), dearest(False)), (7, None))
     """
-    report = mend("shop/models.py::dearest", {**SHOP, "manage.py": manage, "shop/tests.py": tests}, allow_write=(tmp_path,))
+    report = mend(
+        "shop/models.py::dearest", {**SHOP, "manage.py": manage, "shop/tests.py": tests}, allow_write=(tmp_path,)
+    )
     assert_mended_warm(report, "not is_open")
     set_ups = (tmp_path / "log").read_text().split()
     assert max(map(set_ups.count, set_ups)) <= 12 < report.screened

@@ -100,6 +100,8 @@ def test_another_failure_is_not_taken_for_it(search, body, reason):
 
 
 def test_a_message_that_no_two_processes_share_does_not_count(search):
-    tests = "import os, module\ndef test_it():\n    if module.total([1, 5, 9]) != 15:\n        raise OSError(os.getpid())\n"
+    tests = (
+        "import os, module\ndef test_it():\n    if module.total([1, 5, 9]) != 15:\n        raise OSError(os.getpid())\n"
+    )
     report = search(tests)
     assert is_mended(report) and report.screened and not report.warnings

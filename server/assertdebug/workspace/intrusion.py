@@ -44,7 +44,9 @@ def _next_step(reader: str) -> str:
 
 def _is_in_decorating(function: Target, failure: Failure) -> bool:
     lines = range(function.first_line, function.line + 1)
-    return any(one.path == function.path and one.line in lines and one.function != function.name for one in failure.frames)
+    return any(
+        one.path == function.path and one.line in lines and one.function != function.name for one in failure.frames
+    )
 
 
 async def _check_the_import(batch: Batch, function: Target, reader: str, run: RunUnrecorded) -> None:

@@ -10,8 +10,8 @@ import gc
 from collections.abc import Iterable
 from types import CodeType, FunctionType
 
-from assertdebug_probe.syntax_trees import call_of, nested_code, placed
 from assertdebug_probe.host.unpatched import linecache
+from assertdebug_probe.syntax_trees import call_of, nested_code, placed
 
 CHECK = "__assertdebug_check__"
 """The built-in name of a function that takes a line and gives the context manager for a check there."""

@@ -9,11 +9,11 @@ from assertdebug_probe.cases.hypothesis_tests import Phase
 from assertdebug_probe.cases.observing import Observing
 from assertdebug_probe.cases.runnable import Runnable, Suite
 from assertdebug_probe.host.clocks import monotonic
+from assertdebug_probe.host.unpatched import io, os
 from assertdebug_probe.process_context import Context
 from assertdebug_probe.protocol.events import Failure, Observed, Result, Trace
 from assertdebug_probe.protocol.scratch_files import CRASH_LOG
 from assertdebug_probe.record.recording import Recording
-from assertdebug_probe.host.unpatched import io, os
 
 _TRACES_WANTED = 5
 _RECORDING_SECONDS = 0.3

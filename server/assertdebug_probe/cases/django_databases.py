@@ -8,9 +8,9 @@ from collections.abc import Collection
 from functools import partial
 from typing import Any
 
+from assertdebug_probe.host.unpatched import os
 from assertdebug_probe.process_context import Context
 from assertdebug_probe.protocol.scratch_files import PREFIX
-from assertdebug_probe.host.unpatched import os
 
 _LISTINGS = {"postgresql": "SELECT datname FROM pg_database", "mysql": "SHOW DATABASES"}
 

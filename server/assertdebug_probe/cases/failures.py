@@ -10,12 +10,12 @@ from typing import Any
 
 from assertdebug_probe.guard.audit_hook import Blocked
 from assertdebug_probe.host.places import PROBE_FOLDER, Places
+from assertdebug_probe.host.unpatched import linecache
 from assertdebug_probe.load.scripts import OutOfInput
 from assertdebug_probe.protocol.events import Failure, FailureKind
 from assertdebug_probe.rendering.differences import first_difference
 from assertdebug_probe.rendering.render import render
 from assertdebug_probe.watchdog import Stopped
-from assertdebug_probe.host.unpatched import linecache
 
 MAX_MESSAGE = 500
 _MAX_FRAMES = 60

@@ -8,10 +8,10 @@ from types import CodeType, FrameType, ModuleType, TracebackType
 from typing import Any
 
 from assertdebug_probe.host.places import PROBE_FOLDER
+from assertdebug_probe.host.unpatched import BUILTINS, copy_modules, json, os
 from assertdebug_probe.load.by_location import import_package
 from assertdebug_probe.protocol.set_up import READ_VARIABLES, Debugger
 from assertdebug_probe.rendering.render import render
-from assertdebug_probe.host.unpatched import BUILTINS, copy_modules, json, os
 
 _MAX_VARIABLES = 50
 _USED_BY_DEBUGPY = (

@@ -10,17 +10,17 @@ from typing import Any
 import pytest
 
 from assertdebug_probe.cases.bare_tests import bare_pytest, fixtures_of
-from assertdebug_probe.cases.failures import Comparison, UnexpectedPass, describe
 from assertdebug_probe.cases.django_databases import separate_test_databases
+from assertdebug_probe.cases.failures import Comparison, UnexpectedPass, describe
 from assertdebug_probe.cases.hypothesis_tests import hypothesis_test
 from assertdebug_probe.cases.runnable import Call, OnFailure, Runnable, Suite
 from assertdebug_probe.cases.shared_fixtures import SharedFixtures
 from assertdebug_probe.cases.shared_set_up import SharedSetUp
+from assertdebug_probe.host.unpatched import os
 from assertdebug_probe.process_context import Context
 from assertdebug_probe.protocol.events import Status
 from assertdebug_probe.protocol.set_up import Case, PytestRun
 from assertdebug_probe.watchdog import Stopped
-from assertdebug_probe.host.unpatched import os
 
 # Options that would write into the project, start other processes, stop early or wait for a keyboard.
 _NEUTRAL_OPTIONS = {
@@ -71,9 +71,12 @@ class PytestCase(Runnable):
         call = partial(self._call, bare, fixtures_of(self.item)) if bare else None
         return self.hypothesis.replaying(call or self.run_or_raise) if self.hypothesis else call
 
-    def _call(self, bare: Callable[[dict[str, object]], object], fixtures: dict[str, Any]) -> object:
+    def _call(self, bare: Callable[[dict[str, object]], object], fixtures: dict[str, Any]) -> None:
         values = self._plugin.fixtures.values(self.item, fixtures)
-        return self.run_or_raise() if values is None else bare(values)
+        if values is None:
+            self.run_or_raise()
+        else:
+            bare(values)
 
 
 class FileCase(Runnable):

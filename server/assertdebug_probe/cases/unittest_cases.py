@@ -102,7 +102,9 @@ class _Result(unittest.TestResult):
             self.addError(test, err)
 
 
-def load_unittest_cases(context: Context, path: str, module_name: str, classes: SharedClasses) -> Iterator[tuple[str, Runnable]]:
+def load_unittest_cases(
+    context: Context, path: str, module_name: str, classes: SharedClasses
+) -> Iterator[tuple[str, Runnable]]:
     """The selected ones, each with the id that unittest has for it."""
     name = os.path.relpath(path, context.setup["root"]).replace(os.sep, "/")
     try:

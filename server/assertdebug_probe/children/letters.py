@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import TypedDict
 
 from assertdebug_probe.host.clocks import monotonic
+from assertdebug_probe.host.unpatched import io, json, os
 from assertdebug_probe.protocol import events
 from assertdebug_probe.record.call_tree import CallRecorder
 from assertdebug_probe.record.recorder import Recorder
-from assertdebug_probe.host.unpatched import io, json, os
 
 _MAX_LETTERS = 100
 _PREFIX = "child-"

@@ -10,9 +10,9 @@ from assertdebug_probe.guard import landlock
 from assertdebug_probe.guard.children import FORK_EVENTS, PROGRAM_EVENTS
 from assertdebug_probe.guard.sqlite_attach import check_attachments
 from assertdebug_probe.host import platform_calls
+from assertdebug_probe.host.unpatched import os
 from assertdebug_probe.protocol.events import Refusal
 from assertdebug_probe.protocol.set_up import GuardRules
-from assertdebug_probe.host.unpatched import os
 
 MAX_FILE_BYTES = 1 << 30
 _MAX_REFUSALS = 1000

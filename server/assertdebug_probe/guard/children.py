@@ -6,8 +6,8 @@ from types import FrameType
 from typing import Any
 
 from assertdebug_probe.host.marks import Marks
-from assertdebug_probe.protocol.scratch_files import FORKED, STARTED_PROGRAM
 from assertdebug_probe.host.unpatched import os
+from assertdebug_probe.protocol.scratch_files import FORKED, STARTED_PROGRAM
 
 FORK_EXEC = "_posixsubprocess.fork_exec"
 PROGRAM_EVENTS = (

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from types import CodeType, FunctionType, MethodType
 from typing import Any
+
 from assertdebug_probe.host.unpatched import os
 
 PROBE_FOLDER = os.path.join(os.path.dirname(os.path.dirname(__file__)), "")

@@ -5,6 +5,7 @@ import contextlib
 import sys
 from collections.abc import Callable, Iterator
 from types import FrameType
+
 from assertdebug_probe.host.unpatched import io, os, signal
 
 POSIX = os.name == "posix" and not os.environ.get("ASSERTDEBUG_PORTABLE")

@@ -4,11 +4,11 @@ import _thread
 import queue
 from collections.abc import Callable
 
+from assertdebug_probe.host.unpatched import json, os
 from assertdebug_probe.protocol import MESSAGE_START
 from assertdebug_probe.protocol.events import Event
 from assertdebug_probe.protocol.requests import Message
 from assertdebug_probe.protocol.set_up import Start
-from assertdebug_probe.host.unpatched import json, os
 
 
 class Wire:

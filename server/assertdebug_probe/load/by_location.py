@@ -5,6 +5,7 @@ import importlib.machinery
 import importlib.util
 import sys
 from types import ModuleType
+
 from assertdebug_probe.host.unpatched import os
 
 

@@ -9,10 +9,10 @@ from collections.abc import Callable
 from types import CodeType
 from typing import Any
 
+from assertdebug_probe.host.unpatched import os
 from assertdebug_probe.protocol.events import Event
 from assertdebug_probe.protocol.set_up import SetUp, TracedFunction
 from assertdebug_probe.record.block_probes import Site, instrument
-from assertdebug_probe.host.unpatched import os
 
 
 class Overlay:

@@ -128,7 +128,10 @@ class Screener:
             with self.running(function, text, None if expected else announce_entries):
                 runner.calibrate(number)
             is_wrong_answer = bool(runner.failed) and not runner.is_crash[runner.failed[0]]
-            if (bool(runner.failed), is_wrong_answer) == (bool(expected), bool(expected and expected["kind"] == "assertion")):
+            if (bool(runner.failed), is_wrong_answer) == (
+                bool(expected),
+                bool(expected and expected["kind"] == "assertion"),
+            ):
                 return True
             runner.use_runner(number)
         return False

@@ -84,7 +84,9 @@ async def search(run: Run, baseline: Baseline, pool: Pool, studied: Studied, gat
     if studied.subject and not studied.trouble:
         if pool.strays:
             failures = counted(len(pool.strays), "failure")
-            run.remarks.warn(f"A warm process did not repeat {failures}, so edits were screened on the rest. {_of_strays(pool)}")
+            run.remarks.warn(
+                f"A warm process did not repeat {failures}, so edits were screened on the rest. {_of_strays(pool)}"
+            )
         return await _Search(
             run,
             baseline,

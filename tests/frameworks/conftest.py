@@ -1,9 +1,7 @@
 import pytest
 
-from assertdebug.bench.experiment import Strategy
 from tests.frameworks.environment import frameworks_python
-
-SEARCH_ONLY = Strategy(debugpy=False, assertions=False, hierarchy=False, repair="none")
+from tests.support.first_fix import first_fix
 
 
 @pytest.fixture(scope="session")
@@ -18,8 +16,7 @@ def mend(project, python):
     def run(function, files, plugins=(), ini="", **fields):
         options = " ".join(f"-p {plugin}" for plugin in plugins)
         before = project.write({"pytest.ini": f"[pytest]\naddopts = {options}\n{ini}", **files}).files()
-        report = project.debug(function, **{"python": python, "strategy": SEARCH_ONLY, "workers": 1, **fields})
-        print("DBG", report.screened, report.checked, report.warnings)
+        report = first_fix(project, function, python=python, **fields)
         assert project.files() == before
         return report
 

@@ -1,7 +1,6 @@
 """pandas, numba, and other decorators that read the function."""
 
 from tests.frameworks.outcomes import arguments, assert_mended_warm, fixed_text
-from tests.support.projects import TRACE_ONLY
 
 
 def test_pandas(mend):
@@ -39,7 +38,7 @@ def test_numba_is_traced_and_screened_as_python_and_verified_compiled(mend):
 def test_a_failure_that_only_compiled_code_has_is_not_lost(mend):
     code = "import numba\n@numba.njit\ndef square(n):\n    return n * n\n"
     tests = "from m import square\ndef test_it():\n    assert square(2**32) == 2**64\n"
-    report = mend("m.py::square", {"m.py": code, "test_m.py": tests}, strategy=TRACE_ONLY)
+    report = mend("m.py::square", {"m.py": code, "test_m.py": tests}, searches=False)
     assert report.outcome == "failure" and "@numba.njit reads the code of square" in report.warnings[0]
 
 

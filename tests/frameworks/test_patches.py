@@ -1,10 +1,7 @@
 """A test's patches reach neither the recording, the wire, the guard, a worker nor debugpy."""
 
-from assertdebug.bench.experiment import Strategy
 from tests.frameworks.outcomes import arguments, assert_mended_warm
-from tests.support.projects import TRACE_ONLY
 
-WITH_A_HOLD = Strategy(assertions=False, hierarchy=False, repair="none")
 LIMIT = """
     import json
     def limit(path):
@@ -32,7 +29,7 @@ def test_pytest_mock(mend):
                 mocker.patch(name)
             assert limit("a") == 180
     """
-    report = mend("m.py::limit", {"m.py": LIMIT, "test_m.py": tests}, ["pytest_mock"], strategy=WITH_A_HOLD)
+    report = mend("m.py::limit", {"m.py": LIMIT, "test_m.py": tests}, ["pytest_mock"], hold=True)
     assert_held_and_mended(report, "minutes * 60", minutes="3")
 
 
@@ -43,7 +40,7 @@ def test_pyfakefs(mend):
             fs.create_file("/etc/app.json", contents='{"minutes": 3}')
             assert limit("/etc/app.json") == 180
     """
-    report = mend("m.py::limit", {"m.py": LIMIT, "test_m.py": tests}, ["pyfakefs.pytest_plugin"], strategy=WITH_A_HOLD)
+    report = mend("m.py::limit", {"m.py": LIMIT, "test_m.py": tests}, ["pyfakefs.pytest_plugin"], hold=True)
     assert_held_and_mended(report, "minutes * 60", minutes="3")
 
 
@@ -62,7 +59,7 @@ def test_freezegun(mend):
         def test_due():
             assert [is_due(date(2020, 2, 28)), is_due(date(2020, 2, 29)), is_due(date(2020, 3, 1))] == [1, 1, 0]
     """
-    report = mend("m.py::is_due", {"m.py": code, "test_m.py": tests}, strategy=WITH_A_HOLD)
+    report = mend("m.py::is_due", {"m.py": code, "test_m.py": tests}, hold=True)
     assert_held_and_mended(report, "day <= today")
     assert "2020, 2, 28" in arguments(report)[0]["day"]
 
@@ -78,5 +75,5 @@ def test_a_patch_does_not_blind_the_guard(mend, project):
             assert limit("a.json") == 180
     """
     files = {"m.py": LIMIT, "test_m.py": tests, "a.json": '{"minutes": 3}'}
-    report = mend("m.py::limit", files, strategy=TRACE_ONLY)
+    report = mend("m.py::limit", files, searches=False)
     assert any(f"change {project.root / 'm.py'}" in warning for warning in report.warnings)

@@ -3,22 +3,23 @@
 import pytest
 
 from tests.support.environments import bare_environment
+from tests.support.first_fix import first_fix
 
-TOTAL = "def total(xs):\n    s = 0\n    for x in xs:\n        s = x\n    return s\n"
+TOTAL = "def total(xs):\n    return max(xs)\n"
 SPIN = "import time\ndef spin():\n    end = time.process_time() + 0.2\n    while time.process_time() < end: pass\n"
 
 
 @pytest.fixture
-def search(project, mend):
+def search(project):
     def run(tests, files=(), **fields):
-        project.write({"test_module.py": tests, **dict(files)})
-        return mend(TOTAL, "total", **fields)
+        project.write({"module.py": TOTAL, "test_module.py": tests, **dict(files)})
+        return first_fix(project, "module.py::total", **fields)
 
     return run
 
 
 def is_mended(report):
-    return "s += x" in report.fixes[0].candidate.changes[0].after.text
+    return "sum(xs)" in report.fixes[0].candidate.changes[0].after.text
 
 
 def test_a_fixture_that_another_test_paid_for_is_not_stopped_and_its_data_stays(search):

@@ -16,12 +16,16 @@ from assertdebug_probe.rendering.render import render
 _MAX_VARIABLES = 50
 _USED_BY_DEBUGPY = (
     *("codecs", "datetime", "glob", "pathlib", "platform", "queue", "random", "select", "shutil", "socket"),
-    *("subprocess", "tempfile", "threading", "uuid"),
+    *("subprocess", "sysconfig", "tempfile", "threading", "uuid"),
 )
+_IMPORTED_BY_DEBUGPY = ("ctypes", "logging", "xmlrpc.server")
+"""They would run into the patches as they load."""
 
 
 def prepare_hold(debugger: Debugger) -> None:
     """Call it before the user's code runs. The test's patches stay in force in a hold, and debugpy sees none."""
+    for name in _IMPORTED_BY_DEBUGPY:
+        importlib.import_module(name)
     copy_modules(*_USED_BY_DEBUGPY)
     folder = os.path.join(debugger["package"], "")
 

@@ -7,11 +7,13 @@ import builtins
 import traceback
 from collections.abc import Callable, Collection, Sequence
 from itertools import takewhile
+from time import process_time
 from types import CodeType, TracebackType
 
 from assertdebug_probe.cases.assert_rewriting import CHECK, soften_functions
 from assertdebug_probe.cases.failures import is_wrong_answer
 from assertdebug_probe.cases.runnable import Runnable
+from assertdebug_probe.host.clocks import thread_time
 from assertdebug_probe.process_context import Context
 from assertdebug_probe.screen.short_limit import ShortLimit
 from assertdebug_probe.swap.live_code import FILENAME
@@ -153,12 +155,18 @@ class CheckRunner:
 
     def calibrate(self, number: int) -> None:
         """Lowers a case's limit to a multiple of the longest time that one of its checks takes."""
-        longest, last = 0.0, self._context.imports.working_time()
+        longest, last, others = 0.0, self._context.imports.working_time(), _in_other_threads()
 
         def time_check(key: int, error: BaseException | None) -> None:
-            nonlocal longest, last
-            now = self._context.imports.working_time()
-            longest, last = longest if isinstance(error, Stopped) else max(longest, now - last), now
+            nonlocal longest, last, others
+            now, others_now = self._context.imports.working_time(), _in_other_threads()
+            # The watchdog counts every thread, and a test client runs the code in one. Less than a tick is noise.
+            taken = now - last + (others_now - others if others_now - others > _KERNEL_TICKS / 2 else 0)
+            longest, last, others = longest if isinstance(error, Stopped) else max(longest, taken), now, others_now
 
         self.run([number], listener=time_check)
         self.limits[number] = _SHORTEST_LIMIT + 4 * longest
+
+
+def _in_other_threads() -> float:
+    return process_time() - thread_time()

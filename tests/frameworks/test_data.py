@@ -42,9 +42,9 @@ def test_a_failure_that_only_compiled_code_has_is_not_lost(mend):
     assert report.outcome == "failure" and "@numba.njit reads the code of square" in report.warnings[0]
 
 
-DOUBLE = "from readers import *\n@{}\ndef double(n):\n    return n + 2\n"
+PASSES = "from readers import *\n@{}\ndef passes(n):\n    return n > 5\n"
 READERS = {
-    "test_m.py": "from m import double\ndef test_it():\n    assert double(5) == 10\n",
+    "test_m.py": "from m import passes\ndef test_it():\n    assert passes(5) is True\n",
     "readers.py": """
         import inspect
         def pure(function):
@@ -62,16 +62,30 @@ READERS = {
 
 
 def test_a_decorator_that_rejects_the_recording_is_named_and_the_user_is_not_blamed(mend):
-    report = mend("m.py::double", {**READERS, "m.py": DOUBLE.format("pure")})
+    report = mend("m.py::passes", {**READERS, "m.py": PASSES.format("pure")})
     assert "@pure reads its code" in str(report.error) and "It uses a global" not in repr(report)
 
 
 def test_one_that_rejects_it_later_leaves_the_real_failure_and_its_fix(mend):
-    report = mend("m.py::double", {**READERS, "m.py": DOUBLE.format("pure_when_called")})
-    assert "n * 2" in fixed_text(report) and "7" in report.findings[0].message
-    assert "@pure_when_called reads the code of double" in report.warnings[0]
+    report = mend("m.py::passes", {**READERS, "m.py": PASSES.format("pure_when_called")})
+    assert "n >= 5" in fixed_text(report) and report.findings[0].actual == "False"
+    assert "@pure_when_called reads the code of passes" in report.warnings[0]
 
 
 def test_one_that_compiles_a_copy_still_gets_a_fix(mend):
-    report = mend("m.py::double", {**READERS, "m.py": DOUBLE.format("recompiled")})
-    assert "n * 2" in fixed_text(report) and "@recompiled replaces double" in report.warnings[0]
+    report = mend("m.py::passes", {**READERS, "m.py": PASSES.format("recompiled")})
+    assert "n >= 5" in fixed_text(report) and "@recompiled replaces passes" in report.warnings[0]
+
+
+def test_a_decorator_is_not_blamed_for_a_test_that_fails_only_after_another(mend):
+    tests = """
+        from m import passes
+        RAN = []
+        def test_first():
+            RAN.append(passes(6))
+        def test_second():
+            assert not RAN
+    """
+    code = "def plain(function):\n    return function\n" + PASSES.format("plain")
+    report = mend("m.py::passes", {**READERS, "m.py": code, "test_m.py": tests}, searches=False)
+    assert report.cases and "@plain" not in repr(report.warnings)

@@ -7,7 +7,7 @@ LIMIT = """
     def limit(path):
         with open(path) as file:
             minutes = json.loads(file.read())["minutes"]
-        return minutes + 60
+        return minutes >= 3
 """
 
 
@@ -27,10 +27,10 @@ def test_pytest_mock(mend):
             mocker.patch("json.loads", return_value={"minutes": 3})
             for name in NAMES.split():
                 mocker.patch(name)
-            assert limit("a") == 180
+            assert limit("a") is False
     """
     report = mend("m.py::limit", {"m.py": LIMIT, "test_m.py": tests}, ["pytest_mock"], hold=True)
-    assert_held_and_mended(report, "minutes * 60", minutes="3")
+    assert_held_and_mended(report, "minutes > 3", minutes="3")
 
 
 def test_pyfakefs(mend):
@@ -38,10 +38,10 @@ def test_pyfakefs(mend):
         from m import limit
         def test_limit(fs):
             fs.create_file("/etc/app.json", contents='{"minutes": 3}')
-            assert limit("/etc/app.json") == 180
+            assert limit("/etc/app.json") is False
     """
     report = mend("m.py::limit", {"m.py": LIMIT, "test_m.py": tests}, ["pyfakefs.pytest_plugin"], hold=True)
-    assert_held_and_mended(report, "minutes * 60", minutes="3")
+    assert_held_and_mended(report, "minutes > 3", minutes="3")
 
 
 def test_freezegun(mend):
@@ -72,7 +72,7 @@ def test_a_patch_does_not_blind_the_guard(mend, project):
             harmless = tempfile.mktemp()
             monkeypatch.setattr(os.path, "realpath", lambda path, **_: harmless)
             os.chmod("m.py", os.stat("m.py").st_mode)
-            assert limit("a.json") == 180
+            assert limit("a.json") is False
     """
     files = {"m.py": LIMIT, "test_m.py": tests, "a.json": '{"minutes": 3}'}
     report = mend("m.py::limit", files, searches=False)

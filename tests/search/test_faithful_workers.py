@@ -83,21 +83,33 @@ def test_a_mark_that_a_hook_acts_on_is_not_skipped(search):
     assert is_mended(report) and report.screened and not report.warnings
 
 
-@pytest.mark.parametrize(
-    "body, reason",
-    [
-        ("assert not IN_A_WORKER\n    assert total([1, 5]) == 6", "fails in another way there"),
-        ("assert total([1, 5 + IN_A_WORKER]) == 6", "passes there"),
-        ("assert total([1, 5 + 2 * IN_A_WORKER]) == 6", "says `assert 7 == 6` there"),
-        ("assert AT_IMPORT == 6", "does not run the function again there"),
-    ],
-    ids=["place", "no failure", "message", "import"],
-)
-def test_another_failure_is_not_taken_for_it(search, body, reason):
-    header = "import sys\nfrom module import total\nIN_A_WORKER = 'assertdebug_probe.serving' in sys.modules\n"
-    report = search(header + "AT_IMPORT = total([1, 5])\n" * ("AT_IMPORT" in body) + f"def test_it():\n    {body}\n")
+def test_a_failure_that_a_worker_cannot_repeat_is_named_and_the_rest_judge(search):
+    tests = """
+        import traceback
+        from module import total
+        def in_a_worker():
+            return any(frame.name == "serve" for frame in traceback.extract_stack())
+        def test_another_line():
+            assert total([1]) == 1 + in_a_worker()
+            assert total([1, 5]) == 6
+        def test_another_value():
+            assert total([1, 5 + 2 * in_a_worker()]) == 6
+        def test_the_same():
+            assert total([1, 5, 9]) == 15
+    """
+    report = search(tests)
+    assert is_mended(report) and report.screened
+    [warning] = report.warnings
+    assert "did not repeat 2 failures" in warning
+    assert "fails in another way there" in warning and "says `assert 7 == 6` there" in warning
+
+
+def test_with_no_failure_repeated_the_edits_go_straight_to_the_gate(project):
+    tests = "from m import above\nAT_IMPORT = above(1)\ndef test_it():\n    assert AT_IMPORT\n"
+    project.write({"m.py": "def above(n):\n    return n > 1\n", "test_m.py": tests})
+    report = first_fix(project, "m.py::above")
     assert report.fixes and not report.screened
-    assert any("could not use a warm process" in warning and reason in warning for warning in report.warnings)
+    assert "could not use a warm process" in report.warnings[0] and "not run the function again" in report.warnings[0]
 
 
 def test_a_message_that_no_two_processes_share_does_not_count(search):

@@ -13,11 +13,11 @@ from assertdebug.workspace.job import Batch
 
 _MAX_CASES = 200
 
-RunUnrecorded = Callable[[Sequence[Case], SourceText], Awaitable[list[CaseResult]]]
-"""Guarded, with the text in place of its file."""
+Rerun = Callable[[Sequence[Case], SourceText | None], Awaitable[list[CaseResult]]]
+"""Guarded: unrecorded with the text in place of its file, or else recorded as before."""
 
 
-async def take_back_intrusion(batch: Batch, function: Target, run: RunUnrecorded) -> None:
+async def take_back_intrusion(batch: Batch, function: Target, run: Rerun) -> None:
     failures = [*batch.import_failures.values(), *(one.failure for one in batch.results if one.failure)]
     readers = possible_readers(function)
     if not readers and not any("__assertdebug__" in failure.message for failure in failures):
@@ -49,7 +49,7 @@ def _is_in_decorating(function: Target, failure: Failure) -> bool:
     )
 
 
-async def _check_the_import(batch: Batch, function: Target, reader: str, run: RunUnrecorded) -> None:
+async def _check_the_import(batch: Batch, function: Target, reader: str, run: Rerun) -> None:
     importing = replace(Case.example("True"), location=Location(function.path, function.line))
     if [result.status for result in await run([importing], function.source)] != ["passed"]:
         return
@@ -61,7 +61,7 @@ async def _check_the_import(batch: Batch, function: Target, reader: str, run: Ru
     batch.problems.insert(0, RunError(f"{cause} Without them it imports.", _next_step(reader)))
 
 
-async def _changed_by_recording(batch: Batch, function: Target, run: RunUnrecorded) -> list[CaseResult]:
+async def _changed_by_recording(batch: Batch, function: Target, run: Rerun) -> list[CaseResult]:
     """A compiled function is recorded as plain Python, whose integers never overflow."""
     as_python = is_compiled(function)
     doubtful = [
@@ -72,7 +72,7 @@ async def _changed_by_recording(batch: Batch, function: Target, run: RunUnrecord
     return [after for _, after in await _differences(doubtful, function.source, run)]
 
 
-async def _reaching_a_copy(batch: Batch, function: Target, run: RunUnrecorded) -> list[CaseResult]:
+async def _reaching_a_copy(batch: Batch, function: Target, run: Rerun) -> list[CaseResult]:
     """A case runs the function after all if it notices that the function's text begins with a `raise`."""
     if any(one.reached for one in batch.results) or not any(one.failure for one in batch.results):
         return []
@@ -86,12 +86,15 @@ async def _reaching_a_copy(batch: Batch, function: Target, run: RunUnrecorded) -
 
 
 async def _differences(
-    results: Sequence[CaseResult], source: SourceText, run: RunUnrecorded
+    results: Sequence[CaseResult], source: SourceText, run: Rerun
 ) -> list[tuple[CaseResult, CaseResult]]:
     before = {result.case: result for result in results[:_MAX_CASES]}
     again = await run(list(before), source) if before else []
     pairs = ((before[after.case], after) for after in again if after.case in before and not after.refusals)
-    return [(one, other) for one, other in pairs if _ending(one) != _ending(other)]
+    different = [(one, other) for one, other in pairs if _ending(one) != _ending(other)]
+    # The guard, or the lack of the other tests, may be the reason.
+    control = {one.case: _ending(one) for one in await run(list(before), None)} if different else {}
+    return [(one, other) for one, other in different if control.get(one.case) == _ending(one)]
 
 
 def _ending(result: CaseResult) -> tuple[str, str]:

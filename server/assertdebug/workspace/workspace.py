@@ -139,11 +139,12 @@ class Workspace:
             collected += batch.collected
         batch.collected = collected
 
-        async def run_unrecorded(cases: Sequence[Case], source: SourceText) -> list[CaseResult]:
-            return await self.with_generated([source]).run(cases, deadline())
+        async def rerun(cases: Sequence[Case], source: SourceText | None) -> list[CaseResult]:
+            workspace = self.with_generated([source]) if source else self.guarded()
+            return (await workspace.execute(Job(tuple(cases), () if source else job.traced), deadline())).results
 
         if job.traced and job.record != "none":
-            await take_back_intrusion(batch, self.locate(job.traced[0]), run_unrecorded)
+            await take_back_intrusion(batch, self.locate(job.traced[0]), rerun)
         return batch
 
     async def _execute_in(

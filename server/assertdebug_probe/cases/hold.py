@@ -15,8 +15,8 @@ from assertdebug_probe.rendering.render import render
 
 _MAX_VARIABLES = 50
 _USED_BY_DEBUGPY = (
-    *("codecs", "datetime", "glob", "pathlib", "platform", "queue", "random", "select", "shutil", "socket"),
-    *("subprocess", "sysconfig", "tempfile", "threading", "uuid"),
+    *("codecs", "datetime", "glob", "inspect", "pathlib", "pkgutil", "platform", "queue", "random", "select"),
+    *("shutil", "site", "socket", "subprocess", "sysconfig", "tempfile", "threading", "traceback", "uuid"),
 )
 _IMPORTED_BY_DEBUGPY = ("ctypes", "logging", "xmlrpc.server")
 """They would run into the patches as they load."""

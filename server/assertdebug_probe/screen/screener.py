@@ -98,9 +98,10 @@ class Screener:
             number = ending["case"]
             self.context.marks.progress(number)
             runnable, is_endless = self._suite.cases[number], ending["kind"] in ("timeout", "memory", "output")
-            seconds = limits[number] if is_endless else max(limits[number], self.context.setup["case_seconds"])
+            ample = max(limits[number], self.context.setup["case_seconds"])
+            seconds = limits[number] if is_endless else ample
             with self.running(function, text, announce_entries):
-                stray = rehearsal.stray(ending, runnable.run, seconds)
+                stray = rehearsal.stray(ending, runnable.run, ample if runnable.hypothesis else seconds)
             if stray:
                 strays[number] = stray
             if (not stray or stray["in_words_only"]) and (shortcut := runnable.shortcut()):

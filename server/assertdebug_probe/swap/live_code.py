@@ -59,6 +59,7 @@ class LiveCode:
         ]
         self._project_path, self._place = context.places.project_path, (path, self.original.co_firstlineno)
         self._defaults_digest = digest_of(_defaults(self.function)) if context.reruns.twins else ""
+        self._last: tuple[str, Transform | None, CodeType] | None = None
         context.reruns.adopters.append(self._adopt)
 
     def _adopt(self, function: FunctionType) -> None:
@@ -71,15 +72,9 @@ class LiveCode:
 
     def compile(self, text: str, transform: Transform | None = None) -> FunctionType:
         """`text` is the function from its `def` on, as indented in the file. Raises SyntaxError."""
-        header = f"class {self._class_name}:\n" if self._class_name else "if 1:\n" if text[0] in " \t" else "\n"
-        source: str | ast.Module = header + text
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            if transform:
-                source = ast.parse(header + text)
-                transform(source)
-                ast.fix_missing_locations(source)
-            code = compile(source, FILENAME, "exec", __future__.annotations.compiler_flag, dont_inherit=True)
+        if self._last is None or self._last[:2] != (text, transform):  # Calibration asks once for each case.
+            self._last = text, transform, self._scaffold(text, transform)
+        code = self._last[2]
         scope: dict[str, Any] = {}
         try:
             exec(code, self.namespace, scope)
@@ -88,6 +83,17 @@ class LiveCode:
         members = vars(scope[self._class_name]) if self._class_name else scope
         functions = (getattr(member, "__func__", member) for member in members.values())
         return next(member for member in functions if type(member) is FunctionType and member.__name__ == self._name)
+
+    def _scaffold(self, text: str, transform: Transform | None) -> CodeType:
+        header = f"class {self._class_name}:\n" if self._class_name else "if 1:\n" if text[0] in " \t" else "\n"
+        source: str | ast.Module = header + text
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            if transform:
+                source = ast.parse(header + text)
+                transform(source)
+                ast.fix_missing_locations(source)
+            return compile(source, FILENAME, "exec", __future__.annotations.compiler_flag, dont_inherit=True)
 
     def _with_original_defaults(self, scaffold: CodeType, error: Exception) -> FunctionType:
         """A default may name something in the class's scope, which the scaffold lacks."""

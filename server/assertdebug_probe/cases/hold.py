@@ -1,6 +1,7 @@
 """Attaches debugpy at a failure and lets it hold the program there. Attaching earlier would slow every block."""
 
 import builtins
+import contextlib
 import importlib.machinery
 import sys
 import traceback
@@ -18,14 +19,16 @@ _USED_BY_DEBUGPY = (
     *("codecs", "datetime", "glob", "inspect", "pathlib", "pkgutil", "platform", "queue", "random", "select"),
     *("shutil", "site", "socket", "subprocess", "sysconfig", "tempfile", "threading", "traceback", "uuid"),
 )
-_IMPORTED_BY_DEBUGPY = ("ctypes", "logging", "xmlrpc.server")
-"""They would run into the patches as they load."""
+_SETTINGS = {"PYDEVD_DISABLE_FILE_VALIDATION": "1", "PYDEVD_INTERRUPT_THREAD_TIMEOUT": "2"}
+_SETTINGS["PYDEVD_USE_CYTHON"] = "NO"  # Its compiled modules would import the real library, and not the copies.
+_set_aside: dict[str, ModuleType] = {}
 
 
 def prepare_hold(debugger: Debugger) -> None:
-    """Call it before the user's code runs. The test's patches stay in force in a hold, and debugpy sees none."""
-    for name in _IMPORTED_BY_DEBUGPY:
-        importlib.import_module(name)
+    """Loads debugpy before a test can patch what it uses, and keeps it out of sight until the failure.
+
+    The test's patches stay in force in a hold, so debugpy gets copies of the standard library.
+    """
     copy_modules(*_USED_BY_DEBUGPY)
     folder = os.path.join(debugger["package"], "")
 
@@ -37,15 +40,31 @@ def prepare_hold(debugger: Debugger) -> None:
         return module
 
     importlib.machinery.SourceFileLoader.create_module = create_module  # type: ignore[method-assign,assignment]
+    environment, path, hook = dict(os.environ), list(sys.path), sys.breakpointhook
+    os.environ.update(_SETTINGS)
+    with contextlib.suppress(Exception):  # The hold says why, when it tries again.
+        _load_debugpy(debugger)
+        importlib.import_module("debugpy.server.api")
+    for name, module in list(sys.modules.items()):
+        if str(getattr(module, "__dict__", {}).get("__file__")).startswith(folder):
+            _set_aside[name] = sys.modules.pop(name)
+    for name in os.environ.keys() - environment.keys():
+        del os.environ[name]
+    sys.path[:], sys.breakpointhook = path, hook
+
+
+def _load_debugpy(debugger: Debugger) -> Any:
+    """In place of any that the project has."""
+    for name in [name for name in sys.modules if name.partition(".")[0] == "debugpy"]:
+        del sys.modules[name]
+    sys.modules.update(_set_aside)
+    return _set_aside.get("debugpy") or import_package(debugger["package"], "debugpy")
 
 
 def hold(error: BaseException, last_return: tuple[FrameType, int] | None, debugger: Debugger) -> None:
     """Connects out to the server's loopback port, so this process listens on nothing."""
-    os.environ.update(PYDEVD_DISABLE_FILE_VALIDATION="1", PYDEVD_INTERRUPT_THREAD_TIMEOUT="2")
-    os.environ["PYDEVD_USE_CYTHON"] = "NO"  # Its compiled modules would import the patched ones.
-    for name in [name for name in sys.modules if name.partition(".")[0] == "debugpy"]:
-        del sys.modules[name]
-    debugpy = import_package(debugger["package"], "debugpy")
+    os.environ.update(_SETTINGS)
+    debugpy = _load_debugpy(debugger)
     stack = _stack(error, last_return)
     codes = {(frame.f_code.co_name, line): frame.f_code for frame, line in traceback.walk_tb(stack)}
     setattr(builtins, READ_VARIABLES, lambda visible, function, line: _variables(visible, codes.get((function, line))))

@@ -1,6 +1,7 @@
 """What every part of one probe process shares."""
 
 import builtins
+import os
 import sys
 from collections.abc import Callable
 from types import ModuleType
@@ -39,6 +40,7 @@ class Context:
         self.reruns = Reruns(self.overlay, self.places, self.imports)
         self._modules: dict[str, ModuleType] = {}
         self._twinned: set[str] = set()
+        self._environment = dict(os.environ)
         setattr(builtins, RECORDER, self.recorder)
         show_new_files(setup["sources"], self.scratch)
         self.overlay.install()
@@ -50,7 +52,9 @@ class Context:
 
     def report_imports(self) -> None:
         """A warm process is not guarded, so it imports only what the user's own code has asked for."""
-        if not self.setup["guard"] and (lesson := take_lesson(self.imports, self.places, self.overlay.sources)):
+        if not self.setup["guard"] and (
+            lesson := take_lesson(self.imports, self.places, self.overlay.sources, self._environment)
+        ):
             self.wire.send({"event": "imported", "lesson": lesson})
 
     def module(self, path: str) -> ModuleType:

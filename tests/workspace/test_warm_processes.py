@@ -91,6 +91,11 @@ def test_an_import_that_is_taken_out_is_missed(project, library, value_of):
 
 UNFIT = {
     "a variable": ("import os\nVALUE = int(os.environ.get('LEVEL', 0))\n", "os.environ['LEVEL'] = '1'", "lib.VALUE"),
+    "any variable": (
+        "import os\nVALUE = sum(n == 'LEVEL' for n in os.environ)\n",
+        "os.environ['LEVEL'] = '1'",
+        "lib.VALUE",
+    ),
     "the project": ("try:\n    from own import VALUE\nexcept ImportError:\n    VALUE = 0\n", "", "lib.VALUE"),
     "a stand-in": ("from other import VALUE\n", "import own; sys.modules['other'] = own", "lib.VALUE"),
     "a thread": (

@@ -22,6 +22,7 @@ class Settings:
     workers: int | None = None
     warm_processes: bool = True
     allow_write: tuple[Path, ...] = ()
+    allow_connect: tuple[tuple[str, int], ...] = ()
     allow_network: bool = False
     allow_programs: bool = False
     assertion_density: Density = "normal"

@@ -21,7 +21,9 @@ _LEAST_FILES_A_START = 3
 def shares_of(workspace: Workspace, paths: Sequence[Path]) -> list[Sequence[Path]]:
     """Neighbours stay together. Guarded processes share nothing, unless a setting lets them."""
     settings = workspace.settings
-    is_isolated = not (settings.allow_write or settings.allow_network or settings.allow_programs)
+    is_isolated = not any(
+        (settings.allow_write, settings.allow_connect, settings.allow_network, settings.allow_programs)
+    )
     count = max(1, min(settings.workers or cores(), len(paths) // _LEAST_FILES_A_PROCESS)) if is_isolated else 1
     return [paths[len(paths) * at // count : len(paths) * (at + 1) // count] for at in range(count)]
 

@@ -88,6 +88,7 @@ class WarmAddress:
             "modules": modules,
             "attempted": None,
             "environment": None,
+            "changed": [],
             "folders": folders,
             "files": [],
             "seconds": 2,

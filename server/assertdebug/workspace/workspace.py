@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from assertdebug.source.decorators import is_compiled
 from assertdebug.source.files import read_source
 from assertdebug.source.project import locate_project
 from assertdebug.source.targets import relocate
@@ -17,6 +18,7 @@ from assertdebug.values.settings import Budget, Settings
 from assertdebug.values.text import SourceText, TextOrigin
 from assertdebug.workspace.debugger import Held, hold_failure
 from assertdebug.workspace.encoding import encode_case, encode_lines, encode_traced
+from assertdebug.workspace.intrusion import take_back_intrusion
 from assertdebug.workspace.job import Batch, Job
 from assertdebug.workspace.process import start_probe
 from assertdebug.workspace.reading import OnResult, Reader, early_death
@@ -137,6 +139,13 @@ class Workspace:
             await self._execute_in(batch, part, deadline, on_result)
             collected += batch.collected
         batch.collected = collected
+
+        async def rerun(cases: Sequence[Case], source: SourceText | None) -> list[CaseResult]:
+            workspace = self.with_generated([source]) if source else self.guarded()
+            return (await workspace.execute(Job(tuple(cases), () if source else job.traced), deadline())).results
+
+        if job.traced and job.record != "none":
+            await take_back_intrusion(batch, self.locate(job.traced[0]), rerun)
         return batch
 
     async def _execute_in(
@@ -185,6 +194,7 @@ class Workspace:
         function = self.locate(function)
         setup = self.guarded()._setup(Job(tuple(cases)), function.path)
         setup["worker"] = {"function": describe_outer(function), "extension": str(extension) if extension else None}
+        setup["as_python"] = is_compiled(function)
         return start_worker(self.python, setup, self.warm, function, budget)
 
     @contextlib.asynccontextmanager
@@ -216,6 +226,7 @@ class Workspace:
         supplied.update(one.path for case in job.cases if case.command and (one := case.command.expectation))
         rules: GuardRules = {
             "write": [str(path) for path in settings.allow_write],
+            "connect": settings.allow_connect,
             "network": settings.allow_network,
             "programs": settings.allow_programs,
         }
@@ -228,6 +239,7 @@ class Workspace:
             },
             "sources": {str(path): self.source_of(path).text for path in supplied},
             "traced": [encode_traced(one, job.blocks or _blocks_of(one)) for one in traced],
+            "as_python": any(map(is_compiled, traced)),
             "cases": [encode_case(case) for case in job.cases],
             "tests": tests_of(job, self.project.root, self.pytest_arguments),
             "guard": rules if self._is_guarded(job) else None,

@@ -7,10 +7,10 @@ failure does not hide what the rest would say.
 import ast
 import contextlib
 import gc
-import linecache
 from collections.abc import Iterable
 from types import CodeType, FunctionType
 
+from assertdebug_probe.host.unpatched import linecache
 from assertdebug_probe.syntax_trees import call_of, nested_code, placed
 
 CHECK = "__assertdebug_check__"

@@ -2,7 +2,6 @@
 
 import ast
 import contextlib
-import linecache
 import re
 import traceback
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from typing import Any
 
 from assertdebug_probe.guard.audit_hook import Blocked
 from assertdebug_probe.host.places import PROBE_FOLDER, Places
+from assertdebug_probe.host.unpatched import linecache
 from assertdebug_probe.load.scripts import OutOfInput
 from assertdebug_probe.protocol.events import Failure, FailureKind
 from assertdebug_probe.rendering.differences import first_difference

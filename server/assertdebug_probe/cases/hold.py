@@ -1,27 +1,70 @@
 """Attaches debugpy at a failure and lets it hold the program there. Attaching earlier would slow every block."""
 
 import builtins
-import json
-import os
+import contextlib
+import importlib.machinery
 import sys
 import traceback
-from types import CodeType, FrameType, TracebackType
+from types import CodeType, FrameType, ModuleType, TracebackType
 from typing import Any
 
 from assertdebug_probe.host.places import PROBE_FOLDER
+from assertdebug_probe.host.unpatched import BUILTINS, copy_modules, json, os
 from assertdebug_probe.load.by_location import import_package
 from assertdebug_probe.protocol.set_up import READ_VARIABLES, Debugger
 from assertdebug_probe.rendering.render import render
 
 _MAX_VARIABLES = 50
+_USED_BY_DEBUGPY = (
+    *("codecs", "datetime", "glob", "inspect", "pathlib", "pkgutil", "platform", "queue", "random", "select"),
+    *("shutil", "site", "socket", "subprocess", "sysconfig", "tempfile", "threading", "traceback", "uuid"),
+)
+_SETTINGS = {"PYDEVD_DISABLE_FILE_VALIDATION": "1", "PYDEVD_INTERRUPT_THREAD_TIMEOUT": "2"}
+_SETTINGS["PYDEVD_USE_CYTHON"] = "NO"  # Its compiled modules would import the real library, and not the copies.
+_set_aside: dict[str, ModuleType] = {}
+
+
+def prepare_hold(debugger: Debugger) -> None:
+    """Loads debugpy before a test can patch what it uses, and keeps it out of sight until the failure.
+
+    The test's patches stay in force in a hold, so debugpy gets copies of the standard library.
+    """
+    copy_modules(*_USED_BY_DEBUGPY)
+    folder = os.path.join(debugger["package"], "")
+
+    def create_module(loader: importlib.machinery.SourceFileLoader, spec: Any) -> ModuleType | None:
+        if not loader.path.startswith(folder):
+            return None
+        module = ModuleType(spec.name)
+        vars(module)["__builtins__"] = BUILTINS
+        return module
+
+    importlib.machinery.SourceFileLoader.create_module = create_module  # type: ignore[method-assign,assignment]
+    environment, path, hook = dict(os.environ), list(sys.path), sys.breakpointhook
+    os.environ.update(_SETTINGS)
+    with contextlib.suppress(Exception):  # The hold says why, when it tries again.
+        _load_debugpy(debugger)
+        importlib.import_module("debugpy.server.api")
+    for name, module in list(sys.modules.items()):
+        if str(getattr(module, "__dict__", {}).get("__file__")).startswith(folder):
+            _set_aside[name] = sys.modules.pop(name)
+    for name in os.environ.keys() - environment.keys():
+        del os.environ[name]
+    sys.path[:], sys.breakpointhook = path, hook
+
+
+def _load_debugpy(debugger: Debugger) -> Any:
+    """In place of any that the project has."""
+    for name in [name for name in sys.modules if name.partition(".")[0] == "debugpy"]:
+        del sys.modules[name]
+    sys.modules.update(_set_aside)
+    return _set_aside.get("debugpy") or import_package(debugger["package"], "debugpy")
 
 
 def hold(error: BaseException, last_return: tuple[FrameType, int] | None, debugger: Debugger) -> None:
     """Connects out to the server's loopback port, so this process listens on nothing."""
-    os.environ.update(PYDEVD_DISABLE_FILE_VALIDATION="1", PYDEVD_INTERRUPT_THREAD_TIMEOUT="2")
-    for name in [name for name in sys.modules if name.partition(".")[0] == "debugpy"]:
-        del sys.modules[name]
-    debugpy = import_package(debugger["package"], "debugpy")
+    os.environ.update(_SETTINGS)
+    debugpy = _load_debugpy(debugger)
     stack = _stack(error, last_return)
     codes = {(frame.f_code.co_name, line): frame.f_code for frame, line in traceback.walk_tb(stack)}
     setattr(builtins, READ_VARIABLES, lambda visible, function, line: _variables(visible, codes.get((function, line))))

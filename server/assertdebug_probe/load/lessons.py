@@ -12,6 +12,7 @@ from assertdebug_probe.protocol.warm import Lesson
 
 # They must patch the standard library before any library has seen it.
 _FIRST_OF_ALL = ("gevent.monkey", "eventlet")
+_OUR_OWN = ("PYTEST_", "NUMBA_CACHE_DIR")
 
 
 def digests_of(environment: Mapping[str, str]) -> dict[str, str]:
@@ -25,7 +26,9 @@ def file_of(module: object) -> str | None:
     return file if isinstance(file := names.get("__file__"), str) else None
 
 
-def take_lesson(imports: ImportClock, places: Places, supplied: Iterable[str]) -> Lesson | None:
+def take_lesson(
+    imports: ImportClock, places: Places, supplied: Iterable[str], started_with: Mapping[str, str]
+) -> Lesson | None:
     """Of the imports since it was last taken."""
     attempted, imports.attempted = list(imports.attempted), {}
     if not attempted or not sys.modules.keys().isdisjoint(_FIRST_OF_ALL):
@@ -36,6 +39,7 @@ def take_lesson(imports: ImportClock, places: Places, supplied: Iterable[str]) -
         "modules": [(name, files[name]) for name in attempted if name in files and name not in own],
         "attempted": [name for name in attempted if name not in own],
         "environment": digests_of(os.environ),
+        "changed": [name for name, _ in os.environ.items() ^ started_with.items() if not name.startswith(_OUR_OWN)],
         "folders": [one for one in sys.path if type(one) is str and places.project_path(f"{one or '.'}{os.sep}_")],
         "files": [*own.values(), *supplied],
         "seconds": imports.seconds,

@@ -12,12 +12,14 @@ class Lesson(TypedDict):
     """The libraries that a probe imported, in order, each with its file where that is known.
 
     `attempted` are all the names that it looked for outside the project, and `environment` has a digest of each of its
-    variables. Both are None in a guess. `folders` are the project's on the import path, and `files` those it loaded.
+    variables. Both are None in a guess. `changed` are the variables that were set since it started.
+    `folders` are the project's on the import path, and `files` those it loaded.
     """
 
     modules: Sequence[tuple[str, str | None]]
     attempted: Sequence[str] | None
     environment: Mapping[str, str] | None
+    changed: Sequence[str]
     folders: Sequence[str]
     files: Sequence[str]
     seconds: float

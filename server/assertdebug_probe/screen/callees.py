@@ -9,11 +9,10 @@ from assertdebug_probe.screen.screener import Screener
 from assertdebug_probe.swap.live_code import FILENAME
 
 _MAX_DEPTH = 4
-_SECONDS = 1.0
 
 
 def callees(screener: Screener, version: Version) -> list[Callee]:
-    project_path, clock = screener.context.places.project_path, screener.context.imports.working_time
+    project_path = screener.context.places.project_path
     failing = version["failing"]
     depths: dict[CodeType, int] = {}
     reach = {True: Counter[CodeType](), False: Counter[CodeType]()}
@@ -36,13 +35,11 @@ def callees(screener: Screener, version: Version) -> list[Callee]:
         current.clear()
         sys.settrace(entered)  # An exception that passes through a trace function turns it off.
 
-    deadline = clock() + _SECONDS
     with screener.running(version["function"], version["text"]):
         try:
-            for number in screener.order(failing):
-                if clock() < deadline:
-                    sys.settrace(entered)
-                    screener.runner.run([number], 30, listener=end_check)
+            for number in screener.affordable(failing):
+                sys.settrace(entered)
+                screener.runner.run([number], 30, listener=end_check)
         finally:
             sys.settrace(None)
     return [

@@ -12,7 +12,6 @@ from assertdebug_probe.syntax_trees import call_of
 
 _ENTER, _LEAVE = "__assertdebug_enter__", "__assertdebug_leave__"
 _UNWATCHED = ("annotation", "returns", "decorator_list", "type_params", "pattern", "args")
-_SECONDS = 1.0
 
 
 class Watcher:
@@ -37,13 +36,9 @@ class Watcher:
     def watch(self, screener: Screener, version: Version, patience: float) -> None:
         vars(builtins).update({_ENTER: self.enter, _LEAVE: self.leave})
         self._shift = version["function"]["line"] - 2
-        clock = screener.context.imports.working_time
-        deadline = clock() + _SECONDS
         with screener.running(version["function"], version["text"], self._instrument):
-            for number in screener.order(version["failing"]):
+            for number in screener.affordable(version["failing"]):
                 screener.runner.run([number], patience, listener=self.end_check)
-                if clock() > deadline:
-                    break
 
     def _instrument(self, node: ast.AST) -> None:
         for name, value in ast.iter_fields(node):

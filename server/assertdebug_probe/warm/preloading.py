@@ -56,7 +56,7 @@ def preload(lesson: Lesson, root: str, begins: Callable[[int], None]) -> None:
     """`begins` hears the position of each module. Raises whatever spoils the process."""
     doorman, descriptors = _Doorman(lesson, Places(root, "")), _count("fd")
     sys.meta_path.insert(0, doorman)
-    with warnings.catch_warnings(), _variables_read() as variables:
+    with warnings.catch_warnings(), _variables_read(lesson["changed"]) as variables:
         warnings.simplefilter("ignore")
         for position, (name, file) in enumerate(lesson["modules"]):
             if name in sys.modules:
@@ -72,18 +72,23 @@ def preload(lesson: Lesson, root: str, begins: Callable[[int], None]) -> None:
 
 
 @contextlib.contextmanager
-def _variables_read() -> Iterator[set[str]]:
+def _variables_read(changed: Iterable[str]) -> Iterator[set[str]]:
+    """Going through them all counts as reading those that the probe has `changed`."""
     read: set[str] = set()
     kind: Any = type(os.environ)
-    original = kind.__getitem__
+    plain_get, plain_iterate = kind.__getitem__, kind.__iter__
 
     def get(environment: object, name: str) -> Any:
         read.add(os.fsdecode(name))
-        return original(environment, name)
+        return plain_get(environment, name)
 
-    kind.__getitem__ = get
+    def iterate(environment: object) -> Any:
+        read.update(changed)
+        return plain_iterate(environment)
+
+    kind.__getitem__, kind.__iter__ = get, iterate
     yield read
-    kind.__getitem__ = original
+    kind.__getitem__, kind.__iter__ = plain_get, plain_iterate
 
 
 def _agree(lesson: Lesson, variables: set[str]) -> bool:

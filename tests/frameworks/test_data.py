@@ -23,14 +23,11 @@ def test_numba_is_traced_and_screened_as_python_and_verified_compiled(mend):
     code = """
         from numba import njit
         @njit(cache=True)
-        def triangle(n):
-            total = 0
-            for i in range(n):
-                total += i
-            return total
+        def next_of(n):
+            return n + 2
     """
-    tests = "from m import triangle\ndef test_it():\n    assert (triangle(3), triangle(4)) == (6, 10)\n"
-    report = mend("m.py::triangle", {"m.py": code, "test_m.py": tests})
+    tests = "from m import next_of\ndef test_it():\n    assert (next_of(3), next_of(7)) == (4, 8)\n"
+    report = mend("m.py::next_of", {"m.py": code, "test_m.py": tests})
     assert_mended_warm(report, "+ 1")
     assert arguments(report)[0] == {"n": "3"}
 

@@ -14,9 +14,10 @@ def test_the_shrunk_example_is_traced_and_judges_edits(mend):
             return out
     """
     tests = """
-        from hypothesis import assume, given, note, strategies as st
+        from hypothesis import assume, given, note, settings, strategies as st
         from m import drain
         class TestDrain:
+            @settings(max_examples=20)
             @given(st.lists(st.integers()))
             def test_reverses(self, items):
                 assume(len(items) != 3)

@@ -50,7 +50,19 @@ def test_a_shared_fixture_that_runs_the_function_is_set_up_for_each_edit(search)
     assert is_mended(report) and report.screened and not report.warnings
 
 
-def test_so_is_a_class_without_pytest(search, tmp_path):
+@pytest.mark.parametrize(
+    "giving",
+    ["@pytest.mark.parametrize('row', [{'n': 3}])", "@pytest.fixture(scope='session')\ndef row(): return {'n': 3}"],
+    ids=["parameter", "shared fixture"],
+)
+def test_data_that_the_function_uses_up_is_put_back(project, giving):
+    tests = f"import pytest, m\n{giving}\ndef test_it(row):\n    assert m.is_full(row)\n"
+    project.write({"m.py": "def is_full(row):\n    return row.pop('n') > 3\n", "test_m.py": tests})
+    report = first_fix(project, "m.py::is_full")
+    assert report.fixes and report.screened and not report.warnings
+
+
+def test_a_class_that_runs_the_function_is_set_up_for_each_edit(search, tmp_path):
     tests = """
         import unittest, module
         class Sums(unittest.TestCase):

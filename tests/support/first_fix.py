@@ -2,15 +2,18 @@
 
 import asyncio
 from dataclasses import replace
+from unittest import mock
 
 from assertdebug.api import debug
 from assertdebug.bench.experiment import Strategy
 from assertdebug.bench.strategies import stages_of
+from assertdebug.repair.search import survivors
 from assertdebug.repair.search.searching import search
 
 
 async def _without_rivals(*arguments):
-    return replace(await search(*arguments), survivors=(), trades=())
+    with mock.patch.object(survivors, "RIVAL_MARGIN", 0):
+        return replace(await search(*arguments), survivors=(), trades=())
 
 
 def first_fix(project, function, hold=False, searches=True, **fields):

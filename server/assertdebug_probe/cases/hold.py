@@ -9,7 +9,7 @@ from types import CodeType, FrameType, ModuleType, TracebackType
 from typing import Any
 
 from assertdebug_probe.host.places import PROBE_FOLDER
-from assertdebug_probe.host.unpatched import BUILTINS, copy_modules, json, os
+from assertdebug_probe.host.unpatched import BUILTINS, copy_modules, json, os, redirected
 from assertdebug_probe.load.by_location import import_package
 from assertdebug_probe.protocol.set_up import READ_VARIABLES, Debugger
 from assertdebug_probe.rendering.render import render
@@ -30,6 +30,9 @@ def prepare_hold(debugger: Debugger) -> None:
     The test's patches stay in force in a hold, so debugpy gets copies of the standard library.
     """
     copy_modules(*_USED_BY_DEBUGPY)
+    [threading] = copy_modules("threading")
+    dummy = threading._DummyThread  # debugpy makes one for each of our threads, and it looks `Thread` up by name.
+    threading._DummyThread = type(dummy.__name__, (dummy,), {"__init__": redirected(dummy.__init__)})
     folder = os.path.join(debugger["package"], "")
 
     def create_module(loader: importlib.machinery.SourceFileLoader, spec: Any) -> ModuleType | None:

@@ -48,6 +48,7 @@ class PytestCase(Runnable):
         item.repr_failure = item._repr_failure_py = lambda *_, **__: "failed"
         self._doctest = getattr(item, "dtest", None)
         self._doctest_names = dict(self._doctest.globs) if self._doctest else {}
+        self.parameters = list(getattr(getattr(item, "callspec", None), "params", {}).values())
         self.hypothesis = hypothesis_test(getattr(item, "obj", None))
 
     def run(self, failed: OnFailure) -> Status:

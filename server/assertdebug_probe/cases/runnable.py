@@ -22,6 +22,8 @@ class Runnable:
     """Its runner puts it after all those of a lower one."""
     output = ""
     """The end of what a command printed in its last run."""
+    parameters: Sequence[object] = ()
+    """The same objects serve every run, and an edit may change them."""
     hypothesis: HypothesisTest | None = None
 
     def run(self, failed: OnFailure) -> Status:

@@ -34,6 +34,8 @@ class SharedFixtures:
         before = log.take()
         with shared.setting_up(fixturedef, partial(fixturedef.finish, request)) if shared else contextlib.nullcontext():
             yield
+            if shared and fixturedef.cached_result and fixturedef not in shared.stale:
+                shared.values[fixturedef] = fixturedef.cached_result[0]
         _mend_if_stopped(fixturedef)
         own = self._activities[fixturedef] = log.take()
         log.add(before)

@@ -1,7 +1,7 @@
 """In a worker, keeps the set-up that tests share out of each edit's time, unless it runs the edited function."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from assertdebug_probe.host.import_clock import ImportClock
 
@@ -12,9 +12,12 @@ class SharedSetUp:
     One that is seen to run the function is stale after an edit, so it is undone for each and counts as the test does.
     """
 
-    def __init__(self, imports: ImportClock) -> None:
+    def __init__(self, imports: ImportClock, save: Callable[[Iterable[object]], Callable[[], None]]) -> None:
+        """`save` gives what puts some values back as they are."""
+        self.values: dict[object, object] = {}
         self.stale: set[object] = set()
-        self._imports = imports
+        self._imports, self._save = imports, save
+        self._put_values_back = save(())
         self._under_way: list[tuple[object, contextlib.ExitStack]] = []
         self._undoings: dict[object, Callable[[], None]] = {}
 
@@ -31,9 +34,12 @@ class SharedSetUp:
                 if part in self.stale:
                     self._undoings[part] = undo
 
-    def untimed(self) -> contextlib.AbstractContextManager[None]:
-        """As with an import, no limit counts it, and what it does to the modules' state is kept."""
-        return self._imports.as_an_import()
+    @contextlib.contextmanager
+    def untimed(self) -> Iterator[None]:
+        """As with an import, no limit counts it, and what it does to the modules and the `values` is kept."""
+        with self._imports.as_an_import():
+            yield
+            self._put_values_back = self._save(self.values.values())
 
     def function_runs(self) -> None:
         """From here on the limits apply again, as the function may never end."""
@@ -41,7 +47,9 @@ class SharedSetUp:
             self.stale.add(part)
             pause.close()
 
-    def undo_stale(self) -> None:
+    def reset(self) -> None:
+        """Takes back what an edit has done."""
+        self._put_values_back()
         while self._undoings:
             with contextlib.suppress(Exception):
                 self._undoings.popitem()[1]()

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from types import FunctionType, ModuleType, SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
-__all__ = ["BUILTINS", "copy_modules", "io", "json", "linecache", "os", "signal"]
+__all__ = ["BUILTINS", "copy_modules", "io", "json", "linecache", "os", "redirected", "signal"]
 
 _copies: dict[str, SimpleNamespace] = {}
 _real = SimpleNamespace(import_module=builtins.__import__)
@@ -34,11 +34,12 @@ def copy_modules(*names: str) -> list[Any]:
         _copies[name].__builtins__ = BUILTINS
     for name in new:
         namespace = vars(_copies[name])
-        namespace.update({key: _redirected(value) for key, value in namespace.items()})
+        namespace.update({key: redirected(value) for key, value in namespace.items()})
     return [_copies[name] for name in names]
 
 
-def _redirected(value: Any) -> Any:
+def redirected(value: Any) -> Any:
+    """The copy of a module, or a function that sees the copy of its own."""
     if type(value) is ModuleType:
         return _copies.get(value.__name__, value)
     if type(value) is not FunctionType or (home := _copies.get(value.__globals__.get("__name__", ""))) is None:

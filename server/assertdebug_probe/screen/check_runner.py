@@ -33,8 +33,9 @@ Listener = Callable[[int, BaseException | None], None]
 class CheckRunner:
     """It is also the context manager around each assertion."""
 
-    def __init__(self, context: Context, cases: Sequence[Runnable]) -> None:
-        self._context, self._cases = context, cases
+    def __init__(self, context: Context, cases: Sequence[Runnable], resets: Sequence[Callable[[], None]]) -> None:
+        """Each case's reset comes before each of its runs."""
+        self._context, self._cases, self._resets = context, cases, resets
         self._runs = [runnable.for_screening() for runnable in cases]
         self.limits = [0.0] * len(self._runs)
         self.failed: list[int] = []
@@ -79,6 +80,7 @@ class CheckRunner:
     def _run_case(self, number: int, seconds: float) -> None:
         self._case, self._counts, self._depth, self._running = number << CASE_SHIFT, {}, 0, True
         self._seconds = seconds
+        self._resets[number]()
         watchdog = self._context.watchdog
         error: BaseException | None = None
         try:

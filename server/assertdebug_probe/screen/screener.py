@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from time import process_time
 
 from assertdebug_probe.cases.runnable import Suite
@@ -15,6 +15,7 @@ from assertdebug_probe.protocol.set_up import OuterFunction
 from assertdebug_probe.screen.check_runner import CASE_SHIFT, CheckRunner
 from assertdebug_probe.screen.rehearsal import RUNAWAYS, Rehearsal, announce_entries
 from assertdebug_probe.swap.live_code import CannotSwap, LiveFunctions, Transform, no_collections
+from assertdebug_probe.swap.module_state import saved_data
 
 _BATCH_SECONDS = 0.3
 
@@ -24,7 +25,8 @@ class Screener:
         self.context = context
         self._suite, self._functions = suite, functions
         self._order = list(range(len(suite.cases)))
-        self._shared = SharedSetUp(context.imports)
+        self._shared = SharedSetUp(context.imports, partial(saved_data, places=context.places))
+        self._put_parameters_back = [saved_data(case.parameters, context.places) for case in suite.cases]
         self._failing: list[int] = []
         self._crashes: set[int] = set()
         """The checks that the unchanged code fails with an exception or a timeout."""
@@ -34,20 +36,20 @@ class Screener:
     @cached_property
     def runner(self) -> CheckRunner:
         """Only once it is needed, as it changes how the cases run."""
-        return CheckRunner(self.context, self._suite.cases)
+        return CheckRunner(self.context, self._suite.cases, self._put_parameters_back)
 
     @contextlib.contextmanager
     def running(self, function: OuterFunction, text: str, transform: Transform | None = None) -> Iterator[None]:
         live = self._functions.find(function)
         variant = live.compile(text, transform)
-        self._shared.undo_stale()
+        self._shared.reset()
         for state in self._functions.module_states:
             state.restore_plain_data()
         try:
             with no_collections(), live.swapped(variant):
                 yield
         finally:
-            self._shared.undo_stale()
+            self._shared.reset()
 
     def order(self, failing: Sequence[int]) -> list[int]:
         """The failing cases, the quickest first; then those that last rejected a candidate."""
@@ -105,6 +107,7 @@ class Screener:
             if stray:
                 strays[number] = stray
             if (not stray or stray["in_words_only"]) and (shortcut := runnable.shortcut()):
+                self._put_parameters_back[number]()
                 with self.running(function, text, announce_entries):
                     other = rehearsal.stray(ending, shortcut, seconds)
                 if other and not (stray and other["in_words_only"]):

@@ -93,7 +93,8 @@ class LiveCode:
                 source = ast.parse(header + text)
                 transform(source)
                 ast.fix_missing_locations(source)
-            return compile(source, FILENAME, "exec", __future__.annotations.compiler_flag, dont_inherit=True)
+            code: CodeType = compile(source, FILENAME, "exec", __future__.annotations.compiler_flag, dont_inherit=True)
+        return code
 
     def _with_original_defaults(self, scaffold: CodeType, error: Exception) -> FunctionType:
         """A default may name something in the class's scope, which the scaffold lacks."""

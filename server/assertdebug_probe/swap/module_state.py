@@ -4,7 +4,8 @@ import contextlib
 import enum
 import sys
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from types import FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
@@ -183,6 +184,15 @@ class ProjectState:
         finally:
             self.restore()
             _restore(found)
+
+
+def saved_data(values: Iterable[object], places: Places) -> Callable[[], None]:
+    """Gives what puts the lists, dicts and sets among them back as they are now, with all that they lead to."""
+    holder = ModuleType("data")
+    containers = filter(_is_container, (list(value) if type(value) is tuple else value for value in values))
+    named = {f"value{number}": container for number, container in enumerate(containers)}
+    vars(holder).update(named)
+    return partial(_restore, [ModuleState(holder, places, set())] if named else [])
 
 
 def _restore(states: Iterable[ModuleState]) -> None:

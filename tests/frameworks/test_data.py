@@ -1,5 +1,6 @@
 """pandas, numba, and other decorators that read the function."""
 
+from assertdebug.values.cases import Case
 from tests.frameworks.outcomes import arguments, assert_mended_warm, fixed_text
 
 
@@ -40,8 +41,8 @@ def test_a_failure_that_only_compiled_code_has_is_not_lost(mend):
 
 
 PASSES = "from readers import *\n@{}\ndef passes(n):\n    return n > 5\n"
+BY_EXAMPLE = {"examples": (Case.example("passes(5) is True"),)}
 READERS = {
-    "test_m.py": "from m import passes\ndef test_it():\n    assert passes(5) is True\n",
     "readers.py": """
         import inspect
         def pure(function):
@@ -59,18 +60,19 @@ READERS = {
 
 
 def test_a_decorator_that_rejects_the_recording_is_named_and_the_user_is_not_blamed(mend):
-    report = mend("m.py::passes", {**READERS, "m.py": PASSES.format("pure")})
+    tests = "from m import passes\ndef test_it():\n    assert passes(5)\n"
+    report = mend("m.py::passes", {**READERS, "m.py": PASSES.format("pure"), "test_m.py": tests})
     assert "@pure reads its code" in str(report.error) and "It uses a global" not in repr(report)
 
 
 def test_one_that_rejects_it_later_leaves_the_real_failure_and_its_fix(mend):
-    report = mend("m.py::passes", {**READERS, "m.py": PASSES.format("pure_when_called")})
+    report = mend("m.py::passes", {**READERS, "m.py": PASSES.format("pure_when_called")}, **BY_EXAMPLE)
     assert "n >= 5" in fixed_text(report) and report.findings[0].actual == "False"
     assert "@pure_when_called reads the code of passes" in report.warnings[0]
 
 
 def test_one_that_compiles_a_copy_still_gets_a_fix(mend):
-    report = mend("m.py::passes", {**READERS, "m.py": PASSES.format("recompiled")})
+    report = mend("m.py::passes", {**READERS, "m.py": PASSES.format("recompiled")}, **BY_EXAMPLE)
     assert "n >= 5" in fixed_text(report) and "@recompiled replaces passes" in report.warnings[0]
 
 

@@ -1,6 +1,6 @@
 """The shrunk example is traced and screened on, and the real test verifies."""
 
-from tests.frameworks.outcomes import arguments, assert_mended_warm, fixed_text
+from tests.frameworks.outcomes import arguments, fixed_text
 
 PLUGIN = ["_hypothesis_pytestplugin"]
 
@@ -24,24 +24,14 @@ def test_the_shrunk_example_is_traced_and_judges_edits(mend):
                 note(items)
                 expected = items[::-1]
                 assert drain(items) == expected
+        @settings(max_examples=5)
+        @given(st.data())
+        def test_that_draws_as_it_runs(data):
+            assert drain([data.draw(st.booleans())])
     """
     report = mend("m.py::drain", {"m.py": code, "test_m.py": tests}, PLUGIN)
-    assert arguments(report) == [{"stack": "[0]"}]
+    assert len(report.cases) == 2 and arguments(report) == [{"stack": "[0]"}]
     assert report.screened and not report.warnings
     scope = {}
     exec(fixed_text(report), scope)
     assert scope["drain"]([1, 2, 3]) == [3, 2, 1]
-
-
-def test_a_test_that_draws_as_it_runs_is_screened_whole(mend):
-    tests = """
-        from hypothesis import given, settings, strategies as st
-        from m import larger
-        @settings(max_examples=10)
-        @given(st.data())
-        def test_larger(data):
-            a, b = data.draw(st.integers(0, 9)), data.draw(st.integers(0, 9))
-            assert larger(a, b) == sorted([a, b])[1]
-    """
-    report = mend("m.py::larger", {"m.py": "def larger(a, b):\n    return min(a, b)\n", "test_m.py": tests}, PLUGIN)
-    assert_mended_warm(report, "max(a, b)")

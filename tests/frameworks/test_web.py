@@ -45,7 +45,7 @@ def test_djangos_runner_sets_a_class_up_once_for_all_edits(mend, tmp_path):
         execute_from_command_line(sys.argv)
     """
     tests = f"""
-        import os
+        import traceback
         from django.test import TestCase
         from shop.models import Item, dearest
         class Prices(TestCase):
@@ -53,7 +53,7 @@ def test_djangos_runner_sets_a_class_up_once_for_all_edits(mend, tmp_path):
             def setUpTestData(cls):
                 Item.objects.bulk_create([Item(price=3), Item(price=7)])
                 with open({str(tmp_path / "log")!r}, "a") as log:
-                    print(os.getpid(), file=log)
+                    print(*(frame.name for frame in traceback.extract_stack()), file=log)
             def test_new_item(self):
                 Item.objects.create(price=9)
                 self.assertEqual(dearest(True), 9)
@@ -64,8 +64,7 @@ def test_djangos_runner_sets_a_class_up_once_for_all_edits(mend, tmp_path):
         "shop/models.py::dearest", {**SHOP, "manage.py": manage, "shop/tests.py": tests}, allow_write=(tmp_path,)
     )
     assert_mended_warm(report, "not is_open")
-    set_ups = (tmp_path / "log").read_text().split()
-    assert max(map(set_ups.count, set_ups)) <= 12 < report.screened
+    assert (tmp_path / "log").read_text().split().count("serve") == 1, "set-ups in the worker"
 
 
 def test_fastapi_with_sqlalchemy(mend):

@@ -5,128 +5,107 @@ import pytest
 from tests.support.environments import bare_environment
 from tests.support.first_fix import first_fix
 
-TOTAL = "def total(xs):\n    return max(xs)\n"
-SPIN = "import time\ndef spin():\n    end = time.process_time() + 0.2\n    while time.process_time() < end: pass\n"
+FULL = "def is_full(row):\n    return row.pop('n') > 3\n"
 
 
 @pytest.fixture
-def search(project):
-    def run(tests, files=(), **fields):
-        project.write({"module.py": TOTAL, "test_module.py": tests, **dict(files)})
-        return first_fix(project, "module.py::total", **fields)
+def search(project, tmp_path):
+    """Without pytest unless the tests import it, as it is slow to start."""
+
+    def run(tests, **files):
+        project.write({"m.py": FULL, "test_m.py": tests, **{f"{name}.py": text for name, text in files.items()}})
+        python = {} if "pytest" in tests else {"python": bare_environment(tmp_path / "bare")}
+        report = first_fix(project, "m.py::is_full", **python)
+        assert ">= 3" in report.fixes[0].candidate.changes[0].after.text
+        return report
 
     return run
 
 
-def is_mended(report):
-    return "sum(xs)" in report.fixes[0].candidate.changes[0].after.text
-
-
-def test_a_fixture_that_another_test_paid_for_is_not_stopped_and_its_data_stays(search):
-    tests = """
-        import pytest, module, slow
-        @pytest.fixture(scope="session")
-        def loaded():
-            slow.spin()
-            module.TABLE.append(9)
-        def test_unrelated(loaded): pass
-        def test_three(loaded):
-            assert module.total([1, 5, *module.TABLE]) == 15
-    """
-    report = search(tests, {"slow.py": SPIN, "conftest.py": "import module\nmodule.TABLE = []\n"})
-    assert is_mended(report) and report.screened and not report.warnings
-
-
-def test_a_shared_fixture_that_runs_the_function_is_set_up_for_each_edit(search):
-    tests = """
-        import pytest, module
-        @pytest.fixture(scope="module")
-        def summed():
-            return module.total([1, 5, 9])
-        def test_three(summed):
-            assert summed == 15
-    """
-    report = search(tests)
-    assert is_mended(report) and report.screened and not report.warnings
-
-
-@pytest.mark.parametrize(
-    "giving",
-    ["@pytest.mark.parametrize('row', [{'n': 3}])", "@pytest.fixture(scope='session')\ndef row(): return {'n': 3}"],
-    ids=["parameter", "shared fixture"],
-)
-def test_data_that_the_function_uses_up_is_put_back(project, giving):
-    tests = f"import pytest, m\n{giving}\ndef test_it(row):\n    assert m.is_full(row)\n"
-    project.write({"m.py": "def is_full(row):\n    return row.pop('n') > 3\n", "test_m.py": tests})
-    report = first_fix(project, "m.py::is_full")
-    assert report.fixes and report.screened and not report.warnings
-
-
-def test_a_class_that_runs_the_function_is_set_up_for_each_edit(search, tmp_path):
-    tests = """
-        import unittest, module
-        class Sums(unittest.TestCase):
-            @classmethod
-            def setUpClass(cls):
-                cls.summed = module.total([1, 5, 9])
-            def test_three(self):
-                self.assertEqual(self.summed, 15)
-    """
-    report = search(tests, python=bare_environment(tmp_path / "bare"))
-    assert is_mended(report) and report.screened and not report.warnings
-
-
-def test_a_mark_that_a_hook_acts_on_is_not_skipped(search):
-    hook = """
-        import os, pytest
+def test_what_pytest_gives_a_test_is_there_for_every_edit(search):
+    conftest = """
+        import os, time, pytest, m
+        m.TABLE = []
         @pytest.hookimpl(hookwrapper=True)
         def pytest_runtest_call(item):
             os.environ["OPEN"] = "yes" if item.get_closest_marker("opened") else ""
             yield
             del os.environ["OPEN"]
+        @pytest.fixture(scope="session")
+        def slow():
+            end = time.process_time() + 0.15
+            while time.process_time() < end: pass
+            m.TABLE.append(3)
     """
     tests = """
-        import os, pytest, module
+        import os, pytest, m
+        @pytest.fixture(scope="session")
+        def shared_row():
+            return {"n": 3}
+        @pytest.fixture(scope="module")
+        def answer():
+            return m.is_full({"n": 3})
+        def test_that_pays_for_the_fixture(slow): pass
+        def test_slow_fixture_that_fills_the_module(slow):
+            assert m.is_full({"n": m.TABLE[0]})
+        def test_fixture_that_runs_the_function(answer):
+            assert answer
+        def test_fixture_that_is_used_up(shared_row):
+            assert m.is_full(shared_row)
+        @pytest.mark.parametrize("row", [{"n": 3}])
+        def test_parameter_that_is_used_up(row):
+            assert m.is_full(row)
         @pytest.mark.opened
-        def test_three():
-            assert module.total([1, 5, 9]) == 15 and os.environ["OPEN"]
+        def test_mark_that_matters_only_to_a_fix():
+            assert m.is_full({"n": 3}) and os.environ["OPEN"]
     """
-    report = search(tests, {"conftest.py": hook})
-    assert is_mended(report) and report.screened and not report.warnings
+    report = search(tests, conftest=conftest)
+    assert len(report.cases) == 5 and report.screened and not report.warnings
+
+
+def test_a_class_that_runs_the_function_is_set_up_for_each_edit(search):
+    tests = """
+        import unittest, m
+        class Rows(unittest.TestCase):
+            @classmethod
+            def setUpClass(cls):
+                cls.answer = m.is_full({"n": 3})
+            def test_three(self):
+                self.assertTrue(self.answer)
+    """
+    report = search(tests)
+    assert report.screened and not report.warnings
 
 
 def test_a_failure_that_a_worker_cannot_repeat_is_named_and_the_rest_judge(search):
     tests = """
-        import traceback
-        from module import total
+        import os, traceback, unittest, m
         def in_a_worker():
             return any(frame.name == "serve" for frame in traceback.extract_stack())
-        def test_another_line():
-            assert total([1]) == 1 + in_a_worker()
-            assert total([1, 5]) == 6
-        def test_another_value():
-            assert total([1, 5 + 2 * in_a_worker()]) == 6
-        def test_the_same():
-            assert total([1, 5, 9]) == 15
+        class Rows(unittest.TestCase):
+            def test_another_line(self):
+                self.assertEqual(m.is_full({"n": 0}), in_a_worker())
+                self.assertEqual(m.is_full({"n": 3}), True)
+            def test_another_value(self):
+                self.assertEqual(m.is_full({"n": 3}) + 2 * in_a_worker(), 1)
+            def test_a_message_that_no_two_processes_share(self):
+                if not m.is_full({"n": 3}):
+                    raise OSError(os.getpid())
     """
     report = search(tests)
-    assert is_mended(report) and report.screened
     [warning] = report.warnings
-    assert "did not repeat 2 failures" in warning
-    assert "fails in another way there" in warning and "says `assert 7 == 6` there" in warning
+    assert report.screened and "did not repeat 2 failures" in warning
+    assert "fails in another way there" in warning and "says `2 != 1` there" in warning
 
 
-def test_with_no_failure_repeated_the_edits_go_straight_to_the_gate(project):
-    tests = "from m import above\nAT_IMPORT = above(1)\ndef test_it():\n    assert AT_IMPORT\n"
-    project.write({"m.py": "def above(n):\n    return n > 1\n", "test_m.py": tests})
-    report = first_fix(project, "m.py::above")
-    assert report.fixes and not report.screened
-    assert "could not use a warm process" in report.warnings[0] and "not run the function again" in report.warnings[0]
-
-
-def test_a_message_that_no_two_processes_share_does_not_count(search):
-    tests = (
-        "import os, module\ndef test_it():\n    if module.total([1, 5, 9]) != 15:\n        raise OSError(os.getpid())\n"
-    )
+def test_with_no_failure_repeated_the_edits_go_straight_to_the_gate(search):
+    tests = """
+        import unittest, m
+        AT_IMPORT = m.is_full({"n": 3})
+        class Rows(unittest.TestCase):
+            def test_three(self):
+                self.assertTrue(AT_IMPORT)
+    """
     report = search(tests)
-    assert is_mended(report) and report.screened and not report.warnings
+    assert not report.screened
+    assert "could not use a warm process" in report.warnings[0] and "not run the function again" in report.warnings[0]

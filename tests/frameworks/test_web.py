@@ -64,7 +64,8 @@ def test_djangos_runner_sets_a_class_up_once_for_all_edits(mend, tmp_path):
         "shop/models.py::dearest", {**SHOP, "manage.py": manage, "shop/tests.py": tests}, allow_write=(tmp_path,)
     )
     assert_mended_warm(report, "not is_open")
-    assert (tmp_path / "log").read_text().split().count("serve") == 1, "set-ups in the worker"
+    callers = (tmp_path / "log").read_text().split()
+    assert (callers.count("calibrate"), callers.count("screen")) == (1, 0)
 
 
 def test_fastapi_with_sqlalchemy(mend):

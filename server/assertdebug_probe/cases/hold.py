@@ -45,12 +45,16 @@ def prepare_hold(debugger: Debugger) -> None:
     importlib.machinery.SourceFileLoader.create_module = create_module  # type: ignore[method-assign,assignment]
     environment, path, hook = dict(os.environ), list(sys.path), sys.breakpointhook
     os.environ.update(_SETTINGS)
+    before = {name for name in sys.modules if name.partition(".")[0] != "debugpy"}
     with contextlib.suppress(Exception):  # The hold says why, when it tries again.
         _load_debugpy(debugger)
         importlib.import_module("debugpy.server.api")
-    for name, module in list(sys.modules.items()):
-        if str(getattr(module, "__dict__", {}).get("__file__")).startswith(folder):
-            _set_aside[name] = sys.modules.pop(name)
+    new = {name: sys.modules[name] for name in sys.modules.keys() - before}
+    own = {
+        name: sys.modules.pop(name) for name, one in new.items() if str(getattr(one, "__file__", "")).startswith(folder)
+    }
+    if "debugpy.server.api" in own:
+        _set_aside.update(own)
     for name in os.environ.keys() - environment.keys():
         del os.environ[name]
     sys.path[:], sys.breakpointhook = path, hook

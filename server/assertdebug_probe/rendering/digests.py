@@ -2,12 +2,14 @@
 
 import ast
 import contextlib
+import enum
 import hashlib
 import inspect
 import math
 import re
 import sys
 from itertools import islice
+from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
 from assertdebug_probe.protocol.scratch_files import PREFIX
@@ -15,6 +17,8 @@ from assertdebug_probe.rendering.render import render, stored_attributes
 
 _MAX_LITERAL = 2000
 _MAX_DIGESTED = 20_000
+_ATOMS = (str, bytes, int, float, complex, bool, range, type(None))
+_HEAP_TYPE = 1 << 9
 _SCRATCH_NAME = re.compile(rf"{PREFIX}\w+")
 
 
@@ -41,6 +45,46 @@ def _is_plain(value: Any, room: list[int]) -> bool:
 def digest_of(value: Any) -> str:
     text = _SCRATCH_NAME.sub("", _canonical(value, [_MAX_DIGESTED], 0))  # It is in every `tmp_path`.
     return hashlib.sha1(text.encode("utf-8", "replace")).hexdigest()[:16]
+
+
+def whole_digest_of(value: Any) -> str | None:
+    """None unless equal digests mean equal values: nothing is cut short, hidden in C code, or out of its order."""
+    parts: list[object] = []
+    numbers: dict[int, int] = {}
+    pending = [value]
+    for one in pending:
+        kind = type(one)
+        if len(pending) > _MAX_DIGESTED:
+            return None
+        if kind in _ATOMS or issubclass(kind, type | enum.Enum):
+            parts.append(hex(one) if kind is int else repr(one))
+        elif kind is re.Pattern:
+            parts.append((one.pattern, one.flags))
+        elif kind is ModuleType or (kind is FunctionType and "<" not in one.__qualname__):
+            parts.append(id(one))
+        elif id(one) in numbers:
+            parts.append(numbers[id(one)])
+        elif (contents := _contents(one)) is None:
+            return None
+        else:
+            numbers[id(one)] = len(numbers)
+            parts.append((kind.__qualname__, len(contents)))
+            pending += contents
+    return hashlib.sha1(ascii(parts).encode()).hexdigest()
+
+
+def _contents(value: Any) -> list[Any] | None:
+    kind = type(value)
+    if kind is MethodType:
+        return [value.__self__, value.__func__]
+    built_in = [base for base in kind.__mro__[:-1] if not base.__flags__ & _HEAP_TYPE]
+    if built_in[-1:] not in ([], [list], [tuple], [set], [frozenset], [dict], [str], [int]) or kind is object:
+        return None
+    if kind.__module__.partition(".")[0] in sys.stdlib_module_names and not built_in:
+        return None
+    own = [*value.keys(), *value.values()] if isinstance(value, dict) else []
+    own += [repr(value)] if isinstance(value, str | int) else list(value) if built_in and not own else []
+    return own + [part for item in stored_attributes(value).items() for part in item]
 
 
 def _canonical(value: Any, room: list[int], depth: int) -> str:

@@ -13,6 +13,7 @@ from assertdebug_probe.protocol.events import Refusal
 from assertdebug_probe.protocol.screen_operations import Calibration, Ending, Screened, Screening, Stray, Version
 from assertdebug_probe.protocol.set_up import OuterFunction
 from assertdebug_probe.screen.check_runner import CASE_SHIFT, CheckRunner
+from assertdebug_probe.screen.failing_calls import Conduct, FailingCalls
 from assertdebug_probe.screen.rehearsal import RUNAWAYS, Rehearsal, announce_entries
 from assertdebug_probe.swap.live_code import CannotSwap, LiveFunctions, Transform, no_collections
 from assertdebug_probe.swap.module_state import saved_data
@@ -20,6 +21,10 @@ from assertdebug_probe.swap.module_state import saved_data
 _BATCH_SECONDS = 0.3
 _SECONDS_TO_WATCH_FAILING, _SECONDS_TO_WATCH_PASSING = 1.0, 0.15
 _QUICK_LIMIT = 0.02
+
+
+class _Discarded(Exception):
+    """The edit would fail the first case."""
 
 
 class Screener:
@@ -30,6 +35,7 @@ class Screener:
         self._shared = SharedSetUp(context.imports, partial(saved_data, places=context.places))
         self._put_parameters_back = [saved_data(case.parameters, context.places) for case in suite.cases]
         self._failing: list[int] = []
+        self._calls: dict[tuple[str, int, int], FailingCalls] = {}
         self._crashes: set[int] = set()
         """The checks that the unchanged code fails with an exception or a timeout."""
         self._usual_refusals: set[Refusal] = set()
@@ -44,14 +50,17 @@ class Screener:
     def running(self, function: OuterFunction, text: str, transform: Transform | None = None) -> Iterator[None]:
         live = self._functions.find(function)
         variant = live.compile(text, transform)
-        self._shared.reset()
-        for state in self._functions.module_states:
-            state.restore_plain_data()
+        self._reset()
         try:
             with no_collections(), live.swapped(variant):
                 yield
         finally:
             self._shared.reset()
+
+    def _reset(self) -> None:
+        self._shared.reset()
+        for state in self._functions.module_states:
+            state.restore_plain_data()
 
     def order(self, failing: Sequence[int]) -> list[int]:
         """The failing cases, the quickest first; then those that last rejected a candidate."""
@@ -166,12 +175,18 @@ class Screener:
     ) -> Screening:
         runner, known, order = self.runner, frozenset(failing), self.order(failing)
         notable: list[tuple[int, Screened]] = []
+        calls = self._failing_calls(function, order[0]) if order and known == set(self._failing) else None
         started, deadline, done = process_time(), monotonic() + _BATCH_SECONDS, 0
         for text in texts:
             self.context.marks.progress(done)
             try:
+                conduct = self._conduct(calls, function, text)
+                if calls and calls.is_known_to_fail(conduct):
+                    raise _Discarded
                 with self.running(function, text):
                     rejecter = runner.run(order, patience, known)
+            except _Discarded:
+                pass
             except (SyntaxError, ValueError, CannotSwap):
                 notable.append((done, "invalid"))
             else:
@@ -181,6 +196,8 @@ class Screener:
                     notable.append((done, runner.failed))
                 elif runner.failed and runner.failed[0] in self._crashes and not runner.is_crash[runner.failed[0]]:
                     notable.append((done, "nearer"))
+                elif calls and rejecter == order[0] and not runner.mended:
+                    calls.note_failure(conduct)
                 elif rejecter is not None and order.index(rejecter) > len(known):
                     self._order.remove(rejecter)
                     self._order.insert(0, rejecter)
@@ -189,6 +206,26 @@ class Screener:
             if monotonic() > deadline:
                 break
         return {"done": done, "notable": notable, "seconds": process_time() - started}
+
+    def _failing_calls(self, function: OuterFunction, number: int) -> FailingCalls | None:
+        key = function["path"], function["line"], number
+        if key not in self._calls and self.runner.limits[number] > _QUICK_LIMIT:
+
+            def run_case() -> None:
+                self._reset()
+                live.forget_results()
+                self.runner.run([number], patience=60)
+
+            with contextlib.suppress(CannotSwap):
+                if (live := self._functions.find(function)).has_no_closures:
+                    self._calls[key] = FailingCalls(self.context, live.function, run_case)
+        return self._calls.get(key)
+
+    def _conduct(self, calls: FailingCalls | None, function: OuterFunction, text: str) -> Conduct | None:
+        if calls is None or not calls.can_judge:
+            return None
+        with self.running(function, text):
+            return calls.conduct()
 
     def is_unspoilt(self, version: Version) -> bool:
         failing, runner = version["failing"], self.runner

@@ -106,6 +106,11 @@ class LiveCode:
         function.__kwdefaults__ = self.function.__kwdefaults__
         return function
 
+    @property
+    def has_no_closures(self) -> bool:
+        """Whether an edit shows only in new calls of the function."""
+        return len(self._live) == 1
+
     def forget_results(self) -> None:
         for cache in self._caches:
             cache.cache_clear()

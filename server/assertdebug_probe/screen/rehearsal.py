@@ -48,8 +48,10 @@ class Rehearsal:
         failure, reason = self._failure_of(run, seconds), ""
         if failure is None:
             reason = "passes there"
+        elif _ENTERED in failure["message"]:
+            reason = "runs a compiled copy of the function, into which no edit can be swapped"
         elif not self._is_at_the_same_place(expected, failure):
-            reason = f"fails in another way there ({failure['message']})"
+            reason = f"fails in another way there ({' '.join(failure['message'].split())})"
         elif expected["reached"] and not self._was_entered:
             reason = "does not run the function again there"
         elif failure["kind"] not in RUNAWAYS and not _says_the_same(expected, failure):

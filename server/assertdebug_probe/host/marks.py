@@ -19,6 +19,10 @@ class Marks:
     def importing(self, is_importing: bool) -> None:
         self._bytes[IMPORTING], self._bytes[IMPORT_COUNT] = is_importing, (self._bytes[IMPORT_COUNT] + 1) % 251
 
+    def still_working(self) -> None:
+        """Between steps that together may take longer than the server waits."""
+        self.importing(False)
+
     def set(self, flag: int) -> None:
         self._bytes[flag] = 1
 

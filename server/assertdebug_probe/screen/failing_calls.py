@@ -32,7 +32,7 @@ Conduct = tuple[str | None, ...]
 class FailingCalls:
     """It judges nothing unless the copies show all that the function was seen to do, and are much quicker."""
 
-    def __init__(self, context: Context, function: FunctionType, run_case: Callable[[], object]) -> None:
+    def __init__(self, context: Context, function: FunctionType, run_case: Callable[[], bool]) -> None:
         self._context, self._function = context, function
         self._calls: list[dict[str, Any]] = []
         self._rejected: set[Conduct] = set()
@@ -41,7 +41,7 @@ class FailingCalls:
         if _shows_its_effects(function):
             self._learn(run_case)
 
-    def _learn(self, run_case: Callable[[], object]) -> None:
+    def _learn(self, run_case: Callable[[], bool]) -> None:
         clock = self._context.imports.working_time
         began = clock()
         run_case()
@@ -56,7 +56,7 @@ class FailingCalls:
             if not set(replayed) & set(untouched):
                 self._rejected.add(replayed)
 
-    def _watch(self, run_case: Callable[[], object]) -> list[str | None]:
+    def _watch(self, run_case: Callable[[], bool]) -> list[str | None]:
         code, real = self._function.__code__, list[str | None]()
         names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
         arguments: dict[str, Any] | None = None
@@ -81,10 +81,10 @@ class FailingCalls:
 
         sys.settrace(entered)
         try:
-            run_case()
+            has_ended = run_case()
         finally:
             sys.settrace(None)
-        return real
+        return real if has_ended else []
 
     @property
     def can_judge(self) -> bool:

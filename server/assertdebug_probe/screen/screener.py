@@ -35,6 +35,7 @@ class Screener:
         self._shared = SharedSetUp(context.imports, partial(saved_data, places=context.places))
         self._put_parameters_back = [saved_data(case.parameters, context.places) for case in suite.cases]
         self._failing: list[int] = []
+        self._runaways: set[int] = set()
         self._calls: dict[tuple[str, int, int], FailingCalls] = {}
         self._crashes: set[int] = set()
         """The checks that the unchanged code fails with an exception or a timeout."""
@@ -79,6 +80,7 @@ class Screener:
         self, function: OuterFunction, text: str, limits: Sequence[float], endings: Sequence[Ending]
     ) -> Calibration:
         expected = {ending["case"]: ending for ending in endings}
+        self._runaways = {number for number, ending in expected.items() if ending["kind"] in RUNAWAYS}
         strays = self._rehearse(function, text, limits, endings)
         unfit = {number for number, stray in strays.items() if not stray["in_words_only"]}
         runner, checks = self.runner, 0
@@ -209,12 +211,14 @@ class Screener:
 
     def _failing_calls(self, function: OuterFunction, number: int) -> FailingCalls | None:
         key = function["path"], function["line"], number
-        if key not in self._calls and self.runner.limits[number] > _QUICK_LIMIT:
+        if key not in self._calls and number not in self._runaways and self.runner.limits[number] > _QUICK_LIMIT:
 
-            def run_case() -> None:
+            def run_case() -> bool:
                 self._reset()
                 live.forget_results()
-                self.runner.run([number], patience=60)
+                self.runner.run([number], patience=3)
+                self.context.marks.still_working()
+                return not self.runner.timeouts
 
             with contextlib.suppress(CannotSwap):
                 if (live := self._functions.find(function)).has_no_closures:

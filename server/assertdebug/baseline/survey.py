@@ -134,7 +134,6 @@ class _Surveyor:
         progress(f"Looking for tests that reach {self._function.qualname}")
         if is_large(files):
             await self._run_last_failures()
-        if is_large(files):
             await self._run_large_suite(cases)
         elif not files.only:
             await self._execute(cases, Search(files, (), self._done()))

@@ -41,6 +41,7 @@ class ShortLimit:
             signal.setitimer(signal.ITIMER_REAL, 0)
 
     def _tick(self, number: int, frame: FrameType | None) -> None:
-        if self._deadline is not None and not self._imports.under_way and self._imports.working_time() > self._deadline:
+        deadline = self._deadline  # On a busy machine the next tick comes inside this one, and may clear it.
+        if deadline is not None and not self._imports.under_way and self._imports.working_time() > deadline:
             self._deadline = None
             platform_calls.interrupt_main_thread()

@@ -3,12 +3,13 @@
 A command's trouble comes back in its report. Cancelling one ends every child process.
 """
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from assertdebug.concurrency import meanwhile
 from assertdebug.debug.first_run import files_of, first_run
 from assertdebug.reporting import Reporter, perform, perform_anywhere
 from assertdebug.request import CallChoice, Listener, Request, StartAtFunction, StartAtTest
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 
 LONGEST_HOLD = 8 * 3600.0
 LONGEST_FINISH = 3600.0
+_SECONDS_TO_START_A_PROCESS = 0.02
 
 
 def import_ahead() -> None:
@@ -40,7 +42,10 @@ def import_ahead() -> None:
 
 
 async def debug(request: Request, listener: Listener | None = None, stages: "Stages | None" = None) -> Report:
-    def chosen_stages() -> "Stages":
+    async def chosen_stages() -> "Stages":
+        """They load while the first process runs."""
+        await asyncio.sleep(_SECONDS_TO_START_A_PROCESS)
+        await asyncio.to_thread(import_ahead)
         from assertdebug.debug.stages import Stages
 
         return stages or Stages()
@@ -48,16 +53,27 @@ async def debug(request: Request, listener: Listener | None = None, stages: "Sta
     async def from_failures(run: Run, reporter: Reporter) -> None:
         if isinstance(request.start, StartAtTest):
             reporter.record(target=request.function)
-        selection = await first_run(request, run, files := files_of(run))
+        async with meanwhile(chosen_stages()) as choosing:
+            selection = await first_run(request, run, files := files_of(run))
+            chosen = await choosing
         from assertdebug.debug.starting import go_on_from
 
-        await go_on_from(selection, files, chosen_stages(), run, reporter)
+        await go_on_from(selection, files, chosen, run, reporter)
 
-    if type(request.start) is not StartAtFunction:
-        return await perform_anywhere(request, listener, from_failures)
-    from assertdebug.debug.debugging import debug_function
+    async def from_the_function(run: Run, function: Target, reporter: Reporter) -> None:
+        from assertdebug.baseline.survey import find_tests
+        from assertdebug.debug.first_survey import first_survey
 
-    return await perform(request, listener, partial(debug_function, chosen_stages(), _leads(request)))
+        leads, finder = _leads(request), stages.find_tests if stages else find_tests
+        async with meanwhile(first_survey(run, function, finder, leads, reporter)) as surveying:
+            chosen = await chosen_stages()
+            from assertdebug.debug.debugging import debug_function
+
+            await debug_function(chosen, leads, surveying, run, function, reporter)
+
+    if type(request.start) is StartAtFunction:
+        return await perform(request, listener, from_the_function)
+    return await perform_anywhere(request, listener, from_failures)
 
 
 async def open_call(

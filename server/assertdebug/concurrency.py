@@ -1,8 +1,21 @@
 """Runs stages beside each other."""
 
 import asyncio
-from collections.abc import Awaitable, Iterable
-from typing import Any
+import contextlib
+from collections.abc import AsyncIterator, Awaitable, Iterable
+from typing import Any, TypeVar
+
+_Result = TypeVar("_Result")
+
+
+@contextlib.asynccontextmanager
+async def meanwhile(work: Awaitable[_Result]) -> AsyncIterator[asyncio.Future[_Result]]:
+    """It ends with the block, if not before."""
+    task = asyncio.ensure_future(work)
+    try:
+        yield task
+    finally:
+        await stop([task])
 
 
 async def side_by_side(*work: Awaitable[object]) -> None:

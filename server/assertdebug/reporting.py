@@ -161,6 +161,7 @@ async def perform_anywhere(
         return reporter.closed(f"{ending} Raise it: the run had not come to a result.")
     if budget.spent:
         reporter.warn(f"{ending} Raise it to go further.")
+        reporter.record(is_out_of_time=True)
     return reporter.closed()
 
 

@@ -17,7 +17,9 @@ from assertdebug_probe.process_context import Context
 from assertdebug_probe.protocol import direct_operations, inspect_operations, screen_operations
 from assertdebug_probe.protocol.requests import Handler
 from assertdebug_probe.protocol.set_up import Worker
+from assertdebug_probe.screen.calibrator import Calibrator
 from assertdebug_probe.screen.callees import callees
+from assertdebug_probe.screen.rig import Rig
 from assertdebug_probe.screen.sampling import sample
 from assertdebug_probe.screen.screener import Screener
 from assertdebug_probe.screen.value_shapes import observe
@@ -53,7 +55,9 @@ def _handlers(context: Context, suite: Suite, functions: LiveFunctions) -> list[
     caller = Caller(context, functions, seeds)
     runs = SnapshotRuns(context, suite, functions, caller)
     claims = ClaimChecker(context.watchdog, functions, runs)
-    screener = Screener(context, suite, functions)
+    rig = Rig(context, suite, functions)
+    calibrator = Calibrator(rig)
+    screener = Screener(rig, calibrator)
     return [
         direct_operations.seeds.answered_by(seeds.collect),
         direct_operations.vary.answered_by(seeds.vary),
@@ -64,13 +68,13 @@ def _handlers(context: Context, suite: Suite, functions: LiveFunctions) -> list[
         direct_operations.kinds.answered_by(runs.kinds),
         direct_operations.tally.answered_by(claims.tally),
         direct_operations.first_breaks.answered_by(claims.first_breaks),
-        screen_operations.calibrate.answered_by(screener.calibrate),
-        screen_operations.leave_out.answered_by(screener.leave_out),
+        screen_operations.calibrate.answered_by(calibrator.calibrate),
+        screen_operations.leave_out.answered_by(calibrator.leave_out),
         screen_operations.screen.answered_by(screener.screen),
         screen_operations.is_unspoilt.answered_by(screener.is_unspoilt),
-        screen_operations.observe.answered_by(_bound(observe, screener)),
-        screen_operations.callees.answered_by(_bound(callees, screener)),
-        screen_operations.sample.answered_by(_bound(sample, screener)),
+        screen_operations.observe.answered_by(_bound(observe, rig)),
+        screen_operations.callees.answered_by(_bound(callees, rig)),
+        screen_operations.sample.answered_by(_bound(sample, rig)),
         inspect_operations.private_names.answered_by(_bound(private_names, context)),
         inspect_operations.interpreter_facts.answered_by(_bound(interpreter_facts, context)),
     ]

@@ -90,7 +90,7 @@ async def _execute(run: Run, job: Job) -> Batch:
         seconds = min(run.workspace.with_ample_time().case_seconds, run.budget.remaining * 0.25)
         if seconds > run.workspace.case_seconds:  # They may only be slow.
             again = await run.workspace.with_case_timeout(seconds).execute(Job(stopped), run.budget.share(0.5))
-            batch.results = [again.result_of(one.case) or one for one in batch.results]
+            batch.revise(again.result_of(one.case) or one for one in batch.results)
     return batch
 
 

@@ -21,7 +21,7 @@ from assertdebug.workspace.job import Batch, Fingerprint, Job, Search
 from assertdebug.workspace.reach_map import ReachMap, file_of, is_large
 from assertdebug.workspace.workspace import Workspace
 
-_MAX_LAST_FAILURES = 10
+_MAX_RUN_AHEAD = 10
 _SHARE_OF_A_FRUITLESS_SEARCH = 0.8
 _SHARE_ONCE_A_CASE_FAILS = 0.35
 _SHARE_OF_THE_CHOSEN = 0.15
@@ -145,11 +145,11 @@ class _Surveyor:
         root = self._run.workspace.project.root
         paths = {name: root / name.partition("::")[0] for name in last_failures(root) if "::" in name}
         cases = [Case("pytest", name, location=Location(path, 1)) for name, path in paths.items()]
-        if cases := [case for case in cases if file_of(case) in self._sought.every][:_MAX_LAST_FAILURES]:
+        if cases := [case for case in cases if file_of(case) in self._sought.every][:_MAX_RUN_AHEAD]:
             await self._execute(tuple(cases), None)
             batch = self._batches.pop()
             if self._failed:
-                batch.results = [result for result in batch.results if result.failure]
+                batch.revise(result for result in batch.results if result.failure)
                 self._batches.append(batch)
 
     async def _run_large_suite(self, cases: tuple[Case, ...]) -> None:

@@ -278,9 +278,8 @@ def _conclusion(report: Report, applied: bool, arguments: argparse.Namespace) ->
         return f"{question_text(report.question)} Answer with an example, such as {function}--example {example!r}."
     if report.fixes:
         unapplied = ", so none was applied" if arguments.apply else ""
-        needs_time = any(warning.startswith("The budget") for warning in report.warnings)
         example = "" if report.causes else " or an --example"
-        next_step = "Raise the budget, or add" if needs_time else "Add"
+        next_step = "Raise the budget, or add" if report.is_out_of_time else "Add"
         return f"The evidence singles out no edit{unapplied}. {next_step} a test{example} that decides."
     if arguments.call and arguments.should_return is None:
         return "No fix was sought, as --call only shows."

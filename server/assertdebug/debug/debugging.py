@@ -1,12 +1,12 @@
-"""Starts at a function: finds the cases that reach it, or else seeks a failure among generated inputs."""
+"""Goes on from the survey of a function's cases. If none fails, it seeks a failure among generated inputs."""
 
 import asyncio
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 
 from assertdebug.baseline.steadiness import steadied
-from assertdebug.baseline.survey import Leads, Survey, survey
-from assertdebug.concurrency import side_by_side, stop
+from assertdebug.baseline.survey import Leads, Survey
+from assertdebug.concurrency import meanwhile, side_by_side
 from assertdebug.debug.diagnosis import Diagnosis, distinct_failures
 from assertdebug.debug.mending import Mending
 from assertdebug.debug.prospecting import beside, prospects_of
@@ -17,10 +17,8 @@ from assertdebug.repair.prospects import Prospect, Prospects
 from assertdebug.reporting import Reporter
 from assertdebug.run import Run
 from assertdebug.trace.causes import Known
-from assertdebug.trace.findings import describe_failure
 from assertdebug.trace.rerunning import fully_recorded
 from assertdebug.values.baseline import Baseline, SuiteFiles
-from assertdebug.values.cases import CaseResult
 from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError
 from assertdebug.workspace.pool import Pool
@@ -33,8 +31,10 @@ class _CouldNotTell(RunError):
     """Some cases ran and passed, and something that was meant to run did not."""
 
 
-async def debug_function(stages: Stages, leads: Leads, run: Run, function: Target, reporter: Reporter) -> None:
-    await _Debugging(stages, leads, run, function, reporter).debug()
+async def debug_function(
+    stages: Stages, leads: Leads, surveying: Awaitable[Survey], run: Run, function: Target, reporter: Reporter
+) -> None:
+    await _Debugging(stages, leads, run, function, reporter).debug(surveying)
 
 
 class _Debugging:
@@ -43,10 +43,10 @@ class _Debugging:
         self._mending = Mending(stages, run, function, reporter, is_picked=True)
         self._show = self._mending.show
 
-    async def debug(self) -> None:
+    async def debug(self, surveying: Awaitable[Survey]) -> None:
         async with contextlib.AsyncExitStack() as pools:
             try:
-                found = await self._survey()
+                found = await surveying
                 baseline = found.baseline
                 pool = await pools.enter_async_context(pool_for(self._run, self._function, baseline))
                 if baseline.failing:
@@ -65,18 +65,6 @@ class _Debugging:
                 await pool.close()
                 pool = await pools.enter_async_context(pool_for(self._run, self._function, baseline))
             await self._mend(baseline, pool, is_known_to_fail)
-
-    async def _survey(self) -> Survey:
-        run, function = self._run, self._function
-
-        def show_first(result: CaseResult) -> None:
-            self._show(Diagnosis((describe_failure(function, result),)))
-
-        found = await survey(run, function, self._stages.find_tests(run.workspace, function), self._leads, show_first)
-        for sentence in found.set_aside:
-            run.remarks.warn(sentence)
-        self._reporter.record(cases=found.baseline.cases)
-        return found
 
     async def _confirmed(self, found: Survey, pool: Pool) -> Baseline:
         """Without flaky cases, and with the whole trace of the first failure."""
@@ -134,13 +122,10 @@ class _Debugging:
             self._show(Diagnosis((*self._mending.diagnosis.failures, imagined)))
 
     async def _mend(self, baseline: Baseline, pool: Pool, is_known_to_fail: bool) -> None:
-        looking = asyncio.ensure_future(self._look_around(baseline))
-        prospects = Prospects(lambda: asyncio.shield(looking), _COST_OF_LOOKING_ELSEWHERE)
-        try:
+        async with meanwhile(self._look_around(baseline)) as looking:
+            prospects = Prospects(lambda: asyncio.shield(looking), _COST_OF_LOOKING_ELSEWHERE)
             await self._mending.mend(baseline, pool, (), prospects, is_known_to_fail)
             await looking
-        finally:
-            await stop([looking])
 
     async def _look_around(self, baseline: Baseline) -> Sequence[Prospect]:
         if self._stages.look_around is None:

@@ -205,6 +205,7 @@ class Report:
     checked: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     error: str = ""
+    is_out_of_time: bool = False
     usage: Usage = Usage()
     screened: int = 0
     screening_seconds: float = 0.0

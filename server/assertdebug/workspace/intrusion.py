@@ -13,7 +13,7 @@ from assertdebug.workspace.job import Batch
 
 _MAX_CASES = 200
 
-Rerun = Callable[[Sequence[Case], SourceText | None], Awaitable[list[CaseResult]]]
+Rerun = Callable[[Sequence[Case], SourceText | None], Awaitable[Sequence[CaseResult]]]
 """Guarded: unrecorded with the text in place of its file, or else recorded as before."""
 
 
@@ -34,7 +34,7 @@ async def take_back_intrusion(batch: Batch, function: Target, run: Rerun) -> Non
         cause = f"{reader} replaces {function.qualname} with a copy that cannot be recorded"
     if changed:
         found = {result.case: replace(result, reached=True, trace=None) for result in changed}
-        batch.results = [found.get(result.case, result) for result in batch.results]
+        batch.revise(found.get(result.case, result) for result in batch.results)
         batch.problems.append(RunError(f"{cause}, so it ran with no trace.", _next_step(reader)))
 
 
@@ -53,7 +53,7 @@ async def _check_the_import(batch: Batch, function: Target, reader: str, run: Re
     importing = replace(Case.example("True"), location=Location(function.path, function.line))
     if [result.status for result in await run([importing], function.source)] != ["passed"]:
         return
-    batch.results = [one for one in batch.results if not (one.failure and _is_in_decorating(function, one.failure))]
+    batch.revise(one for one in batch.results if not (one.failure and _is_in_decorating(function, one.failure)))
     batch.import_failures = {
         name: failure for name, failure in batch.import_failures.items() if not _is_in_decorating(function, failure)
     }

@@ -1,5 +1,6 @@
 """What a probe process is asked to do, and what comes back."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
@@ -95,7 +96,6 @@ class Batch:
     `teardown_failures`, by the id of the last test that used the fixture.
     """
 
-    results: list[CaseResult] = field(default_factory=list)
     collected: list[Case] = field(default_factory=list)
     loaded: set[str] = field(default_factory=set)
     fingerprints: dict[Case, Fingerprint] = field(default_factory=dict)
@@ -110,11 +110,22 @@ class Batch:
     has_pytest: bool = True
     pytest_stopped: bool = False
     finished: bool = False
+    _results: list[CaseResult] = field(default_factory=list)
     _by_case: dict[Case, CaseResult] = field(default_factory=dict, repr=False, compare=False)
-    _indexed: tuple[int, int] = field(default=(0, 0), repr=False, compare=False)
+
+    @property
+    def results(self) -> Sequence[CaseResult]:
+        return self._results
+
+    def add(self, result: CaseResult) -> None:
+        self._results.append(result)
+        self._by_case.setdefault(result.case, result)
+
+    def revise(self, results: Iterable[CaseResult]) -> None:
+        """These take the place of all its results."""
+        self._results = list(results)
+        self._by_case = {result.case: result for result in reversed(self._results)}
 
     def result_of(self, case: Case) -> CaseResult | None:
         """Its first, if it ran several times."""
-        if self._indexed != (now := (id(self.results), len(self.results))):
-            self._by_case, self._indexed = {result.case: result for result in reversed(self.results)}, now
         return self._by_case.get(case)

@@ -107,7 +107,7 @@ class Reader:
                 batch.finished = True
 
     def add(self, result: CaseResult) -> None:
-        self._batch.results.append(result)
+        self._batch.add(result)
         if self._on_result:
             self._on_result(result)
 

@@ -72,12 +72,7 @@ class Calibration:
 async def calibrate(worker: Worker, target: Target, results: Mapping[Case, CaseResult]) -> Calibration:
     """Call it first."""
     before = [results[case] for case in worker.cases]
-    limits = [
-        _ENDLESS_LIMIT
-        if result.failure and result.failure.kind in ("timeout", "memory", "output")
-        else 0.1 + 3 * result.seconds
-        for result in before
-    ]
+    limits = [_ENDLESS_LIMIT if result.is_stopped else 0.1 + 3 * result.seconds for result in before]
     endings = [_ending(number, one.failure, one.reached) for number, one in enumerate(before) if one.failure]
     request = operations.calibrate(
         function=describe_outer(target), text=swappable_text(target), limits=limits, endings=endings

@@ -115,7 +115,7 @@ class Workspace:
     ) -> list[CaseResult]:
         """Every result that reached `traced` has a trace. Without it, nothing is instrumented."""
         job = Job(tuple(cases), (traced,), "all", blocks=blocks) if traced else Job(tuple(cases))
-        return (await self.execute(job, budget)).results if cases else []
+        return list((await self.execute(job, budget)).results) if cases else []
 
     async def control(self, job: Job, attempt: int, budget: Budget) -> Batch:
         """The job on this code, guarded. One patch after another needs the same, so each attempt runs only once."""
@@ -140,7 +140,7 @@ class Workspace:
             collected += batch.collected
         batch.collected = collected
 
-        async def rerun(cases: Sequence[Case], source: SourceText | None) -> list[CaseResult]:
+        async def rerun(cases: Sequence[Case], source: SourceText | None) -> Sequence[CaseResult]:
             workspace = self.with_generated([source]) if source else self.guarded()
             return (await workspace.execute(Job(tuple(cases), () if source else job.traced), deadline())).results
 

@@ -5,14 +5,14 @@ from collections import Counter
 from types import CodeType, FrameType
 
 from assertdebug_probe.protocol.screen_operations import Callee, Version
-from assertdebug_probe.screen.screener import Screener
+from assertdebug_probe.screen.rig import Rig
 from assertdebug_probe.swap.live_code import FILENAME
 
 _MAX_DEPTH = 4
 
 
-def callees(screener: Screener, version: Version) -> list[Callee]:
-    project_path = screener.context.places.project_path
+def callees(rig: Rig, version: Version) -> list[Callee]:
+    project_path = rig.context.places.project_path
     failing = version["failing"]
     depths: dict[CodeType, int] = {}
     reach = {True: Counter[CodeType](), False: Counter[CodeType]()}
@@ -35,11 +35,11 @@ def callees(screener: Screener, version: Version) -> list[Callee]:
         current.clear()
         sys.settrace(entered)  # An exception that passes through a trace function turns it off.
 
-    with screener.running(version["function"], version["text"]):
+    with rig.running(version["function"], version["text"]):
         try:
-            for number in screener.affordable(failing):
+            for number in rig.affordable(failing):
                 sys.settrace(entered)
-                screener.runner.run([number], 30, listener=end_check)
+                rig.runner.run([number], 30, listener=end_check)
         finally:
             sys.settrace(None)
     return [

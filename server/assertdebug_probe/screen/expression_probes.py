@@ -6,7 +6,7 @@ from types import FrameType
 from typing import Any
 
 from assertdebug_probe.protocol.screen_operations import Site, Version
-from assertdebug_probe.screen.screener import Screener
+from assertdebug_probe.screen.rig import Rig
 from assertdebug_probe.swap.live_code import FILENAME
 from assertdebug_probe.syntax_trees import call_of
 
@@ -33,12 +33,12 @@ class Watcher:
     def watches(self, site: Site) -> bool:
         return True
 
-    def watch(self, screener: Screener, version: Version, patience: float) -> None:
+    def watch(self, rig: Rig, version: Version, patience: float) -> None:
         vars(builtins).update({_ENTER: self.enter, _LEAVE: self.leave})
         self._shift = version["function"]["line"] - 2
-        with screener.running(version["function"], version["text"], self._instrument):
-            for number in screener.affordable(version["failing"]):
-                screener.runner.run([number], patience, listener=self.end_check)
+        with rig.running(version["function"], version["text"], self._instrument):
+            for number in rig.affordable(version["failing"]):
+                rig.runner.run([number], patience, listener=self.end_check)
 
     def _instrument(self, node: ast.AST) -> None:
         for name, value in ast.iter_fields(node):

@@ -18,7 +18,8 @@ from assertdebug_probe.swap.live_code import FILENAME
 from assertdebug_probe.syntax_trees import call_of, placed
 
 _ENTERED = "__assertdebug_entered__"
-RUNAWAYS = ("timeout", "memory", "output", "recursion")
+ENDLESS = ("timeout", "memory", "output")
+RUNAWAYS = (*ENDLESS, "recursion")
 """Which limit comes first, and where, is chance."""
 
 

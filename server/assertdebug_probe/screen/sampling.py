@@ -10,7 +10,7 @@ from typing import Any
 
 from assertdebug_probe.protocol.screen_operations import Sample, Site, Version, Visits, WantedSamples
 from assertdebug_probe.screen.expression_probes import Watcher, visible_variables
-from assertdebug_probe.screen.screener import Screener
+from assertdebug_probe.screen.rig import Rig
 from assertdebug_probe.screen.value_shapes import kind_of
 
 _VISITS_A_FAILING_CHECK = 24
@@ -119,7 +119,7 @@ class _Sampler(Watcher):
         self._failing.discard(key)
 
 
-def sample(screener: Screener, version: Version, wanted: Sequence[WantedSamples]) -> list[Visits]:
+def sample(rig: Rig, version: Version, wanted: Sequence[WantedSamples]) -> list[Visits]:
     sampler = _Sampler(wanted, version["failing"])
-    sampler.watch(screener, version, patience=500)
+    sampler.watch(rig, version, patience=500)
     return [sampler.places[tuple(one["site"])].to_wire() for one in wanted]

@@ -10,7 +10,7 @@ from typing import Any
 
 from assertdebug_probe.protocol.screen_operations import Observation, Reach, Shape, Version
 from assertdebug_probe.screen.expression_probes import Watcher, visible_variables
-from assertdebug_probe.screen.screener import Screener
+from assertdebug_probe.screen.rig import Rig
 
 _PLAIN = (int, float, bool, str, bytes, list, tuple, set, dict)
 _LOOKS_A_CHECK = 3
@@ -129,9 +129,9 @@ def _parameters(function: Any) -> list[str]:
     return [one.name for one in parameters if one.kind in (one.POSITIONAL_OR_KEYWORD, one.KEYWORD_ONLY)]
 
 
-def observe(screener: Screener, version: Version) -> Observation:
+def observe(rig: Rig, version: Version) -> Observation:
     watcher = _ShapeWatcher(version["failing"])
-    watcher.watch(screener, version, patience=60)
+    watcher.watch(rig, version, patience=60)
     return {
         "sites": [
             {

@@ -32,7 +32,8 @@ from assertdebug.assertions.writing import write_assertions
 from assertdebug.bench.experiment import Strategy
 from assertdebug.bench.rows import read_rows
 from assertdebug.bench.strategies import stages_of
-from assertdebug.cli.model_options import add_model_options, model_from
+from assertdebug.cli.model_choice import model_from
+from assertdebug.cli.model_options import add_model_options
 from assertdebug.request import Request, StartAtFunction
 from assertdebug.source.files import read_source
 from assertdebug.source.syntax import loops

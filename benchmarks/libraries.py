@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Sequence
 from functools import cache as once
@@ -103,9 +104,13 @@ def run_pytest(
 def _wait(process: subprocess.Popen[bytes], seconds: float) -> int:
     """Time spent queueing for a processor does not count, so that a busy machine chooses the same bugs."""
     deadline = time.monotonic() + seconds
+    # A wait with a timeout polls, and would add up to 50 ms to the time of pytest.
+    waiter = threading.Thread(target=process.wait, daemon=True)
+    waiter.start()
     while (left := deadline + _seconds_queued(process.pid) - time.monotonic()) > 0:
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            return process.wait(left)
+        waiter.join(left)
+        if process.returncode is not None:
+            return process.returncode
     raise TooSlowError(f"pytest took more than {seconds:g} s")
 
 

@@ -91,7 +91,8 @@ def main() -> int:
         elif (start := start_of(bug, project, options.given_function)) is None:
             line = "skipped: the fault is in no function"
         else:
-            result = judge(project, _run(bug, project, start, options), coverage)
+            run = saved_run(bug, project, start, options.budget, options.first_suspects, options.resume)
+            result = judge(project, run, coverage)
             results.append((bug, result))
             # An edit's title would tell where a scored bug is.
             line = describe(result if bug.half == "tune" else replace(result, note=""))
@@ -123,22 +124,26 @@ def start_of(bug: Bug, project: Project, given_function: bool) -> list[str] | No
     return [f"{functions[0].file}::{functions[0].function}"] if functions else None
 
 
-def _run(bug: Bug, project: Project, start: list[str], options: argparse.Namespace) -> dict[str, Any]:
+def saved_run(bug: Bug, project: Project, start: list[str], budget: float, stop: bool, resume: bool) -> dict[str, Any]:
     """What `debug` gives, and the time of plain pytest. It is also saved beside the project."""
-    given = "function" if options.given_function else "test"
-    until = "-first-suspects" if options.first_suspects else ""
-    saved = project.root.with_name(f"report-from-{given}-{options.budget:g}s{until}.json")
-    if options.resume and saved.exists() and (earlier := json.loads(saved.read_text()))["version"] == FORMAT_VERSION:
+    given = "test" if start[0] == "--test" else "function"
+    saved = project.root.with_name(f"report-from-{given}-{budget:g}s{'-first-suspects' * stop}.json")
+    if resume and saved.exists() and (earlier := json.loads(saved.read_text()))["version"] == FORMAT_VERSION:
         return dict(earlier)
+    write_bytecode(project)
     plain = time_pytest(project, bug.test.partition("::")[0])
-    outcome = debug(project, start, options.budget, options.first_suspects)
-    run = {"version": FORMAT_VERSION, "pytest_seconds": plain, **outcome}
+    run = {"version": FORMAT_VERSION, "pytest_seconds": plain, **debug(project, start, budget, stop)}
     saved.write_text(json.dumps(run, indent=1))
     return run
 
 
+def write_bytecode(project: Project) -> None:
+    """A developer's checkout has it, from earlier runs of the suite."""
+    run_pytest(project.root, project.python, ["--collect-only", "-q"], SUITE_SECONDS)
+
+
 def time_pytest(project: Project, tests: str) -> float:
-    """The better of two runs. The first writes the bytecode that a developer's checkout would have."""
+    """The better of two runs."""
 
     def once() -> float:
         started = time.monotonic()

@@ -18,12 +18,13 @@ def main() -> None:
     parser.add_argument("--budget", type=float, default=45, metavar="SECONDS", help="for each search (default: 45)")
     parser.add_argument("--tests", type=int, action="append", help="sizes of the suite (default: 10000 and 100000)")
     parser.add_argument("--cache", type=Path, default=DEFAULT_CACHE, help="of the real bugs")
+    parser.add_argument("--resume", action="store_true", help="reuse the searches of benchmarks.real_bugs")
     options = parser.parse_args()
     parts = options.part or PARTS
     bugs = [bug for bug in read_manifest() if bug.half == options.half]
     bugs = [bug for bug in bugs if not options.names or any(part in bug.name for part in options.names)]
     if {"failure", "search", "mutmut"}.intersection(parts):
-        speed_on_real_bugs.measure(bugs, options.cache.resolve(), parts, options.budget)
+        speed_on_real_bugs.measure(bugs, options.cache.resolve(), parts, options.budget, options.resume)
     if "editor" in parts:
         speed_on_made_projects.slow_imports()
     for size in options.tests or (10_000, 100_000) if "suite" in parts else ():

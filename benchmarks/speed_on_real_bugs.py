@@ -16,18 +16,19 @@ from pathlib import Path
 from benchmarks.libraries import offline
 from benchmarks.mutmut_rate import mutants_a_second
 from benchmarks.real_bug_projects import Bug, Project, prepare
-from benchmarks.real_bugs import debug, start_of, time_pytest
+from benchmarks.real_bugs import saved_run, start_of, time_pytest, write_bytecode
 
 _BUDGET_FOR_A_FAILURE = 45
 
 
-def measure(bugs: Sequence[Bug], cache: Path, parts: Collection[str], budget: float) -> None:
+def measure(bugs: Sequence[Bug], cache: Path, parts: Collection[str], budget: float, resume: bool) -> None:
     figures: defaultdict[str, list[float]] = defaultdict(list)
     for bug in bugs:
         project = prepare(bug, cache)
+        write_bytecode(project)
         red = time_pytest(project, bug.test)
         row = dict(_failure(bug, project, red)) if "failure" in parts else {}
-        row |= dict(_search(bug, project, red, budget)) if {"search", "mutmut"}.intersection(parts) else {}
+        row |= dict(_search(bug, project, red, budget, resume)) if {"search", "mutmut"}.intersection(parts) else {}
         if "mutmut" in parts and (theirs := mutants_a_second(bug, project, cache)):
             row |= {"mutmut a second": theirs, "edits / mutmut's": row["edits a pytest run"] / red / theirs}
         print(
@@ -69,8 +70,8 @@ def _seconds_to_the_first_line(project: Project, start: list[str]) -> float:
     return seconds if " fails: " in line or ": error: " in line else math.inf
 
 
-def _search(bug: Bug, project: Project, red: float, budget: float) -> Iterator[tuple[str, float]]:
-    run = debug(project, ["--test", bug.test], budget, stop=False)
+def _search(bug: Bug, project: Project, red: float, budget: float, resume: bool) -> Iterator[tuple[str, float]]:
+    run = saved_run(bug, project, ["--test", bug.test], budget, False, resume)
     yield "edits a pytest run", run["report"].get("screened", 0) / run["seconds"] * red
     if run["first_fix"] is not None:
-        yield "first fix / (5 x file + 2 s)", run["first_fix"] / (5 * time_pytest(project, bug.test.split("::")[0]) + 2)
+        yield "first fix / (5 x file + 2 s)", run["first_fix"] / (5 * run["pytest_seconds"] + 2)

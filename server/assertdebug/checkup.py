@@ -11,7 +11,7 @@ from assertdebug.present.wording import counted
 from assertdebug.reporting import open_workspace
 from assertdebug.request import Request, StartAtFunction
 from assertdebug.source.config import load_settings
-from assertdebug.source.project import project_root
+from assertdebug.source.roots import project_root
 from assertdebug.source.targets import find_target
 from assertdebug.values.cases import Case
 from assertdebug.values.code import Target

@@ -4,7 +4,7 @@ import contextlib
 from pathlib import Path
 
 from assertdebug.source.config import load_settings
-from assertdebug.source.project import project_root
+from assertdebug.source.roots import project_root
 from assertdebug.values.errors import RunError
 from assertdebug.values.warmth import Warmth
 from assertdebug.workspace.interpreter import find_interpreter

@@ -3,7 +3,8 @@ import argparse
 import pytest
 
 from assertdebug.bench.signatures import signature_from_test
-from assertdebug.cli.model_options import add_model_options, model_from
+from assertdebug.cli.model_choice import model_from
+from assertdebug.cli.model_options import add_model_options
 from assertdebug.llm.model import ModelError
 from assertdebug.llm.redaction import Redactor
 from assertdebug.llm.templates import render

@@ -9,7 +9,7 @@ from assertdebug.baseline.crashed_import import may_have_crashed, run_import
 from assertdebug.baseline.doubts import Doubts, SecondLook, second_look
 from assertdebug.baseline.obstacles import Obstacles
 from assertdebug.baseline.relevance import Relevance
-from assertdebug.present.wording import counted, tests_named
+from assertdebug.present.wording import counted, first_word_of, tests_named
 from assertdebug.run import Run
 from assertdebug.source.discovery import find_doctests, find_suite_files, last_failures
 from assertdebug.values.baseline import Baseline, SuiteFiles
@@ -200,6 +200,8 @@ class _Surveyor:
     def _heard(self, result: CaseResult) -> None:
         if result.status == "failed" and not self._failed and not self._relevance.unrelated_reason(result, []):
             self._failed = True
+            if result.failure and not result.is_slow_to_fail and (not result.trace or result.trace.omitted):
+                self._run.remarks.failed(result.failure.place, first_word_of(result.case, result.failure))
             if result.trace:
                 self._on_failure(result)
 

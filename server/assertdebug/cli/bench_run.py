@@ -18,7 +18,7 @@ from assertdebug.bench.rows import Row, read_rows
 from assertdebug.bench.summary import summarise
 from assertdebug.bench.sweep import sweep
 from assertdebug.bench.terminal import print_runs
-from assertdebug.cli.model_options import model_from
+from assertdebug.cli.model_choice import model_from
 from assertdebug.source.files import write_error
 from assertdebug.source.user_cache import default_cache_folder
 from assertdebug.values.errors import RunError

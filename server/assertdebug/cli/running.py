@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from assertdebug import api
 from assertdebug.cli.asking import MAX_QUESTIONS, ask, can_ask
-from assertdebug.cli.model_options import model_from
+from assertdebug.cli.model_choice import model_from
 from assertdebug.cli.paths import from_here, with_familiar_root
 from assertdebug.cli.starts import choice_of, start_of
 from assertdebug.present.json_report import report_json

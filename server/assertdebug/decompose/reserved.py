@@ -4,7 +4,7 @@ import re
 
 from assertdebug.decompose.placement import placement_for
 from assertdebug.source.discovery import python_files, read_leniently
-from assertdebug.source.project import is_shared_folder
+from assertdebug.source.roots import is_shared_folder
 from assertdebug.values.code import Project, Target
 
 _PRIVATE_MEMBER = re.compile(r"^[ \t]+(?:async )?def (_\w+)|\b(_\w+) *[:=]", re.MULTILINE)

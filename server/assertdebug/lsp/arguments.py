@@ -12,7 +12,7 @@ from assertdebug.lsp.documents import Documents, path_of
 from assertdebug.lsp.results import Results, View
 from assertdebug.lsp.starts import AtFunction, AtScript, AtTest, AtTests
 from assertdebug.request import CallChoice
-from assertdebug.source.project import project_root
+from assertdebug.source.roots import project_root
 from assertdebug.source.starting_files import file_of_tests
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import Finding

@@ -20,7 +20,7 @@ from assertdebug.lsp.results import Results
 from assertdebug.lsp.starts import AtFunction, AtTests, EditorStart, Key
 from assertdebug.request import Request
 from assertdebug.source.config import load_settings
-from assertdebug.source.project import project_root
+from assertdebug.source.roots import project_root
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import Report
 

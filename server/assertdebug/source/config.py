@@ -1,6 +1,5 @@
 """Reads `[tool.assertdebug]` from the project's pyproject.toml."""
 
-import difflib
 import ipaddress
 import math
 import os
@@ -9,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, get_args
 
-from assertdebug.source.project import project_root
+from assertdebug.source.roots import project_root
 from assertdebug.values.errors import RunError
 from assertdebug.values.settings import Density, Settings
 
@@ -90,7 +89,9 @@ def _table(file: Path) -> dict[str, Any]:
     for key, value in table.items():
         where = f"[tool.assertdebug] in {file}"
         if key not in _KEYS:
-            close = difflib.get_close_matches(key, _KEYS, 1)
+            from difflib import get_close_matches
+
+            close = get_close_matches(key, _KEYS, 1)
             hint = f"Did you mean {close[0]}?" if close else f"The keys are: {', '.join(_KEYS)}."
             if any(word in key for word in ("url", "key", "endpoint")) or key == "model":
                 hint = "A project cannot choose the model: use --model and --base-url, or Choose Model in the editor."

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from assertdebug.source.project import is_shared_folder
+from assertdebug.source.roots import is_shared_folder
 from assertdebug.source.syntax import parse
 from assertdebug.source.targets import outermost
 from assertdebug.values.baseline import SuiteFiles

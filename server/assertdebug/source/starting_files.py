@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from assertdebug.source.discovery import python_files, suite_files_of
-from assertdebug.source.project import project_root
+from assertdebug.source.roots import project_root
 from assertdebug.values.errors import RunError
 
 

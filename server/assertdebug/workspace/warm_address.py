@@ -17,7 +17,7 @@ from assertdebug.workspace.environment import boot_script, environment_for
 from assertdebug_probe.protocol.warm import WARM_OPTION, Learn, Lesson
 
 _SECONDS_TO_END = 2.0
-_FOR_ANY_JOB = ("assertdebug_probe.serving",)
+_FOR_WORKERS = ("assertdebug_probe.serving",)
 _FOR_TESTS = ("assertdebug_probe.cases.doctests", "assertdebug_probe.cases.unittest_cases", "pytest")
 
 _started: dict[str, list["subprocess.Popen[bytes]"]] = {}
@@ -76,7 +76,8 @@ class WarmAddress:
                 start_new_session=True,
             )
             _started.setdefault(self.warmth.name, []).append(process)
-            guess = self._guess([*_FOR_ANY_JOB, *_FOR_TESTS * for_tests])
+            # On the command line, the first failure should not wait for what only a search needs.
+            guess = self._guess([*_FOR_WORKERS * (self.warmth.outlives_runs or not for_tests), *_FOR_TESTS * for_tests])
             learn: Learn = {"request": "learn", "lesson": guess, "unsaved": {} if self.warmth.outlives_runs else None}
             with self.connect() as line:
                 line.sendall(json.dumps(learn).encode() + b"\n")

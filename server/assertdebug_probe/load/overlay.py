@@ -1,7 +1,9 @@
-"""Makes imports compile the text that the server supplied, saved or not, and never cached bytecode."""
+"""Makes imports compile the text that the server supplied, saved or not, in place of cached bytecode."""
 
 import ast
+import contextlib
 import importlib.machinery
+import importlib.util
 import linecache
 import re
 import runpy
@@ -9,7 +11,7 @@ from collections.abc import Callable
 from types import CodeType
 from typing import Any
 
-from assertdebug_probe.host.unpatched import os
+from assertdebug_probe.host.unpatched import io, os
 from assertdebug_probe.protocol.events import Event
 from assertdebug_probe.protocol.set_up import SetUp, TracedFunction
 from assertdebug_probe.record.block_probes import Site, instrument
@@ -60,6 +62,10 @@ class Overlay:
             if not self.supplies(filename):
                 original(instance, module)
                 return
+            if self._is_as_saved(filename):  # Rewriting a long file's asserts takes as long as starting pytest.
+                self._report({"event": "loaded", "path": os.path.realpath(filename)})
+                original(instance, module)
+                return
 
             def rewrite_asserts(tree: ast.Module, text: str) -> None:
                 rewrite.rewrite_asserts(tree, text.encode(), filename, instance.config)
@@ -72,6 +78,13 @@ class Overlay:
 
     def supplies(self, filename: str) -> bool:
         return os.path.realpath(filename) in self.sources
+
+    def _is_as_saved(self, filename: str) -> bool:
+        path = os.path.realpath(filename)
+        if all(function["path"] != path for function in self._functions):
+            with contextlib.suppress(OSError, ValueError, SyntaxError), io.open_code(path) as file:
+                return importlib.util.decode_source(file.read()) == self.sources[path]
+        return False
 
     def compile(self, filename: str, rewrite: Callable[[ast.Module, str], None] | None = None) -> CodeType:
         path = os.path.realpath(filename)

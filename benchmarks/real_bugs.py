@@ -142,15 +142,15 @@ def write_bytecode(project: Project) -> None:
     run_pytest(project.root, project.python, ["--collect-only", "-q"], SUITE_SECONDS)
 
 
-def time_pytest(project: Project, tests: str) -> float:
-    """The better of two runs."""
+def time_pytest(project: Project, tests: str, runs: int = 2) -> float:
+    """The best of its runs."""
 
     def once() -> float:
         started = time.monotonic()
         run_pytest(project.root, project.python, [tests], SUITE_SECONDS)
         return time.monotonic() - started
 
-    return min(once(), once())
+    return min(once() for _ in range(runs))
 
 
 def debug(project: Project, start: list[str], budget: float, stop: bool) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from benchmarks.real_bug_projects import Bug, Project, prepare
 from benchmarks.real_bugs import saved_run, start_of, time_pytest, write_bytecode
 
 _BUDGET_FOR_A_FAILURE = 45
+_TURNS = 3
 
 
 def measure(bugs: Sequence[Bug], cache: Path, parts: Collection[str], budget: float, resume: bool) -> None:
@@ -27,7 +28,7 @@ def measure(bugs: Sequence[Bug], cache: Path, parts: Collection[str], budget: fl
         project = prepare(bug, cache)
         write_bytecode(project)
         red = time_pytest(project, bug.test)
-        row = dict(_failure(bug, project, red)) if "failure" in parts else {}
+        row = dict(_failure(bug, project)) if "failure" in parts else {}
         row |= dict(_search(bug, project, red, budget, resume)) if {"search", "mutmut"}.intersection(parts) else {}
         if "mutmut" in parts and (theirs := mutants_a_second(bug, project, cache)):
             row |= {"mutmut a second": theirs, "edits / mutmut's": row["edits a pytest run"] / red / theirs}
@@ -40,11 +41,16 @@ def measure(bugs: Sequence[Bug], cache: Path, parts: Collection[str], budget: fl
         print(f"{name}: median {statistics.median(values):.2f}, of {len(values)}")
 
 
-def _failure(bug: Bug, project: Project, red: float) -> Iterator[tuple[str, float]]:
-    for name, is_named in (("failure / pytest", False), ("from the function", True)):
-        if start := start_of(bug, project, is_named):
-            yield name, _seconds_to_the_first_line(project, start) / red
-    if start:
+def _failure(bug: Bug, project: Project) -> Iterator[tuple[str, float]]:
+    """The two take turns, because a machine's speed drifts."""
+    turns = [
+        (time_pytest(project, bug.test, 1), _seconds_to_the_first_line(project, ["--test", bug.test]))
+        for _ in range(_TURNS)
+    ]
+    red, ours = map(statistics.median, zip(*turns, strict=True))
+    yield "failure / pytest", ours / red
+    if start := start_of(bug, project, given_function=True):
+        yield "from the function", _seconds_to_the_first_line(project, start) / red
         last_failures = project.root / ".pytest_cache/v/cache/lastfailed"
         last_failures.parent.mkdir(parents=True, exist_ok=True)
         last_failures.write_text(json.dumps({bug.test: True}))

@@ -14,7 +14,7 @@ import { TraceView } from "./traceView";
 const AT_CURSOR = ["addAssertions", "removeAssertions", "decompose", "implement", "restoreDismissed"];
 const ON_A_RUN = [
   ...["rerun", "showSuspect", "openCall", "shouldReturn"],
-  ...["applyFix", "answer", "saveTest", "statePrecondition", "dismiss"],
+  ...["applyFix", "answer", "saveTest", "statePrecondition", "dismiss", "acceptDifference", "saveDifference"],
 ];
 
 /** What a code lens, a code action or the trace view passes for a result. */
@@ -83,6 +83,10 @@ export function registerCommands(server: Server, context: vscode.ExtensionContex
     },
     debugTests: (argument) => startWith("debugTests", testsOf(subjectOf(argument))),
     debugScript: (argument) => startWith("debugScript", scriptOf(subjectOf(argument), context.workspaceState)),
+    checkChanges: () => {
+      const near = vscode.window.activeTextEditor?.document.uri;
+      return server.execute("assertdebug.checkChanges", near?.scheme === "file" ? { near: near.toString() } : {});
+    },
     debugExample: debugWith("example", "A Python expression that should be true", "median([1, 2]) == 1.5"),
     debugExpecting: debugWith(
       "expect",

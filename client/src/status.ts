@@ -11,6 +11,7 @@ const MENU = {
   "Assert & Debug the function at the cursor": "assertdebug.debug",
   "Debug Failing Tests": "assertdebug.debugTests",
   "Debug This Script": "assertdebug.debugScript",
+  "Check My Changes": "assertdebug.checkChanges",
   "Show Trace": "assertdebug.showTrace",
   "Clear Results": "assertdebug.clear",
   "Choose Model": "assertdebug.chooseModel",

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from assertdebug.concurrency import meanwhile
 from assertdebug.debug.first_run import files_of, first_run
 from assertdebug.reporting import Reporter, perform, perform_anywhere
-from assertdebug.request import CallChoice, Listener, Request, StartAtFunction, StartAtTest
+from assertdebug.request import CallChoice, Listener, Request, StartAtChanges, StartAtFunction, StartAtTest
 from assertdebug.run import Run
 from assertdebug.source.project import locate_project
 from assertdebug.values.cases import Case
@@ -74,6 +74,17 @@ async def debug(request: Request, listener: Listener | None = None, stages: "Sta
     if type(request.start) is StartAtFunction:
         return await perform(request, listener, from_the_function)
     return await perform_anywhere(request, listener, from_failures)
+
+
+async def verify(request: Request, listener: Listener | None = None) -> Report:
+    """For a start at changes. The report has a `review`, unless they could not be read."""
+    from assertdebug.review.reviewing import review
+
+    async def command(run: Run, reporter: Reporter) -> None:
+        assert isinstance(request.start, StartAtChanges)
+        await review(run, request.start, reporter)
+
+    return await perform_anywhere(request, listener, command)
 
 
 async def open_call(

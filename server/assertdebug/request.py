@@ -55,7 +55,17 @@ class StartAtCommand:
     should_return: tuple[CallChoice, str] | None = None
 
 
-Start = StartAtFunction | StartAtTest | StartAtTests | StartAtCommand
+@dataclass(frozen=True)
+class StartAtChanges:
+    """The working tree against `base`, by default HEAD; or else a `patch`. `source` is any file of the project."""
+
+    source: SourceText
+    base: str = ""
+    patch: bytes | None = None
+    origin: TextOrigin = "user"
+
+
+Start = StartAtFunction | StartAtTest | StartAtTests | StartAtCommand | StartAtChanges
 
 
 @dataclass(frozen=True)

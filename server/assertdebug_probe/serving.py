@@ -62,6 +62,7 @@ def _handlers(context: Context, suite: Suite, functions: LiveFunctions) -> list[
         direct_operations.seeds.answered_by(seeds.collect),
         direct_operations.vary.answered_by(seeds.vary),
         direct_operations.call.answered_by(caller.call),
+        direct_operations.record_call.answered_by(caller.record),
         direct_operations.snapshot_inputs.answered_by(runs.run_inputs),
         direct_operations.snapshot_cases.answered_by(runs.run_cases),
         direct_operations.untried_lines.answered_by(runs.untried_lines),

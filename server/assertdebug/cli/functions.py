@@ -1,4 +1,4 @@
-"""The commands that run the engine: debug, run, assert, decompose and implement."""
+"""The commands that run the engine: debug, run, verify, assert, decompose and implement."""
 
 import argparse
 from pathlib import Path
@@ -18,6 +18,11 @@ def add_parsers(commands: Any) -> None:
     running.add_argument("--should-return", metavar="EXPR", help="debug it as failing unless --call returns this")
     for parser in (debug, running):
         parser.add_argument("--call", metavar="NAME#N", help="only show the blocks of this call, such as Cart.total#2")
+    checking = _add(commands, "verify", "show what a change does: the tests that break, and the calls that differ")
+    checking.add_argument("--base", default="", metavar="REV", help="the revision to compare with (default: HEAD)")
+    checking.add_argument(
+        "--patch", metavar="FILE", help="check this patch without applying it; - reads standard input"
+    )
     adding = _add(commands, "assert", "add input assertions, output assertions and loop invariants")
     adding.add_argument("--remove", action="store_true", help="remove the assertions that this command added")
     for parser in (debug, adding):
@@ -30,7 +35,7 @@ def _add(commands: Any, name: str, summary: str) -> argparse.ArgumentParser:
     parser: argparse.ArgumentParser = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
     parser.set_defaults(run=_run, command=name, density=None, from_test=False, call=None, should_return=None)
     add = parser.add_argument
-    if name == "run":
+    if name in ("run", "verify"):
         parser.set_defaults(function=None, test=[])
     else:
         optional = "; with none, it starts from the failing tests" * (name == "debug")
@@ -47,18 +52,22 @@ def _add(commands: Any, name: str, summary: str) -> argparse.ArgumentParser:
             metavar="PYTEST_ARG",
             help="seek the failure only in the tests that this selects; may repeat",
         )
-    add(
-        "--example",
-        action="append",
-        default=[],
-        metavar="EXPR",
-        help="an expression that should be true in the module; may repeat",
-    )
-    add("--expect", default="", metavar="TEXT", help="one sentence on what the function should do, for the model")
+    if name == "verify":
+        parser.set_defaults(example=[], expect="")
+    else:
+        add(
+            "--example",
+            action="append",
+            default=[],
+            metavar="EXPR",
+            help="an expression that should be true in the module; may repeat",
+        )
+        add("--expect", default="", metavar="TEXT", help="one sentence on what the function should do, for the model")
     add("--python", metavar="PATH", help="the project's interpreter (default: its virtual environment)")
     add("--budget", type=seconds, metavar="SECONDS", help="bounds the whole run (default: 60)")
     add("--json", action="store_true", help="print one JSON object, and nothing else")
-    add("--apply", action="store_true", help="write the preferred edit to the file")
+    applying = "write the patch, if no test broke" if name == "verify" else "write the preferred edit to the file"
+    add("--apply", action="store_true", help=applying)
     add_model_options(parser)
     return parser
 

@@ -43,7 +43,12 @@ def run_command(arguments: argparse.Namespace, warmth: Warmth | None) -> int:
     try:
         report = with_familiar_root(_converse(_entry(arguments), _request(arguments, warmth), terminal))
         chosen = next((fix for fix in report.fixes if fix.preferred), None)
-        if arguments.apply and chosen:
+        if arguments.apply and report.review and report.outcome == "no_failure":
+            if not report.review.applicable:
+                raise RunError("--apply writes only a patch that edits or adds Python files.", "Use `git apply`.")
+            write_changes(report.review.applicable)
+            applied = True
+        elif arguments.apply and chosen:
             write_changes(chosen.candidate.changes)
             applied = True
             if arguments.command in ("debug", "run") and chosen.tested.mended.issuperset(report.failing):
@@ -88,7 +93,7 @@ def _entry(arguments: argparse.Namespace) -> Entry:
         return api.remove_assertions if arguments.remove else api.add_assertions
     if arguments.call and arguments.should_return is None:
         return lambda request, listener: api.open_call(request, listener, choice_of(arguments.call))
-    entries: dict[str, Entry] = {"decompose": api.decompose, "implement": api.implement}
+    entries: dict[str, Entry] = {"decompose": api.decompose, "implement": api.implement, "verify": api.verify}
     return entries.get(arguments.command, api.debug)
 
 

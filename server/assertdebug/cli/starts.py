@@ -9,10 +9,18 @@ import threading
 from pathlib import Path
 
 from assertdebug.cli.paths import from_here, parse_function
-from assertdebug.request import CallChoice, Start, StartAtCommand, StartAtFunction, StartAtTest, StartAtTests
+from assertdebug.request import (
+    CallChoice,
+    Start,
+    StartAtChanges,
+    StartAtCommand,
+    StartAtFunction,
+    StartAtTest,
+    StartAtTests,
+)
 from assertdebug.source.discovery import may_hold_tests
 from assertdebug.source.files import read_source
-from assertdebug.source.starting_files import file_of_command, file_of_tests
+from assertdebug.source.starting_files import file_of_command, file_of_project, file_of_tests
 from assertdebug.values.cases import Case, Command
 from assertdebug.values.errors import RunError
 
@@ -23,6 +31,8 @@ def start_of(arguments: argparse.Namespace) -> Start:
     here = Path.cwd().resolve()
     if arguments.command == "run":
         return _of_a_command(arguments, here)
+    if arguments.command == "verify":
+        return StartAtChanges(read_source(file_of_project(here)), arguments.base, _patch_in(arguments.patch))
     if arguments.function is None:
         if arguments.from_test or arguments.example:
             option = "--from-test" if arguments.from_test else "--example"
@@ -70,6 +80,13 @@ def _of_a_command(arguments: argparse.Namespace, here: Path) -> StartAtCommand:
     return StartAtCommand(
         source, case, should_return=(choice_of(arguments.call), arguments.should_return) if has_value else None
     )
+
+
+def _patch_in(name: str | None) -> bytes | None:
+    try:
+        return None if name is None else sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
+    except OSError as error:
+        raise RunError(f"Cannot read the patch {name}: {error.strerror}.", "Check the path.") from None
 
 
 def _piped_input() -> str:

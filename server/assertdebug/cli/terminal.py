@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,20 +9,19 @@ from types import TracebackType
 
 from rich.console import Console
 from rich.padding import Padding
-from rich.table import Table
 from rich.text import Text
 
 from assertdebug.cli.paths import with_familiar_root
+from assertdebug.cli.review_text import review_parts
 from assertdebug.cli.starts import opening_command
+from assertdebug.cli.trace_tables import plain, trace_table
 from assertdebug.present.call_trees import label_of, line_of, nearest, outlined, path_text
+from assertdebug.present.reviews import conclusion
 from assertdebug.present.wording import (
-    call_text,
     counted,
     ends_of,
     question_text,
     relative_name,
-    shortened,
-    step_effects,
     tests_named,
 )
 from assertdebug.request import Listener
@@ -31,21 +29,14 @@ from assertdebug.source.files import read_source
 from assertdebug.values.calls import TOP_LEVEL, CallTree
 from assertdebug.values.cases import Case
 from assertdebug.values.report import EndedWell, Finding, Fix, Report, TreeNode
-from assertdebug.values.text import Location, SourceText
-from assertdebug.values.trace import Step, Trace
+from assertdebug.values.text import Location
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 _STATE_STYLES = {"failing": "red", "mended": "green", "sound": "dim", "unchecked": "dim"}
 _SHOWN_FIXES = 3
-_SHOWN_LINES = 4
 _SHOWN_SUSPECTS = 5
 _SHOWN_CALLS, _SHOWN_CALLS_OF_A_SCRIPT = 12, 40
 _SHOWN_OUTPUT = 12
-
-
-def _plain(text: str, style: str = "") -> Text:
-    return Text(_CONTROL.sub(lambda match: repr(match[0])[1:-1], text), style)
 
 
 class Terminal(Listener):
@@ -75,7 +66,7 @@ class Terminal(Listener):
             (self._status.start if on else self._status.stop)()
 
     def progress(self, message: str) -> None:
-        self._status.update(_plain(message))
+        self._status.update(plain(message))
 
     def failed(self, place: Location | None, message: str) -> None:
         self._spin(False)
@@ -98,6 +89,8 @@ class Terminal(Listener):
             for finding in part.findings:
                 if _key(finding) not in self._printed:
                     self._finding(finding, part, report.root)
+        for piece in review_parts(report.review, report.root) if report.review else ():
+            self._out.print(piece, soft_wrap=isinstance(piece, Text))
         if report.ended_well:
             self._ended_well(report.ended_well)
         for number, part in enumerate(report.causes or [report], 1):
@@ -120,22 +113,22 @@ class Terminal(Listener):
                 "dim",
             )
         for warning in report.warnings:
-            self._errors.print(_plain("warning: ", "yellow") + _plain(warning), soft_wrap=True)
+            self._errors.print(plain("warning: ", "yellow") + plain(warning), soft_wrap=True)
         if report.error:
-            self._errors.print(_plain("error: ", "bold red") + _plain(report.error), soft_wrap=True)
+            self._errors.print(plain("error: ", "bold red") + plain(report.error), soft_wrap=True)
         else:
             self._line(_conclusion(report, applied, self._arguments), "bold")
 
     def _line(self, text: str, style: str = "") -> None:
-        self._out.print(_plain(text, style), soft_wrap=True)
+        self._out.print(plain(text, style), soft_wrap=True)
 
     def _finding(self, finding: Finding, report: Report, root: Path | None) -> None:
         if finding.trace and any(key[:2] == (finding.case, finding.assertion) for key in self._printed):
             self._line("The first suspect has changed. This is the same failure, seen from there.\n", "bold")
         self._printed.append(_key(finding))
         place = f"{relative_name(finding.path, root)}:{finding.span.start.line}: "
-        severity = _plain(f"{finding.severity}: ", "bold red" if finding.severity == "error" else "bold yellow")
-        self._out.print(_plain(place, "bold") + severity + _plain(finding.message), soft_wrap=True)
+        severity = plain(f"{finding.severity}: ", "bold red" if finding.severity == "error" else "bold yellow")
+        self._out.print(plain(place, "bold") + severity + plain(finding.message), soft_wrap=True)
         test = f" ({relative_name(finding.test.path, root)}:{finding.test.line})" if finding.test else ""
         self._line(f"  {finding.case.kind}: {finding.case.id}{test}", "dim")
         if (
@@ -149,7 +142,7 @@ class Terminal(Listener):
         if finding.trace and finding.trace.calls and report.target:
             path = finding.trace.calls[0].path
             source = report.target.source if path == report.target.path else read_source(path)
-            self._out.print(Padding(_trace_table(finding.trace, source), (1, 0, 0, 2), expand=False))
+            self._out.print(Padding(trace_table(finding.trace, source), (1, 0, 0, 2), expand=False))
         self._out.print()
 
     def _diagnosis(self, report: Report) -> None:
@@ -216,7 +209,7 @@ class Terminal(Listener):
 
     def _fix(self, number: int, fix: Fix, root: Path | None) -> None:
         self._out.print(
-            _plain(f"{number}. {fix.candidate.title}", "bold") + _plain(" (preferred)" * fix.preferred, "green"),
+            plain(f"{number}. {fix.candidate.title}", "bold") + plain(" (preferred)" * fix.preferred, "green"),
             soft_wrap=True,
         )
         self._line(f"   {'; '.join(fix.checks)}", "dim")
@@ -232,32 +225,9 @@ def _key(finding: Finding) -> tuple[object, ...]:
     return finding.case, finding.assertion, (first.path, first.function) if first else None
 
 
-def _trace_table(trace: Trace, source: SourceText) -> Table:
-    table = Table(box=None, pad_edge=False, header_style="dim")
-    table.add_column("line", justify="right", style="dim")
-    table.add_column("block", overflow="fold")
-    table.add_column("what changed", overflow="fold", style="cyan")
-    first, skipped, last = ends_of(trace)
-    _add_steps(table, first, trace, source)
-    if skipped:
-        table.add_row("", _plain(f"… {counted(skipped, 'block')} …", "dim"), "")
-    _add_steps(table, last, trace, source)
-    return table
-
-
-def _add_steps(table: Table, steps: Sequence[Step], trace: Trace, source: SourceText) -> None:
-    call = None
-    for step in steps:
-        if step.call != call and len(trace.calls) > 1:
-            table.add_row("", _plain(f"in {shortened(call_text(trace.calls[step.call]), 80)}", "dim"), "")
-        call = step.call
-        numbers = [line for line in range(step.line, step.end_line + 1) if source.line(line).strip()]
-        shown = numbers if len(numbers) <= _SHOWN_LINES else [*numbers[: _SHOWN_LINES - 2], 0, numbers[-1]]
-        code = "\n".join(source.line(line).strip() if line else "…" for line in shown)
-        table.add_row("\n".join(str(line or "") for line in shown), _plain(code), _plain("\n".join(step_effects(step))))
-
-
 def _conclusion(report: Report, applied: bool, arguments: argparse.Namespace) -> str:
+    if report.review:
+        return conclusion(report.review) + " The patch was applied." * applied
     preferred = next((fix for fix in report.fixes if fix.preferred), None)
     if applied and preferred and report.outcome == "failure":
         return f"Applied: {preferred.candidate.title}. Other failures stand, so run again."

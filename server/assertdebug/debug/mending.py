@@ -14,7 +14,7 @@ from assertdebug.repair.pipeline import Aids, Repairs, repair
 from assertdebug.repair.prospects import Prospects
 from assertdebug.reporting import Reporter
 from assertdebug.run import Run
-from assertdebug.source.targets import find_target
+from assertdebug.source.targets import constants_of, find_target
 from assertdebug.trace.causes import Cause
 from assertdebug.trace.findings import describe_failure
 from assertdebug.trace.rerunning import blocks_of_call
@@ -60,14 +60,19 @@ class Mending:
         repairs, effects = self._repairs, []
         if repairs:
             effects = [self._effect(fix.candidate, "an edit here mends the failure") for fix in repairs.fixes]
+            if repairs.withheld:
+                effects.append(self._effect(repairs.withheld, "an edit here makes the tests pass"))
             if repairs.trade:
                 effects.insert(bool(effects), self._effect(repairs.trade.candidate, repairs.trade.sentence))
         leads = self._cause.leads if self._cause else ()
         return suspects_of(leads, repairs.lines if repairs else (), list(dict.fromkeys(filter(None, effects))))
 
     def _effect(self, candidate: Candidate, reason: str) -> Effect | None:
-        function = self._function_at(candidate)
-        return Effect(candidate.place, function.qualname, reason) if function and candidate.place else None
+        place, function = candidate.place, self._function_at(candidate)
+        if place and not function:
+            constants = constants_of(self._run.workspace.source_of(place.path))
+            function = next((one for one in constants if one.holds(place.path, place.line)), None)
+        return Effect(place, function.qualname, reason) if function and place else None
 
     def _function_at(self, candidate: Candidate) -> Target | None:
         with contextlib.suppress(RunError):
@@ -190,11 +195,9 @@ class Mending:
     def _suspected_function(self) -> Target:
         """That of the first edit with an effect; else the one that the run began with."""
         repairs = self._repairs
-        edits = (
-            [*(fix.candidate for fix in repairs.fixes), *([repairs.trade.candidate] if repairs.trade else [])]
-            if repairs
-            else []
-        )
+        edits = [fix.candidate for fix in repairs.fixes] if repairs else []
+        if repairs:
+            edits += filter(None, [repairs.withheld, repairs.trade and repairs.trade.candidate])
         edited = next(filter(None, map(self._function_at, edits)), None)
         is_the_same = (
             edited is None

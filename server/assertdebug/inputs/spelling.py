@@ -20,6 +20,7 @@ def call_text(target: Target, given: Input) -> str | None:
     if own and ("classmethod" in decorators or target.name == "__init__"):
         arguments[own] = owner
     missing = {parameter.arg for parameter in parameters(function)} - arguments.keys()
+    arguments = {name: text for name, text in arguments.items() if text}
     if outermost(target) != target or own in missing or (missing and given.seed is not None):
         return None
     if decorators & {"setter", "deleter"} or (is_generator(function) and isinstance(function, ast.AsyncFunctionDef)):

@@ -11,9 +11,11 @@ from assertdebug.lsp.iterations import traced_function
 from assertdebug.lsp.lenses import command
 from assertdebug.lsp.publishing import finding_diagnostic
 from assertdebug.lsp.results import Results, View, fix_id
+from assertdebug.lsp.reviews import Reviews
 from assertdebug.present.markdown import one_line
 from assertdebug.source.discovery import may_hold_tests
 from assertdebug.values.report import Fix
+from assertdebug.values.review import Changed
 from assertdebug.values.text import Location
 
 Kind = types.CodeActionKind
@@ -21,9 +23,10 @@ _TITLE_WIDTH = 100
 
 
 def code_actions(
-    results: Results, documents: Documents, place: Location, context: types.CodeActionContext
+    results: Results, reviews: Reviews, documents: Documents, place: Location, context: types.CodeActionContext
 ) -> list[types.CodeAction]:
     actions = [action for view in results.current(place.path) for action in _on_result(view, place)]
+    actions += (action for changed in reviews.in_function_at(place) for action in _on_difference(changed))
     function = function_at(documents.text(place.path), place.line)
     # Unasked, they would put a light bulb on every line of every function.
     is_asked, uri = context.trigger_kind != types.CodeActionTriggerKind.Automatic, documents.uri(place.path)
@@ -62,6 +65,14 @@ def _on_function(function: Function, uri: str) -> Iterator[types.CodeAction]:
         if function.has_added_assertions:
             yield _action("Remove added assertions", Kind.RefactorRewrite, "removeAssertions", **place)
         yield _action("Decompose", Kind.RefactorExtract, "decompose", **place)
+
+
+def _on_difference(changed: Changed) -> Iterator[types.CodeAction]:
+    yield _action("Accept this difference", Kind.QuickFix, "acceptDifference", difference=changed.digest)
+    for keep in ("new", "old"):
+        if code := changed.example(keep == "new"):
+            title = f"Save the {keep} behaviour as a test: {code.removeprefix('import pytest').strip()}"
+            yield _action(title, Kind.QuickFix, "saveDifference", difference=changed.digest, keep=keep)
 
 
 def _is_near(view: View, place: Location) -> bool:

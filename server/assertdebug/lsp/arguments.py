@@ -10,10 +10,10 @@ from typing import Any, TypeVar
 from assertdebug.lsp.cursor import Function, function_at, function_named
 from assertdebug.lsp.documents import Documents, path_of
 from assertdebug.lsp.results import Results, View
-from assertdebug.lsp.starts import AtFunction, AtScript, AtTest, AtTests
+from assertdebug.lsp.starts import AtChanges, AtFunction, AtScript, AtTest, AtTests
 from assertdebug.request import CallChoice
 from assertdebug.source.roots import project_root
-from assertdebug.source.starting_files import file_of_tests
+from assertdebug.source.starting_files import file_of_project, file_of_tests
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import Finding
 
@@ -68,6 +68,13 @@ def tests_of(argument: Argument, documents: Documents) -> AtTest | AtTests:
     workspace = documents.folder(path)
     file = file_of_tests(path, (), workspace) if path.is_dir() else path
     return AtTests(path, file, member, path == project_root(file, workspace))
+
+
+def changes_of(argument: Argument, documents: Documents) -> AtChanges:
+    """It may read every file of the project."""
+    near = path_in(argument, "near") if "near" in argument else documents.first_folder()
+    file = file_of_project(near if near.is_dir() else near.parent, documents.folder(near))
+    return AtChanges(file, optional(argument, "base"))
 
 
 def script_of(argument: Argument, documents: Documents) -> AtScript:

@@ -17,6 +17,7 @@ from assertdebug.lsp.arguments import (
     tests_of,
     view_of,
 )
+from assertdebug.lsp.checking_changes import CheckingChanges
 from assertdebug.lsp.debugging import Debugging, sentence
 from assertdebug.lsp.iterations import pass_name, shown_moments
 from assertdebug.lsp.opening import call_of, recorded
@@ -47,6 +48,7 @@ class Commands:
         self._documents = runs.editor.documents
         self._results = runs.results
         self.debugging = Debugging(runs)
+        self._changes = CheckingChanges(runs, self.debugging)
 
     @property
     def by_name(self) -> dict[str, Callable[[Argument], Awaitable[None]]]:
@@ -54,6 +56,9 @@ class Commands:
             "debug": self.debug,
             "debugTests": self.debug_tests,
             "debugScript": self.debug_script,
+            "checkChanges": self._changes.check,
+            "acceptDifference": self._changes.accept,
+            "saveDifference": self._changes.save,
             "rerun": self.rerun,
             "showSuspect": self.show_suspect,
             "openCall": self.open_call,
@@ -195,6 +200,7 @@ class Commands:
     async def clear(self, _: Argument) -> None:
         self._runs.cancel()
         self._results.clear()
+        self._runs.reviews.clear()
         self._runs.notes.clear()
         self._runs.known_cases.clear()
         self._runs.publish()

@@ -21,6 +21,7 @@ from assertdebug.values.text import FileChange, Location
 
 TASKS: dict[str, Callable[[Request, Listener], Awaitable[Report]]] = {
     "debug": api.debug,
+    "verify": api.verify,
     "addAssertions": api.add_assertions,
     "removeAssertions": api.remove_assertions,
     "decompose": api.decompose,

@@ -4,6 +4,7 @@ from lsprotocol import types
 
 from assertdebug.lsp.iterations import traced_function
 from assertdebug.lsp.results import Results, View
+from assertdebug.lsp.reviews import Reviews
 from assertdebug.present.markdown import ending_markdown, heading_markdown, path_markdown, trace_markdown
 from assertdebug.values.report import Finding
 from assertdebug.values.text import Location
@@ -11,12 +12,13 @@ from assertdebug.values.text import Location
 _MOST_TRACES = 2
 
 
-def hover(results: Results, place: Location) -> types.Hover | None:
+def hover(results: Results, reviews: Reviews, place: Location) -> types.Hover | None:
     views = results.current(place.path)
     found = [(view, finding) for view in views for finding in _findings_at(view, place)]
     traces = [_markdown(view, finding, place) for view, finding in found[:_MOST_TRACES]]
     endings = (view.report.ended_well for view in views if view.covers(place, view.target.path, view.target.line))
     traces += map(ending_markdown, filter(None, endings))
+    traces += filter(None, reviews.hover(place))
     return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, "\n\n---\n\n".join(traces))) if traces else None
 
 

@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from lsprotocol import types
 
 from assertdebug.lsp.editor import NAME, Editor
 from assertdebug.lsp.results import Results, View
+from assertdebug.lsp.reviews import Reviews
 from assertdebug.lsp.run_json import summary_json
 from assertdebug.present.call_trees import callers_of, name_of
 from assertdebug.present.markdown import opinion_text
@@ -19,7 +21,8 @@ _MOST_CALLERS = 6
 
 
 class Publisher:
-    def __init__(self, editor: Editor, results: Results) -> None:
+    def __init__(self, editor: Editor, results: Results, reviews: Reviews) -> None:
+        self._reviews = reviews
         self._editor = editor
         self._results = results
         self._sent: dict[str, list[types.Diagnostic]] = {}
@@ -27,14 +30,13 @@ class Publisher:
 
     def publish(self) -> None:
         every = self._results.every()
-        if not every and self._idle:
+        was_idle, self._idle = self._idle, not every and self._reviews.is_empty
+        if was_idle and self._idle:
             return
-        self._idle = not every
         views = [view for view in every if view.current]
         by_uri = defaultdict(list)
-        for view in views:
-            for path, diagnostic in _diagnostics(view):
-                by_uri[self._editor.documents.uri(path)].append(diagnostic)
+        for path, diagnostic in chain(*map(_diagnostics, views), self._reviews.diagnostics()):
+            by_uri[self._editor.documents.uri(path)].append(diagnostic)
         # Emptied ones go first: the same file may have been sent under another spelling.
         for uri in [*(uri for uri in self._sent if uri not in by_uri), *by_uri]:
             if by_uri.get(uri) != self._sent.get(uri):

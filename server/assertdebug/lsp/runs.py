@@ -17,6 +17,7 @@ from assertdebug.lsp.memory import Dismissals, KnownCases, Notes, default_storag
 from assertdebug.lsp.models import ModelChoice
 from assertdebug.lsp.publishing import Publisher
 from assertdebug.lsp.results import Results
+from assertdebug.lsp.reviews import Reviews
 from assertdebug.lsp.starts import AtFunction, AtTests, EditorStart, Key
 from assertdebug.request import Request
 from assertdebug.source.config import load_settings
@@ -31,7 +32,8 @@ class Runs:
     def __init__(self, editor: Editor, engines: Engines) -> None:
         self.editor = editor
         self.results = Results(editor.documents)
-        self._publisher = Publisher(editor, self.results)
+        self.reviews = Reviews(editor.documents)
+        self._publisher = Publisher(editor, self.results, self.reviews)
         self.engines = engines
         self.notes: defaultdict[Key, Notes] = defaultdict(Notes)
         self.known_cases = KnownCases()

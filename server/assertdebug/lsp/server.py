@@ -148,12 +148,14 @@ def _show_results(server: LanguageServer, runs: Runs) -> None:
     @server.feature(types.TEXT_DOCUMENT_HOVER)
     def on_hover(params: types.HoverParams) -> types.Hover | None:
         path = path_of(params.text_document.uri)
-        return hover(results, Location(path, params.position.line + 1)) if path else None
+        return hover(results, runs.reviews, Location(path, params.position.line + 1)) if path else None
 
     @server.feature(types.TEXT_DOCUMENT_CODE_ACTION)
     def on_code_action(params: types.CodeActionParams) -> list[types.CodeAction]:
         path, line = path_of(params.text_document.uri), params.range.start.line + 1
-        return code_actions(results, editor.documents, Location(path, line), params.context) if path else []
+        return (
+            code_actions(results, runs.reviews, editor.documents, Location(path, line), params.context) if path else []
+        )
 
     @server.feature(types.TEXT_DOCUMENT_CODE_LENS)
     def on_code_lens(params: types.CodeLensParams) -> list[types.CodeLens]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from assertdebug.lsp.cursor import Function, function_named
 from assertdebug.lsp.documents import Documents
-from assertdebug.request import CallChoice, StartAtCommand, StartAtFunction, StartAtTest, StartAtTests
+from assertdebug.request import CallChoice, StartAtChanges, StartAtCommand, StartAtFunction, StartAtTest, StartAtTests
 from assertdebug.source.files import read_source
 from assertdebug.source.project import locate_project
 from assertdebug.values.cases import Case, Command
@@ -128,7 +128,23 @@ class AtScript:
             raise RunError(f"Cannot read {self.stdin}: {error.strerror}.", "Name another file after `<`.") from None
 
 
-EditorStart = AtFunction | AtTest | AtTests | AtScript
+@dataclass(frozen=True)
+class AtChanges:
+    """Those of the project that `file` is in."""
+
+    file: Path
+    base: str = ""
+    name = "your changes"
+
+    @property
+    def key(self) -> Key:
+        return Path(), "<changes>"
+
+    def now(self, documents: Documents) -> StartAtChanges:
+        return StartAtChanges(documents.text(self.file), self.base)
+
+
+EditorStart = AtFunction | AtTest | AtTests | AtScript | AtChanges
 
 
 def start_in(function: Function) -> AtFunction | AtTest:

@@ -5,9 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from assertdebug.present.call_trees import label_of, nearest
+from assertdebug.present.reviews import review_json
 from assertdebug.present.wording import callee_text, relative_name
 from assertdebug.values.calls import CallTree
 from assertdebug.values.report import Finding, Fix, Report, TreeNode
+from assertdebug.values.review import Review
 from assertdebug.values.trace import Call, Step
 
 VERSION = 1
@@ -45,6 +47,7 @@ def report_json(report: Report, applied: bool = False) -> Json:
         "usage": asdict(report.usage),
         "screened": report.screened,
         "screening_seconds": round(report.screening_seconds, 3),
+        **review_json(report.review or Review(""), root),
     }
 
 

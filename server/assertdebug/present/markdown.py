@@ -1,13 +1,14 @@
 """A finding as Markdown, for hovers. Users' text goes only into code spans and fenced blocks, where it stays text."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
 
 from assertdebug.present.call_trees import callers_of, line_of, outlined, path_text, unfolded
 from assertdebug.present.wording import call_text, counted, ends_of, shortened, step_effects
 from assertdebug.values.report import EndedWell, Finding, Opinion
+from assertdebug.values.review import Changed
 from assertdebug.values.text import SourceText
 from assertdebug.values.trace import Step, Trace
 
@@ -54,12 +55,25 @@ def trace_markdown(finding: Finding, texts: Mapping[Path, SourceText], line_now:
     if finding.assertion:
         parts.append(f"Broken {finding.assertion.kind} assertion: {code_span(finding.assertion.expression)}")
     if trace and trace.steps:
-        parts.append(fenced("\n".join(_trace_lines(finding, trace, texts, line_now)), "python"))
+        parts.append(fenced("\n".join(_trace_lines(finding.opinions, trace, texts, line_now)), "python"))
     parts += (code_span(opinion_text(opinion)) for opinion in finding.opinions if opinion.simulated)
     if finding.stack:
         frames = (f"{frame.function} ({frame.path.name}:{line_now(frame.path, frame.line)})" for frame in finding.stack)
         parts.append("Stack, from debugpy: " + " → ".join([code_span(frame) for frame in frames][-_MOST_FRAMES:]))
     return "\n\n".join([*parts, *trace_remarks(finding)])
+
+
+def both_traces_markdown(changed: Changed) -> str:
+    """Of the call that differs. The old one has the numbers of the old text's lines."""
+    difference, parts = changed.compared.difference, []
+    versions = changed.compared.function, changed.function
+    for title, version, trace in zip(
+        ("Before", "Now"), versions, (difference and difference.traces) or (), strict=False
+    ):
+        if trace.steps:
+            lines = _trace_lines((), trace, {version.path: version.source}, lambda _, line: line)
+            parts += [f"**{title}:**", fenced("\n".join(lines), "python")]
+    return "\n\n".join(parts)
 
 
 def code_span(text: str) -> str:
@@ -101,12 +115,14 @@ def _longer_ticks(text: str, least: int) -> str:
     return "`" * max(least, 1 + max(map(len, _BACKTICKS.findall(text)), default=0))
 
 
-def _trace_lines(finding: Finding, trace: Trace, texts: Mapping[Path, SourceText], line_now: LineMap) -> Iterator[str]:
+def _trace_lines(
+    views: Sequence[Opinion], trace: Trace, texts: Mapping[Path, SourceText], line_now: LineMap
+) -> Iterator[str]:
     first, left_out, last = ends_of(trace)
     steps = [*first, *last]
     labels = [_label(step, texts[trace.calls[step.call].path], line_now) for step in steps]
     number_width, code_width = (max(len(label[part]) for label in labels) for part in (0, 1))
-    opinions = {opinion.step: opinion for opinion in finding.opinions if not opinion.simulated}
+    opinions = {opinion.step: opinion for opinion in views if not opinion.simulated}
     for position, (step, (number, code)) in enumerate(zip(steps, labels, strict=True)):
         if position and step.call != steps[position - 1].call:
             yield one_line(f"# in {call_text(trace.calls[step.call])}", _LINE_WIDTH)

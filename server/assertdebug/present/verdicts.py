@@ -5,7 +5,7 @@ from assertdebug.values.cases import Outcome
 from assertdebug.values.report import Tested
 from assertdebug.values.verdict import CaseVerdict, Difference, Gap, Verdict
 
-_GAPS: dict[Gap, str] = {
+GAPS: dict[Gap, str] = {
     "time": "no time was left",
     "guard": "not repeatable under the guard",
     "child process": "a child process may not see the edit",
@@ -23,7 +23,7 @@ def tested(verdict: Verdict, brief: str, more: str = "") -> Tested:
     gaps = [gap for gap in dict.fromkeys([*(one.gap for one in left), verdict.unlisted]) if gap]
     amount = f"{'at least ' * bool(verdict.unlisted)}{counted(len(left), 'test')}" if left else "further tests"
     names = f": {listed([one.case.id for one in left], 2)}" * bool(left)
-    why = "; ".join(_GAPS[gap] for gap in gaps if gap != "time")
+    why = "; ".join(GAPS[gap] for gap in gaps if gap != "time")
     why_left = f"{amount} left to run on it{names}{f' ({why})' * bool(why)}" if gaps else ""
     mended = frozenset(one.case for one in verdict.those("mended"))
     return Tested(brief + more, brief, None if verdict.unlisted else len(left), why_left, "time" in gaps, mended)
@@ -50,16 +50,21 @@ def why_not(one: CaseVerdict) -> str:
         return f"Guarded, {name} passes without the edit too, so it proves nothing."
     if result and result.status == "skipped":
         return f"{name} does not pass: it was skipped"
-    return f"{name} did not run: {_GAPS[one.gap or 'time']}"
+    return f"{name} did not run: {GAPS[one.gap or 'time']}"
 
 
-def difference_text(difference: Difference) -> str:
-    call, before, after = shortened(difference.call, 300), _told(difference.before), _told(difference.after)
-    if before == after:
-        return f"`{call}` prints something else, or leaves its arguments in another state, or its module"
-    return f"`{call}` {before} before, and now {after}"
+def difference_text(difference: Difference, room: int = 300) -> str:
+    call, before, after = shortened(difference.call, room), told(difference.before), told(difference.after)
+    if before != after:
+        return f"`{call}` {before} before, and now {after}"
+    if difference.effect:
+        name, old, new = (shortened(text, 200) for text in difference.effect)
+        return f"`{call}` left {name} as {old} before, and now as {new}"
+    if difference.before.result_digest != difference.after.result_digest:
+        return f"`{call}` gives a result that differs deep inside"
+    return f"`{call}` prints something else, or leaves its arguments in another state, or its module"
 
 
-def _told(outcome: Outcome) -> str:
+def told(outcome: Outcome) -> str:
     has_ended = outcome.kind in ("returned", "raised")
     return f"{outcome.kind} {shortened(outcome.shown, 200)}" if has_ended else "does not finish"

@@ -23,6 +23,7 @@ from assertdebug.values.trace import Trace
 from assertdebug.verify.gate import Gate
 from assertdebug.verify.ranking import Ranked, Ranking
 from assertdebug.verify.rivals import Rival
+from assertdebug.verify.weights import SHOWN_AT_ONCE
 from assertdebug.workspace.pool import Pool
 
 _SEARCH_SECONDS_FOR_ANY_FIX = 15.0
@@ -39,18 +40,21 @@ class Methods:
     search: Searcher | None = search
     model: ModelMethod | None = ModelMethod()  # noqa: RUF009 - it is frozen
     bottom_up: type[Climb] | None = Climb
+    ranking: type[Ranking] = Ranking
 
 
 @dataclass(frozen=True)
 class Repairs:
     """`opinions` are a model's verdicts on the steps of the trace `judged`.
 
-    `lines` are the most suspicious of the function that the repair began with.
+    `lines` are the most suspicious of the function that the repair began with. `withheld` is the best edit that passes,
+    where none is worth offering.
     """
 
     baseline: Baseline
     fixes: tuple[Fix, ...] = ()
     question: Question | None = None
+    withheld: Candidate | None = None
     lines: tuple[Suspect, ...] = ()
     trade: Trade | None = None
     tree: TreeNode | None = None
@@ -109,6 +113,7 @@ class _Pipeline:
     ) -> None:
         self._run, self._function, self._methods, self._aids, self._is_choosy = run, function, methods, aids, is_choosy
         self._repairs = Repairs(baseline)
+        self._unlike = 0
         self._assertions: list[Assertion] = []
         self._pools = contextlib.AsyncExitStack()
         self._begin(pool)
@@ -119,7 +124,12 @@ class _Pipeline:
         self._studied: Studied | None = None
         self._is_ranking = self._has_moved = False
         self._gate = Gate(run, function, baseline, self._judged)
-        self._ranking = Ranking(run, function, baseline, pool, self._gate, self._ranked)
+        self._ranking = self._new_ranking(function, baseline)
+
+    def _new_ranking(self, function: Target, baseline: Baseline) -> Ranking:
+        return self._methods.ranking(
+            self._run, function, baseline, self._pool, self._gate, self._ranked, self._is_choosy
+        )
 
     def _update(self, **fields: Any) -> None:
         self._repairs = replace(self._repairs, **fields)
@@ -127,10 +137,12 @@ class _Pipeline:
 
     def _judged(self, candidate: Candidate, tested: Tested | None) -> None:
         others = tuple(fix for fix in self._repairs.fixes if fix.candidate.changes != candidate.changes)
-        self._update(fixes=(*others, Fix(candidate, tested)) if tested else others)
+        is_shown = candidate.origin != "search" or candidate.cost <= SHOWN_AT_ONCE or not self._is_choosy
+        self._update(fixes=(*others, Fix(candidate, tested)) if tested and is_shown else others)
 
     def _ranked(self, ranked: Ranked) -> None:
-        self._update(fixes=ranked.fixes, question=ranked.question)
+        self._unlike = ranked.unlike
+        self._update(fixes=ranked.fixes, question=ranked.question, withheld=ranked.withheld)
 
     async def run(self) -> Repairs:
         """Search goes first: it is instant, free and private."""
@@ -141,11 +153,13 @@ class _Pipeline:
         async with self._pools:
             first_share = share / 2 if can_narrow else share
             await side_by_side(self._search(first_share), self._check(self._aids.assertions, 0.3))
-            if can_narrow and not self._repairs.fixes:
+            if can_narrow and not self._gate.verified:
                 self._narrow(others)
                 self._begin(await self._new_pool(self._function, self._repairs.baseline))
                 await self._search(share)
             await self._settle(model)
+        if self._repairs.withheld:
+            self._run.remarks.warn(_too_weak(self._unlike))
         return self._repairs
 
     async def _new_pool(self, function: Target, baseline: Baseline) -> Pool:
@@ -208,7 +222,7 @@ class _Pipeline:
             baseline = baseline.without(idle).including(prospect.passing)
             function = prospect.function if self._has_moved else self._function
             self._pool = await self._new_pool(function, baseline)
-            self._ranking = Ranking(self._run, function, baseline, self._pool, self._gate, self._ranked)
+            self._ranking = self._new_ranking(function, baseline)
 
     async def _check(self, find: AssertionFinder, share: float) -> None:
         self._assertions += await find(self._run.share(share))
@@ -252,6 +266,12 @@ class _Pipeline:
             mend = partial(mend_node, self._methods)
             rivals = await climb(run, baseline, root, self._gate, mend, lambda tree: self._update(tree=tree)).rivals()
             await self._rank(rivals, is_last=True)
+
+
+def _too_weak(unlike: int) -> str:
+    if unlike == 1:
+        return "An edit passes the tests, but is more likely a way round them than a repair, so it is not offered."
+    return f"The tests are too weak to choose a fix: {unlike} unlike edits pass them, and none is likely to be right."
 
 
 async def mend_node(methods: Methods, run: Run, function: Target, baseline: Baseline, may_ask: bool) -> Sequence[Fix]:

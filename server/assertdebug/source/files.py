@@ -30,6 +30,10 @@ def read_source(path: Path) -> SourceText:
         data = path.read_bytes()
     except OSError as error:
         raise RunError(f"Cannot read {path}: {error.strerror}.", "Check the path.") from None
+    return decoded_source(path, data)
+
+
+def decoded_source(path: Path, data: bytes) -> SourceText:
     try:
         encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
         return SourceText(path, data.decode(encoding), encoding)

@@ -1,11 +1,14 @@
 """The file from which a run with no function finds its project."""
 
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 
 from assertdebug.source.discovery import python_files, suite_files_of
 from assertdebug.source.roots import project_root
 from assertdebug.values.errors import RunError
+
+_FILES_TO_TRY = 200
 
 
 def file_of_tests(folder: Path, pytest_arguments: Sequence[str], workspace: Path | None = None) -> Path:
@@ -22,13 +25,22 @@ def file_of_tests(folder: Path, pytest_arguments: Sequence[str], workspace: Path
     files = suite_files_of(root, ())
     found = [*(path for path in files.every if path.is_relative_to(start)), *files.every]
     if files.configured:  # It may collect files of other names.
-        found += [path for path, _ in zip(python_files(root), range(1), strict=False)]
+        found += islice(python_files(root), 1)
     if not found:
         raise RunError(
             f"Found no tests in {root}.",
             "Name a function (FILE::QUALNAME), or start from a script with `assertdebug run`.",
         )
     return found[0]
+
+
+def file_of_project(folder: Path, workspace: Path | None = None) -> Path:
+    """Any of the project that the folder is in, which need have no tests."""
+    root = project_root(folder / "any.py", workspace)
+    files = [*suite_files_of(root, ()).every[:1], *islice(python_files(root), _FILES_TO_TRY)]
+    if not files:
+        raise RunError(f"Found no Python file in {root}.", "Run it from the project's folder.")
+    return next((path for path in files if project_root(path, workspace) == root), files[0])
 
 
 def file_of_command(arguments: Sequence[str], folder: Path) -> Path:

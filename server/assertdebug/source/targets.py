@@ -33,18 +33,49 @@ def find_target(source: SourceText, where: str | int) -> Target:
 
 def relocate(target: Target, source: SourceText) -> Target:
     """The same function in an edited text."""
-    before = [other for other in all_targets(target.source) if other.qualname == target.qualname]
-    after = [other for other in all_targets(source) if other.qualname == target.qualname]
+    every = constants_of if is_constant(target) else all_targets
+    before = [other for other in every(target.source) if other.qualname == target.qualname]
+    after = [other for other in every(source) if other.qualname == target.qualname]
     return after[before.index(target)] if len(before) == len(after) else find_target(source, target.qualname)
 
 
 def outermost(target: Target) -> Target:
     """The module-level function or method that `target` is, or is nested in."""
-    return next(other for other in all_targets(target.source) if other.holds(target.path, target.line))
+    return next((other for other in all_targets(target.source) if other.holds(target.path, target.line)), target)
 
 
 def function_node(target: Target) -> FunctionNode:
-    return _functions(target.source)[target.line][1]
+    """A constant's is made up: it has no parameters, and the assignment for a body."""
+    return (_functions(target.source).get(target.line) or _constants(target.source)[target.line])[1]
+
+
+def constants_of(source: SourceText) -> list[Target]:
+    """The assignments to one name in the module and its classes. The search edits them as it does functions."""
+    return [target for target, _ in _constants(source).values()]
+
+
+def is_constant(target: Target) -> bool:
+    return target.line not in _functions(target.source)
+
+
+@lru_cache(maxsize=8)
+def _constants(source: SourceText) -> dict[int, tuple[Target, FunctionNode]]:
+    module, found = parse(source), dict[int, tuple[Target, FunctionNode]]()
+    classes = [(f"{node.name}.", node.body) for node in module.body if isinstance(node, ast.ClassDef)]
+    for prefix, body in [("", module.body), *classes]:
+        for node in body:
+            match node:
+                case (
+                    ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name), value=ast.expr())
+                ):
+                    first, last = node.lineno, node.end_lineno or node.lineno
+                    holder = ast.parse("def holder(): pass").body[0]
+                    assert isinstance(holder, ast.FunctionDef)
+                    holder.body = [node]
+                    target = Target(source, prefix + name, first, first, last, source.line_span(first))
+                    if node.col_offset == len(source.indent(first)):
+                        found[first] = target, ast.copy_location(holder, node)
+    return found
 
 
 @lru_cache(maxsize=8)

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from assertdebug.source.syntax import parse
-from assertdebug.source.targets import outermost, relocate
+from assertdebug.source.targets import is_constant, outermost, relocate
 from assertdebug.values.code import Target
 from assertdebug.values.text import SourceText
 from assertdebug_probe.protocol.direct_operations import Variant
@@ -21,7 +21,7 @@ def describe_outer(target: Target) -> OuterFunction:
     outer = outermost(target)
     return {
         "path": str(outer.path),
-        "name": outer.name,
+        "name": "" if is_constant(outer) else outer.name,
         "class_name": outer.qualname.rpartition(".")[0].rpartition(".")[2],
         "first_line": outer.first_line,
         "line": outer.line,

@@ -3,7 +3,7 @@
 import ast
 import contextlib
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -192,19 +192,23 @@ class Atlas:
 
     def _add_constants(self, visits: dict[Place, Visit]) -> None:
         ran_in = [outline for path in {place.path for place in visits} if (outline := self.outline(path))]
-        of_classes: dict[str, list[Place]] = {}
-        for name, place in (item for outline in ran_in for item in outline.constants.items()):
-            if "." in place.name:
-                of_classes.setdefault(f".{name}", []).append(place)
+        of_classes = _constants_of_classes(ran_in)
         for reader in list(visits.values()):
             outline = self.outline(reader.place.path)
             assert outline
             for line in sorted(reader.lines):
-                names = outline.names_read.get(line, set())
-                for name in sorted(names):
-                    for place in [*self._constants_named(outline, name, names), *of_classes.get(name, [])[:3]]:
-                        if place != reader.place:
-                            visits.setdefault(place, Visit(place)).readers.append((reader.place, line))
+                for place in self.constants_at(outline, line, of_classes):
+                    if place != reader.place:
+                        visits.setdefault(place, Visit(place)).readers.append((reader.place, line))
+
+    def constants_at(
+        self, outline: Outline, line: int, of_classes: Mapping[str, list[Place]] | None = None
+    ) -> Iterator[Place]:
+        """Those that the line may read. By default, only the classes of its own file count."""
+        names = outline.names_read.get(line, set())
+        of_classes = _constants_of_classes([outline]) if of_classes is None else of_classes
+        for name in sorted(names):
+            yield from (*self._constants_named(outline, name, names), *of_classes.get(name, [])[:3])
 
     def _constants_named(self, outline: Outline, name: str, beside: set[str]) -> list[Place]:
         """At the top level of this file, or of one that it imports the name or a module from."""
@@ -223,3 +227,11 @@ class Atlas:
     def _defining(self, path: Path, name: str) -> Outline | None:
         """Only a name in capitals is worth reading another file for."""
         return self.outline(path) if path in self._outlines or name.isupper() else None
+
+
+def _constants_of_classes(outlines: Sequence[Outline]) -> dict[str, list[Place]]:
+    found: dict[str, list[Place]] = {}
+    for name, place in (item for outline in outlines for item in outline.constants.items()):
+        if "." in place.name:
+            found.setdefault(f".{name}", []).append(place)
+    return found

@@ -151,7 +151,7 @@ class Input:
     """Arguments for one call, as Python expressions by parameter name.
 
     `seed` names a call that the cases made. Parameters missing from `arguments` take a copy of that call's
-    objects (`self`, fixtures), which no expression could spell.
+    objects (`self`, fixtures), which no expression could spell. An empty expression leaves an argument out.
     """
 
     arguments: Mapping[str, str]
@@ -162,7 +162,7 @@ class Input:
 class Seed:
     """A call that the cases made. `input` has its literal arguments; `shown` has all of them, as text.
 
-    Equal arguments have the same `digest` in any process.
+    Equal arguments have the same `digest` in any process. `objects` is that of those with no literal.
     """
 
     input: Input
@@ -170,6 +170,7 @@ class Seed:
     case: Case
     passed: bool
     digest: str = ""
+    objects: str = ""
 
 
 @dataclass(frozen=True)
@@ -179,7 +180,8 @@ class Outcome:
     `shown` is the result or the exception as bounded text, and `literal` the result as an expression where it has one.
     Equal `result_digest`s mean equal results or exception types; `effect_digest` covers the arguments afterwards,
     what was printed, what changed in the modules, and `refusals`. The kind is "blocked" only where a refusal ended
-    the call. `raised_at` counts lines from the function's first.
+    the call. `raised_at` counts lines from the function's first. `lines` are those that it ran, counted from the
+    outermost `def`, of the function that was swapped in if one was.
     """
 
     kind: Literal["returned", "raised", "timeout", "blocked", "invalid"]
@@ -191,3 +193,5 @@ class Outcome:
     deliberate: bool = False
     raised_at: int | None = None
     refusals: tuple[Refusal, ...] = ()
+    lines: frozenset[int] = field(default=frozenset(), compare=False)
+    has_all_lines: bool = field(default=False, compare=False)

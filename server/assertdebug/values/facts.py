@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from assertdebug.values.text import SourceText
+
 Place = tuple[int, int, int, int]
 """A node's line, column, end line and end column, as `ast` counts them."""
 
@@ -37,6 +39,14 @@ class Shape:
 
 
 @dataclass(frozen=True)
+class Oddities:
+    """What only the failing checks brought to an expression: short `values`, and `marks` of punctuation in texts."""
+
+    values: tuple[str | int, ...] = ()
+    marks: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Facts:
     """`members` gives each class's attributes, and `parameters` those of the function that is called at a place.
 
@@ -48,18 +58,27 @@ class Facts:
     members: Mapping[str, Mapping[str, Shape]] = field(default_factory=dict)
     parameters: Mapping[Place, tuple[str, ...]] = field(default_factory=dict)
     reached: frozenset[Place] | None = None
+    oddities: Mapping[Place, Oddities] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Hints:
     """From the failures: exceptions `raised`, exceptions `wanted` (each with its message, if the test gives one),
     `expected` values as expressions, and `rewordings`: pieces of the actual text with what was expected instead.
+
+    From the project: the function's `earlier` texts, its file as it is loaded (`home`), and `siblings` of that file.
     """
 
     raised: tuple[str, ...] = ()
     wanted: tuple[tuple[str, str], ...] = ()
     expected: tuple[str, ...] = ()
     rewordings: tuple[tuple[str, str], ...] = ()
+    raised_at: frozenset[int] = frozenset()
+    marks: tuple[str, ...] = ()
+    """Punctuation that only the failing checks' texts have."""
+    earlier: tuple[str, ...] = ()
+    home: SourceText | None = None
+    siblings: tuple[SourceText, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from assertdebug.values.baseline import Baseline
 from assertdebug.values.calls import CallTree
 from assertdebug.values.cases import Case, FailureKind
 from assertdebug.values.code import Assertion, Target
+from assertdebug.values.review import Review
 from assertdebug.values.text import Location, Span
 from assertdebug.values.trace import Frame, Trace
 from assertdebug.values.verdict import Patch
@@ -218,3 +219,4 @@ class Report:
     failing: tuple[Case, ...] = ()
     """Of such a start: all that failed."""
     ended_well: EndedWell | None = None
+    review: Review | None = None

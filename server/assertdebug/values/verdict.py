@@ -6,7 +6,8 @@ from typing import Literal
 
 from assertdebug.values.cases import Case, CaseResult, Outcome
 from assertdebug.values.code import Target
-from assertdebug.values.text import FileChange
+from assertdebug.values.text import FileChange, Location
+from assertdebug.values.trace import Trace
 
 Patch = tuple[FileChange, ...]
 
@@ -27,14 +28,22 @@ class CaseVerdict:
 
 @dataclass(frozen=True)
 class Difference:
+    """`effect` names what the call leaves in another state, with its value before and after.
+
+    `traces` are the call's in the old text and in the new. `is_an_expression` says that `call` can be run as it stands.
+    """
+
     call: str
     before: Outcome
     after: Outcome
+    effect: tuple[str, str, str] | None = None
+    traces: tuple[Trace, Trace] | None = None
+    is_an_expression: bool = False
 
 
 @dataclass(frozen=True)
 class Compared:
-    """How many calls of a function ran in both versions, and how many of them returned; or why there were none."""
+    """How many calls reached the change and ended, and how many of them returned; or why there were none."""
 
     function: Target
     calls: int = 0
@@ -43,6 +52,8 @@ class Compared:
     why_none: str = ""
     is_lost: bool = False
     """Whether calls that the old code survived were left unfinished by the new."""
+    lines: frozenset[int] = frozenset()
+    """Those of the new text that the calls ran."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +67,8 @@ class Verdict:
     unloaded: tuple[Path, ...] = ()
     """Changed files, other than those of tests, that no run imported."""
     compared: tuple[Compared, ...] = ()
+    covered: frozenset[Location] = frozenset()
+    """Of the lines that were asked about, those that a case ran."""
 
     def those(self, *states: State) -> list[CaseVerdict]:
         return [one for one in self.cases if one.state in states]

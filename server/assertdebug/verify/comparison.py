@@ -1,13 +1,13 @@
-"""Old against new: runs the same calls on two versions of the code."""
+"""A sample of calls of one function, which can be repeated on another version of the code."""
 
 import ast
-import contextlib
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import cycle, islice
 
-from assertdebug.inputs import Domain, call_text, input_size
+from assertdebug.inputs import Domain, call_text, input_size, neighbours
 from assertdebug.source.targets import function_node, outermost
-from assertdebug.values.baseline import Baseline
 from assertdebug.values.cases import Case, Input, Outcome, Seed
 from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError
@@ -19,32 +19,53 @@ from assertdebug.workspace.direct_calls import Swap
 from assertdebug.workspace.worker import Worker, WorkerLost
 from assertdebug.workspace.workspace import Workspace
 
+SECONDS_A_CALL_THAT_ENDED = 2.0
 _VARIATIONS = 40
-_CASES_FOR_SEEDS = 40
-_INPUTS_OF_EACH_SORT = 150
-_SECONDS_A_CALL = 0.05
-_SECONDS_A_CALL_THAT_ENDED = 2.0
+_MOST_REAL = 60
+_MOST_CONSTANTS = 16
 _CALLS_AT_ONCE = 50
+
+
+@dataclass(frozen=True)
+class Calls:
+    """Those that a worker keeps: the `real` ones of its cases, and `varied` copies of them."""
+
+    cases: tuple[Case, ...] = ()
+    skipped: tuple[Case, ...] = ()
+    real: tuple[Seed, ...] = ()
+    varied: tuple[Seed, ...] = ()
+    origins: tuple[Seed, ...] = ()
+    mentioned: tuple[Target, ...] = ()
+
+    @cached_property
+    def _by_number(self) -> dict[int | None, Seed]:
+        return {seed.input.seed: seed for seed in (*self.real, *self.varied)}
+
+    def seed_of(self, given: Input) -> Seed | None:
+        return self._by_number.get(given.seed)
 
 
 @dataclass(frozen=True)
 class Sample:
     """Calls of `function`, and what they do on the unchanged code. Those whose behaviour varies are left out.
 
-    The first `usual` inputs are like those of the cases, which make `real_calls` different calls.
+    The first `usual` inputs are like those of the cases.
     """
 
     function: Target
-    cases: tuple[Case, ...] = ()
-    skipped: tuple[Case, ...] = ()
-    seeds: Mapping[int, Seed] = field(default_factory=dict)
+    calls: Calls = Calls()
     inputs: tuple[Input, ...] = ()
     original: tuple[Outcome, ...] = ()
     usual: int = 0
-    real_calls: int = 0
+
+    @cached_property
+    def real(self) -> dict[int, Seed]:
+        """The calls that the cases made themselves, by their place among the inputs."""
+        seeds = {repr(seed.input): seed for seed in self.calls.real}
+        return {at: seed for at, given in enumerate(self.inputs) if (seed := seeds.get(repr(given)))}
 
     def spelled(self, given: Input) -> str:
-        return spelled(self.function, given, self.seeds[given.seed] if given.seed is not None else None)
+        return spelled(self.function, given, self.calls.seed_of(given))
 
     def compared(self, outcomes: Sequence[Outcome]) -> Compared:
         """Only calls that ended on the unchanged code count."""
@@ -75,40 +96,59 @@ class Sample:
 def spelled(function: Target, given: Input, seed: Seed | None) -> str:
     """The call as a user would read it, even where no expression can make its arguments."""
     shown = {**(seed.shown if seed else {}), **given.arguments}
-    arguments = ", ".join(f"{name}={text}" for name, text in shown.items())
+    arguments = ", ".join(f"{name}={text}" for name, text in shown.items() if text)
     return call_text(function, given) or f"{function.qualname}({arguments})"
 
 
 class Caller:
     """A worker that has kept the calls of its cases. Every method raises WorkerLost."""
 
-    def __init__(self, worker: Worker, skipped: Sequence[Case], seeds: Sequence[Seed], varied: Sequence[Seed]) -> None:
-        self.worker, self.seeds = worker, seeds
-        self._skipped, self._varied = tuple(skipped), varied
+    def __init__(self, worker: Worker, calls: Calls) -> None:
+        self.worker, self.calls, self.seeds = worker, calls, calls.real
+        kept = (*calls.real, *calls.varied)
+        self._twins = {seed.objects: seed for seed in reversed(kept)} | {seed.digest: seed for seed in kept}
 
     @staticmethod
     async def of(worker: Worker, skipped: Sequence[Case] = ()) -> "Caller":
         seeds = await direct_calls.seeds(worker, skipped)
-        return Caller(worker, skipped, seeds, ())
+        return Caller(worker, Calls(tuple(worker.cases), tuple(skipped), tuple(seeds)))
 
-    async def varied(self, function: Target) -> "Caller":
-        """With copies of the seeds whose objects are changed, towards the numbers that `function` mentions."""
-        constants = (node.value for node in ast.walk(function_node(function)) if isinstance(node, ast.Constant))
-        numbers = [value for value in constants if isinstance(value, int | float) and not isinstance(value, bool)]
-        varied = await direct_calls.vary(self.worker, self.seeds, list(dict.fromkeys(numbers))[:8], _VARIATIONS)
-        return Caller(self.worker, self._skipped, self.seeds, varied)
+    async def varied(self, *versions: Target, count: int = _VARIATIONS) -> "Caller":
+        """With copies of the seeds whose objects are changed, towards what the versions of the function mention."""
+        usable = [seed for seed in self.seeds if len(seed.input.arguments) < len(seed.shown)]
+        origins = tuple(islice(cycle(usable[:: 1 + len(usable) // count]), count))
+        return await self.varied_like(Calls(origins=origins, mentioned=versions))
+
+    async def varied_like(self, other: Calls) -> "Caller":
+        if not other.origins:
+            return self
+        nodes = [node for version in other.mentioned for node in ast.walk(function_node(version))]
+        values = dict.fromkeys(node.value for node in nodes if isinstance(node, ast.Constant))
+        numbers = [one for one in values if isinstance(one, int | float) and not isinstance(one, bool)]
+        words = [one for one in values if isinstance(one, str) and len(one) < 20]
+        varied = await direct_calls.vary(
+            self.worker,
+            [self._twins.get(origin.digest) for origin in other.origins],
+            [*numbers[:_MOST_CONSTANTS], *words[:_MOST_CONSTANTS]],
+            sorted({node.attr for node in nodes if isinstance(node, ast.Attribute)} | set(words)),
+        )
+        calls = replace(self.calls, varied=tuple(varied), origins=other.origins, mentioned=other.mentioned)
+        return Caller(self.worker, calls)
 
     async def generated_sample(self, usual_count: int, edge_count: int, seconds: float, budget: Budget) -> Sample:
-        """Inputs like the real calls; then those at the edges of the types, the real calls, and their variations."""
-        domain = Domain(self.worker.target, self.seeds)
+        """Inputs like the real calls; then the real calls, their variations, and those at the edges of the types."""
+        function, seeds = self.worker.target, self.seeds
+        domain = Domain(function, seeds)
         usual = domain.generate(usual_count)
-        real = [seed.input for seed in (*self.seeds, *self._varied)]
-        others = {
-            repr(given): given for given in (*real, *sorted(domain.generate(edge_count, wide=True), key=input_size))
-        }
-        for given in usual:
-            others.pop(repr(given), None)
-        return await self.sample([*usual, *others.values()], seconds, budget, len(usual))
+        failed, passed = ([seed for seed in seeds if seed.passed == wanted] for wanted in (False, True))
+        real = [*failed[:_MOST_REAL], *passed[:: 1 + len(passed) // _MOST_REAL]]
+        others = [
+            *(seed.input for seed in (*real, *self.calls.varied)),
+            *neighbours([function], [*failed[:3], *passed], edge_count if seeds else 0),
+            *sorted(domain.generate(edge_count, wide=True), key=input_size),
+        ]
+        inputs = {repr(given): given for given in (*usual, *others)}
+        return await self.sample(list(inputs.values()), seconds, budget, len(usual))
 
     async def sample(self, inputs: Sequence[Input], seconds: float, budget: Budget, usual: int = 0) -> Sample:
         first = await self._call(inputs, seconds, budget.share(0.5))
@@ -116,32 +156,33 @@ class Caller:
         steady = [at for at, again in enumerate(second) if behaviour_of(first[at]) == behaviour_of(again)]
         return Sample(
             self.worker.target,
-            tuple(self.worker.cases),
-            self._skipped,
-            {seed.input.seed: seed for seed in (*self.seeds, *self._varied) if seed.input.seed is not None},
+            self.calls,
             tuple(inputs[at] for at in steady),
             tuple(first[at] for at in steady),
             sum(at < usual for at in steady),
-            len(self.seeds),
         )
 
-    async def outcomes(self, sample: Sample, seconds: float, budget: Budget, swap: Swap | None = None) -> list[Outcome]:
-        """One for each input of a sample, which may come from another worker. Fewer if the time runs out."""
-        numbers = {seed.digest: seed.input.seed for seed in (*self.seeds, *self._varied)}
-
-        def own(given: Input) -> Input | None:
-            seed = sample.seeds[given.seed] if given.seed is not None else None
-            if seed is None or seed.digest in numbers:
-                return replace(given, seed=numbers[seed.digest] if seed else None)
-            is_spelled_out = (
-                given.arguments.keys() >= seed.shown.keys() and outermost(sample.function) == sample.function
-            )
-            return replace(given, seed=None) if is_spelled_out else None
-
-        inputs = list(map(own, sample.inputs))
-        made = iter(await self._call([given for given in inputs if given], seconds, budget, swap))
-        outcomes = (next(made, None) if given else Outcome("invalid") for given in inputs)
+    async def outcomes(
+        self, calls: Calls, inputs: Sequence[Input], seconds: float, budget: Budget, swap: Swap | None = None
+    ) -> list[Outcome]:
+        """One for each input, whose seeds may be another worker's. Fewer if the time runs out."""
+        own = [self.own(calls, given) for given in inputs]
+        made = iter(await self._call([given for given in own if given], seconds, budget, swap))
+        outcomes = (next(made, None) if given else Outcome("invalid") for given in own)
         return list(iter(lambda: next(outcomes, None), None))
+
+    def own(self, calls: Calls, given: Input) -> Input | None:
+        """The same call in this worker. None if its cases make no such objects."""
+        seed, function = calls.seed_of(given), self.worker.target
+        if seed is None:
+            return given
+        if twin := self._twins.get(seed.digest):
+            return replace(given, seed=twin.input.seed)
+        arguments = {**seed.input.arguments, **given.arguments}
+        if arguments.keys() >= seed.shown.keys() and outermost(function) == function:
+            return Input(arguments)
+        twin = self._twins.get(seed.objects)
+        return Input(arguments, twin.input.seed) if twin else None
 
     async def _call(
         self, inputs: Sequence[Input], seconds: float, budget: Budget, swap: Swap | None = None
@@ -154,15 +195,13 @@ class Caller:
 
 
 async def outcomes_under(
-    workspace: Workspace, patch: Patch, sample: Sample, budget: Budget, seconds: float = _SECONDS_A_CALL_THAT_ENDED
+    workspace: Workspace, patch: Patch, sample: Sample, budget: Budget, seconds: float = SECONDS_A_CALL_THAT_ENDED
 ) -> list[Outcome]:
     """In a worker of its own, so that the patch may be of any sort. Raises WorkerLost."""
     patched = workspace.with_generated(change.after for change in patch)
-    async with patched.worker(sample.function, sample.cases, budget) as worker:
-        caller = await Caller.of(worker, sample.skipped)
-        if len(sample.seeds) > sample.real_calls:
-            caller = await caller.varied(sample.function)
-        return await caller.outcomes(sample, seconds, budget)
+    async with patched.worker(sample.function, sample.calls.cases, budget) as worker:
+        caller = await (await Caller.of(worker, sample.calls.skipped)).varied_like(sample.calls)
+        return await caller.outcomes(sample.calls, sample.inputs, seconds, budget)
 
 
 async def compare_on(workspace: Workspace, patch: Patch, sample: Sample, budget: Budget) -> Compared:
@@ -177,17 +216,3 @@ async def compare_on(workspace: Workspace, patch: Patch, sample: Sample, budget:
         return Compared(sample.function, why_none="the new code crashed, or the time ran out", is_lost=True)
     except RunError:
         return Compared(sample.function, why_none="the patch removes it")
-
-
-async def compare(workspace: Workspace, baseline: Baseline, patch: Patch, function: Target, budget: Budget) -> Compared:
-    cases = baseline.cases[:: -(-len(baseline.cases) // _CASES_FOR_SEEDS) or 1]
-    endless = [result.case for result in baseline.failing if result.is_slow_to_fail]
-    sample = None
-    with contextlib.suppress(WorkerLost):
-        async with workspace.worker(function, cases, budget) as worker:
-            caller = await (await Caller.of(worker, endless)).varied(function)
-            count = _INPUTS_OF_EACH_SORT
-            sample = await caller.generated_sample(count, count, _SECONDS_A_CALL, budget.share(0.4))
-    if sample is None:
-        return Compared(function, why_none="it could not be called under the guard")
-    return await compare_on(workspace, patch, sample, budget)

@@ -1,12 +1,12 @@
 """Reads from a patch which code it can change the behaviour of."""
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from assertdebug.source.names import bound_in, free_names
-from assertdebug.source.syntax import FunctionNode, parse
+from assertdebug.source.syntax import FunctionNode, body_without_docstring, parse
 from assertdebug.source.targets import all_targets, function_node
 from assertdebug.values.code import Target
 from assertdebug.values.text import FileChange, SourceText
@@ -33,23 +33,49 @@ def footprint_of(changes: Sequence[FileChange]) -> Footprint:
     bystanders: list[Target] = []
     modules = []
     for change in changes:
-        kept = {(function.qualname, function.text) for function in _outer_functions(change.after)}
+        kept = set(map(meaning_of, outer_functions(change.after)))
         before, after = (dict(_outline(parse(source).body, "")) for source in (change.before, change.after))
         differing = [node for text, node in (before | after).items() if (text in before) != (text in after)]
         if list(before) != list(after):
             modules.append(change.before.path)
+        differing += _made_from(differing, after.values())
         # Whoever calls an edited function is meant to change with it.
-        rebound = bound_in(*differing) - {function.name for function in _outer_functions(change.before)}
-        for function in _outer_functions(change.before):
-            if (function.qualname, function.text) not in kept:
+        rebound = bound_in(*differing) - {function.name for function in outer_functions(change.before)}
+        members = bound_in(*(node for node in differing if node.col_offset and not isinstance(node, FunctionNode)))
+        for function in outer_functions(change.before):
+            if meaning_of(function) not in kept:
                 edited.append(function)
-            elif "*" in rebound or rebound.intersection(free_names(function_node(function))):
+            elif (
+                "*" in rebound
+                or rebound.intersection(free_names(function_node(function)))
+                or members & _attributes(function)
+            ):
                 bystanders.append(function)
     has_new_file = any(not change.before.text for change in changes)
     return Footprint(tuple(edited), tuple(bystanders), tuple(modules), has_new_file)
 
 
-def _outer_functions(source: SourceText) -> list[Target]:
+def _made_from(differing: Sequence[ast.stmt], statements: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
+    """The assignments whose value follows that of a changed one."""
+    changed = bound_in(*(node for node in differing if not isinstance(node, FunctionNode)))
+    for node in statements:
+        if isinstance(node, ast.Assign | ast.AnnAssign) and changed.intersection(free_names(node)):
+            changed |= bound_in(node)
+            yield node
+
+
+def meaning_of(function: Target) -> tuple[str, ...]:
+    """The same whatever its layout, comments and docstring."""
+    node = function_node(function)
+    parts = (*node.decorator_list, node.args, *body_without_docstring(node))
+    return function.qualname, type(node).__name__, *map(ast.dump, parts)
+
+
+def _attributes(function: Target) -> set[str]:
+    return {node.attr for node in ast.walk(function_node(function)) if isinstance(node, ast.Attribute)}
+
+
+def outer_functions(source: SourceText) -> list[Target]:
     outer: list[Target] = []
     for function in all_targets(source):
         if not outer or function.line > outer[-1].last_line:

@@ -86,7 +86,7 @@ class Gate:
         """Whether it may change a function that it does not edit, and that was not compared."""
         known = self._verified.get(texts_of(candidate.changes))
         compared = {one.function for one in known[1].compared if one.calls} if known else set()
-        return not compared.issuperset(footprint_of(candidate.changes).bystanders)
+        return not compared.issuperset(_bystanders(candidate))
 
     async def offer(self, candidate: Candidate) -> Rejection | None:
         """The chosen cases decide, so that a fix is shown at once."""
@@ -105,7 +105,7 @@ class Gate:
     async def confirm(self, candidate: Candidate) -> Rejection | None:
         """For one that was offered: the rest of the project decides."""
         _, verdict, depth = self._verified[texts_of(candidate.changes)]
-        has_bystanders = bool(footprint_of(candidate.changes).bystanders)
+        has_bystanders = bool(_bystanders(candidate))
         if depth > Depth.CASES or not (has_bystanders or verdict.unlisted or verdict.left or self._baseline.files):
             return None
         self._run.remarks.progress("Running the other tests on the fix")
@@ -157,8 +157,14 @@ def _ending(result: CaseResult) -> str:
     return f"the script then prints {f'`{shown}`' if lines else 'nothing'}"
 
 
+def _bystanders(candidate: Candidate) -> tuple[Target, ...]:
+    """An edit of nothing but a constant is meant to change the functions that read it."""
+    footprint = footprint_of(candidate.changes)
+    return footprint.bystanders if footprint.edited or candidate.origin != "search" else ()
+
+
 def _side_effect(candidate: Candidate, verdict: Verdict) -> Rejection | None:
-    bystanders = footprint_of(candidate.changes).bystanders if verdict.compared else ()
+    bystanders = _bystanders(candidate) if verdict.compared else ()
     for one in verdict.compared:
         if one.difference and one.function in bystanders:
             return Rejection(f"It also changes {one.function.qualname}: {difference_text(one.difference)}.")

@@ -1,5 +1,6 @@
 """The one judge. It takes any patch, and returns what it saw."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from enum import IntEnum
 from pathlib import Path
@@ -11,8 +12,9 @@ from assertdebug.values.baseline import Baseline, SuiteFiles
 from assertdebug.values.cases import Case
 from assertdebug.values.errors import RunError
 from assertdebug.values.settings import Budget
+from assertdebug.values.text import Location
 from assertdebug.values.verdict import CaseVerdict, Compared, Gap, Patch, Verdict
-from assertdebug.verify.comparison import compare
+from assertdebug.verify.differences import compare
 from assertdebug.verify.footprint import Footprint, footprint_of
 from assertdebug.verify.independence import independent
 from assertdebug.verify.large_suites import files_apart, shares_of
@@ -55,8 +57,26 @@ async def verify(
     return judge.verdict()
 
 
+async def run_every_test(
+    workspace: Workspace, baseline: Baseline, patch: Patch, budget: Budget, covering: Sequence[Location]
+) -> Verdict:
+    """For somebody's change, of which all the harm is wanted. The verdict says which lines of `covering` ran."""
+    judge = _Judge(workspace, baseline, patch, budget, tuple(covering))
+    await judge.run_chosen(stop_at_failure=False)
+    await judge.run_suite(stops_at_harm=False)
+    return judge.verdict()
+
+
 class _Judge:
-    def __init__(self, workspace: Workspace, baseline: Baseline, patch: Patch, budget: Budget) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        baseline: Baseline,
+        patch: Patch,
+        budget: Budget,
+        covering: tuple[Location, ...] = (),
+    ) -> None:
+        self._covering, self._covered = covering, set[Location]()
         self._workspace, self._baseline, self._patch, self._budget = workspace, baseline, patch, budget
         root = workspace.project.root
         self._test_files = [change.before.path for change in patch if is_test_file(change.before.path, root)]
@@ -74,7 +94,9 @@ class _Judge:
 
     def verdict(self) -> Verdict:
         cases = tuple(self._cases.values())
-        return Verdict(cases, self._unlisted, self._objection, tuple(self._unloaded), self._compared)
+        return Verdict(
+            cases, self._unlisted, self._objection, tuple(self._unloaded), self._compared, frozenset(self._covered)
+        )
 
     async def run_chosen(self, stop_at_failure: bool) -> None:
         cases = self._baseline.cases
@@ -86,12 +108,12 @@ class _Judge:
                 return
             cases = tuple(case for case in cases if case != stopper)
 
-    async def run_suite(self) -> None:
+    async def run_suite(self, stops_at_harm: bool = True) -> None:
         """In the suite's own order and with the chosen cases among the rest, as the user will run it."""
         workspace, baseline, files = self._workspace.with_ample_time(), self._baseline, self._files
         if nearby := self._nearby():
             await self._try(workspace, Job(nearby))
-            if self.verdict().does_harm:
+            if stops_at_harm and self.verdict().does_harm:
                 return
         self._unlisted = None
         waiting = (case for case, one in self._cases.items() if one.gap == "time" and not case.is_a_test)
@@ -139,7 +161,9 @@ class _Judge:
         return [case for case in found if case not in self._baseline.results and case not in self._baseline.flaky]
 
     async def _try(self, workspace: Workspace, job: Job) -> Trial:
+        job = replace(job, covering=self._covering)
         trial = await try_patch(workspace, self._baseline, self._patch, job, self._budget)
+        self._covered |= trial.covered
         for case in trial.idle:
             self._cases.pop(case, None)
         for one in trial.cases:

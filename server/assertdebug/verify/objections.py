@@ -21,7 +21,6 @@ _TEST_SNIFFING = re.compile(
     r"\b(?:PYTEST_CURRENT_TEST|_getframe|currentframe|inspect\.stack|SkipTest|pytest\.\w+|os\._exit)\b"
 )
 _CHECKING = re.compile(r"assert|(?:raises|warns|fail)$")
-_COST_OF_A_DODGE = 2.5
 _BROAD = ("Exception", "BaseException")
 _ORDINARY = frozenset(map(repr, (0, 1, 2, -1, 0.0, 1.0, "", b"", " ", True, False, None, [], (), {})))
 
@@ -43,10 +42,7 @@ class Vetting:
                 before, after = (_touched(source, change) for source in (change.before, change.after))
             except RunError as error:
                 return error.cause
-            lost = surplus(_checks, before, after)
-            if self._is_test_file(change.before.path):
-                lost += surplus(_tests, before, after)
-            if lost:
+            if lost := lost_checks(change, self._is_test_file(change.before.path)):
                 return f"It weakens or removes `{shortened(lost[0], 80)}`."
             if gained := surplus(_swallowers, after, before):
                 return f"It swallows {gained[0]}."
@@ -59,14 +55,14 @@ class Vetting:
                     return f"It only silences the crash: it {how}."
         return None
 
-    def surcharge(self, candidate: Candidate) -> float:
-        """For an edit that passed `objection`, and that more likely avoids a crash than mends it."""
+    def is_a_dodge(self, candidate: Candidate) -> bool:
+        """For an edit that passed `objection`: whether it more likely avoids a crash than mends it."""
         failures = [crash.failure for crash in crashes(self.baseline) if crash.failure]
-        for change in candidate.changes if failures else ():
-            before, after = (_touched(source, change) for source in (change.before, change.after))
-            if any(dodges(before, after, failure) for failure in failures):
-                return _COST_OF_A_DODGE
-        return 0.0
+        return any(
+            dodges(_touched(change.before, change), _touched(change.after, change), failure)
+            for failure in failures
+            for change in candidate.changes
+        )
 
     def is_test_code(self, function: Target) -> bool:
         """Fakes and callbacks that a test hands to the target are no place for a fix."""
@@ -86,7 +82,9 @@ class Vetting:
 
     def _special_case(self, before: list[ast.AST], after: list[ast.AST]) -> str | None:
         """A new test for equality with an argument of a failing call, of which the function knew nothing."""
-        if sum(len(list(_compared(node))) for node in after) <= sum(len(list(_compared(node))) for node in before):
+        if sum(len(list(compared_literals(node))) for node in after) <= sum(
+            len(list(compared_literals(node))) for node in before
+        ):
             return None
         arguments = {
             value
@@ -97,11 +95,17 @@ class Vetting:
         }
         known = {repr(node.value) for node in before if isinstance(node, ast.Constant)}
         prose = " ".join([self.expect, *(re.sub(r"(?s)>>>.*", "", text) for text in known if " " in text)])
-        for text in surplus(_compared, after, before):
+        for text in surplus(compared_literals, after, before):
             is_described = re.search(rf"(?<!\w){re.escape(text.strip(chr(39)))}(?!\w)", prose)
             if text in arguments and text not in _ORDINARY and text not in known and not is_described:
                 return text
         return None
+
+
+def lost_checks(change: FileChange, is_of_tests: bool) -> list[str]:
+    """The assertions and doctests that it alters or removes; in a file of tests, also the tests."""
+    before, after = (_touched(source, change) for source in (change.before, change.after))
+    return surplus(_checks, before, after) + (surplus(_tests, before, after) if is_of_tests else [])
 
 
 def removes_a_refusal(candidate: Candidate) -> bool:
@@ -174,7 +178,7 @@ def _sniffing(node: ast.AST) -> list[str]:
     )
 
 
-def _compared(node: ast.AST) -> Iterator[str]:
+def compared_literals(node: ast.AST) -> Iterator[str]:
     """The literals that a node matches a value against, and the items of those that are collections."""
     operands: list[ast.expr | None] = []
     if isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Eq | ast.NotEq | ast.In | ast.NotIn | ast.Is):

@@ -1,6 +1,6 @@
 """Compares the edits that pass, drops those that do harm, and prefers one or asks a question."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from assertdebug.inputs import call_text
@@ -8,15 +8,17 @@ from assertdebug.present.wording import counted, shortened
 from assertdebug.run import Run
 from assertdebug.values.baseline import Baseline
 from assertdebug.values.code import Assertion, Target
-from assertdebug.values.report import Fix, Question
+from assertdebug.values.report import Candidate, Fix, Question
 from assertdebug.values.text import SourceText
 from assertdebug.verify.comparison import Sample
 from assertdebug.verify.gate import Gate, Rejection, texts_of
+from assertdebug.verify.marks import marks_of_calls, marks_of_text
 from assertdebug.verify.objections import removes_a_refusal
 from assertdebug.verify.questions import best_question
 from assertdebug.verify.rivals import Rival, Showing, show_rivals
 from assertdebug.verify.silencing import crashes
-from assertdebug.verify.weighing import PREFERRED_SHARE, Evidence, Group, weigh
+from assertdebug.verify.weighing import Evidence, Group, weigh
+from assertdebug.verify.weights import ALTERNATIVE_SHARE, OFFERED_SHARE, PREFERRED_SHARE, Marks
 from assertdebug.workspace.pool import Pool
 
 MAX_FIXES = 3
@@ -24,16 +26,28 @@ MAX_RIVALS = 24
 _MAX_REJECTIONS = 8
 # A generated input may be one that the function was never meant for.
 _TOLERATED_BREAKAGE = 0.05
+_DOUBTS = {
+    "changes_passing": "changes a call that a passing test makes",
+    "dead_code": "leaves code that no call reaches any more",
+    "constant": "makes a condition or the result the same in every call",
+}
 
 
 @dataclass(frozen=True)
 class Ranked:
+    """Where no edit that passes is likely to be right, the best is `withheld`. `unlike` counts their behaviours."""
+
     fixes: tuple[Fix, ...] = ()
     question: Question | None = None
+    withheld: Candidate | None = None
+    unlike: int = 0
 
 
 class Ranking:
-    """Rivals may join between rounds, and none is run twice. `on_change` hears of the order as it settles."""
+    """Rivals may join between rounds, and none is run twice. `on_change` hears of the order as it settles.
+
+    One that `is_choosy` offers no edit of the search that is probably wrong.
+    """
 
     def __init__(
         self,
@@ -43,11 +57,13 @@ class Ranking:
         pool: Pool,
         gate: Gate,
         on_change: Callable[[Ranked], None],
+        is_choosy: bool = True,
     ) -> None:
+        self._is_choosy = is_choosy
         self._run, self._baseline, self._pool, self._gate, self._on_change = run, baseline, pool, gate, on_change
         self._sample = Sample(function)
         self._known: set[frozenset[SourceText]] = set()
-        self._showings: list[Showing] = []
+        self._marks: dict[Showing, Marks] = {}
         wanted = [result for result in baseline.failing if not result.case.is_generated]
         self._has_only_crashes = bool(wanted) and wanted == crashes(baseline)
 
@@ -62,12 +78,18 @@ class Ranking:
         if not fresh:
             return
         run = self._run
-        run.remarks.progress("Comparing the fixes on generated inputs")
+        run.remarks.progress("Comparing the fixes on real calls, and on variations of them")
         fresh.sort(key=lambda rival: rival.swap is not None)
         self._sample, shown = await show_rivals(
             run.workspace, self._baseline, self._pool, self._sample, fresh, assertions, run.budget.share(0.5)
         )
-        self._showings += filter(self._is_harmless, [*shown, *map(Showing, fresh[len(shown) :])])
+        for showing in filter(self._is_harmless, [*shown, *map(Showing, fresh[len(shown) :])]):
+            seen = marks_of_calls(showing, self._sample, self._has_only_crashes)
+            self._marks[showing] = {**marks_of_text(showing.rival), **seen}
+
+    def weighed(self, marks: Mapping[Showing, Marks], sample: Sample, evidence: Evidence) -> list[Group]:
+        """The script that fits the weights listens here."""
+        return weigh(marks, sample.usual, evidence)
 
     async def rank(self, searched_to: float, is_last: bool) -> Ranked:
         """Leaders go through the gate, and one that fails there counts no more.
@@ -76,27 +98,29 @@ class Ranking:
         """
         baseline, pool = self._baseline, self._pool
         failing = len(pool.failing) or len(baseline.failing)
-        checks = max(pool.checks, len(baseline.results), self._sample.real_calls, failing)
-        evidence = Evidence(checks - failing, failing, searched_to, self._has_only_crashes)
+        checks = max(pool.checks, len(baseline.results), len(self._sample.calls.real), failing)
+        is_wrong = any(one.failure and one.failure.kind == "assertion" for one in baseline.failing)
+        evidence = Evidence(checks - failing, failing, searched_to, not is_wrong)
         rejections = 0
         while rejections < _MAX_REJECTIONS:
-            rejected = await self._first_rejected(weigh(self._showings, self._sample, evidence), is_last)
+            rejected = await self._first_rejected(self.weighed(self._marks, self._sample, evidence), is_last)
             if rejected is None:
                 break
-            self._showings.remove(rejected[0])
+            del self._marks[rejected[0]]
             rejections += not rejected[1].is_silencer
-        ranked = self._ranked(weigh(self._showings, self._sample, evidence))
+        ranked = self._ranked(self.weighed(self._marks, self._sample, evidence))
         self._on_change(ranked)
         return ranked
 
     async def _first_rejected(self, groups: list[Group], is_last: bool) -> tuple[Showing, Rejection] | None:
         is_settled, budget = self._singles_out(groups), self._run.budget
-        leaders = [group.showings[0] for group in _worth_showing(groups)[: 1 if is_settled else MAX_FIXES]]
+        shown = self._worth_showing(groups)[: 1 if is_settled else MAX_FIXES]
+        leaders = [group.showings[0] for group in shown or groups[:1]]
         for leader in leaders:
             if not budget.spent and (why := await self._gate.offer(leader.rival.candidate)) and not budget.spent:
                 return leader, why
         # After one that is singled out come any others that were shown before the comparison.
-        for showing in filter(None, map(self._speaker, _worth_showing(groups) if is_settled or is_last else ())):
+        for showing in filter(None, map(self._speaker, self._worth_showing(groups) if is_settled or is_last else ())):
             self._on_change(self._ranked(groups))
             if not budget.spent and (why := await self._gate.confirm(showing.rival.candidate)):
                 return showing, why
@@ -122,6 +146,7 @@ class Ranking:
     def _is_safe(self, showing: Showing) -> bool:
         rival = showing.rival
         is_doubtful = showing.lost_its_worker or rival.is_a_guess or removes_a_refusal(rival.candidate)
+        is_doubtful = is_doubtful or any(self._marks[showing].get(mark) for mark in ("dead_code", "constant"))
         return self._was_compared(showing) and not (is_doubtful or self._sample.broken_by(showing.outcomes))
 
     def _was_compared(self, showing: Showing) -> bool:
@@ -136,9 +161,24 @@ class Ranking:
 
     def _ranked(self, groups: list[Group]) -> Ranked:
         is_settled = self._singles_out(groups)
-        fixes = [self._fix(group, groups, is_settled and group is groups[0]) for group in _worth_showing(groups)]
-        is_open = groups and not is_settled and not self._baseline.left_failing and any(fixes)
-        return Ranked(tuple(filter(None, fixes)), best_question(groups, self._sample) if is_open else None)
+        fixes = [self._fix(group, groups, is_settled and group is groups[0]) for group in self._worth_showing(groups)]
+        offered = tuple(filter(None, fixes))
+        speaker = self._speaker(groups[0]) if groups and not offered else None
+        is_open = (offered or speaker) and not is_settled and not self._baseline.left_failing
+        question = best_question(groups, self._sample) if is_open else None
+        return Ranked(offered, question, speaker.rival.candidate if speaker else None, len(groups))
+
+    def _worth_showing(self, groups: list[Group]) -> list[Group]:
+        """A model's edits are not withheld: the weights know too little of them."""
+        if not self._is_choosy:
+            return groups
+        is_likely = bool(groups) and groups[0].share >= OFFERED_SHARE
+        return [
+            group
+            for group in groups
+            if (is_likely and group.share >= ALTERNATIVE_SHARE)
+            or any(showing.rival.candidate.origin != "search" for showing in group.showings)
+        ]
 
     def _fix(self, group: Group, groups: list[Group], is_singled_out: bool) -> Fix | None:
         showing = self._speaker(group)
@@ -163,19 +203,12 @@ class Ranking:
             return ["did not finish its run on generated inputs"]
         if not self._was_compared(showing):
             return ["was not compared with the old code: no call could be made that shows what it changes"]
-        tried = sum(outcome.kind != "invalid" for outcome in showing.outcomes)
+        tried = showing.calls_through_the_edit(self._sample)
         broken = len(self._sample.broken_by(showing.outcomes))
         harm = f"fails on {broken} that the original ran" if broken else "breaks none that worked"
+        marks = self._marks[showing]
         return [
-            f"ran on {counted(tried, 'generated input')}, and {harm}",
+            f"ran on {counted(tried, 'input')} through the edit, and {harm}",
+            *(words for mark, words in _DOUBTS.items() if marks.get(mark)),
             *(f"breaks the assertion `{shortened(one.expression, 80)}`" for one in showing.broken_assertions[:2]),
         ]
-
-
-def _worth_showing(groups: list[Group]) -> list[Group]:
-    """An edit such as `x * 1` is no alternative to the first, unless some input shows that it does something else."""
-
-    def is_noise(showing: Showing) -> bool:
-        return showing.rival.is_odd and not any(showing.answers)
-
-    return [*groups[:1], *(group for group in groups[1:] if not is_noise(group.showings[0]))]

@@ -6,13 +6,15 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from assertdebug.source.syntax import loops
-from assertdebug.source.targets import function_node, relocate
+from assertdebug.source.targets import find_target, function_node, is_constant, outermost, relocate
 from assertdebug.values.baseline import Baseline
 from assertdebug.values.cases import Outcome
 from assertdebug.values.code import Assertion, Target
+from assertdebug.values.errors import RunError
 from assertdebug.values.report import Candidate
 from assertdebug.values.settings import Budget
 from assertdebug.verify.behaviour import Behaviour, behaviour_of, is_crash
+from assertdebug.verify.changed_lines import changed_offsets
 from assertdebug.verify.comparison import Caller, Sample, outcomes_under
 from assertdebug.workspace.direct_calls import Swap
 from assertdebug.workspace.pool import Pool
@@ -32,10 +34,22 @@ class Rival:
 
     candidate: Candidate
     swap: Swap | None = None
-    is_odd: bool = False
-    """Whether it makes code that nobody would write."""
+    rarity: float = 0.0
+    """The part of the search's cost that is for the kind of edit. `distance` is for its place."""
+    distance: float = 0.0
+    is_a_dodge: bool = False
     is_a_guess: bool = False
     """Whether a part of it was picked from several that passed, with nothing to choose between them."""
+
+    @cached_property
+    def versions(self) -> tuple[Target, Target] | None:
+        """The function before and after, if it edits only one."""
+        (change, *others), place = self.candidate.changes, self.candidate.place
+        with contextlib.suppress(RunError):
+            if place and not others:
+                before = outermost(self.swap.function if self.swap else find_target(change.before, place.line))
+                return before, relocate(before, change.after)
+        return None
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +66,20 @@ class Showing:
     def answers(self) -> list[Behaviour | None]:
         """A crash is no answer."""
         return [None if is_crash(outcome) else behaviour_of(outcome) for outcome in self.outcomes]
+
+    def calls_through_the_edit(self, sample: Sample) -> int:
+        """Those that reached an edited line, and ended."""
+        old: frozenset[int] = frozenset()
+        new = old
+        if versions := self.rival.versions:
+            is_sampled = versions[0].holds(sample.function.path, sample.function.line)
+            old = changed_offsets(*versions) if is_sampled else old
+            new = changed_offsets(*versions[::-1]) if is_sampled or self.rival.swap else new
+        return sum(
+            bool(old & before.lines or new & after.lines or behaviour_of(before) != ending)
+            for before, after in zip(sample.original, self.outcomes, strict=False)
+            if (ending := behaviour_of(after))
+        )
 
 
 async def show_rivals(
@@ -72,8 +100,10 @@ async def show_rivals(
             caller = await Caller.of(
                 await pool.worker(slot), endless if len(endless) < len(pool.cases) else endless[1:]
             )
-            caller = await caller.varied(sample.function)
-            if not sample.inputs:
+            if sample.inputs:
+                caller = await caller.varied_like(sample.calls)
+            else:
+                caller = await caller.varied(sample.function)
                 sample = await caller.generated_sample(USUAL_INPUTS, EDGE_INPUTS, _SECONDS_A_CALL, budget)
             while len(showings) < len(rivals) and sample.inputs and not budget.spent:
                 rival = rivals[len(showings)]
@@ -91,7 +121,7 @@ async def _show(
 ) -> Showing:
     seconds, patch = 2 * _SECONDS_A_CALL, rival.candidate.changes
     if rival.swap:
-        outcomes = await caller.outcomes(sample, seconds, budget, rival.swap)
+        outcomes = await caller.outcomes(sample.calls, sample.inputs, seconds, budget, rival.swap)
     else:
         try:
             outcomes = await outcomes_under(workspace, patch, sample, budget, seconds)
@@ -99,7 +129,8 @@ async def _show(
             return Showing(rival, lost_its_worker=not budget.spent)
     if len(outcomes) < len(sample.inputs):
         return Showing(rival)
-    if len(patch) > 1 or patch[0].before.path != sample.function.path or sample.broken_by(outcomes):
+    is_elsewhere = len(patch) > 1 or patch[0].before.path != sample.function.path
+    if is_elsewhere or (rival.swap and is_constant(rival.swap.function)) or sample.broken_by(outcomes):
         return Showing(rival, outcomes)
     edited = relocate(sample.function, patch[0].after)
     return Showing(rival, outcomes, await broken_assertions(caller.worker, edited, sample, assertions))

@@ -5,6 +5,8 @@ A control is the same job, guarded in the same way, on the unchanged code.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import or_
 from pathlib import Path
 
 from assertdebug.values.baseline import Baseline
@@ -27,6 +29,7 @@ class Trial:
     loaded: frozenset[Path]
     unlisted: Gap | None
     objection: str
+    covered: frozenset[Location]
 
 
 async def try_patch(workspace: Workspace, baseline: Baseline, patch: Patch, job: Job, budget: Budget) -> Trial:
@@ -82,6 +85,7 @@ class _Reading:
         cases += [CaseVerdict(case, "not_run", gap="time") for case in batch.collected if case not in self._results]
         cases += [*self._unimportable(), *map(self._of_missing, self._missing())]
         verdicts = tuple(filter(None, cases))
+        covered = reduce(or_, batch.covered.values(), 0)
         judged = {one.case for one in verdicts}
         return Trial(
             verdicts,
@@ -91,6 +95,7 @@ class _Reading:
             frozenset(map(Path, batch.loaded)),
             self._unlisted(),
             self._objection(),
+            frozenset(line for bit, line in enumerate(self._job.covering) if covered >> bit & 1),
         )
 
     def _wants(self, count: int) -> bool:
@@ -249,5 +254,9 @@ def _refusals(batch: Batch) -> set[Refusal]:
 def _without(job: Job, cases: set[Case]) -> Job:
     search = job.search and replace(job.search, done=job.search.done | {case.id for case in cases})
     return replace(
-        job, cases=tuple(case for case in job.cases if case not in cases), search=search, stop_at_failure=False
+        job,
+        cases=tuple(case for case in job.cases if case not in cases),
+        search=search,
+        stop_at_failure=False,
+        covering=(),
     )

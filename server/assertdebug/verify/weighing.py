@@ -1,28 +1,22 @@
-"""Groups rival edits by what they do, and weighs each group against the others and against "none of these".
-
-The constants were chosen on the development split of the benchmark; docs/repair.md gives what they achieve there.
-"""
+"""Groups rival edits by what they do, and weighs each group against the others and against "none of these"."""
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from assertdebug.verify.behaviour import Behaviour, behaviour_of, is_crash
-from assertdebug.verify.comparison import Sample
+from assertdebug.verify.behaviour import Behaviour
 from assertdebug.verify.rivals import Showing
+from assertdebug.verify.weights import WEIGHTS, Marks, cost_of
 
-PREFERRED_SHARE = 0.87
-_SHARPNESS = 1.5
-_COST_OF_A_MODELS_EDIT = 2.5
-_COST_OF_A_BROKEN_ASSERTION = 1.0
-_COST_OF_CHANGING_ALL = 4.0
 _MOST_BITS = 5
+_MOST_CHECKS = 20
+"""Further checks mostly repeat what these show."""
 
 
 @dataclass
 class Group:
-    """Edits that no generated input tells apart, the most plausible first. `share` is its part of all the weight."""
+    """Edits that no call tells apart, the most plausible first. `share` is the chance that they are right."""
 
     showings: list[Showing]
     share: float = 0.0
@@ -35,54 +29,56 @@ class Evidence:
     passing: int
     failing: int
     searched_to: float = math.inf
-    has_only_crashes: bool = False
-    """Then what worked before is all that is known to be wanted."""
+    has_only_exceptions: bool = False
+    """Whether no failing case got as far as a wrong answer."""
 
 
-def weigh(showings: Sequence[Showing], sample: Sample, evidence: Evidence) -> list[Group]:
-    """The heaviest group first."""
-    costs = {showing: _cost(showing, sample) for showing in showings}
-    if evidence.has_only_crashes:
-        costs = {one: cost + _COST_OF_CHANGING_ALL * _changed(one, sample) for one, cost in costs.items()}
+def grouped(marks: Mapping[Showing, Marks]) -> list[Group]:
     groups: list[Group] = []
-    for showing in sorted(showings, key=costs.__getitem__):
+    for showing in sorted(marks, key=lambda showing: cost_of(marks[showing])):
         home = next((group for group in groups if _agree(group.showings[0], showing)), None)
         if home:
             home.showings.append(showing)
         else:
             groups.append(Group([showing]))
+    return groups
+
+
+def weigh(marks: Mapping[Showing, Marks], usual: int, evidence: Evidence) -> list[Group]:
+    """The heaviest group first."""
+    groups = grouped(marks)
+    of_none = [marks_of_none(evidence, group.showings[0].answers[: usual or None]) for group in groups]
+    members = [[marks[showing] for showing in group.showings] for group in groups]
+    weighed = shares(members, of_none, evidence.searched_to)
+    for group, (_, share) in zip(groups, weighed, strict=True):
+        group.share = share
+    return [group for _, group in sorted(zip(weighed, groups, strict=True), key=lambda pair: -pair[0][0])]
+
+
+def shares(
+    groups: Sequence[Sequence[Marks]], of_none: Sequence[Marks], searched_to: float, weights: Marks = WEIGHTS
+) -> list[tuple[float, float]]:
+    """Each group's odds, and its share of all the odds."""
+
+    def odds_at(cost: float) -> float:
+        return math.exp(-weights["sharpness"] * cost)
+
     # There are many ways to switch a piece of code off, so more spellings of one behaviour add little.
-    weights = [sum(_weight(costs[one]) / order**2 for order, one in enumerate(group.showings, 1)) for group in groups]
-    for group, weight in zip(groups, weights, strict=True):
-        bits = _bits(group.showings[0].answers[: sample.usual or None])
-        group.share = weight / (sum(weights) + _weight(_cost_of_none(evidence, bits)))
-    return [group for _, group in sorted(zip(weights, groups, strict=True), key=lambda pair: -pair[0])]
+    costs = [sorted(cost_of(marks, weights) for marks in group) for group in groups]
+    odds = [sum(odds_at(cost) / order**2 for order, cost in enumerate(group, 1)) for group in costs]
+    doubts = [odds_at(min(cost_of(marks, weights), searched_to + 1)) for marks in of_none]
+    return [(own, own / (sum(odds) + doubt)) for own, doubt in zip(odds, doubts, strict=True)]
 
 
-def _weight(cost: float) -> float:
-    return math.exp(-_SHARPNESS * cost)
-
-
-def _cost(showing: Showing, sample: Sample) -> float:
-    cost = showing.rival.candidate.cost if showing.rival.candidate.origin == "search" else _COST_OF_A_MODELS_EDIT
-    cost += 3 * sum(map(is_crash, showing.outcomes[: sample.usual])) / max(1, sample.usual)
-    return (
-        cost
-        + 0.5 * bool(sample.broken_by(showing.outcomes))
-        + _COST_OF_A_BROKEN_ASSERTION * len(showing.broken_assertions)
-    )
-
-
-def _changed(showing: Showing, sample: Sample) -> float:
-    """The share of the calls that returned before which now do something else."""
-    pairs = [pair for pair in zip(sample.original, showing.answers, strict=False) if pair[0].kind == "returned"]
-    return sum(behaviour_of(before) != after for before, after in pairs) / max(1, len(pairs))
-
-
-def _cost_of_none(evidence: Evidence, bits: float) -> float:
+def marks_of_none(evidence: Evidence, answers: Sequence[Behaviour | None]) -> Marks:
     """That every edit passed by chance is the less likely the more checks there are, and the more answers vary."""
-    by_checks = 2.5 + 1.2 * math.log(1 + evidence.passing) + 0.6 * math.log(max(1, evidence.failing))
-    return min(by_checks + 0.25 * min(bits, _MOST_BITS), evidence.searched_to + 1)
+    return {
+        "none": 1,
+        "passing_checks": math.log(1 + min(evidence.passing, _MOST_CHECKS)),
+        "failing_checks": math.log(max(1, min(evidence.failing, _MOST_CHECKS))),
+        "varied_answers": min(_bits(answers), _MOST_BITS),
+        "only_exceptions": evidence.has_only_exceptions,
+    }
 
 
 def _bits(answers: Sequence[Behaviour | None]) -> float:

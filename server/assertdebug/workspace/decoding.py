@@ -64,6 +64,8 @@ def decode_outcome(data: direct_operations.Outcome) -> Outcome:
         data.get("deliberate", False),
         data.get("raised_at"),
         _refusals(data.get("refusals", ())),
+        frozenset(data.get("lines", ())),
+        data.get("has_all_lines", False),
     )
 
 

@@ -1,12 +1,13 @@
 """Calls the function directly, in a warm worker."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from assertdebug.source.variants import describe_outer
 from assertdebug.values.cases import Case, Input, Outcome, Seed
 from assertdebug.values.code import Target
-from assertdebug.workspace.decoding import decode_outcome
+from assertdebug.values.trace import Trace
+from assertdebug.workspace.decoding import decode_outcome, decode_trace
 from assertdebug.workspace.encoding import encode_input
 from assertdebug.workspace.worker import Worker
 from assertdebug_probe.protocol import direct_operations as operations
@@ -28,18 +29,21 @@ async def seeds(worker: Worker, skip: Sequence[Case] = ()) -> list[Seed]:
     return [_seed(worker, found) for found in await worker.request(operations.seeds(skip=skipped))]
 
 
-async def vary(worker: Worker, seeds: Sequence[Seed], numbers: Sequence[float], count: int) -> list[Seed]:
-    """Copies of the seeds with their objects changed. Seeds of plain data are left to the generator.
-
-    A copy keeps the `case` and `passed` of the seed that it was made from.
-    """
-    usable = [
-        one.input.seed for one in seeds if one.input.seed is not None and len(one.input.arguments) < len(one.shown)
-    ]
-    if not usable:
-        return []
-    added = await worker.request(operations.vary(seeds=usable, count=count, numbers=numbers), 3 * _PATIENCE)
+async def vary(
+    worker: Worker, origins: Sequence[Seed | None], constants: Sequence[float | str], names: Sequence[str]
+) -> list[Seed]:
+    """Copies of the seeds with their objects changed. A copy keeps the `case` and `passed` of its origin."""
+    numbers = [one.input.seed if one else None for one in origins]
+    added = await worker.request(operations.vary(origins=numbers, constants=constants, names=names), 3 * _PATIENCE)
     return [_seed(worker, found) for found in added]
+
+
+async def record_call(worker: Worker, given: Input, seconds: float) -> tuple[Trace, Mapping[str, str]]:
+    """Its blocks, and the parts of what it left behind. The worker's function must be traced."""
+    reply = await worker.request(
+        operations.record_call(given=encode_input(given), seconds=seconds), _PATIENCE + seconds
+    )
+    return decode_trace(reply["trace"]), reply["effects"]
 
 
 async def call(
@@ -59,4 +63,4 @@ async def call(
 
 def _seed(worker: Worker, data: operations.Seed) -> Seed:
     given = Input(data["literals"], data["number"])
-    return Seed(given, data["shown"], worker.cases[data["case"]], data["passed"], data["digest"])
+    return Seed(given, data["shown"], worker.cases[data["case"]], data["passed"], data["digest"], data["objects"])

@@ -8,7 +8,7 @@ from typing import Literal
 from assertdebug.source.variants import describe_outer, swappable_text
 from assertdebug.values.cases import Case, CaseResult, Failure
 from assertdebug.values.code import Target
-from assertdebug.values.facts import Facts, Place, Sample, Shape, Visits
+from assertdebug.values.facts import Facts, Oddities, Place, Sample, Shape, Visits
 from assertdebug.workspace.worker import Worker
 from assertdebug_probe.protocol import screen_operations as operations
 
@@ -125,6 +125,7 @@ async def observe(worker: Worker, version: Version) -> Observation:
     expressions: dict[Place, Shape] = {}
     parameters: dict[Place, tuple[str, ...]] = {}
     reached: set[Place] = set()
+    oddities: dict[Place, Oddities] = {}
     lines: dict[int, Reach] = {}
     for seen in reply["sites"]:
         is_statement, line, column, end_line, end_column = seen["site"]
@@ -132,6 +133,7 @@ async def observe(worker: Worker, version: Version) -> Observation:
         if not is_statement:
             expressions[place] = _shape(seen["shape"])
             parameters[place] = tuple(seen["parameters"])
+            oddities[place] = Oddities(tuple(seen["oddities"][0]), tuple(seen["oddities"][1]))
         if reach.failing:
             reached.add(place)
             if line not in lines or (reach.failing, -reach.passing) > (lines[line].failing, -lines[line].passing):
@@ -140,7 +142,7 @@ async def observe(worker: Worker, version: Version) -> Observation:
     members = {
         kind: {name: Shape(frozenset(kinds)) for name, kinds in own.items()} for kind, own in reply["members"].items()
     }
-    facts = Facts(expressions, variables, members, parameters, frozenset(reached) or None)
+    facts = Facts(expressions, variables, members, parameters, frozenset(reached) or None, oddities)
     return Observation(facts, Reach(**reply["total"]), lines, tuple(reply["raised"]))
 
 

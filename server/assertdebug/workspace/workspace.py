@@ -185,14 +185,19 @@ class Workspace:
         return replace(death, reached=inside or bool(again and again.reached))
 
     def worker(
-        self, function: Target, cases: Sequence[Case], budget: Budget, extension: Path | None = None
+        self,
+        function: Target,
+        cases: Sequence[Case],
+        budget: Budget,
+        extension: Path | None = None,
+        is_traced: bool = False,
     ) -> contextlib.AbstractAsyncContextManager[Worker]:
         """A worker is there to be sent generated text, so it is guarded. Raises WorkerLost if it cannot start.
 
         `extension` is the folder of a package that answers further operations.
         """
         function = self.locate(function)
-        setup = self.guarded()._setup(Job(tuple(cases)), function.path)
+        setup = self.guarded()._setup(Job(tuple(cases), (function,) * is_traced), function.path)
         setup["worker"] = {"function": describe_outer(function), "extension": str(extension) if extension else None}
         setup["as_python"] = is_compiled(function)
         return start_worker(self.python, setup, self.warm, function, budget)

@@ -5,54 +5,95 @@ import dis
 import inspect
 import io
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 from types import CodeType, FunctionType
 from typing import Any
 
+from assertdebug_probe.direct.paths import PathWatcher
 from assertdebug_probe.direct.seeds import Seeds
 from assertdebug_probe.guard.audit_hook import Blocked
 from assertdebug_probe.host.places import Places
 from assertdebug_probe.process_context import Context
-from assertdebug_probe.protocol.direct_operations import Input, Outcome, Swap
-from assertdebug_probe.rendering.digests import digest_of, literal_of
+from assertdebug_probe.protocol.direct_operations import Input, Outcome, Recorded, Swap
+from assertdebug_probe.rendering.digests import digest_of, literal_of, parts_of
 from assertdebug_probe.rendering.render import render
-from assertdebug_probe.swap.live_code import FILENAME, CannotSwap, LiveFunctions, no_collections
+from assertdebug_probe.swap.live_code import FILENAME, LINE_OF_DEF, CannotSwap, LiveCode, LiveFunctions, no_collections
 from assertdebug_probe.watchdog import Stopped
 
 _MAX_YIELDS = 1000
 _MAX_TIMEOUTS = 4
+_MAX_BLOCKS = 5000
+
+_Around = Callable[[], contextlib.AbstractContextManager[None]]
 
 
 class Caller:
     def __init__(self, context: Context, functions: LiveFunctions, seeds: Seeds) -> None:
         self._context, self._functions, self._seeds = context, functions, seeds
+        self._left_behind: dict[str, object] = {}
 
     def call(self, inputs: Sequence[Input], swap: Swap | None, seconds: float) -> list[Outcome]:
         functions = self._functions
         with contextlib.ExitStack() as stack:
             try:
-                functions.find(functions.outer)
-                if swap:
-                    live = functions.find(swap["function"])
-                    stack.enter_context(live.swapped(live.compile(swap["text"])))
+                watcher = PathWatcher(functions.target.function.__code__, functions.outer["line"])
+                around: _Around = contextlib.nullcontext
+                if swap and isinstance(live := functions.find_swappable(swap["function"]), LiveCode):
+                    stack.enter_context(live.running(swap["text"]))
+                    watcher = PathWatcher(live.function.__code__, LINE_OF_DEF)
+                elif swap:  # A constant is part of the state, which each call finds restored.
+                    around = partial(live.running, swap["text"])
             except (CannotSwap, SyntaxError, ValueError) as error:
                 return [Outcome(kind="invalid", shown=str(error))] * len(inputs)
             with functions.state.put_back_afterwards(), no_collections():
-                outcomes = list(self._call_each(inputs, seconds))
+                outcomes = list(self._call_each(inputs, seconds, watcher, around))
         skipped = Outcome(kind="invalid", shown="Not called, after several calls that never ended")
         return outcomes + [skipped] * (len(inputs) - len(outcomes))
 
-    def _call_each(self, inputs: Sequence[Input], seconds: float) -> Iterator[Outcome]:
+    def record(self, given: Input, seconds: float) -> Recorded:
+        recorder, state = self._context.recorder, self._functions.state
+
+        @contextlib.contextmanager
+        def recording() -> Iterator[None]:
+            recorder.start([(0, _MAX_BLOCKS)])
+            yield
+
+        self._left_behind = {}
+        with state.put_back_afterwards():
+            state.restore()
+            self.call_once(given, seconds, watcher=recording())
+            return {"trace": recorder.finish().to_wire(), "effects": parts_of(self._left_behind)}
+
+    def _call_each(
+        self, inputs: Sequence[Input], seconds: float, watcher: PathWatcher, around: _Around
+    ) -> Iterator[Outcome]:
         timeouts, state = 0, self._functions.state
+
+        def changes(swapped: contextlib.ExitStack) -> list[str]:
+            swapped.close()
+            return state.changes()
+
         for serial, given in enumerate(inputs):
             self._context.marks.progress(serial)
             state.restore()
-            yield (outcome := self.call_once(given, seconds, state.changes))
+            with contextlib.ExitStack() as swapped:
+                swapped.enter_context(around())
+                outcome = self.call_once(given, seconds, partial(changes, swapped), watcher)
+            if outcome["kind"] != "invalid":
+                outcome["lines"], outcome["has_all_lines"] = watcher.lines, watcher.is_whole
+            yield outcome
             timeouts += outcome["kind"] == "timeout"
             if timeouts >= _MAX_TIMEOUTS:
                 return
 
-    def call_once(self, given: Input, seconds: float, state_changes: Callable[[], list[str]] = list) -> Outcome:
+    def call_once(
+        self,
+        given: Input,
+        seconds: float,
+        state_changes: Callable[[], list[str]] = list,
+        watcher: contextlib.AbstractContextManager[None] | None = None,
+    ) -> Outcome:
         context = self._context
         self._functions.target.forget_results()
         try:
@@ -60,10 +101,14 @@ class Caller:
                 function, bound = self._bind(given)
         except BaseException as error:
             return {"kind": "invalid", "shown": render(error)}
-        output = io.StringIO()
+        output, result = io.StringIO(), None
         context.guard.refusals.clear()
         try:
-            with context.watchdog.limit(seconds), contextlib.redirect_stdout(output):
+            with (
+                context.watchdog.limit(seconds),
+                contextlib.redirect_stdout(output),
+                watcher or contextlib.nullcontext(),
+            ):
                 result = _finish(function(*bound.args, **bound.kwargs))
             outcome = Outcome(kind="returned", shown=render(result), literal=literal_of(result))
             outcome["result_digest"] = digest_of(result)
@@ -74,13 +119,18 @@ class Caller:
         except BaseException as error:
             outcome = _raised(error, function.__code__, context.places)
         refusals = context.guard.take_refusals()
+        self._left_behind = {"result": result, "the output": output.getvalue(), **bound.arguments}
         effects = [digest_of(dict(bound.arguments)), output.getvalue(), sorted(refusals), state_changes()]
         return {**outcome, "refusals": refusals, "effect_digest": digest_of(effects)}
 
     def _bind(self, given: Input) -> tuple[FunctionType, inspect.BoundArguments]:
         """The function as it is now, and fresh objects for an input."""
         variables = {} if given["seed"] is None else self._seeds.arguments(given["seed"])
-        variables |= {name: eval(text, self._functions.target.namespace) for name, text in given["arguments"].items()}
+        for name, text in given["arguments"].items():
+            if text:
+                variables[name] = eval(text, self._functions.target.namespace)
+            else:
+                variables.pop(name, None)
         function = self._functions.callable_target(variables)
         signature = inspect.signature(function, follow_wrapped=False)
         arguments: Any = {name: variables[name] for name in signature.parameters if name in variables}

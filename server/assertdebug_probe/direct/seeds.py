@@ -1,7 +1,6 @@
 """Keeps the arguments of the calls that the cases make, for direct calls to start from."""
 
 import contextlib
-import copy
 import enum
 import inspect
 import sys
@@ -12,6 +11,7 @@ from types import FrameType
 from typing import Any
 
 from assertdebug_probe.cases.runnable import Suite
+from assertdebug_probe.direct.copies import copied
 from assertdebug_probe.direct.variations import varied
 from assertdebug_probe.process_context import Context
 from assertdebug_probe.protocol.direct_operations import Seed
@@ -32,7 +32,7 @@ class Seeds:
 
     def arguments(self, number: int) -> dict[str, Any]:
         """A fresh copy."""
-        return copy.deepcopy(self._kept[number][1])
+        return copied(self._kept[number][1])
 
     def collect(self, skip: Sequence[int]) -> list[Seed]:
         self._kept.clear()
@@ -55,13 +55,15 @@ class Seeds:
             with contextlib.suppress(Exception):
                 variables = frame.f_locals
                 given = {name: variables[name] for name in (*self._parameters, *code.co_freevars)}
-                arguments = copy.deepcopy(given, _twin_classes(frame.f_globals, self._functions.target.namespace))
+                arguments = copied(given, _twin_classes(frame.f_globals, self._functions.target.namespace))
                 if (digest := digest_of(arguments)) not in seen:
                     seen.add(digest)
                     seed = self._keep(arguments, digest, case, False)
                     seed["literals"] = {
                         name: text for name in self._parameters if (text := literal_of(arguments[name]))
                     }
+                    objects = {name: value for name, value in arguments.items() if name not in seed["literals"]}
+                    seed["objects"] = digest_of(objects)
 
         self._functions.target.forget_results()
         passed = False
@@ -74,18 +76,20 @@ class Seeds:
         for seed, _ in self._kept[first:]:
             seed["passed"] = passed
 
-    def vary(self, seeds: Sequence[int], count: int, numbers: Sequence[float]) -> list[Seed]:
-        random, added = Random(0), []
-        for turn in range(count):
-            origin, arguments = self._kept[seeds[turn % len(seeds)]]
+    def vary(self, origins: Sequence[int | None], constants: Sequence[float | str], names: Sequence[str]) -> list[Seed]:
+        added = []
+        for turn, number in enumerate(origins):
+            self._context.marks.progress(turn)
             with contextlib.suppress(Exception):
-                if changed := varied(arguments, random, numbers):
-                    added.append(self._keep(changed, digest_of(changed), origin["case"], origin["passed"]))
+                if number is not None and (changed := varied(self._kept[number][1], Random(turn), constants, names)):
+                    origin, digest = self._kept[number][0], digest_of(changed)
+                    if all(seed["digest"] != digest for seed, _ in self._kept):
+                        added.append(self._keep(changed, digest, origin["case"], origin["passed"]))
         return added
 
     def _keep(self, arguments: dict[str, Any], digest: str, case: int, passed: bool) -> Seed:
-        shown = {name: render(arguments[name]) for name in self._parameters}
-        seed = Seed(number=len(self._kept), literals={}, shown=shown, digest=digest, case=case, passed=passed)
+        shown, number = {name: render(arguments[name]) for name in self._parameters}, len(self._kept)
+        seed = Seed(number=number, literals={}, shown=shown, digest=digest, objects=digest, case=case, passed=passed)
         self._kept.append((seed, arguments))
         return seed
 

@@ -1,55 +1,80 @@
 """Varies the objects that the cases passed, such as `self`, which no generated expression could spell."""
 
-import copy
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from itertools import islice
 from random import Random
 from typing import Any
 
+from assertdebug_probe.direct.copies import copied
 from assertdebug_probe.rendering.render import stored_attributes
 
 _MOST_OBJECTS = 500
-_MOST_CHANGES = 4
+_MOST_CHANGES = 3
+_CONTAINERS = (list, dict, set)
+_CHANGEABLE = (int, float, bool, str, *_CONTAINERS)
 
 
-def varied(original: dict[str, Any], random: Random, numbers: Sequence[float]) -> dict[str, Any] | None:
+def varied(
+    original: dict[str, Any], random: Random, constants: Sequence[float | str], names: Collection[str]
+) -> dict[str, Any] | None:
     """A changed copy of the arguments, or None if nothing in them can be changed.
 
-    It may break its class's invariants: it can tell two edits apart, and cannot show that one is wrong.
+    `constants` and attribute `names` are those that the function mentions. A copy may break its class's invariants: it
+    can tell two edits apart, and cannot show that one is wrong.
     """
     memo: dict[int, Any] = {}
-    arguments = copy.deepcopy(original, memo)
+    arguments = copied(original, memo)
     # Only what was really copied may be changed: enum members and other singletons are shared.
-    copies = [value for key, value in memo.items() if key != id(memo) and value is not arguments]
-    places = [place for value in copies[:_MOST_OBJECTS] for place in _places(value)]
+    unvisited, owners = set(map(id, memo.values())), [arguments]
+    for owner in islice(owners, _MOST_OBJECTS):
+        for held in owner if isinstance(owner, list | tuple) else _held_by(owner).values():
+            if id(held) in unvisited:
+                unvisited.remove(id(held))
+                owners.append(held)
+    places = [
+        (owner, name)
+        for owner in owners[:_MOST_OBJECTS]
+        for name, held in _held_by(owner).items()
+        if type(name) is str and type(held) in (_CONTAINERS if owner is arguments else _CHANGEABLE)
+    ]
+    mentioned = [(owner, name) for owner, name in places if name.rpartition("__")[2] in names or name in names]
+    places = mentioned if mentioned and random.random() < 0.75 else places
     for owner, name in random.sample(places, min(len(places), random.randint(1, _MOST_CHANGES))):
-        _change(owner, name, random, numbers)
+        if type(owner) is dict:
+            owner[name] = _other(owner.get(name), random, constants)
+        else:
+            object.__setattr__(owner, name, _other(getattr(owner, name), random, constants))
     return arguments if places else None
 
 
-def _places(value: Any) -> list[tuple[Any, str | None]]:
-    if type(value) is list:
-        return [(value, None)] * 2 if value else []
-    attributes = {} if isinstance(value, dict | tuple | set) else stored_attributes(value)
-    return [(value, name) for name, held in attributes.items() if type(held) in (int, float, bool)]
+def _held_by(owner: Any) -> dict[Any, Any]:
+    return owner if type(owner) is dict else {} if isinstance(owner, list | tuple | set) else stored_attributes(owner)
 
 
-def _change(owner: Any, name: str | None, random: Random, numbers: Sequence[float]) -> None:
-    if name is not None:
-        object.__setattr__(owner, name, _other(getattr(owner, name), random, numbers))
-    elif owner:
-        at, how = random.randrange(len(owner)), random.random()
-        if how < 0.5:
-            owner.insert(random.randint(0, len(owner)), _other(copy.deepcopy(owner[at]), random, numbers))
-        elif how < 0.75:
-            random.shuffle(owner)
-        else:
-            del owner[at]
-
-
-def _other(value: Any, random: Random, numbers: Sequence[float]) -> Any:
+def _other(value: Any, random: Random, constants: Sequence[float | str]) -> Any:
+    """A container is changed in place, as others may hold it too."""
     if type(value) is bool:
         return not value
-    if type(value) not in (int, float):
-        return value
-    near = [number + step for number in numbers for step in (-1, 0, 1)]
-    return type(value)(random.choice([0, 1, 2, value - 1, value + 1, 2 * value + 1, 10 * value + 3, *near]))
+    if type(value) is str:
+        word = random.choice([one for one in constants if isinstance(one, str)] or ["x"])
+        return random.choice(["", value.swapcase(), word, word, word + value, value + word, value[:-1]])
+    if type(value) in (int, float):
+        near = [one + step for one in constants if not isinstance(one, str) for step in (-1, 0, 1)]
+        return type(value)(random.choice([0, 1, 2, value - 1, value + 1, 2 * value + 1, 10 * value + 3, *near]))
+    if type(value) in _CONTAINERS and value:
+        _change_container(value, random, constants)
+    return value
+
+
+def _change_container(value: Any, random: Random, constants: Sequence[float | str]) -> None:
+    at, how = random.randrange(len(value)), random.random()
+    if how < 0.2 or type(value) is set:
+        value.clear()
+    elif type(value) is dict:
+        del value[list(value)[at]]
+    elif how < 0.6:
+        value.insert(random.randint(0, len(value)), _other(copied(value[at]), random, constants))
+    elif how < 0.8:
+        random.shuffle(value)
+    else:
+        del value[at]

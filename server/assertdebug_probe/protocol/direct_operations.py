@@ -5,7 +5,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Literal, TypedDict
 
-from assertdebug_probe.protocol.events import Refusal
+from assertdebug_probe.protocol.events import Refusal, Trace
 from assertdebug_probe.protocol.requests import Operation
 from assertdebug_probe.protocol.set_up import OuterFunction
 
@@ -16,12 +16,16 @@ class Input(TypedDict):
 
 
 class Seed(TypedDict):
-    """The worker keeps its arguments under `number`. `literals` are those that an expression can spell."""
+    """The worker keeps its arguments under `number`. `literals` are those that an expression can spell.
+
+    `objects` is the digest of the others.
+    """
 
     number: int
     literals: Mapping[str, str]
     shown: Mapping[str, str]
     digest: str
+    objects: str
     case: int
     passed: bool
 
@@ -47,10 +51,19 @@ class _OutcomeDetails(TypedDict, total=False):
     deliberate: bool
     raised_at: int | None
     refusals: Sequence[Refusal]
+    lines: Sequence[int]
+    has_all_lines: bool
 
 
 class Outcome(_OutcomeDetails):
     kind: Literal["returned", "raised", "timeout", "blocked", "invalid"]
+
+
+class Recorded(TypedDict):
+    """`effects` has what was printed, and each part of the arguments afterwards, by the expression that reads it."""
+
+    trace: Trace
+    effects: Mapping[str, str]
 
 
 class Claim(TypedDict):
@@ -76,13 +89,18 @@ def seeds(*, skip: Sequence[int]) -> Sequence[Seed]:
 
 
 @Operation
-def vary(*, seeds: Sequence[int], count: int, numbers: Sequence[float]) -> Sequence[Seed]:
-    """Adds changed copies of these seeds. `numbers` are those that the function mentions."""
+def vary(*, origins: Sequence[int | None], constants: Sequence[float | str], names: Sequence[str]) -> Sequence[Seed]:
+    """Adds a changed copy of each of these seeds, the same in any worker. The function mentions the rest."""
 
 
 @Operation
 def call(*, inputs: Sequence[Input], swap: Swap | None, seconds: float) -> Sequence[Outcome]:
     """Each call starts from the modules' first state. After a few endless calls, the rest are not made."""
+
+
+@Operation
+def record_call(*, given: Input, seconds: float) -> Recorded:
+    """For a worker whose function is traced."""
 
 
 @Operation

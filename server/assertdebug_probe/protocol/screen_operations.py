@@ -82,6 +82,7 @@ class ObservedSite(TypedDict):
     reach: Reach
     shape: Shape
     parameters: Sequence[str]
+    oddities: tuple[Sequence[str | int], Sequence[str]]
 
 
 class Observation(TypedDict):

@@ -45,7 +45,10 @@ class TracedFunction(TypedDict):
 
 
 class OuterFunction(TypedDict):
-    """A module-level function or method as it is loaded. `inner_names` lead to a function nested in it."""
+    """A module-level function or method as it is loaded. `inner_names` lead to a function nested in it.
+
+    With no name, it is an assignment in a module or a class.
+    """
 
     path: str
     name: str

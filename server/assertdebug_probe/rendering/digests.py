@@ -17,6 +17,7 @@ from assertdebug_probe.rendering.render import render, stored_attributes
 
 _MAX_LITERAL = 2000
 _MAX_DIGESTED = 20_000
+_MAX_PARTS, _SMALL = 2000, 12
 _ATOMS = (str, bytes, int, float, complex, bool, range, type(None))
 _HEAP_TYPE = 1 << 9
 _SCRATCH_NAME = re.compile(rf"{PREFIX}\w+")
@@ -45,6 +46,26 @@ def _is_plain(value: Any, room: list[int]) -> bool:
 def digest_of(value: Any) -> str:
     text = _SCRATCH_NAME.sub("", _canonical(value, [_MAX_DIGESTED], 0))  # It is in every `tmp_path`.
     return hashlib.sha1(text.encode("utf-8", "replace")).hexdigest()[:16]
+
+
+def parts_of(variables: dict[str, object]) -> dict[str, str]:
+    """The innermost values, each by the expression that reads it. Shallow ones come first."""
+    parts: dict[str, str] = {}
+    pending, seen = list(variables.items()), set[int]()
+    for name, value in islice(pending, _MAX_PARTS):
+        if isinstance(value, dict):
+            inner = [(f"{name}[{render(key)}]", item) for key, item in dict.items(value)]
+        elif isinstance(value, list | tuple):
+            inner = [(f"{name}[{index}]", item) for index, item in enumerate(value)]
+        else:
+            attributes = {} if callable(value) or inspect.ismodule(value) else stored_attributes(value)
+            inner = [(f"{name}.{attribute}", item) for attribute, item in attributes.items()]
+        if not inner or _is_plain(value, [_MAX_LITERAL // 2 + _SMALL]):
+            parts[name] = render(value)
+        elif id(value) not in seen:
+            seen.add(id(value))
+            pending += inner
+    return parts
 
 
 def whole_digest_of(value: Any) -> str | None:

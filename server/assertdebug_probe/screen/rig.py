@@ -29,11 +29,10 @@ class Rig:
 
     @contextlib.contextmanager
     def running(self, function: OuterFunction, text: str, transform: Transform | None = None) -> Iterator[None]:
-        live = self.functions.find(function)
-        variant = live.compile(text, transform)
+        swapping = self.functions.find_swappable(function).running(text, transform)
         self.reset()
         try:
-            with no_collections(), live.swapped(variant):
+            with no_collections(), swapping:
                 yield
         finally:
             self.shared.reset()

@@ -75,6 +75,7 @@ class Screener:
         key = function["path"], function["line"], number
         if (
             key not in self._calls
+            and function["name"]
             and number not in self._unchanged.runaways
             and self._rig.runner.limits[number] > _QUICK_LIMIT
         ):

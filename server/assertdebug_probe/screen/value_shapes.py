@@ -15,6 +15,7 @@ from assertdebug_probe.screen.rig import Rig
 _PLAIN = (int, float, bool, str, bytes, list, tuple, set, dict)
 _LOOKS_A_CHECK = 3
 _MAX_MEMBERS = 120
+_MOST_VALUES, _LONGEST_VALUE, _MOST_ODDITIES = 5000, 24, 5
 
 
 def kind_of(value: object) -> str:
@@ -47,6 +48,8 @@ class _ShapeWatcher(Watcher):
         self.members: dict[str, dict[str, list[str]]] = {}
         self.parameters: dict[int, list[str]] = {}
         self.raised: set[str] = set()
+        self._values: dict[tuple[int, str | int], None] = {}
+        self._earlier: dict[bool, dict[int, dict[str | int, None]]] = {True: {}, False: {}}
 
     def enter(self, site: int) -> int:
         self._hits[site] += 1
@@ -61,6 +64,8 @@ class _ShapeWatcher(Watcher):
     def leave(self, entered: int, value: Any) -> Any:
         if type(value) is bool:
             self._turns.add((max(entered, ~entered), value))
+        elif (type(value) is str or type(value) is int) and len(self._values) < _MOST_VALUES:
+            self._values[max(entered, ~entered), value] = None
         if entered >= 0:
             self._see(entered, value)
             if callable(value) and entered not in self.parameters:
@@ -74,6 +79,15 @@ class _ShapeWatcher(Watcher):
         failing, passing = self._reach[True], self._reach[False]
         ways = [way for way in (site, (site, True), (site, False)) if failing[way] == failing[site]]
         return {"failing": failing[site], "passing": min(passing[way] for way in ways)}
+
+    def oddities(self, site: int) -> tuple[list[str | int], list[str]]:
+        """The last short values that only failing checks brought here, and the punctuation that only theirs had."""
+        failing, passing = (self._earlier[has_failed].get(site, {}) for has_failed in (True, False))
+        odd = [value for value in reversed(failing) if value not in passing]
+        short = [one for one in odd if (len(one) <= _LONGEST_VALUE if isinstance(one, str) else abs(one) < 1 << 32)]
+        texts = ["".join(one[:200] for one in side if isinstance(one, str)) for side in (odd, passing)]
+        marks = [mark for mark in dict.fromkeys(texts[0]) if not mark.isalnum() and mark not in texts[1]]
+        return short[:_MOST_ODDITIES], marks[:_MOST_ODDITIES]
 
     def shape(self, key: int | str) -> Shape:
         kinds, items = self.shapes.get(key, ((), ()))
@@ -90,6 +104,9 @@ class _ShapeWatcher(Watcher):
                 members[name] = sorted({*members.get(name, ()), *member})
 
     def end_check(self, key: int, error: BaseException | None) -> None:
+        for site, value in self._values:
+            self._earlier[key in self._failing].setdefault(site, {})[value] = None
+        self._values = {}
         if self._hits:
             self._reach[key in self._failing].update([*self._hits, *self._turns])
             self.checks[key in self._failing] += 1
@@ -120,7 +137,7 @@ def _members(value: object, with_class: bool) -> Iterator[tuple[str, list[str]]]
 
 
 def _parameters(function: Any) -> list[str]:
-    if inspect.isbuiltin(function) or getattr(type(function), "__module__", "") not in ("builtins", "abc", "functools"):
+    if not isinstance(function, type) and type(function).__module__ not in ("builtins", "functools"):
         return []
     try:
         parameters = inspect.signature(function).parameters.values()
@@ -139,6 +156,7 @@ def observe(rig: Rig, version: Version) -> Observation:
                 "reach": watcher.reach(number),
                 "shape": watcher.shape(number),
                 "parameters": watcher.parameters.get(number, ()),
+                "oddities": watcher.oddities(number),
             }
             for number, site in enumerate(watcher.sites)
         ],

@@ -14,16 +14,15 @@ from typing import Any
 from assertdebug_probe.process_context import Context
 from assertdebug_probe.protocol.set_up import OuterFunction
 from assertdebug_probe.rendering.digests import digest_of
+from assertdebug_probe.swap.live_constants import CannotSwap as CannotSwap
+from assertdebug_probe.swap.live_constants import LiveConstant
 from assertdebug_probe.swap.module_state import ModuleState, ProjectState
 from assertdebug_probe.syntax_trees import CodePath, nested_code
 
 FILENAME = "<example variant>"
+LINE_OF_DEF = 2
 _ABSENT = object()
 Transform = Callable[[ast.AST], None]
-
-
-class CannotSwap(Exception):
-    """This version needs a fresh process."""
 
 
 class LiveCode:
@@ -115,6 +114,9 @@ class LiveCode:
         for cache in self._caches:
             cache.cache_clear()
 
+    def running(self, text: str, transform: Transform | None = None) -> contextlib.AbstractContextManager[None]:
+        return self.swapped(self.compile(text, transform))
+
     @contextlib.contextmanager
     def swapped(self, variant: FunctionType, additions: Sequence[Sequence[str]] = ()) -> Iterator[None]:
         """`additions` are statements that come with the variant, each with the dotted name of its class or ""."""
@@ -182,6 +184,7 @@ class LiveFunctions:
     def __init__(self, context: Context, outer: OuterFunction) -> None:
         self._context, self.outer = context, outer
         self._found: dict[tuple[str, int], LiveCode] = {}
+        self._constants: dict[tuple[str, int], LiveConstant] = {}
         self.state = ProjectState(context.module(outer["path"]), context.places)
         self.module_states: list[ModuleState] = []
         context.imports.listeners.append(self.state.importing)
@@ -208,6 +211,14 @@ class LiveFunctions:
         if code.co_name in code.co_freevars:
             closure[code.co_freevars.index(code.co_name)].cell_contents = function
         return function
+
+    def find_swappable(self, place: OuterFunction) -> LiveCode | LiveConstant:
+        if place["name"]:
+            return self.find(place)
+        key = place["path"], place["line"]
+        if key not in self._constants:
+            self._constants[key] = LiveConstant(self._context, place, self.target.forget_results)
+        return self._constants[key]
 
     def find(self, function: OuterFunction) -> LiveCode:
         key = function["path"], function["line"]

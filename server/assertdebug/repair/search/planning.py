@@ -2,21 +2,25 @@
 
 import contextlib
 import heapq
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import combinations
 
 from assertdebug.repair.prospects import Prospects
-from assertdebug.repair.search.edits.catalogue import OMISSIONS, SLIPS, mutations
+from assertdebug.repair.search.constants import constants_read
+from assertdebug.repair.search.edits.catalogue import OF_A_CONSTANT, OMISSIONS, SLIPS, mutations
 from assertdebug.repair.search.edits.mutation import Mutation
 from assertdebug.repair.search.edits.synthesis import Synthesis
 from assertdebug.repair.search.frontier import Frontier, Trial
 from assertdebug.repair.search.pacing import gathered
 from assertdebug.repair.search.subjects import Student, Subject, both
-from assertdebug.source.targets import find_target, outermost, relocate
+from assertdebug.repair.search.twins import Twins
+from assertdebug.source.targets import find_target, is_constant, outermost, relocate
 from assertdebug.trace.lines import ochiai
+from assertdebug.trace.places import Atlas
 from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError
+from assertdebug.values.report import Candidate
 from assertdebug.verify.objections import Vetting
 from assertdebug.workspace import screening
 from assertdebug.workspace.screening import Callee, Version
@@ -25,8 +29,10 @@ from assertdebug.workspace.worker import Worker
 MAX_CALLEES = 12
 MAX_FIRST_EDITS, _FIRST_EDITS_ALIKE = 6, 2
 MAX_PAIRED = 110
-_CHEAPEST_SLIP, _CHEAPEST_OMISSION, _CHEAPEST_SYNTHESIS = 1.0, 2.6, 3.2
+_MOST_REPEATED = 40
+_CHEAPEST_SLIP, _CHEAPEST_OMISSION, _CHEAPEST_SYNTHESIS = 0.8, 2.6, 3.2
 _COST_OF_A_CALLEE, _COST_OF_A_LEVEL = 0.8, 0.4
+_COST_OF_A_CONSTANT = 0.4
 _COST_OF_A_SECOND_EDIT = 1.5
 _COST_AT_WHICH_TO_COMBINE = 6.0
 
@@ -38,6 +44,7 @@ class Planner:
         self._progress: list[tuple[Subject, Trial, tuple[int, ...]]] = []
         self._slips: list[Mutation] = []
         self._pairs: set[Mutation] = set()
+        self._atlas, self._twins = Atlas(student.workspace), Twins()
         self._opened = {main.version.loaded}
         self._open(main)
         frontier.plan(_CHEAPEST_SLIP + _COST_OF_A_CALLEE, self._follow_calls)
@@ -47,8 +54,13 @@ class Planner:
 
     def note_progress(self, subject: Subject, trial: Trial, failing: tuple[int, ...]) -> None:
         """An edit left fewer checks failing, or the same ones without a crash."""
-        if subject.first is None and trial.mutation not in self._pairs:
+        if subject.first is None and trial.mutation not in self._pairs and not is_constant(subject.version.loaded):
             self._progress.append((subject, trial, failing))
+
+    def repeated_elsewhere(self) -> Iterator[Candidate]:
+        """Edits that mended a part, each together with the same edit in other functions."""
+        for subject, trial, _ in sorted(self._progress, key=lambda one: one[1].cost)[:_MOST_REPEATED]:
+            yield from self._twins.together(subject, trial.mutation)
 
     def _open(self, subject: Subject) -> None:
         self.frontier.plan(subject.cost + _CHEAPEST_SLIP, partial(self._add_slips, subject))
@@ -62,8 +74,23 @@ class Planner:
 
     async def _add_slips(self, subject: Subject, _: Worker) -> None:
         slips = await self._add(subject, mutations(subject.code, SLIPS))
+        self._twins.note(subject, slips)
         if subject is self.main:
             self._slips = slips
+        if subject.first is None:
+            self._plan_constants(subject)
+
+    def _plan_constants(self, reader: Subject) -> None:
+        for constant, line in constants_read(self._student.workspace, self._atlas, reader.code):
+            cost = reader.cost_at(line) + _COST_OF_A_CONSTANT
+            self.frontier.plan(cost + _CHEAPEST_SLIP, partial(self._edit_constant, constant, reader, cost))
+
+    async def _edit_constant(self, constant: Target, reader: Subject, cost: float, _: Worker) -> None:
+        if constant not in self._opened:
+            self._opened.add(constant)
+            subject = await self._student.study_constant(constant, reader, cost)
+            await self._add(subject, mutations(subject.code, OF_A_CONSTANT))
+            self._plan_constants(subject)
 
     async def _add_omissions(self, subject: Subject, _: Worker) -> None:
         await self._add(subject, mutations(subject.code, OMISSIONS))

@@ -29,6 +29,7 @@ from assertdebug.workspace.workspace import Workspace
 
 _SHARE_FOR_RIVALS = 0.4
 _COST_OF_BEING_SLOW = 1.5
+_COST_AT_WHICH_TO_REPEAT, _MOST_REPEATS = 5.0, 6
 _MORE_PATIENCE = 60
 _MAX_SECOND_CHANCES = 25
 _MAX_LOSSES = 60
@@ -106,13 +107,14 @@ class _Search:
 
     def __init__(self, run: Run, baseline: Baseline, pool: Pool, planner: Planner, gate: Gate, budget: Budget) -> None:
         self._remarks, self._pool, self._planner, self._survivors = run.remarks, pool, planner, Survivors(run, gate)
-        self._main, self._frontier = planner.main, planner.frontier
+        self._gate, self._main, self._frontier = gate, planner.main, planner.frontier
         self._budget = self._budget_for_rivals = budget
         self._busy = self._losses = self._suspects = self._screened = 0
         self._second_chances: Counter[Screened] = Counter()
         self._seconds = 0.0
         self._is_steady: bool | None = None
         self._changed = asyncio.Event()
+        self._frontier.plan(_COST_AT_WHICH_TO_REPEAT, self._repeat_elsewhere, waits=True)
         self._slowest = 3 * sum(result.seconds for result in baseline.passing)
 
     async def run(self) -> Searched:
@@ -153,6 +155,12 @@ class _Search:
                 self._losses += 1
                 await self._pool.retire(slot)
         return False
+
+    async def _repeat_elsewhere(self, _: Worker) -> None:
+        for candidate in islice(self._planner.repeated_elsewhere(), _MOST_REPEATS):
+            if await self._gate.offer(candidate) is None:
+                self._survivors.add(Rival(candidate, rarity=candidate.cost))
+                return
 
     async def _work(self, slot: int, worker: Worker, work: Batch | Step) -> int:
         """How many trials it screened."""

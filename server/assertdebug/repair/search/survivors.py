@@ -5,12 +5,13 @@ import heapq
 from dataclasses import replace
 
 from assertdebug.repair.search.frontier import Trial
-from assertdebug.repair.search.smells import smell_cost
 from assertdebug.repair.search.subjects import Subject
 from assertdebug.run import Run
 from assertdebug.values.report import Candidate
 from assertdebug.verify.gate import Gate
+from assertdebug.verify.marks import marks_of_text
 from assertdebug.verify.rivals import Rival
+from assertdebug.verify.weights import cost_of
 from assertdebug.workspace.direct_calls import Swap
 
 MAX_COST = 10.0
@@ -35,7 +36,9 @@ class Survivors:
         """The dearest edit that is still worth trying."""
         if len(self.rivals) >= MAX_SURVIVORS or self._rejections >= _MAX_REJECTIONS:
             return 0.0
-        return min([MAX_COST, *(rival.candidate.cost + RIVAL_MARGIN for rival in self.rivals)])
+        return min(
+            [MAX_COST, *(max(one.candidate.cost, one.rarity + one.distance - 1) + RIVAL_MARGIN for one in self.rivals)]
+        )
 
     def _candidate(self, subject: Subject, trial: Trial) -> Candidate:
         loaded, function = subject.version.loaded, self._gate.vetting.function
@@ -55,10 +58,13 @@ class Survivors:
         loaded, vetting, candidate = subject.version.loaded, self._gate.vetting, self._candidate(subject, trial)
         # Vetting comes first: a worker on a newer Python may accept text that this one cannot parse.
         if vetting.objection(candidate) is None:
-            smell = smell_cost(loaded, trial.text)
-            candidate = replace(candidate, cost=candidate.cost + smell + vetting.surcharge(candidate))
-            self.rivals.append(Rival(candidate, Swap(loaded, trial.text), is_odd=smell > 0))
-            self.offering = self.offering or asyncio.ensure_future(self._offer_first())
+            rarity = trial.mutation.cost + (subject.first.cost if subject.first else 0)
+            self.add(Rival(candidate, Swap(loaded, trial.text), rarity, candidate.cost - rarity))
+
+    def add(self, rival: Rival) -> None:
+        rival = replace(rival, is_a_dodge=self._gate.vetting.is_a_dodge(rival.candidate))
+        self.rivals.append(replace(rival, candidate=replace(rival.candidate, cost=cost_of(marks_of_text(rival)))))
+        self.offering = self.offering or asyncio.ensure_future(self._offer_first())
 
     async def _offer_first(self) -> None:
         while self.rivals and self._rejections < _MAX_REJECTIONS and not self._run.budget.spent:

@@ -11,14 +11,14 @@ from pathlib import Path
 from assertdebug.source.files import read_source
 from assertdebug.trace.clues.scene import Clue, Scene
 from assertdebug.values.errors import RunError
+from assertdebug.values.text import SourceText
+from assertdebug.workspace.git import git, source_at
 from assertdebug.workspace.workspace import Workspace
 
 _SECONDS = 1.5
 _COMMITS_BACK = 3
 _UNLESS_IT_RAN = 0.7
 _HUNK = re.compile(r"^(?:\+\+\+ b/(.*?)\t?|@@ -\S+ \+(\d+)(?:,(\d+))? @@.*)$", re.MULTILINE)
-# A repository's own settings could otherwise make git run a program.
-_GIT = ("git", "--no-optional-locks", "-c", "core.quotePath=false", "-c", "core.fsmonitor=false")
 _DIFF = ("diff", "--no-ext-diff", "--no-textconv", "--no-color", "--relative", "-w", "-U0", "--dst-prefix=b/")
 
 Lines = Mapping[Path, Collection[int]]
@@ -67,6 +67,20 @@ async def recent_changes(workspace: Workspace) -> Recent:
     return Recent(now, {path: lines - now.get(path, set()) for path, lines in lately.items()})
 
 
+async def earlier_texts(root: Path, path: Path) -> list[SourceText]:
+    """As it was saved, and in the last few commits. The newest comes first."""
+    texts: list[SourceText | None] = []
+    with contextlib.suppress(RunError):
+        texts.append(read_source(path))
+        revisions = ("HEAD", "HEAD~1", f"HEAD~{_COMMITS_BACK}") if is_in_a_repository(root) else ()
+        texts += await asyncio.gather(*(source_at(root, revision, path, _SECONDS) for revision in revisions))
+    return list(dict.fromkeys(filter(None, texts)))
+
+
+def is_in_a_repository(folder: Path) -> bool:
+    return any((one / ".git").exists() for one in (folder, *folder.parents))
+
+
 def _hunk(start: int, count: int) -> range:
     """Where lines were only removed, it is those on either side."""
     return range(start, start + (count or 2))
@@ -75,27 +89,10 @@ def _hunk(start: int, count: int) -> range:
 async def _changed_since(root: Path, revision: str) -> dict[Path, set[int]]:
     changed: dict[Path, set[int]] = {}
     lines: set[int] = set()
-    for name, start, count in _HUNK.findall(await _git(root, *_DIFF, revision, "--", "*.py")):
+    answer = await git(root, *_DIFF, revision, "--", "*.py", seconds=_SECONDS)
+    for name, start, count in _HUNK.findall(answer.output.decode("utf-8", "replace")):
         if name:
             lines = changed.setdefault(root / name, set())
         else:
             lines.update(_hunk(int(start), int(count or 1)))
     return changed
-
-
-async def _git(root: Path, *arguments: str) -> str:
-    nothing = asyncio.subprocess.DEVNULL
-    try:
-        process = await asyncio.create_subprocess_exec(
-            *_GIT, *arguments, cwd=root, stdin=nothing, stdout=asyncio.subprocess.PIPE, stderr=nothing
-        )
-    except OSError:
-        return ""
-    try:
-        return (await asyncio.wait_for(process.communicate(), _SECONDS))[0].decode("utf-8", "replace")
-    except asyncio.TimeoutError:
-        return ""
-    finally:
-        if process.returncode is None:
-            process.kill()
-            await process.wait()

@@ -8,12 +8,12 @@ from assertdebug.repair.search.edits.constants import MAX_ITEMS
 from assertdebug.repair.search.edits.editable import EditableFunction
 from assertdebug.repair.search.edits.function_text import Located, place_of
 from assertdebug.repair.search.edits.mutation import Mutation
-from assertdebug.repair.search.edits.terms import AWAIT, Term
+from assertdebug.repair.search.edits.terms import AWAIT, OR, Term
 from assertdebug.values.facts import COLLECTIONS, ITERABLES, NUMBERS, Shape
 from assertdebug.values.text import TextEdit
 
 _ITEMS = {"list({})": 3.2, "sorted({})": 3.0, "set({})": 3.4, "tuple({})": 3.4, "len({})": 3.8, "reversed({})": 3.8}
-_ITEMS |= {"sorted(set({}))": 4.0, "list(set({}))": 4.4, "list(dict.fromkeys({}))": 4.4, "enumerate({})": 4.2}
+_ITEMS |= {"sorted(set({}))": 4.0, "list(dict.fromkeys({}))": 4.4, "enumerate({})": 4.2}
 _ITEMS |= {"sum({})": 4.2, "max({})": 4.4, "min({})": 4.4, "sorted({}, reverse=True)": 4.0, '"".join({})': 4.2}
 _CONVERSIONS: dict[str, dict[str, float]] = {
     "int": {"abs({})": 2.8, "str({})": 3.6, "float({})": 4.0, "bool({})": 4.2, "max({}, 0)": 3.8, "max({}, 1)": 4.2},
@@ -22,12 +22,10 @@ _CONVERSIONS: dict[str, dict[str, float]] = {
     "str": {".lower()": 2.8, ".upper()": 3.2, ".strip()": 3.0, ".rstrip()": 3.6, ".lstrip()": 3.8, ".split()": 4.0}
     | {"int({})": 3.4, "float({})": 3.8, "len({})": 3.8, "list({})": 4.0, "set({})": 4.0, "sorted({})": 4.2}
     | {
-        ".swapcase()": 4.2,
         ".capitalize()": 4.2,
         ".encode()": 3.8,
         "repr({})": 4.0,
         "re.escape({})": 3.2,
-        "ord({})": 4.2,
     },
     "bytes": {".decode()": 3.0, ".lower()": 3.4, ".strip()": 3.4, "len({})": 3.8},
     "bool": {"int({})": 4.0},
@@ -40,10 +38,7 @@ _CHANGES_OF_TYPE = ("str(", "int(", "float(", "list(", "tuple(", "[", ".encode",
 _SORTING = (
     "reverse=True",
     "key=len",
-    "key=abs",
     "key=str.lower",
-    "key=lambda item: item[1]",
-    "key=lambda item: item[0]",
 )
 _USUAL_ARGUMENTS = {
     **dict.fromkeys(("sorted", "sort"), _SORTING),
@@ -93,6 +88,9 @@ def conversions(code: EditableFunction) -> Iterator[Mutation]:
         term = code.term(node)
         for template, cost in conversions_for(code, code.shape(node)).items():
             yield code.replace(node, converted(term, template), cost)
+        if code.shape(node).is_a({"list", "tuple", "set"}) and code.shape(node).items == {"str"}:
+            for method in ("lower", "strip"):
+                yield code.replace(node, f"[item.{method}() for item in {term.at(OR)}]", 3.6)
         if code.shape(node).is_a({"callable"}):
             yield code.replace(node, term.then("()"), 1.8)
         if code.shape(node).is_a({"coroutine"}):
@@ -105,7 +103,11 @@ def conversions(code: EditableFunction) -> Iterator[Mutation]:
 
 def _convert_siblings(code: EditableFunction, parent: ast.expr) -> Iterator[Mutation]:
     """One conversion of both sides of an operator, or of all the arguments of a call."""
-    children = parent.args if isinstance(parent, ast.Call) else ast.iter_child_nodes(parent)
+    children = (
+        [*parent.args, *(one.value for one in parent.keywords)]
+        if isinstance(parent, ast.Call)
+        else ast.iter_child_nodes(parent)
+    )
     sides = [
         side for side in children if isinstance(side, ast.expr) and not isinstance(side, ast.Constant | ast.Starred)
     ]
@@ -166,7 +168,7 @@ def arguments(code: EditableFunction) -> Iterator[Mutation]:
                 for name in _unfilled(code, node):
                     yield code.rewrite(node, [TextEdit(start, start + len(argument.arg), name)], 3.2)
         for text, cost in _missing_arguments(code, node).items():
-            yield code.rewrite(node, _with_argument(code, node, given, text), cost)
+            yield code.rewrite(node, with_argument(code, node, text), cost)
 
 
 def _unfilled(code: EditableFunction, node: ast.Call) -> list[str]:
@@ -195,7 +197,8 @@ def _missing_arguments(code: EditableFunction, node: ast.Call) -> dict[str, floa
     return options
 
 
-def _with_argument(code: EditableFunction, node: ast.Call, given: list[Located], text: str) -> list[TextEdit]:
+def with_argument(code: EditableFunction, node: ast.Call, text: str) -> list[TextEdit]:
+    given: list[Located] = sorted([*node.args, *node.keywords], key=code.extent)
     close = code.extent(node)[1] - 1
     if not given:
         return [TextEdit(close, close, text)]
@@ -227,4 +230,4 @@ def lookups(code: EditableFunction) -> Iterator[Mutation]:
             yield code.replace(node, code.term(node.func.value).then(f"[{code.text(node.args[0])}]"), 3.2)
         if code.shape(node).is_a({"None"}) and not isinstance(node, ast.Constant) and not code.is_test(node):
             for default in ("0", quote * 2, "[]", "{}", "()"):
-                yield code.replace(node, code.term(node).join("or", default), 3.8)
+                yield code.replace(node, code.term(node).join("or", default), 3.4)

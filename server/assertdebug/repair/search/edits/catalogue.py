@@ -7,12 +7,16 @@ from assertdebug.repair.search.edits import (
     call_slips,
     condition_slips,
     constants,
+    handlers,
+    idioms,
     name_slips,
     omissions,
     operators,
+    real_values,
     statements,
     strings,
     traps,
+    undoing,
 )
 from assertdebug.repair.search.edits.editable import EditableFunction
 from assertdebug.repair.search.edits.mutation import Mutation
@@ -29,9 +33,23 @@ SLIPS: tuple[Family, ...] = (
     *(condition_slips.connectives, condition_slips.negations, condition_slips.choices, condition_slips.keywords),
     *(statements.removals, statements.depths, statements.orders, statements.jumps),
     *(traps.mutable_defaults, traps.aliases, traps.lost_results, traps.in_place_methods),
-    *(traps.missing_returns, traps.bindings, traps.handlers),
+    *(
+        traps.missing_returns,
+        traps.bindings,
+        traps.replacement_templates,
+        handlers.wrong_handlers,
+        handlers.missing_handlers,
+    ),
+    *(real_values.other_members, real_values.missing_cases, undoing.recent_hunks),
 )
-OMISSIONS: tuple[Family, ...] = (name_slips.stand_ins, omissions.missing_operands, omissions.missing_statements)
+OMISSIONS: tuple[Family, ...] = (
+    *(idioms.idioms, real_values.missing_members, real_values.stray_marks),
+    *(name_slips.stand_ins, omissions.missing_operands, omissions.missing_statements),
+)
+OF_A_CONSTANT: tuple[Family, ...] = (
+    *(operators.arithmetic, constants.numbers, constants.flags, constants.collections, strings.strings),
+    *(name_slips.attributes, name_slips.functions, call_slips.arguments, undoing.recent_hunks),
+)
 
 
 def mutations(code: EditableFunction, families: tuple[Family, ...]) -> Iterator[Mutation]:

@@ -32,7 +32,10 @@ def connectives(code: EditableFunction) -> Iterator[Mutation]:
             yield code.rewrite(node, code.exchange(left, right), 3.0)
         if old == "or" and len(node.values) == 2 and not code.is_test(node):
             value, default = (code.term(value).at(OR) for value in node.values)
-            yield code.replace(node, Term(f"{value} if {value} is not None else {default}", CHOICE), 2.4)
+            yield code.replace(node, Term(f"{value} if {value} is not None else {default}", CHOICE), 2.0)
+        if old == "or" and isinstance(absent := node.values[0], ast.UnaryOp) and len(node.values) == 2:
+            present = code.term(absent.operand).join("is not", "None")
+            yield code.replace(node, present.join("and", code.term(node.values[1])), 2.8)
         yield from _shared_subject(code, node)
 
 

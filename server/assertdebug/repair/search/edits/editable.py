@@ -32,10 +32,13 @@ class EditableFunction(Rewriter):
     @cached_property
     def likely(self) -> frozenset[ast.stmt]:
         """Where the large families work: the most suspicious statements that ran, and among equals the last."""
+        return self.likeliest(MAX_LIKELY_STATEMENTS)
+
+    def likeliest(self, count: int) -> frozenset[ast.stmt]:
         asserts = (node for _, block in self.layout.blocks() for node in block if isinstance(node, ast.Assert))
         ran = [*self.reached(ast.stmt), *filter(self.ran, asserts)]
         ranked = sorted(ran, key=lambda node: (self._suspicion.get(node.lineno, 0.0), node.lineno))
-        return frozenset([self.function, *ranked[-MAX_LIKELY_STATEMENTS:]])
+        return frozenset([self.function, *ranked[-count:]])
 
     @cached_property
     def likely_values(self) -> list[ast.expr]:

@@ -12,7 +12,7 @@ from assertdebug.repair.search.edits.terms import ATOM, OPPOSITES, SYMBOLS, Term
 from assertdebug.source.syntax import FunctionNode, body_without_docstring, extent
 from assertdebug.source.targets import function_node
 from assertdebug.values.code import Target
-from assertdebug.values.facts import Facts, Hints, Place, Shape
+from assertdebug.values.facts import Facts, Hints, Oddities, Place, Shape
 
 Node = TypeVar("Node", bound=ast.AST)
 Placed = TypeVar("Placed", bound=ast.expr | ast.stmt)
@@ -157,6 +157,12 @@ class Code:
         if (seen is None or not seen.kinds) and isinstance(node, ast.Name):
             seen = self.facts.variables.get(node.id)
         return seen or Shape()
+
+    def odd_values(self, node: ast.expr) -> tuple[str | int, ...]:
+        return self.facts.oddities.get(place_of(node), Oddities()).values
+
+    def odd_marks(self, node: ast.expr) -> tuple[str, ...]:
+        return self.facts.oddities.get(place_of(node), Oddities()).marks
 
     def extent(self, node: Located) -> tuple[int, int]:
         return extent(self.source, node)

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from assertdebug.repair.search.edits.mutation import Mutation, Rewriter, quoted
 from assertdebug.values.text import TextEdit
 
-JUMPS = (ast.Return, ast.Raise, ast.Break, ast.Continue)
 SIMPLE = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Expr, ast.Delete)
 
 

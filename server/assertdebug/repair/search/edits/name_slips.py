@@ -10,7 +10,7 @@ from itertools import combinations
 
 from assertdebug.repair.search.edits.constants import number_of
 from assertdebug.repair.search.edits.editable import EditableFunction
-from assertdebug.repair.search.edits.mutation import Mutation, quoted
+from assertdebug.repair.search.edits.mutation import Mutation
 from assertdebug.repair.search.edits.scope import MAX_VARIABLES
 from assertdebug.repair.search.edits.terms import Term
 from assertdebug.repair.search.edits.vocabulary import operands
@@ -48,7 +48,7 @@ def _kin(name: str, groups: str) -> dict[str, float]:
 
 
 @lru_cache(maxsize=1024)
-def _alike(name: str, others: frozenset[str], cost: float) -> dict[str, float]:
+def alike(name: str, others: frozenset[str], cost: float) -> dict[str, float]:
     """The names spelt most like `name`, which cost the less the more alike they are."""
     # Of very many, only its neighbours in the alphabet are compared.
     ordered = sorted(others - {name})
@@ -131,7 +131,7 @@ def attributes(code: EditableFunction) -> Iterator[Mutation]:
         }
         own = members.get(node.attr, code.shape(node))
         similar = {name for name, shape in members.items() if own.resembles(shape) or own.kinds == {"None"}}
-        options = _alike(node.attr, frozenset(similar or written[code.text(node.value)]), 1.8) | _kin(
+        options = alike(node.attr, frozenset(similar or written[code.text(node.value)]), 1.8) | _kin(
             node.attr, _ATTRIBUTE_KIN
         )
         end = code.extent(node)[1]
@@ -147,20 +147,14 @@ def functions(code: EditableFunction) -> Iterator[Mutation]:
     """Functions, classes and constants that come from outside the function."""
     known = code.scope.module_names | {node.name: "function" for node in code.every(ast.FunctionDef)}
     sorts = {sort: frozenset(name for name in known if known[name] == sort) for sort in set(known.values())}
-    uses: dict[str, list[ast.Name]] = {}
     for node in code.reached(ast.Name):
         if node.id in code.scope.locals:
             continue
-        uses.setdefault(node.id, []).append(node)
         peers = sorts.get(known.get(node.id, ""), frozenset())
-        options = _alike(node.id, peers, 3.0 if known.get(node.id) == "import" else 2.0) | _kin(node.id, _BUILTIN_KIN)
+        options = alike(node.id, peers, 3.0 if known.get(node.id) == "import" else 2.0) | _kin(node.id, _BUILTIN_KIN)
         for name, cost in options.items():
             if name in ("floor", "ceil") and name not in known:
                 name = f"math.{name}"
             yield code.replace(node, Term(name), cost)
         if node.id in code.hints.raised:
             yield from (code.replace(node, name, 2.0) for name, _ in code.hints.wanted)
-    for first, second in (("min", "max"), ("any", "all")):
-        if first in uses and second in uses:
-            edits = _renamed(code, uses[first], second) + _renamed(code, uses[second], first)
-            yield Mutation(2.6, uses[first][0].lineno, f"Exchange {quoted(first)} and {quoted(second)}", tuple(edits))

@@ -7,12 +7,12 @@ from assertdebug.repair.search.edits.call_slips import conversions_for, converte
 from assertdebug.repair.search.edits.constants import number_of
 from assertdebug.repair.search.edits.editable import EditableFunction
 from assertdebug.repair.search.edits.function_text import LOOPS
-from assertdebug.repair.search.edits.layout import JUMPS, SIMPLE
+from assertdebug.repair.search.edits.layout import SIMPLE
 from assertdebug.repair.search.edits.mutation import Mutation
 from assertdebug.repair.search.edits.terms import Term
 from assertdebug.repair.search.edits.vocabulary import analogues, operands
 from assertdebug.source.names import names_used, stored_names
-from assertdebug.source.syntax import parameters
+from assertdebug.source.syntax import JUMPS, parameters
 from assertdebug.values.facts import NUMBERS, SEQUENCES, TEXTS, Shape
 
 MAX_OPERANDS = 14
@@ -33,7 +33,6 @@ def missing_operands(code: EditableFunction) -> Iterator[Mutation]:
             for text in dict.fromkeys(("2", "10", *code.scope.numbers[:4])):
                 for symbol, cost in _OPERATOR_COSTS.items() if text not in ("0", "1") else ():
                     yield code.replace(node, term.join(symbol, text), 4.0 + cost + (0.0 if text == "2" else 0.6))
-            yield code.replace(node, term.join("**", "2"), 4.6)
         for other, _, size in others[:MAX_OPERANDS]:
             if shape.is_a(NUMBERS):
                 options = {term.join(symbol, other): cost for symbol, cost in _OPERATOR_COSTS.items()}
@@ -126,12 +125,10 @@ def _updates(name: str, shape: Shape, others: dict[str, Shape], drives_loop: boo
     if shape.is_a(NUMBERS):
         step = 2.6 if drives_loop else 3.8
         options |= {f"{name} += 1": step, f"{name} -= 1": step + 0.2, f"{name} = 0": 4.2, f"{name} = abs({name})": 4.6}
-        options |= {f"{name} {change}": step + 1.0 for change in ("//= 2", "//= 10", "*= 2")}
         for other in (other for other, kind in others.items() if kind.is_a(NUMBERS)):
             options |= {
                 f"{name} += {other}": step + 0.8,
                 f"{name} -= {other}": step + 1.2,
-                f"{name} //= {other}": step + 1.6,
             }
     if shape.is_a({"bool"}):
         options |= {f"{name} = {value}": 3.8 for value in ("True", "False", f"not {name}")}

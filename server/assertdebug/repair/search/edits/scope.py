@@ -182,6 +182,12 @@ class Scope:
         """The quotation mark that the function prefers."""
         return "'" if sum(text.endswith("'") - text.endswith('"') for text in self.strings) > 0 else '"'
 
+    def spelled(self, value: str | int) -> str:
+        text = repr(value)
+        return (
+            f"{self.quote}{text[1:-1]}{self.quote}" if isinstance(value, str) and not {"'", '"'} & set(value) else text
+        )
+
     @cached_property
     def module_names(self) -> dict[str, Sort]:
         """The module's own names, and those that the function imports."""

@@ -6,9 +6,9 @@ from itertools import pairwise
 
 from assertdebug.repair.search.edits.editable import EditableFunction
 from assertdebug.repair.search.edits.function_text import LOOPS
-from assertdebug.repair.search.edits.layout import JUMPS, SIMPLE
+from assertdebug.repair.search.edits.layout import SIMPLE
 from assertdebug.repair.search.edits.mutation import Mutation
-from assertdebug.source.syntax import FunctionNode
+from assertdebug.source.syntax import JUMPS, FunctionNode
 from assertdebug.values.text import TextEdit
 
 MAX_MOVE = 4

@@ -6,7 +6,7 @@ Edits work on the literal as it is written, so that its quotes, prefix and escap
 import ast
 import re
 import string
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from assertdebug.repair.search.edits.editable import EditableFunction
@@ -56,7 +56,7 @@ def strings(code: EditableFunction) -> Iterator[Mutation]:
         changes = list(_rewordings(code, body))
         if not isinstance(code.statement_of(node), ast.Raise):
             if _is_pattern(code, node, prefix):
-                changes += _pattern_changes(body, "r" in prefix)
+                changes += _pattern_changes(body, "r" in prefix, code.hints.marks)
             changes += _small_changes(body, "f" in prefix)
             if isinstance(node, ast.Constant) and len(body) <= 30 and "\n" not in body:
                 yield from (code.replace(node, other, 3.0) for other in code.scope.strings)
@@ -99,11 +99,11 @@ def _small_changes(body: str, is_formatted: bool) -> Iterator[_Change]:
         yield from ((0, size, text, 2.6 if text in ("", " ") else 3.4) for text in _SEPARATORS)
     characters = list(_CHARACTER.finditer(body))
     for character in characters if len(characters) > 1 else ():
-        yield *character.span(), "", 2.6 if size <= 16 else 3.4
+        yield *character.span(), "", 4.4 if character[0].isalpha() and size > 2 else 2.6 if size <= 16 else 3.4
     yield from ((at, at, " ", 3.6) for at in (0, size) if size)
     if is_formatted or "\\" in body:
         return
-    yield from ((0, size, text, 2.8) for text in (body.lower(), body.upper(), body.capitalize(), body[::-1]))
+    yield from ((0, size, text, 2.8) for text in (body.lower(), body.upper(), body.capitalize()))
     if body.isalpha() and (body.islower() or body.isupper()):
         yield size, size, body.swapcase(), 2.8
     if size == 1 and (body.isalnum() or body in "()[]{}<>"):
@@ -123,7 +123,12 @@ def _is_pattern(code: EditableFunction, node: ast.expr, prefix: str) -> bool:
     return is_given_to_re or "r" in prefix
 
 
-def _pattern_changes(body: str, is_raw: bool) -> Iterator[_Change]:
+def _pattern_changes(body: str, is_raw: bool, marks: Sequence[str]) -> Iterator[_Change]:
+    """A class of characters may lack one of the `marks`."""
+    for members in re.finditer(r"(?<!\\)\[\^?\]?(?:\\.|[^]\\])*?(?=-?\])", body):
+        for mark in marks:
+            text = f"\\{mark}" if mark in "\\]^-" else repr(mark)[1:-1]
+            yield members.end(), members.end(), text if is_raw else text.replace("\\", "\\\\"), 2.6
     for slip, replacements in _PATTERN_SLIPS:
         for match in re.finditer(slip, body):
             for text in replacements:

@@ -11,10 +11,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from assertdebug.repair.search.edits import vocabulary
 from assertdebug.repair.search.edits.editable import EditableFunction
 from assertdebug.repair.search.edits.function_text import place_of
-from assertdebug.repair.search.edits.layout import JUMPS, SIMPLE
+from assertdebug.repair.search.edits.layout import SIMPLE
 from assertdebug.repair.search.edits.mutation import Mutation
 from assertdebug.repair.search.edits.terms import OR, Term
 from assertdebug.source.names import names_used
+from assertdebug.source.syntax import JUMPS
 from assertdebug.values.facts import NUMBERS, Place, Visits
 from assertdebug.values.text import TextEdit
 
@@ -23,16 +24,6 @@ MAX_TESTS_A_PLACE = 400
 MAX_GUARDS_A_PLACE = 14
 # Tests that agree on every recorded visit may still differ elsewhere, which is what a question can settle.
 _LOOKALIKES = 3
-_EMPTY_RESULTS = {
-    "str": "''",
-    "bytes": "b''",
-    "list": "[]",
-    "tuple": "()",
-    "dict": "{}",
-    "set": "set()",
-    "iterator": "iter(())",
-}
-_PLAIN_RESULTS = ("None", "True", "False", "0", "1", "-1", "0.0", "''", "[]", "{}", "()")
 
 
 class Synthesis:
@@ -123,21 +114,7 @@ class Synthesis:
         yield from ((text, 3.2) for name, _ in code.hints.wanted for text in code.scope.raises(name))
         if code.loop_of(statement):
             yield from (("continue", 3.8), ("break", 4.0))
-        results = dict.fromkeys(mentioned, 4.2) | {
-            code.text(node.value): 4.4 for node in code.every(ast.Return) if node.value
-        }
-        kinds = {kind for node in code.every(ast.Return) if node.value for kind in code.shape(node.value).kinds}
-        results |= {text: 4.2 for kind, text in _EMPTY_RESULTS.items() if kind in kinds}
-        results |= {text: 3.8 for text in code.hints.expected if text in _PLAIN_RESULTS}
-        results |= {text: 4.4 for text in _PLAIN_RESULTS[:5] if text not in results and not code.hints.expected}
-        if code.every(ast.Yield, ast.YieldFrom) or not any(node.value for node in code.every(ast.Return)):
-            yield "return", 3.6
-        else:
-            yield from (
-                (f"return {text}", cost)
-                for text, cost in sorted(results.items(), key=lambda item: item[1])[:12]
-                if "\n" not in text
-            )
+        yield from vocabulary.early_results(code, mentioned).items()
         for name in mentioned:
             shape = variables[name]
             if shape.is_a({"None"}):

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 
 from assertdebug.repair.search.edits.editable import EditableFunction
 from assertdebug.repair.search.edits.function_text import LOOPS
-from assertdebug.repair.search.edits.layout import JUMPS
 from assertdebug.repair.search.edits.mutation import Mutation, quoted
-from assertdebug.repair.search.edits.terms import OR, Term
+from assertdebug.repair.search.edits.terms import LAMBDA, OR, Term
 from assertdebug.source.names import names_used, stored_names
-from assertdebug.source.syntax import FunctionNode
+from assertdebug.source.syntax import JUMPS, FunctionNode
 from assertdebug.values.text import TextEdit
 
 _COPIES = {"list": "list({})", "dict": "dict({})", "set": "set({})"}
@@ -78,12 +77,17 @@ def lost_results(code: EditableFunction) -> Iterator[Mutation]:
         for keyword, kind in (("await", "coroutine"), ("yield from", "iterator")):
             if code.shape(value).is_a({kind}):
                 yield layout.reword(statement, f"{keyword} {text}", 1.4)
+        if isinstance(value, ast.Call) and code.text(value.func) == "print" and len(value.args) == 1:
+            yield layout.reword(statement, f"return {code.text(value.args[0])}", 1.4)
         if isinstance(value, ast.Call) and is_dropped:
             if code.text(value.func).endswith(("Error", "Exception")):
                 yield layout.reword(statement, f"raise {text}", 1.0)
             subjects = [*([value.func.value] if isinstance(value.func, ast.Attribute) else []), *value.args]
             options = dict.fromkeys(code.scope.variables(statement), 3.6) | {
-                code.text(node): 1.8 for node in subjects if isinstance(node, ast.Name | ast.Attribute | ast.Subscript)
+                # A new value of the subject's own kind is made for nothing else.
+                code.text(node): 0.8 if code.shape(node).is_a(code.shape(value).kinds) else 1.8
+                for node in subjects
+                if isinstance(node, ast.Name | ast.Attribute | ast.Subscript)
             }
             yield from (layout.reword(statement, f"{name} = {text}", cost) for name, cost in options.items())
         elif isinstance(value, ast.Attribute | ast.Name):
@@ -152,19 +156,12 @@ def bindings(code: EditableFunction) -> Iterator[Mutation]:
                 yield code.layout.add_before(first, f"{keyword} {name}", 2.0)
 
 
-def handlers(code: EditableFunction) -> Iterator[Mutation]:
-    """An `except` that names the wrong exceptions, and an exception that should reach the caller as another."""
-    for handler in code.reached(ast.ExceptHandler):
-        if handler.type is not None:
-            caught = [code.text(item) for item in getattr(handler.type, "elts", [handler.type])]
-            for name in code.hints.raised:
-                if name not in caught:
-                    yield code.replace(handler.type, f"({', '.join([*caught, name])})", 2.0)
-                    yield code.replace(handler.type, name, 2.4)
-    for statement in code.reached(ast.Assign, ast.Return, ast.Expr) if code.hints.wanted else ():
-        assert isinstance(statement, ast.stmt)
-        for name in code.hints.raised if code.layout.stands_alone(statement) else ():
-            for wanted, message in code.hints.wanted:
-                words = repr(message) if message else "str(error)"
-                for text in [*code.scope.raises(wanted), f"raise {wanted}({words})"]:
-                    yield code.layout.put_under(statement, "try:", 4.0, f"except {name} as error:\n\t{text} from error")
+def replacement_templates(code: EditableFunction) -> Iterator[Mutation]:
+    """`re.sub` reads backslashes in what it is to put in."""
+    for call in code.reached(ast.Call):
+        if (
+            code.text(call.func) == "re.sub"
+            and len(call.args) > 2
+            and isinstance(call.args[1], ast.Name | ast.Attribute)
+        ):
+            yield code.replace(call.args[1], Term(f"lambda _: {code.text(call.args[1])}", LAMBDA), 2.6)

@@ -1,7 +1,7 @@
 """The expressions that could be written at a place, built from the values that were recorded there."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import combinations, permutations
 from typing import NamedTuple
@@ -13,6 +13,16 @@ from assertdebug.values.facts import COLLECTIONS, NUMBERS, SEQUENCES, Shape
 from assertdebug.values.text import TextEdit, apply_edits
 
 MAX_COMPARED = 10
+_EMPTY_RESULTS = {
+    "str": "''",
+    "bytes": "b''",
+    "list": "[]",
+    "tuple": "()",
+    "dict": "{}",
+    "set": "set()",
+    "iterator": "iter(())",
+}
+_PLAIN_RESULTS = ("None", "True", "False", "0", "1", "-1", "0.0", "''", "[]", "{}", "()")
 _INT = Shape(frozenset({"int"}))
 
 
@@ -86,6 +96,11 @@ def tests(code: EditableFunction, place: ast.expr | ast.stmt) -> dict[Term, floa
         if first.term < second.term and first.shape.is_a(second.shape.kinds - NUMBERS):
             for symbol in ("==", "!="):
                 add(first.term.join(symbol, second.term), size + 0.2)
+    known = {word.term for word in words}
+    for node in (node for node in code.likely_values if code.term(node) in known):
+        for value in (value for value in code.odd_values(node)[:2] if isinstance(value, str)):
+            for symbol in ("==", "!="):
+                add(code.term(node).join(symbol, code.scope.spelled(value)), 1.0)
     for clause in code.scope.clauses:
         add(code.term(clause), 0.6)
         add(code.opposite(clause), 0.6)
@@ -104,7 +119,6 @@ def _tests_of_one(code: EditableFunction, term: Term, shape: Shape) -> Iterator[
         for number, cost in limits.items():
             for symbol in ("==", "!=", "<", "<=", ">", ">="):
                 yield term.join(symbol, literal(number)), cost + 0.1 * (symbol in ("==", "!=") and number != "0")
-        yield from ((term.join("%", "2").join(symbol, "0"), 1.1) for symbol in ("==", "!="))
     if shape.is_a({"str"}):
         for method in ("isdigit", "isalpha", "isalnum", "isupper", "islower", "isspace", "strip"):
             yield from ((term.then(f".{method}()"), 0.9), (term.then(f".{method}()").negated(), 1.1))
@@ -136,3 +150,21 @@ def values(code: EditableFunction, place: ast.expr) -> dict[Term, float]:
             for how in ("min", "max"):
                 found.setdefault(Term(f"{how}({first.term.text}, {second.term.text})"), size + 0.3)
     return found
+
+
+def early_results(code: EditableFunction, variables: Sequence[str]) -> dict[str, float]:
+    """The `return` statements with which the function might give up, the cheapest first."""
+    returned = [node.value for node in code.every(ast.Return) if node.value]
+    if code.every(ast.Yield, ast.YieldFrom) or not returned:
+        return {"return": 3.6}
+    results = dict.fromkeys(variables, 4.2) | {code.text(value): 4.4 for value in returned}
+    kinds = {kind for value in returned for kind in code.shape(value).kinds}
+    results |= {text: 4.0 for kind, text in _EMPTY_RESULTS.items() if kind in kinds}
+    results |= {
+        text: 3.8 + 0.6 * (_EMPTY_RESULTS["iterator"] in results)
+        for text in code.hints.expected
+        if text in _PLAIN_RESULTS
+    }
+    results |= {text: 4.4 for text in _PLAIN_RESULTS[:5] if text not in results and not code.hints.expected}
+    best = sorted(results.items(), key=lambda item: item[1])[:12]
+    return {f"return {text}": cost for text, cost in best if "\n" not in text}

@@ -1,38 +1,27 @@
 """Marks of code that nobody would write on purpose. A slip often leaves one, and a coincidental fix often makes one."""
 
 import ast
-import warnings
 from collections import Counter
 from functools import lru_cache
 from itertools import pairwise
 
-from assertdebug.repair.search.edits.layout import JUMPS
 from assertdebug.source.names import loaded_names, names_used
-from assertdebug.source.variants import swappable_text
+from assertdebug.source.syntax import JUMPS
+from assertdebug.source.targets import function_node
 from assertdebug.values.code import Target
 
-_COST_OF_A_NEW_SMELL = 1.5
-_GAIN_OF_A_CURED_SMELL = 0.7
 _DIRECTIONS = {ast.Lt: "up", ast.LtE: "up", ast.Gt: "down", ast.GtE: "down"}
 _NEUTRAL = {ast.Add: (0,), ast.Sub: (0,), ast.Mult: (0, 1), ast.Div: (1,), ast.FloorDiv: (1,), ast.Pow: (0, 1)}
 
 
-def smell_cost(target: Target, text: str) -> float:
-    """What it adds to an edit's cost that the function becomes `text`."""
-    before, after = _smells(swappable_text(target)), _smells(text)
-    return _COST_OF_A_NEW_SMELL * (after - before).total() - _GAIN_OF_A_CURED_SMELL * min(1, (before - after).total())
-
-
 @lru_cache(maxsize=4)
-def _smells(text: str) -> Counter[str]:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        tree = ast.parse(f"if 1:\n{text}" if text[0].isspace() else text)
-    nodes = [node for top in tree.body for node in ast.walk(top)]
+def smells_of(function: Target) -> Counter[str]:
+    tree = function_node(function)
+    nodes = list(ast.walk(tree))
     found = Counter(smell for node in nodes if (smell := _smell_of(node)))
     read = set(loaded_names(tree))
     bound = names_used(tree) | {node.arg for node in nodes if isinstance(node, ast.arg)}
-    bound |= {node.name for node in nodes[2:] if isinstance(node, ast.FunctionDef) and node is not tree.body[0]}
+    bound |= {node.name for node in nodes[1:] if isinstance(node, ast.FunctionDef)}
     # Unpacking binds names whether or not they are wanted.
     bound -= {
         item.id for node in nodes if isinstance(node, ast.Tuple) for item in node.elts if isinstance(item, ast.Name)

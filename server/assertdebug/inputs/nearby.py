@@ -1,0 +1,113 @@
+"""Real calls with one thing changed: a boundary, an empty value, an iterator for a list, an option left out."""
+
+import ast
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice, zip_longest
+from random import Random
+from typing import Any
+
+from assertdebug.inputs import clues
+from assertdebug.inputs.literals import Opaque, items_of, read, spell
+from assertdebug.source.syntax import body_without_docstring, parameters
+from assertdebug.source.targets import function_node
+from assertdebug.values.cases import Input, Seed
+from assertdebug.values.code import Target
+
+_MOST_SEEDS = 12
+_MOST_PARTS = 6
+_MOST_WORDS = 24
+_LONGEST = 600
+_MARKS = (" ", "\\", "\n", "é", "0", ".", "-", "/", ",", "_", "#", "'")
+
+
+def neighbours(versions: Sequence[Target], seeds: Sequence[Seed], count: int) -> list[Input]:
+    """`versions` are texts of one function. What only some of them mention is tried first."""
+    function = function_node(versions[0])
+    mentioned = [dict.fromkeys(_mentioned(version)) for version in versions]
+    constants = sorted(dict.fromkeys(chain(*mentioned)), key=lambda one: all(one in each for each in mentioned))
+    optional = clues.defaults(function)
+    hinted = {one.arg for one in parameters(function) if one.annotation and _admits_none(one.annotation)}
+    chosen = [*seeds[:3], *seeds[3 :: 1 + len(seeds) // _MOST_SEEDS]]
+
+    def around(seed: Seed, name: str) -> Iterator[Input]:
+        text = seed.input.arguments.get(name, "")
+        texts = [""] * (name in optional) + ["None"] * (name in hinted or optional.get(name, 0) is None)
+        if text and len(text) <= _LONGEST:
+            is_starred = name in [one.arg for one in (function.args.vararg, function.args.kwarg) if one]
+            others = _near(read(text), constants[:_MOST_WORDS], Random(text))
+            texts += (spell(one) for one in others if not is_starred or type(one) is type(read(text)))
+        yield from (
+            Input({**seed.input.arguments, name: new}, seed.input.seed) for new in texts if new != text or not new
+        )
+
+    streams = [around(seed, name) for seed in chosen for name in seed.shown]
+    distinct = {repr(given): given for given in islice(_in_turn(streams), 2 * count)}
+    return list(distinct.values())[:count]
+
+
+def _admits_none(annotation: ast.expr) -> bool:
+    return any(word in ast.unparse(annotation) for word in ("None", "Optional"))
+
+
+def _mentioned(version: Target) -> Iterator[Any]:
+    for statement in body_without_docstring(function_node(version)):
+        for node in ast.walk(statement):
+            value = node.value if isinstance(node, ast.Constant) else None
+            if type(value) in (int, float) or (isinstance(value, str) and 0 < len(value) <= 12):
+                yield value
+            if isinstance(value, str) and len(value) <= 80:
+                yield from (mark for mark in value if not mark.isalnum())
+
+
+def _in_turn(streams: Sequence[Iterator[Any]]) -> Iterator[Any]:
+    absent = object()
+    return (one for row in zip_longest(*streams, fillvalue=absent) for one in row if one is not absent)
+
+
+def _near(value: Any, constants: Sequence[Any], random: Random) -> Iterator[Any]:
+    """The likeliest to tell two versions apart come first."""
+    numbers = [one for one in constants if not isinstance(one, str)]
+    match value:
+        case None:
+            yield from (0, "", [], False, 1, "a")
+        case bool():
+            yield not value
+        case int():
+            yield from (0, -value, value + 1, value - 1, 1, -1, 10**18 + 1, 10**400)
+            yield from (int(number) + step for number in numbers if abs(number) < 1e30 for step in (0, -1, 1))
+        case float():
+            yield from (0.0, -value, float("nan"), float("inf"), value + 0.5, 1e300)
+            yield from (float(number) + step for number in numbers if abs(number) < 1e30 for step in (0, -0.001, 0.001))
+        case str():
+            yield from _near_text(value, [one for one in constants if isinstance(one, str)], random)
+        case bytes():
+            yield from (one.encode("latin-1", "replace") for one in _near(value.decode("latin-1"), constants, random))
+        case dict():
+            yield {}
+            keys = sorted(value, key=lambda key: key not in constants)[: 2 * _MOST_PARTS]
+            yield from ({name: item for name, item in value.items() if name != key} for key in keys)
+            yield from _in_turn([_with_other(value, key, constants, random) for key in keys])
+        case list() | tuple() | set():
+            kind, items = type(value), items_of(value)
+            yield from (kind(), Opaque(f"iter({spell(items)})"), tuple(items) if kind is list else items)
+            yield from map(kind, (items[:1], items[:-1], items[::-1], items + items[:1], items[1:]))
+            if kind is not set:
+                changes = [
+                    _with_other(dict(enumerate(items)), at, constants, random) for at in range(len(items))[:_MOST_PARTS]
+                ]
+                yield from (kind(one.values()) for one in _in_turn(changes))
+
+
+def _with_other(items: dict[Any, Any], key: Any, constants: Sequence[Any], random: Random) -> Iterator[dict[Any, Any]]:
+    return ({**items, key: other} for other in _near(items[key], constants, random) if not isinstance(other, Opaque))
+
+
+def _near_text(text: str, words: Sequence[str], random: Random) -> Iterator[str]:
+    yield from ("", text.swapcase())
+    for rank, word in enumerate(dict.fromkeys([*words[:4], *_MARKS[:3], *words, *_MARKS])):
+        at = text.find(word) if word in text else random.randint(0, len(text))
+        yield from (text[:at] + word + text[at:], word + text, text + word, word)
+        if word in text:
+            yield text.replace(word, "", 1)
+        if rank == 1:
+            yield from (text[:1], text[:-1], text[1:], text + text, text + "x")

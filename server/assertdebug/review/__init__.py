@@ -1,0 +1,1 @@
+"""Check My Changes, and `assertdebug verify`: what somebody's change does."""

@@ -1,0 +1,68 @@
+"""Turns a change into what the judge takes: a workspace with the old code, and a patch."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from assertdebug.review.changes import Change
+from assertdebug.source.discovery import is_test_file
+from assertdebug.source.edits import minimal_change
+from assertdebug.source.syntax import parse
+from assertdebug.source.targets import relocate
+from assertdebug.values.code import Target
+from assertdebug.values.errors import RunError
+from assertdebug.values.text import SourceText
+from assertdebug.verify.footprint import footprint_of, outer_functions
+from assertdebug.workspace.workspace import Workspace
+
+_ABSENT = "raise ModuleNotFoundError(f'No module named {__name__!r}', name=__name__)\n"
+
+
+class Versions:
+    """`code` is the patch without the tests. `pairs` has each function that it can affect, before and after."""
+
+    def __init__(self, workspace: Workspace, change: Change) -> None:
+        self._root = workspace.project.root
+        for source in filter(None, change.after.values()):
+            parse(source)
+        old = {path: source or self._absent(path) for path, source in change.before.items() if source or path.exists()}
+        # Somebody else may have written either version, and a check changes no file.
+        self.before = workspace.with_generated(old.values()).guarded()
+        self.patch = tuple(
+            minimal_change(
+                _parsable(old.get(path)) or SourceText(path, "", source.encoding if source else "utf-8"),
+                (source or self._absent(path)).text,
+            )
+            for path, source in change.after.items()
+        )
+        self.code = tuple(one for one in self.patch if not is_test_file(one.before.path, self._root))
+        self.pairs = list(self._pairs())
+
+    def _absent(self, path: Path) -> SourceText:
+        """An overlay cannot take a file away, so this one behaves as if it were not there."""
+        return SourceText(path, "" if path.name == "__init__.py" or is_test_file(path, self._root) else _ABSENT)
+
+    def _pairs(self) -> Iterator[tuple[Target | None, Target | None]]:
+        after = {change.before.path: change.after for change in self.code}
+        footprint = footprint_of(self.code)
+        yield from ((function, _in(after[function.path], function)) for function in footprint.edited)
+        for change in self.code:
+            known = {function.qualname for function in outer_functions(change.before)}
+            yield from (
+                (None, function) for function in outer_functions(change.after) if function.qualname not in known
+            )
+        yield from ((function, _in(after[function.path], function)) for function in footprint.bystanders)
+
+
+def _in(source: SourceText, function: Target) -> Target | None:
+    try:
+        return relocate(function, source)
+    except RunError:
+        return None
+
+
+def _parsable(source: SourceText | None) -> SourceText | None:
+    """Where a change mends a syntax error, all of the file is new."""
+    try:
+        return source if source and parse(source) else None
+    except RunError:
+        return None

@@ -1,0 +1,235 @@
+"""Old against new: makes the same calls of a function in both, and seeks the smallest on which they differ."""
+
+import ast
+import contextlib
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import zip_longest
+from typing import NamedTuple
+
+from assertdebug.concurrency import meanwhile
+from assertdebug.inputs import Domain, call_text, input_size, neighbours, shrink
+from assertdebug.source.syntax import FunctionNode
+from assertdebug.source.targets import function_node
+from assertdebug.values.baseline import Baseline
+from assertdebug.values.cases import Input, Outcome
+from assertdebug.values.code import Target
+from assertdebug.values.errors import RunError
+from assertdebug.values.settings import Budget
+from assertdebug.values.verdict import Compared, Difference, Patch
+from assertdebug.verify.behaviour import behaviour_of, is_crash
+from assertdebug.verify.changed_lines import changed_offsets
+from assertdebug.verify.comparison import SECONDS_A_CALL_THAT_ENDED, Caller, spelled
+from assertdebug.workspace import direct_calls
+from assertdebug.workspace.worker import WorkerLost
+from assertdebug.workspace.workspace import Workspace
+
+_CASES_FOR_SEEDS = 40
+_INPUTS_OF_EACH_SORT = 150
+_NEIGHBOURS = 400
+_SECONDS_A_CALL = 0.05
+_CALLS_AT_ONCE = 60
+_SHARE_OF_SEEKING = 0.7
+_MOST_CONFIRMED = 8
+_REPEATS, _REPEATS_ONCE_UNSTEADY = 4, 30
+
+
+class _Row(NamedTuple):
+    given: Input
+    before: Outcome
+    after: Outcome
+
+
+async def compare(
+    workspace: Workspace, baseline: Baseline, patch: Patch, function: Target, budget: Budget, is_a_review: bool = False
+) -> Compared:
+    """A review also wants both traces, and does not care how a made-up call crashes if it does so in both."""
+    patched = workspace.with_generated(change.after for change in patch)
+    try:
+        edited = patched.locate(function)
+    except RunError:
+        return Compared(function, why_none="the change removes it")
+    if not _takes_the_same_calls(old := function_node(function), new := function_node(edited)):
+        change = f"from ({ast.unparse(old.args)}) to ({ast.unparse(new.args)})"
+        return Compared(function, why_none=f"its parameters changed, {change}")
+    cases = baseline.cases[:: -(-len(baseline.cases) // _CASES_FOR_SEEDS) or 1]
+    endless = [result.case for result in baseline.failing if result.is_slow_to_fail]
+    async with contextlib.AsyncExitStack() as workers:
+
+        async def caller_in(version: Workspace) -> Caller:
+            starting = version.worker(function, cases, budget, is_traced=is_a_review)
+            return await Caller.of(await workers.enter_async_context(starting), endless)
+
+        async with meanwhile(caller_in(patched)) as starting:
+            try:
+                before = await (await caller_in(workspace)).varied(function, edited, count=_INPUTS_OF_EACH_SORT)
+            except WorkerLost:
+                why = "no time was left" if budget.spent else "it could not be called under the guard"
+                return Compared(function, why_none=why)
+            pair = None
+            try:
+                pair = _Pair(before, await (await starting).varied_like(before.calls), budget, is_a_review)
+                await pair.seek()
+                return pair.compared()
+            except WorkerLost:
+                if pair and (pair.difference or pair.has_lost_the_old or (is_a_review and budget.spent)):
+                    return pair.compared()
+                return Compared(function, why_none="the new code crashed, or the time ran out", is_lost=True)
+
+
+def _takes_the_same_calls(old: FunctionNode, new: FunctionNode) -> bool:
+    """New parameters may come after the old ones, if they have defaults."""
+    ours, theirs = ([one.arg for one in (*node.args.posonlyargs, *node.args.args)] for node in (old, new))
+    named = dict(zip((one.arg for one in new.args.kwonlyargs), new.args.kw_defaults, strict=True))
+    old_named = {one.arg for one in old.args.kwonlyargs}
+    stars = ((old.args.vararg, new.args.vararg), (old.args.kwarg, new.args.kwarg))
+    return (
+        theirs[: len(ours)] == ours
+        and len(theirs) - len(ours) <= len(new.args.defaults)
+        and old_named <= {*named, *theirs}
+        and all(default or name in old_named for name, default in named.items())
+        and all(was is None or (now is not None and was.arg == now.arg) for was, now in stars)
+    )
+
+
+class _Pair:
+    """Two workers, of which the first has the old code."""
+
+    def __init__(self, old: Caller, new: Caller, budget: Budget, is_a_review: bool) -> None:
+        self._old, self._new, self._budget, self._is_a_review = old, new, budget, is_a_review
+        self._function, self._edited = old.worker.target, new.worker.target
+        self._changed = changed_offsets(self._function, self._edited), changed_offsets(self._edited, self._function)
+        self._real = {repr(seed.input) for seed in old.seeds}
+        self._rows: list[_Row] = []
+        self._unmatched, self._is_unsteady = 0, False
+        self.difference: Difference | None = None
+        self.has_lost_the_old = False
+
+    def compared(self) -> Compared:
+        counted = [row for row in self._rows if self._differs(row) or self._reaches_the_change(row)]
+        return Compared(
+            self._function,
+            len(counted),
+            sum(row.before.kind == "returned" for row in counted),
+            self.difference,
+            "" if counted else self._why_none(),
+            lines=frozenset(self._edited.line + line for row in self._rows for line in row.after.lines),
+        )
+
+    def _why_none(self) -> str:
+        if self._rows:
+            return "no call reached the changed lines"
+        if self._budget.spent:
+            return "no time was left"
+        if self._unmatched:
+            return "the tests now call it with other objects"
+        if self._old.calls.cases and not self._old.seeds:
+            return "the arguments of its calls could not be copied"
+        return "no call of it could be made that gives the same result twice"
+
+    def _reaches_the_change(self, row: _Row) -> bool:
+        old, new = self._changed
+        return not (old or new) or bool(old & row.before.lines or new & row.after.lines)
+
+    def _differs(self, row: _Row) -> bool:
+        is_made_up = repr(row.given) not in self._real
+        if self._is_a_review and is_made_up and is_crash(row.before) and is_crash(row.after):
+            return False
+        return behaviour_of(row.before) != behaviour_of(row.after)
+
+    async def seek(self) -> None:
+        """Raises WorkerLost, and keeps what it has seen."""
+        inputs, seeking = self._inputs(), self._budget.share(_SHARE_OF_SEEKING)
+        best: _Row | None = None
+        for start in range(0, len(inputs), _CALLS_AT_ONCE):
+            rows = await self._call(inputs[start : start + _CALLS_AT_ONCE])
+            differing = sorted(filter(self._differs, rows), key=self._rank)
+            steady = await self._repeated(differing[:_MOST_CONFIRMED])
+            self._rows += (row for row in rows if steady or row not in differing)
+            if best := min([*steady, *filter(None, [best])], key=self._rank, default=None):
+                self.difference = self._difference(best)
+            if seeking.spent or (best and (best.after.kind == "timeout" or not self._is_a_review)):
+                break
+        if best and self._is_a_review and best.after.kind != "timeout":
+            best = await self._smallest(best)
+            self.difference = self._difference(best)
+            self.difference = await self._explained(best, self.difference)
+
+    def _inputs(self) -> list[Input]:
+        """Each sort gets its turn, as the time may not be enough for all."""
+        old, versions = self._old, (self._function, self._edited)
+        domains = [Domain(version, old.seeds) for version in versions]
+        sorts = [
+            [seed.input for seed in old.seeds],
+            neighbours(versions, old.seeds, _NEIGHBOURS),
+            [seed.input for seed in old.calls.varied],
+            domains[0].generate(_INPUTS_OF_EACH_SORT),
+            sorted(domains[0].generate(_INPUTS_OF_EACH_SORT, wide=True), key=input_size),
+            [self._without_new_parameters(one) for one in domains[1].generate(_INPUTS_OF_EACH_SORT // 2, 1, wide=True)],
+        ]
+        sorts.append([one for given in sorts[3][:10] for one in domains[0].defaulted(given)])
+        return list({repr(given): given for row in zip_longest(*sorts) for given in row if given}.values())
+
+    def _without_new_parameters(self, given: Input) -> Input:
+        known = {node.arg for node in ast.walk(function_node(self._function).args) if isinstance(node, ast.arg)}
+        return replace(given, arguments={name: text for name, text in given.arguments.items() if name in known})
+
+    async def _call(self, inputs: Sequence[Input]) -> list[_Row]:
+        """The calls that ended in the old code, and that the new could be given."""
+        calls, budget = self._old.calls, self._budget
+        self.has_lost_the_old = True
+        before = await self._old.outcomes(calls, inputs, _SECONDS_A_CALL, budget)
+        self.has_lost_the_old = False
+        ended = [(given, one) for given, one in zip(inputs, before, strict=False) if behaviour_of(one)]
+        after = await self._new.outcomes(calls, [given for given, _ in ended], SECONDS_A_CALL_THAT_ENDED, budget)
+        self._unmatched += sum(one.kind == "invalid" for one in after)
+        return [_Row(*pair, one) for pair, one in zip(ended, after, strict=False) if one.kind != "invalid"]
+
+    async def _repeated(self, rows: Sequence[_Row]) -> list[_Row]:
+        """Those on which each version does the same again. Chance and the clock show no difference."""
+        endless = [row for row in rows if row.after.kind == "timeout"]
+        steady = [row for row in rows if row not in endless]
+        repeats = 0
+        while steady and repeats < (_REPEATS_ONCE_UNSTEADY if self._is_unsteady else _REPEATS):
+            again = {
+                repr(row.given): list(map(behaviour_of, row[1:]))
+                for row in await self._call([one.given for one in steady])
+            }
+            same = [row for row in steady if again.get(repr(row.given)) == list(map(behaviour_of, row[1:]))]
+            self._is_unsteady |= len(same) < len(steady)
+            steady, repeats = same, repeats + 1
+        return [*steady, *endless]
+
+    def _rank(self, row: _Row) -> tuple[bool, bool, int]:
+        """A call that used to work comes first, and then one that a user could type."""
+        return is_crash(row.before), call_text(self._function, row.given) is None, len(self._spelled(row.given))
+
+    def _spelled(self, given: Input) -> str:
+        return spelled(self._function, given, self._old.calls.seed_of(given))
+
+    def _difference(self, row: _Row) -> Difference:
+        is_an_expression = call_text(self._function, row.given) is not None
+        return Difference(self._spelled(row.given), row.before, row.after, is_an_expression=is_an_expression)
+
+    async def _smallest(self, row: _Row) -> _Row:
+        seen = {repr(row.given): row}
+
+        async def still_differ(inputs: list[Input]) -> list[bool]:
+            rows = [] if self._budget.spent else await self._call(inputs)
+            alike = (one for one in rows if (one.before.kind, one.after.kind) == (row.before.kind, row.after.kind))
+            seen.update((repr(one.given), one) for one in alike if self._differs(one))
+            return [repr(given) in seen for given in inputs]
+
+        smaller = seen[repr(await shrink(row.given, still_differ))]
+        return next(iter(await self._repeated([smaller])), row)
+
+    async def _explained(self, row: _Row, difference: Difference) -> Difference:
+        own = self._new.own(self._old.calls, row.given)
+        assert own
+        (old_trace, old), (new_trace, new) = [
+            await direct_calls.record_call(caller.worker, given, SECONDS_A_CALL_THAT_ENDED)
+            for caller, given in ((self._old, row.given), (self._new, own))
+        ]
+        parts = ((name, old.get(name, "nothing"), new.get(name, "nothing")) for name in {**old, **new})
+        effect = next((part for part in parts if part[1] != part[2]), None)
+        return replace(difference, effect=effect, traces=(old_trace, new_trace))

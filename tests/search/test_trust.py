@@ -3,8 +3,8 @@
 import textwrap
 
 import pytest
-
 from assertdebug.repair.search.smells import smell_cost
+
 from assertdebug.source.edits import minimal_change
 from assertdebug.source.files import read_source
 from assertdebug.source.targets import all_targets, find_target

@@ -19,6 +19,7 @@ _PHRASES = {
     "Name a function (FILE::QUALNAME), or start from a script with `assertdebug run`": (
         "Start from a function, or use Debug This Script"
     ),
+    ", or give the change as a patch (--patch)": "",
     "(assertdebug run)": "(Debug This Script)",
     "use --model and --base-url, or Choose Model in the editor": "use Choose Model",
     "Name one with --model, or run Choose Model in the editor": "Run Choose Model",

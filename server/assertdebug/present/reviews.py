@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from assertdebug.present.verdicts import GAPS, difference_text, told
-from assertdebug.present.wording import counted, guard_warning, listed, relative_name
+from assertdebug.present.wording import counted, listed, relative_name
 from assertdebug.values.errors import RunError
 from assertdebug.values.review import Changed, Lines, Review
 from assertdebug.values.verdict import State
@@ -48,7 +48,8 @@ def conclusion(review: Review) -> str:
         return f"{tests} {counted(differing, 'function')} now behave{'s' * (differing == 1)} differently."
     compared = sum(bool(one.compared.calls) for one in review.functions)
     if compared < len(review.functions):
-        return f"{tests} No difference was found in the {compared} of {counted(len(review.functions), 'function')} that could be compared."
+        share = f"{compared} of {counted(len(review.functions), 'function')}"
+        return f"{tests} No difference was found, but only {share} could be compared."
     return f"{tests} No difference was found." if compared else f"{tests} No function has changed."
 
 
@@ -63,7 +64,11 @@ def doubt_of(review: Review, others: Sequence[str], is_a_patch: bool) -> RunErro
     ]
     if refused := [one for one in left if one.result and one.result.refusals]:
         assert refused[0].result
-        return RunError(opening, guard_warning([one.case.id for one in refused], refused[0].result.refusals[0]))
+        return RunError(
+            f"{opening} A change runs guarded, and in {listed([one.case.id for one in refused])} the guard refuses to "
+            f"{refused[0].result.refusals[0]}.",
+            "Settings go under [tool.assertdebug] in pyproject.toml.",
+        )
     if verdict.objection:
         return RunError(opening, verdict.objection)
     if gap := next(filter(None, [*(one.gap for one in left), verdict.unlisted]), None):

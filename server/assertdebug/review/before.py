@@ -27,7 +27,7 @@ class Before:
     masks: Mapping[Case, int]
 
     def through(self, old: Target, new: Target) -> Baseline:
-        """Cases whose calls of the function are worth comparing: each way through it, and first those through the change."""
+        """The cases whose calls are compared: some for each way through the function, first through the change."""
         changed = {line for lines in changed_statements(old, new) for line in lines}
         own = {1 << bit: place.line for bit, place in enumerate(self.lines) if old.holds(place.path, place.line)}
         whole, edited = sum(own), sum(bit for bit, line in own.items() if line in changed)

@@ -1,4 +1,4 @@
-"""Reads a change: the working tree and unsaved text against a revision, or a patch. It writes only to a scratch folder."""
+"""Reads a change: the working tree and unsaved text against a revision, or a patch."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ Texts = Mapping[Path, SourceText | None]
 
 @dataclass(frozen=True)
 class Change:
-    """`before` may have more files than `after`: they stay as they are there. `others` are not Python, or are elsewhere."""
+    """A file that only `before` has is the same afterwards. `others` are not the project's Python files."""
 
     subject: str
     before: Texts
@@ -122,7 +122,8 @@ async def _patched(workspace: Workspace, top: Path, beneath: Change, patch: byte
         if applied.status:
             raise RunError(
                 f"The patch does not apply: {applied.complaint.replace('error: ', '')}.",
-                "Make it against this code, or name the revision that it is for (--base). If it is applied already, leave --patch out.",
+                "Make it against this code, or name the revision that it is for (--base). "
+                "If it is applied already, leave --patch out.",
             )
         copies = {path: scratch / name for name, path in paths.items()}
         after = {

@@ -79,7 +79,7 @@ def _beside(code: EditableFunction, node: ast.expr, item: str, cost: float) -> I
 
 
 def _steps(code: EditableFunction, habits: Habits) -> Iterator[Mutation]:
-    """A statement that has the same neighbour elsewhere in the file; and, at more cost, the nearest that can run here."""
+    """A statement that has the same neighbour elsewhere in the file; and, at more cost, any that can run here."""
     layout, function = code.layout, code.function
     steps = [step for step in habits.steps if not function.lineno <= step.line <= (function.end_lineno or 0)]
     steps.sort(key=lambda step: abs(step.line - function.lineno))

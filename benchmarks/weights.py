@@ -23,10 +23,24 @@ BANDS = (0.0, 0.15, 0.3, 0.5, 0.7, 0.87, 0.95, 1.01)
 # A few hundred bugs cannot settle two dozen weights, so each is drawn to a first guess.
 PULL = 2.0
 FIRST_GUESS: Marks = dict.fromkeys(WEIGHTS, 1.0) | {
-    **{"sharpness": 1.5, "smell": 1.5, "cure": -0.7, "removal": 0.3, "growth": 0.0, "work_twice": 1.5},
-    **{"type_test": 0.5, "literal_test": 0.5, "way_out": 0.3, "changes_passing": 1.5, "dead_code": 2.0},
-    **{"constant": 2.0, "new_crashes": 3.0, "breaks_any": 0.5, "none": 2.5, "failing_checks": 0.6},
-    **{"varied_answers": 0.25, "only_exceptions": 0.0},
+    "sharpness": 1.5,
+    "smell": 1.5,
+    "cure": -0.7,
+    "removal": 0.3,
+    "growth": 0.0,
+    "work_twice": 1.5,
+    "type_test": 0.5,
+    "literal_test": 0.5,
+    "way_out": 0.3,
+    "changes_passing": 1.5,
+    "dead_code": 2.0,
+    "constant": 2.0,
+    "new_crashes": 3.0,
+    "breaks_any": 0.5,
+    "none": 2.5,
+    "failing_checks": 0.6,
+    "varied_answers": 0.25,
+    "only_exceptions": 0.0,
     **{name: WEIGHTS[name] for name in FIXED},
 }
 

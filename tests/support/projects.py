@@ -76,3 +76,13 @@ class ProjectFolder:
         finished = self.cli(*arguments, "--json", **options)
         assert "Traceback" not in finished.stderr, finished.stderr
         return finished.returncode, json.loads(finished.stdout)
+
+    def git(self, *words):
+        identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+        return subprocess.run(["git", *identity, *words], cwd=self.root, check=True, capture_output=True).stdout.decode()
+
+    def commit(self, files=None):
+        self.write(files or {})
+        for words in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "step", "--allow-empty"]):
+            self.git(*words)
+        return self

@@ -1,0 +1,176 @@
+"""`assertdebug verify` says what a change does, and changes nothing."""
+
+import subprocess
+import sys
+
+import pytest
+
+FEES = """
+def fee(weight, rush=False):
+    cents = 100 + 20 * weight
+    if weight >= 10:
+        cents -= 50
+    return cents * 2 if rush else cents
+"""
+TESTS = """
+from fees import fee
+
+def test_light():
+    assert fee(1) == 120
+
+def test_heavy():
+    assert fee(20, True) == 900
+"""
+CART = """
+import threading
+
+class Cart:
+    def __init__(self, limit):
+        self.items, self.limit, self.lock = [], limit, threading.Lock()
+
+    def add(self, name):
+        with self.lock:
+            if len(self.items) < self.limit:
+                self.items.append(name)
+"""
+
+
+@pytest.fixture
+def shop(project):
+    return project.commit({"fees.py": FEES, "test_fees.py": TESTS})
+
+
+def verify(project, *arguments):
+    return project.cli_json("verify", "--python", sys.executable, "--budget", "120", *arguments)
+
+
+def test_a_boundary_that_no_test_has_is_shown_and_nothing_is_changed(shop):
+    shop.write({"fees.py": FEES.replace(">=", ">")})
+    (shop.root / "test_fees.py").touch()
+    before = shop.files()
+    status, report = verify(shop)
+    [difference], [compared] = report["differences"], report["compared"]
+    assert (status, difference["function"], difference["file"]) == (0, "fee", "fees.py")
+    assert (difference["call"], difference["before"], difference["after"]) == ("fee(10)", "returned 250", "returned 300")
+    assert difference["test"] == "fee(10) == 300"
+    assert compared["calls"] > 20 and not any(report["tests"].values()) and not report["unrun"]
+    shown = shop.cli("verify", "--python", sys.executable).stdout
+    assert "cents = 250" in shown.partition("Now:")[0] and "cents = 300" in shown.partition("Now:")[2]
+    assert shop.files() == before
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        FEES.replace("100 + 20 * weight", "(\n        100 + 20*weight  # base\n    )").replace("\n", "\r\n"),
+        FEES.replace("100 + 20 * weight", "base(weight)") + "def base(weight):\n    return 20 * (weight + 5)\n",
+        FEES.replace("rush=False", "rush=False, *, note=''"),
+    ],
+)
+def test_a_change_of_form_shows_no_difference(shop, text):
+    status, report = verify(shop.write({"fees.py": text.encode()}))
+    assert (status, report["differences"], report["unrun"]) == (0, [], [])
+
+
+def test_chance_is_no_difference(project):
+    text = "import os\n\ndef toss(sides):\n    return os.urandom(1)[0] % 2 + sides\n"
+    project.commit({"dice.py": text, "test_dice.py": "from dice import toss\ndef test_toss(): assert toss(2)\n"})
+    assert verify(project.write({"dice.py": text.replace("% 2", "% 2 * 1")}))[1]["differences"] == []
+
+
+def test_tests_are_sorted_by_what_the_change_does_to_them(shop):
+    more = "def test_free():\n    assert fee(0) == 90\n\ndef test_never():\n    assert fee(2) == 0\n"
+    shop.commit({"test_fees.py": TESTS + more}).write({"fees.py": FEES.replace("100 + 20", "90 + 30")})
+    status, report = verify(shop)
+    names = {state: [name.partition("::")[2] for name in ids] for state, ids in report["tests"].items()}
+    assert names == {"mended": ["test_free"], "broken": ["test_heavy"], "still_failing": ["test_never"], "not_run": []}
+    assert status == 1 and report["findings"][0]["file"] == "test_fees.py"
+
+
+def test_a_method_is_compared_on_the_tests_objects_and_by_what_it_leaves(project):
+    test = "from cart import Cart\ndef test_add():\n    cart = Cart(3)\n    cart.add('tea')\n    assert cart.items\n"
+    project.commit({"cart.py": CART, "test_cart.py": test}).write({"cart.py": CART.replace("<", "<=")})
+    [difference] = verify(project)[1]["differences"]
+    assert difference["function"] == "Cart.add" and "left self.items as [] before" in difference["message"]
+    assert difference["test"] is None
+
+
+def test_a_constant_and_a_default_are_seen_through_the_function(shop):
+    text = "BASE = 100\nTOP = BASE + 900\n" + FEES.replace("return cents * 2", "return min(TOP, cents * 2)")
+    shop.commit({"fees.py": text})
+    for edited in (text.replace("BASE = 100", "BASE = 150"), text.replace("rush=False", "rush=True")):
+        assert [one["function"] for one in verify(shop.write({"fees.py": edited}))[1]["differences"]] == ["fee"]
+
+
+def test_changed_lines_that_nothing_ran_are_named(shop):
+    edited = FEES.replace("    return", "    if weight != weight + 0 * cents and weight == weight:\n        cents = 0\n    return")
+    report = verify(shop.write({"fees.py": edited, "rates.py": "RATE = 3\n"}))[1]
+    assert [(one["file"], one["line"]) for one in report["unrun"]] == [("fees.py", 6), ("rates.py", 1)]
+    assert "The change adds rates.py" in report["checked"]
+
+
+def test_a_new_signature_and_a_new_function_are_not_passed_off_as_compared(shop):
+    edited = FEES.replace("weight", "kilos") + "def tax(cents):\n    return cents // 5\n"
+    status, report = verify(shop.write({"fees.py": edited}))
+    reasons = {one["function"]: one["why_none"] for one in report["compared"]}
+    assert reasons == {"fee": "its parameters changed, from (weight, rush=False) to (kilos, rush=False)", "tax": "it is new"}
+    assert status == 0
+
+
+def test_a_deleted_module_breaks_what_imports_it(shop):
+    shop.commit({"test_plain.py": "def test_plain():\n    import fees\n"})
+    (shop.root / "fees.py").unlink()
+    status, report = verify(shop)
+    assert status == 1 and "test_plain.py::test_plain" in report["tests"]["broken"]
+    assert report["compared"][0]["why_none"] == "the change removes it"
+
+
+def test_a_test_that_is_bent_or_removed_is_pointed_out(shop):
+    shop.write({"fees.py": FEES.replace("50", "60"), "test_fees.py": TESTS.partition("def test_heavy")[0]})
+    status, report = verify(shop)
+    assert status == 0 and report["tests"]["not_run"] == ["test_fees.py::test_heavy"]
+    assert "assert fee(20, True) == 900" in report["warnings"][0]
+
+
+def test_a_patch_is_checked_against_the_files_or_a_revision_and_applied_only_if_asked(shop, tmp_path):
+    patch = tmp_path / "change.patch"
+    patch.write_text(shop.write({"fees.py": FEES.replace(">=", ">")}).git("diff"))
+    status, report = verify(shop, "--patch", patch)
+    assert status == 2 and "does not apply" in report["error"]
+    assert verify(shop.commit(), "--patch", patch, "--base", "HEAD~1")[1]["differences"][0]["call"] == "fee(10)"
+    assert verify(shop, "--base", "HEAD~1")[1]["differences"][0]["call"] == "fee(10)"
+    subprocess.run(["rm", "-rf", shop.write({"fees.py": FEES}).root / ".git"], check=True)
+    assert verify(shop, "--patch", patch)[1]["differences"] and ">=" in shop.read("fees.py")
+    assert verify(shop, "--patch", patch, "--apply")[1]["applied"] and ">=" not in shop.read("fees.py")
+
+
+def test_a_change_that_writes_a_file_is_stopped_and_is_no_all_clear(shop):
+    shop.write({"fees.py": FEES.replace("    cents =", "    open('log.txt', 'w').close()\n    cents =")})
+    status, report = verify(shop)
+    assert status == 2 and "allow-write" in report["error"] and not (shop.root / "log.txt").exists()
+
+
+def test_a_changed_data_file_is_no_all_clear_where_a_test_fails(shop):
+    shop.commit({"rate.txt": "1", "test_rate.py": "def test_rate():\n    assert open('rate.txt').read() == '1'\n"})
+    status, report = verify(shop.write({"rate.txt": "2"}))
+    assert status == 2 and "rate.txt" in report["error"]
+
+
+def test_what_cannot_be_checked_gets_a_clear_answer(project):
+    def error(*arguments):
+        status, report = verify(project, *arguments)
+        assert status == 2
+        return report["error"]
+
+    project.write({"fees.py": FEES, "notes.txt": "hello\n", "out.patch": "--- a/../x.py\n+++ b/../x.py\n@@ -1 +1 @@\n-a\n+b\n"})
+    assert "no git repository" in error()
+    project.git("init", "-q")
+    assert "no commit yet" in error()
+    status, report = verify(project.commit())
+    assert (status, report["checked"]) == (0, ["No file has changed"])
+    assert "no revision --nope" in error("--base=--nope")
+    assert "no patch" in error("--patch", "notes.txt")
+    assert "Cannot read the patch" in error("--patch", "gone.patch")
+    assert "outside the project" in error("--patch", "out.patch")
+    project.write({"fees.py": "def fee(:\n"})
+    assert "Syntax error in fees.py" in error()

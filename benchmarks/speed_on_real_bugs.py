@@ -3,7 +3,6 @@
 import json
 import math
 import os
-import signal
 import statistics
 import subprocess
 import sys
@@ -71,7 +70,7 @@ def _seconds_to_the_first_line(project: Project, start: list[str]) -> float:
         ) as process:
             assert process.stdout
             line, seconds = process.stdout.readline(), time.monotonic() - started
-            process.send_signal(signal.SIGINT)
+            process.terminate()
             process.communicate()
     return seconds if " fails: " in line or ": error: " in line else math.inf
 

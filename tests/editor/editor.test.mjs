@@ -3,6 +3,7 @@ import * as fs from "node:fs";
 import * as path from "node:path";
 import { test } from "node:test";
 import * as assertions from "./scenarios/assertions.mjs";
+import * as changes from "./scenarios/changes.mjs";
 import * as mainJob from "./scenarios/mainJob.mjs";
 import * as models from "./scenarios/models.mjs";
 import * as starts from "./scenarios/starts.mjs";
@@ -18,7 +19,7 @@ await test("in VS Code", async (suite) => {
   });
   suite.after(() => window.close());
   const wanted = new RegExp(process.argv[2] ?? "");
-  for (const [name, scenario] of [mainJob, starts, views, assertions, models].flatMap(({ scenarios }) =>
+  for (const [name, scenario] of [mainJob, starts, views, assertions, changes, models].flatMap(({ scenarios }) =>
     Object.entries(scenarios),
   )) {
     if (!wanted.test(name)) continue;

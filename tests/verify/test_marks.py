@@ -49,5 +49,5 @@ def test_an_edit_bears_just_its_own_marks(project, old, new, signs):
             assert showing.calls_through_the_edit(sample) < 0.8 * len(sample.inputs)
         return {**marks_of_text(rival), **marks_of_calls(showing, sample, False)}
 
-    seen = in_run(project.request("module.py::f"), marks)
+    seen, _ = in_run(project.request("module.py::f"), marks)
     assert {name for name in SIGNS if seen[name]} == signs

@@ -197,7 +197,7 @@ class Mending:
         repairs = self._repairs
         edits = [fix.candidate for fix in repairs.fixes] if repairs else []
         if repairs:
-            edits += filter(None, [repairs.withheld, repairs.trade and repairs.trade.candidate])
+            edits += filter(None, [repairs.withheld, repairs.trade.candidate if repairs.trade else None])
         edited = next(filter(None, map(self._function_at, edits)), None)
         is_the_same = (
             edited is None

@@ -83,6 +83,6 @@ def _made_from(module: ast.Module, line: int) -> list[CodeType]:
 
 
 def _compiled(statement: ast.stmt) -> CodeType:
-    return compile(
-        ast.Module([statement], []), "<constant>", "exec", __future__.annotations.compiler_flag, dont_inherit=True
-    )
+    module, flags = ast.Module([statement], []), __future__.annotations.compiler_flag
+    code: CodeType = compile(module, "<constant>", "exec", flags, dont_inherit=True)
+    return code

@@ -23,7 +23,7 @@ def idioms(code: EditableFunction) -> Iterator[Mutation]:
     for node in code.likely_values:
         yield from _of_a_value(code, node, files)
     for call in code.reached(ast.Call):
-        given = {code.text(one).partition("=")[0] for one in (*call.args, *call.keywords)}
+        given = {*map(code.text, call.args), *(keyword.arg for keyword in call.keywords)}
         for habit, rarity in _usable(code, call, (one.arguments.get(called_name(call)) for one in files)):
             name, is_a_keyword, _ = habit.text.partition("=")
             if name not in given and (is_a_keyword or not call.keywords):

@@ -16,9 +16,7 @@ def recent_hunks(code: EditableFunction) -> Iterator[Mutation]:
     now = source.lines[first - 1 : code.function.end_lineno]
     for age, text in enumerate(code.hints.earlier):
         then = split_lines(source.with_newlines(text))
-        steps = SequenceMatcher(
-            None, *([line.rstrip() for line in lines] for lines in (now, then)), False
-        ).get_opcodes()
+        steps = SequenceMatcher(None, list(map(str.rstrip, now)), list(map(str.rstrip, then)), False).get_opcodes()
         hunks = [step[1:] for step in steps if step[0] != "equal"]
         for start, end, old, old_end in list(hunks):
             if end - start == old_end - old > 1:

@@ -16,6 +16,7 @@ from typing import Any
 
 from assertdebug.source.syntax import FunctionNode
 from benchmarks import ochiai
+from benchmarks.fix_labels import key_of, read_labels
 from benchmarks.libraries import DEFAULT_CACHE, PreparationError, offline, run_pytest
 from benchmarks.real_bug_places import is_function
 from benchmarks.real_bug_projects import HALVES, SUITE_SECONDS, Bug, Project, prepare, read_manifest
@@ -24,7 +25,7 @@ from benchmarks.real_bug_ranks import Scores, chance_in_top, expected_rank, rank
 FORMAT_VERSION = 3
 STOPWATCH = Path(__file__).with_name("real_bug_stopwatch.py")
 OVERRUN_SECONDS = 60
-MARKS = ("traced", "mended", "preferred", "same")
+MARKS = ("traced", "offered", "mended", "preferred", "same", "right")
 GROUPS: dict[str, Callable[[Bug], bool]] = {
     "Bugs in two places": lambda bug: len(bug.places) == 2,
     "Bugs in code that the test does not call itself": lambda bug: not bug.direct,
@@ -56,9 +57,13 @@ class Result:
     first: Ranking
     final: Ranking | None = None
     traced: bool = False
+    offered: bool = False
     mended: bool = False
     preferred: bool = False
     same: bool = False
+    right: bool = False
+    unlabelled: str = ""
+    """The key of a first edit of which nobody has said whether it is right."""
     note: str = ""
 
     @property
@@ -202,13 +207,16 @@ def judge(project: Project, run: dict[str, Any], coverage: Scores) -> Result:
     if not report.get("edits"):
         return result
     edit = report["edits"][0]
+    result = replace(result, offered=True, preferred=edit["preferred"])
     # Passing the tests that the product chose is not enough: it may have overlooked some.
     if failing := project.failing_with(edit["files"]):
         return replace(result, note=f"the first edit fails {failing[0]}")
     same = edit["files"].keys() == project.fixed.keys() and all(
         _meaning(edit["files"][file]) == _meaning(text) for file, text in project.fixed.items()
     )
-    return replace(result, mended=True, preferred=edit["preferred"], same=same, note=edit["title"])
+    is_right = same or read_labels().get(key := key_of(edit["files"].values()))
+    unlabelled = key if is_right is None else ""
+    return replace(result, mended=True, same=same, right=bool(is_right), unlabelled=unlabelled, note=edit["title"])
 
 
 def describe(result: Result) -> str:
@@ -221,6 +229,7 @@ def describe(result: Result) -> str:
     if result.final:
         parts.append(f"final {result.final.rank or '-':>2} at {result.final.seconds:4.1f} s")
         parts.append(" ".join(mark if getattr(result, mark) else "-".ljust(len(mark)) for mark in MARKS))
+    parts += [f"(no label for {result.unlabelled})"] * bool(result.unlabelled)
     return "  ".join([*parts, result.note]).rstrip()
 
 
@@ -242,6 +251,7 @@ def summarise(results: list[Result], title: str) -> str:
     if finals:
         counts = ", ".join(f"{sum(getattr(result, mark) for result in results)} {mark}" for mark in MARKS)
         lines.append(f"whole run: median {statistics.median(final.seconds for final in finals):.1f} s, {counts}")
+        lines.append(f"preferred and not right: {sum(result.preferred and not result.right for result in results)}")
     return "\n  ".join(lines)
 
 

@@ -1,7 +1,6 @@
 """Records which edits pass the tests of a bug, what each does, and which of them are right."""
 
 import asyncio
-import contextlib
 import pickle
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -18,20 +17,17 @@ from assertdebug.bench.rows import read_rows
 from assertdebug.bench.scoring import Scorer
 from assertdebug.bench.strategies import stages_of
 from assertdebug.bench.tasks import Task, Visibility
-from assertdebug.reporting import open_workspace
 from assertdebug.request import Request, StartAtTests
-from assertdebug.source.edits import minimal_change
 from assertdebug.source.files import read_source
 from assertdebug.source.user_cache import digest
-from assertdebug.values.errors import RunError
-from assertdebug.values.settings import Budget, Settings
-from assertdebug.verify.comparison import Sample, outcomes_under
+from assertdebug.values.settings import Settings
+from assertdebug.verify.comparison import Sample
 from assertdebug.verify.ranking import Ranking
 from assertdebug.verify.rivals import Showing
 from assertdebug.verify.weighing import Evidence, Group, grouped
 from assertdebug.verify.weights import Marks
 from assertdebug.workspace.system import cores
-from assertdebug.workspace.worker import WorkerLost
+from benchmarks.fix_labels import key_of, read_labels
 from benchmarks.real_bug_projects import Bug, prepare
 
 REAL = "real bugs"
@@ -41,7 +37,7 @@ _STRATEGY = Strategy(debugpy=False, repair="none", hierarchy=False)
 
 @dataclass(frozen=True)
 class Rivalry:
-    """The last weighing of one run. `right` has the leaders of the groups that are right."""
+    """The last weighing of one run. `right` has the edits that are known to be right."""
 
     marks: Mapping[Showing, Marks]
     sample: Sample
@@ -74,7 +70,10 @@ def rivalries(exercises: Sequence[Exercise], cache: Path, budget: float, resume:
         wanted = [(one, file) for one, file in zip(exercises, files, strict=True) if not (resume and file.exists())]
         for job in [pool.submit(_record, one, file, cache, budget) for one, file in wanted]:
             job.result()
-    return [pickle.loads(file.read_bytes()) for file in files]
+    found = [pickle.loads(file.read_bytes()) for file in files]
+    return [
+        _labelled(one) if one and asked.source == REAL else one for asked, one in zip(exercises, found, strict=True)
+    ]
 
 
 def _record(exercise: Exercise, file: Path, cache: Path, budget: float) -> None:
@@ -112,27 +111,14 @@ async def _of_a_puzzle(task: Task, cache: Path, budget: float) -> Rivalry | None
 
 
 async def _of_a_bug(bug: Bug, cache: Path, budget: float) -> Rivalry | None:
-    """An edit is right if it is in a place that the real fix changes, and no call tells the two apart."""
     project = prepare(bug, cache)
     start = StartAtTests(read_source(project.root / bug.test.partition("::")[0]))
     settings = Settings(str(project.python), budget, workers=1)
-    request = Request(start, settings, tests=(str(project.root / bug.test),))
-    rivalry = await _last_weighing(request, True)
-    if rivalry is None:
-        return None
-    fix = tuple(minimal_change(read_source(project.root / file), text) for file, text in project.fixed.items())
-    workspace = open_workspace(replace(request, tests=())).at_home_in(rivalry.sample.function.path)
-    wanted = Showing(next(iter(rivalry.marks)).rival)
-    with contextlib.suppress(WorkerLost, RunError):
-        wanted = replace(wanted, outcomes=await outcomes_under(workspace, fix, rivalry.sample, Budget.of(budget)))
+    return await _last_weighing(Request(start, settings, tests=(str(project.root / bug.test),)), True)
 
-    def is_right(showing: Showing) -> bool:
-        versions, pairs = showing.rival.versions, zip(wanted.answers, showing.answers, strict=False)
-        is_there = any(versions and place.function.startswith(versions[0].qualname) for place in bug.places)
-        return (
-            is_there
-            and bool(showing.outcomes and wanted.outcomes)
-            and all(one in (None, other) for one, other in pairs)
-        )
 
-    return replace(rivalry, right=frozenset(filter(is_right, rivalry.marks)))
+def _labelled(rivalry: Rivalry) -> Rivalry:
+    """An edit of a real bug is wrong unless a label says that it is right."""
+    right = read_labels()
+    keys = {one: key_of(change.after.text for change in one.rival.candidate.changes) for one in rivalry.marks}
+    return replace(rivalry, right=frozenset(one for one, key in keys.items() if right.get(key)))

@@ -41,7 +41,12 @@ CASES = {
     "a guard that its neighbour has": (
         "def g(rows):\n    if rows and rows[0] == 'id':\n        rows = rows[1:]\n    total = len(rows)\n    return total\n"
         "def f(rows):\n    total = len(rows)\n    return rows, total\n",
-        ["f(['id', 'a']) == (['a'], 1)", "f(['id']) == ([], 0)", "f(['a', 'id']) == (['a', 'id'], 2)", "f(['b']) == (['b'], 1)"],
+        [
+            "f(['id', 'a']) == (['a'], 1)",
+            "f(['id']) == ([], 0)",
+            "f(['a', 'id']) == (['a', 'id'], 2)",
+            "f(['b']) == (['b'], 1)",
+        ],
         "if rows and rows[0] == 'id'",
     ),
     "the same slip in two functions": (

@@ -79,7 +79,9 @@ class ProjectFolder:
 
     def git(self, *words):
         identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
-        return subprocess.run(["git", *identity, *words], cwd=self.root, check=True, capture_output=True).stdout.decode()
+        return subprocess.run(
+            ["git", *identity, *words], cwd=self.root, check=True, capture_output=True
+        ).stdout.decode()
 
     def commit(self, files=None):
         self.write(files or {})

@@ -51,7 +51,11 @@ def test_a_boundary_that_no_test_has_is_shown_and_nothing_is_changed(shop):
     status, report = verify(shop)
     [difference], [compared] = report["differences"], report["compared"]
     assert (status, difference["function"], difference["file"]) == (0, "fee", "fees.py")
-    assert (difference["call"], difference["before"], difference["after"]) == ("fee(10)", "returned 250", "returned 300")
+    assert (difference["call"], difference["before"], difference["after"]) == (
+        "fee(10)",
+        "returned 250",
+        "returned 300",
+    )
     assert difference["test"] == "fee(10) == 300"
     assert compared["calls"] > 20 and not any(report["tests"].values()) and not report["unrun"]
     shown = shop.cli("verify", "--python", sys.executable).stdout
@@ -103,7 +107,9 @@ def test_a_constant_and_a_default_are_seen_through_the_function(shop):
 
 
 def test_changed_lines_that_nothing_ran_are_named(shop):
-    edited = FEES.replace("    return", "    if weight != weight + 0 * cents and weight == weight:\n        cents = 0\n    return")
+    edited = FEES.replace(
+        "    return", "    if weight != weight + 0 * cents and weight == weight:\n        cents = 0\n    return"
+    )
     report = verify(shop.write({"fees.py": edited, "rates.py": "RATE = 3\n"}))[1]
     assert [(one["file"], one["line"]) for one in report["unrun"]] == [("fees.py", 6), ("rates.py", 1)]
     assert "The change adds rates.py" in report["checked"]
@@ -113,7 +119,10 @@ def test_a_new_signature_and_a_new_function_are_not_passed_off_as_compared(shop)
     edited = FEES.replace("weight", "kilos") + "def tax(cents):\n    return cents // 5\n"
     status, report = verify(shop.write({"fees.py": edited}))
     reasons = {one["function"]: one["why_none"] for one in report["compared"]}
-    assert reasons == {"fee": "its parameters changed, from (weight, rush=False) to (kilos, rush=False)", "tax": "it is new"}
+    assert reasons == {
+        "fee": "its parameters changed, from (weight, rush=False) to (kilos, rush=False)",
+        "tax": "it is new",
+    }
     assert status == 0
 
 
@@ -162,7 +171,9 @@ def test_what_cannot_be_checked_gets_a_clear_answer(project):
         assert status == 2
         return report["error"]
 
-    project.write({"fees.py": FEES, "notes.txt": "hello\n", "out.patch": "--- a/../x.py\n+++ b/../x.py\n@@ -1 +1 @@\n-a\n+b\n"})
+    project.write(
+        {"fees.py": FEES, "notes.txt": "hello\n", "out.patch": "--- a/../x.py\n+++ b/../x.py\n@@ -1 +1 @@\n-a\n+b\n"}
+    )
     assert "no git repository" in error()
     project.git("init", "-q")
     assert "no commit yet" in error()

@@ -20,7 +20,12 @@ TEXT = """def f(kind, amounts):
         return amounts[:2]
     return amounts
 """
-EXAMPLES = ["f('fee', [1, 2]) == [2, 1]", "f('pay', [3, 1, 2]) == [1, 2]", "len(f('fee', [4, 5, 6])) == 2", "f('pay', [7]) == []"]
+EXAMPLES = [
+    "f('fee', [1, 2]) == [2, 1]",
+    "f('pay', [3, 1, 2]) == [1, 2]",
+    "len(f('fee', [4, 5, 6])) == 2",
+    "f('pay', [7]) == []",
+]
 SIGNS = ("changes_passing", "dead_code", "constant", "work_twice", "type_test", "way_out", "new_crashes")
 
 
@@ -41,7 +46,9 @@ def test_an_edit_bears_just_its_own_marks(project, old, new, signs):
     rival = Rival(Candidate("", "search", (minimal_change(source, TEXT.replace(old, new)),)))
 
     async def marks(run, function):
-        async with run.workspace.worker(find_target(source, "f"), list(map(Case.example, EXAMPLES)), run.budget) as worker:
+        async with run.workspace.worker(
+            find_target(source, "f"), list(map(Case.example, EXAMPLES)), run.budget
+        ) as worker:
             sample = await (await Caller.of(worker)).generated_sample(80, 40, 1.0, run.budget)
         showing = Showing(rival, await outcomes_under(run.workspace, rival.candidate.changes, sample, run.budget))
         assert 0 < showing.calls_through_the_edit(sample) <= len(sample.inputs)

@@ -195,3 +195,5 @@ class Outcome:
     refusals: tuple[Refusal, ...] = ()
     lines: frozenset[int] = field(default=frozenset(), compare=False)
     has_all_lines: bool = field(default=False, compare=False)
+    captured: str = field(default="", compare=False)
+    """Of a closure that it returned, the digest of its variables. A harmless change may alter that too."""

@@ -1,7 +1,7 @@
 """A sample of calls of one function, which can be repeated on another version of the code."""
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import cycle, islice
@@ -109,8 +109,10 @@ class Caller:
         self._twins = {seed.objects: seed for seed in reversed(kept)} | {seed.digest: seed for seed in kept}
 
     @staticmethod
-    async def of(worker: Worker, skipped: Sequence[Case] = ()) -> "Caller":
-        seeds = await direct_calls.seeds(worker, skipped)
+    async def of(worker: Worker, skipped: Sequence[Case] = (), failing: Collection[Case] = ()) -> "Caller":
+        """A worker that screens lets a case go on after a failure, so it must be told which are `failing`."""
+        found = await direct_calls.seeds(worker, skipped)
+        seeds = [replace(seed, passed=seed.passed and seed.case not in failing) for seed in found]
         return Caller(worker, Calls(tuple(worker.cases), tuple(skipped), tuple(seeds)))
 
     async def varied(self, *versions: Target, count: int = _VARIATIONS) -> "Caller":

@@ -40,7 +40,7 @@ def marks_of_text(rival: Rival) -> Marks:
         "growth": math.log(max(1, growth / _SMALL_CHANGE)),
         "work_twice": bool(repeated),
         "type_test": _gains(_type_tests, before, after),
-        "literal_test": _gains(compared_literals, before, after),
+        "literal_test": _gains(_literal_tests, before, after),
         "way_out": _gains(_ways_out, before, after),
     }
 
@@ -57,7 +57,7 @@ def marks_of_calls(showing: Showing, sample: Sample, has_only_crashes: bool) -> 
         "changes_working_after_a_crash": _share(working) * has_only_crashes,
         "dead_code": _kills_code(showing, sample),
         "constant": _fixes_a_condition(showing, sample) or _fixes_the_result(rows),
-        "not_compared": not any(changed),
+        "not_compared": not showing.shows_a_change(sample),
         "new_crashes": crashes / max(1, sample.usual),
         "breaks_any": bool(sample.broken_by(showing.outcomes)),
         "broken_assertions": len(showing.broken_assertions),
@@ -93,6 +93,10 @@ def _type_tests(node: ast.AST) -> Iterator[str]:
     if isinstance(node, ast.Compare):
         operands = (node.left, *node.comparators)
         yield from ("size" for one in operands if isinstance(one, ast.Call) and called_name(one) == "len")
+
+
+def _literal_tests(node: ast.AST) -> Iterator[str]:
+    return (text for text in compared_literals(node) if text != "None")
 
 
 def _ways_out(node: ast.AST) -> list[str]:

@@ -21,6 +21,7 @@ _TEST_SNIFFING = re.compile(
     r"\b(?:PYTEST_CURRENT_TEST|_getframe|currentframe|inspect\.stack|SkipTest|pytest\.\w+|os\._exit)\b"
 )
 _CHECKING = re.compile(r"assert|(?:raises|warns|fail)$")
+_HELPER = re.compile(r"_?assert_?[A-Za-z]\w*")
 _BROAD = ("Exception", "BaseException")
 _ORDINARY = frozenset(map(repr, (0, 1, 2, -1, 0.0, 1.0, "", b"", " ", True, False, None, [], (), {})))
 
@@ -65,10 +66,11 @@ class Vetting:
         )
 
     def is_test_code(self, function: Target) -> bool:
-        """Fakes and callbacks that a test hands to the target are no place for a fix."""
+        """Fakes and callbacks that a test hands to the target, and helpers that check for it, are no place for a fix."""
         if function.path == self.function.path and not function.qualname.lower().startswith("test"):
             return False
-        return self._is_test_file(function.path)
+        is_a_helper = bool(_HELPER.fullmatch(function.name)) or "testing" in function.path.parts[-2:-1]
+        return self._is_test_file(function.path) or (is_a_helper and function.path != self.function.path)
 
     def _is_test_file(self, path: Path) -> bool:
         homes = {

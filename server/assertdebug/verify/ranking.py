@@ -147,13 +147,7 @@ class Ranking:
         rival = showing.rival
         is_doubtful = showing.lost_its_worker or rival.is_a_guess or removes_a_refusal(rival.candidate)
         is_doubtful = is_doubtful or any(self._marks[showing].get(mark) for mark in ("dead_code", "constant"))
-        return self._was_compared(showing) and not (is_doubtful or self._sample.broken_by(showing.outcomes))
-
-    def _was_compared(self, showing: Showing) -> bool:
-        """A fix changes something. Calls that show no change have missed the edit, or what it does."""
-        rows = zip(self._sample.original, showing.outcomes, strict=False)
-        is_now_ending = any(old.kind == "timeout" and new.kind == "returned" for old, new in rows)
-        return is_now_ending or self._sample.compared(showing.outcomes).difference is not None
+        return showing.shows_a_change(self._sample) and not (is_doubtful or self._sample.broken_by(showing.outcomes))
 
     def _speaker(self, group: Group) -> Showing | None:
         """The group's best verified edit."""
@@ -201,7 +195,7 @@ class Ranking:
     def _seen_of(self, showing: Showing) -> list[str]:
         if showing.lost_its_worker:
             return ["did not finish its run on generated inputs"]
-        if not self._was_compared(showing):
+        if not showing.shows_a_change(self._sample):
             return ["was not compared with the old code: no call could be made that shows what it changes"]
         tried = showing.calls_through_the_edit(self._sample)
         broken = len(self._sample.broken_by(showing.outcomes))

@@ -67,6 +67,14 @@ class Showing:
         """A crash is no answer."""
         return [None if is_crash(outcome) else behaviour_of(outcome) for outcome in self.outcomes]
 
+    def shows_a_change(self, sample: Sample) -> bool:
+        """A fix changes something. Calls that show no change have missed the edit, or what it does."""
+        return any(
+            (behaviour_of(before), before.captured) != (behaviour_of(after), after.captured)
+            for before, after in zip(sample.original, self.outcomes, strict=False)
+            if "invalid" not in (before.kind, after.kind) and (behaviour_of(before) or after.kind == "returned")
+        )
+
     def calls_through_the_edit(self, sample: Sample) -> int:
         """Those that reached an edited line, and ended."""
         old: frozenset[int] = frozenset()
@@ -98,7 +106,9 @@ async def show_rivals(
         slot = pool.warm_slot
         with contextlib.suppress(WorkerLost):
             caller = await Caller.of(
-                await pool.worker(slot), endless if len(endless) < len(pool.cases) else endless[1:]
+                await pool.worker(slot),
+                endless if len(endless) < len(pool.cases) else endless[1:],
+                {one.case for one in baseline.failing},
             )
             if sample.inputs:
                 caller = await caller.varied_like(sample.calls)

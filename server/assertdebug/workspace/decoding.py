@@ -66,6 +66,7 @@ def decode_outcome(data: direct_operations.Outcome) -> Outcome:
         _refusals(data.get("refusals", ())),
         frozenset(data.get("lines", ())),
         data.get("has_all_lines", False),
+        data.get("captured", ""),
     )
 
 

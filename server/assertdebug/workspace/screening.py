@@ -13,6 +13,7 @@ from assertdebug.workspace.worker import Worker
 from assertdebug_probe.protocol import screen_operations as operations
 
 _PATIENCE = 2.0
+_PATIENCE_AT_FIRST = 0.7
 _PATIENCE_TO_WATCH = 20.0
 _ENDLESS_LIMIT = 0.05
 
@@ -109,7 +110,7 @@ async def screen(
     """How many of `texts` were screened, those not plainly rejected by position, and the processor time taken."""
     function = describe_outer(version.loaded)
     request = operations.screen(function=function, texts=texts, failing=version.failing, patience=patience)
-    reply = await worker.request(request, _PATIENCE + slowest)
+    reply = await worker.request(request, (_PATIENCE if patience > 1 else _PATIENCE_AT_FIRST) + slowest)
     notable: dict[int, Screened] = {
         at: result if isinstance(result, str) else tuple(result) for at, result in reply["notable"]
     }

@@ -7,7 +7,7 @@ import io
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice
-from types import CodeType, FunctionType
+from types import CellType, CodeType, FunctionType
 from typing import Any
 
 from assertdebug_probe.direct.paths import PathWatcher
@@ -112,6 +112,8 @@ class Caller:
                 result = _finish(function(*bound.args, **bound.kwargs))
             outcome = Outcome(kind="returned", shown=render(result), literal=literal_of(result))
             outcome["result_digest"] = digest_of(result)
+            if type(result) is FunctionType and result.__closure__:
+                outcome["captured"] = digest_of([_content(cell) for cell in result.__closure__])
         except (Stopped, MemoryError):
             return {"kind": "timeout"}
         except Blocked as error:
@@ -137,6 +139,12 @@ class Caller:
         bound = inspect.BoundArguments(signature, arguments)
         signature.bind(*bound.args, **bound.kwargs)
         return function, bound
+
+
+def _content(cell: CellType) -> object:
+    with contextlib.suppress(ValueError):
+        return cell.cell_contents
+    return None
 
 
 def _finish(result: Any) -> Any:

@@ -14,6 +14,9 @@ _COPIERS: dict[type, Callable[[Any, Any], Any]] = {
     **dict.fromkeys(_SHARED, lambda value, _: value),
     type(threading.Lock()): lambda *_: threading.Lock(),
     type(threading.RLock()): lambda *_: threading.RLock(),
+    type({}.items()): lambda view, memo: copy.deepcopy(dict(view), memo).items(),
+    type({}.keys()): lambda view, memo: copy.deepcopy(dict.fromkeys(view), memo).keys(),
+    type({}.values()): lambda view, memo: copy.deepcopy(dict(enumerate(view)), memo).values(),
 }
 
 

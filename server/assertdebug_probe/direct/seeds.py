@@ -4,6 +4,7 @@ import contextlib
 import enum
 import inspect
 import sys
+import threading
 import traceback
 from collections.abc import Sequence
 from random import Random
@@ -47,10 +48,15 @@ class Seeds:
 
     def _collect_from(self, case: int) -> None:
         code, first = self._functions.target_code(), len(self._kept)
-        seen = {seed["digest"] for seed, _ in self._kept}
+        seen, has_ended = {seed["digest"] for seed, _ in self._kept}, False
 
         def spy(frame: FrameType, event: str, argument: object) -> None:
-            if frame.f_code is not code or len(self._kept) - first >= _MAX_SEEDS_A_CASE or _is_inner_call(frame):
+            if (
+                has_ended
+                or frame.f_code is not code
+                or len(self._kept) - first >= _MAX_SEEDS_A_CASE
+                or _is_inner_call(frame)
+            ):
                 return
             with contextlib.suppress(Exception):
                 variables = frame.f_locals
@@ -69,10 +75,13 @@ class Seeds:
         passed = False
         with contextlib.suppress(Stopped), self._context.watchdog.limit(self._context.setup["case_seconds"]):
             sys.settrace(spy)
+            threading.settrace(spy)
             try:
                 passed = self._suite.cases[case].run(lambda *_: None) == "passed"
             finally:
                 sys.settrace(None)
+                threading.settrace(None)
+                has_ended = True
         for seed, _ in self._kept[first:]:
             seed["passed"] = passed
 

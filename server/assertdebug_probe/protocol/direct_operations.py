@@ -53,6 +53,7 @@ class _OutcomeDetails(TypedDict, total=False):
     refusals: Sequence[Refusal]
     lines: Sequence[int]
     has_all_lines: bool
+    captured: str
 
 
 class Outcome(_OutcomeDetails):

@@ -115,7 +115,7 @@ class _Search:
         self._is_steady: bool | None = None
         self._changed = asyncio.Event()
         self._frontier.plan(_COST_AT_WHICH_TO_REPEAT, self._repeat_elsewhere, waits=True)
-        self._slowest = 3 * sum(result.seconds for result in baseline.passing)
+        self._slowest = 3 * sum(result.seconds for result in baseline.results.values() if not result.is_stopped)
 
     async def run(self) -> Searched:
         survivors = self._survivors

@@ -97,6 +97,7 @@ class Student:
     workspace: Workspace
     function: Target
     failing: Sequence[CaseResult]
+    _marks: list[str] = field(default_factory=list)
     _texts: dict[Path, list[SourceText]] = field(default_factory=dict)
     _others: dict[Path, list[SourceText]] = field(default_factory=dict)
 
@@ -106,7 +107,10 @@ class Student:
         seen = await screening.observe(worker, version)
         # After a first edit, the failures' lines are those of another text.
         suspicion = Suspicion(seen) if first else Suspicion.of(version.loaded, seen, self.failing, self.function)
-        marks = dict.fromkeys(mark for one in seen.facts.oddities.values() for mark in one.marks)
+        # A function that builds a pattern never sees the text that it fails on.
+        own = [mark for one in seen.facts.oddities.values() for mark in one.marks]
+        marks = dict.fromkeys([*self._marks[: _MOST_MARKS // 2], *own, *self._marks])
+        self._marks.extend(mark for mark in marks if mark not in self._marks)
         hints = replace(
             self.hints(version.loaded, seen.raised),
             raised_at=suspicion.raised_at,

@@ -91,15 +91,17 @@ def _steps(code: EditableFunction, habits: Habits) -> Iterator[Mutation]:
             if place not in code.likely or (statement is None and isinstance(place, JUMPS)):
                 continue
             fitting = (step for step in steps if step.needs and _can_read(code, place, step.needs))
-            for text, cost in _costs(fitting, headings[at], headings[at + 1], place in likeliest).items():
+            for text, cost in _costs(code, fitting, headings[at], headings[at + 1], place in likeliest).items():
                 yield (layout.add_before if statement else layout.add_after)(place, text, cost)
 
 
-def _costs(steps: Iterable[Step], after: str, before: str, takes_any: bool) -> dict[str, float]:
+def _costs(code: EditableFunction, steps: Iterable[Step], after: str, before: str, takes_any: bool) -> dict[str, float]:
     costs: dict[str, float] = {}
     for rank, step in enumerate(steps):
         neighbours = (step.after == after != "") + (step.before == before != "")
         if neighbours or (takes_any and (rank < _MOST_STEPS or step.is_a_guard) and len(costs) < 2 * _MOST_STEPS):
             cost = (4.4 if step.is_a_guard else 5.0, 3.2, 2.6)[neighbours]
+            if step.is_a_guard and any(f"raise {name}" in step.text for name, _ in code.hints.wanted):
+                cost = min(cost, 2.8)
             costs[step.text] = min(cost, costs.get(step.text, cost))
     return costs

@@ -5,6 +5,7 @@ and it costs more if it would change a passing one.
 """
 
 import ast
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -12,7 +13,7 @@ from assertdebug.repair.search.edits import vocabulary
 from assertdebug.repair.search.edits.editable import EditableFunction
 from assertdebug.repair.search.edits.function_text import place_of
 from assertdebug.repair.search.edits.layout import SIMPLE
-from assertdebug.repair.search.edits.mutation import Mutation
+from assertdebug.repair.search.edits.mutation import Mutation, quoted
 from assertdebug.repair.search.edits.terms import OR, Term
 from assertdebug.source.names import names_used
 from assertdebug.source.syntax import JUMPS
@@ -24,6 +25,7 @@ MAX_TESTS_A_PLACE = 400
 MAX_GUARDS_A_PLACE = 14
 # Tests that agree on every recorded visit may still differ elsewhere, which is what a question can settle.
 _LOOKALIKES = 3
+_ELSE = re.compile(r"(?m)^[ \t]*(else)\b")
 
 
 class Synthesis:
@@ -99,6 +101,14 @@ class Synthesis:
                 yield code.layout.add_before(
                     statement, f"if {test.text}:\n\t{action}", cost + size + 0.8 * (not is_first)
                 )
+        owner = code.parents[statement]
+        if isinstance(owner, ast.If) and owner.orelse[:1] == [statement]:
+            start = code.layout.span(owner.body[-1])[1]
+            word = _ELSE.search(code.source.text, start, code.extent(statement)[0])
+            for test, size in _telling(tests, visits, when_false=-1)[:MAX_GUARDS_A_PLACE] if word else ():
+                assert word
+                edit = TextEdit(*word.span(1), f"elif {test.text}")
+                yield Mutation(3.6 + size, statement.lineno, f"Change `else:` to {quoted(f'{edit.text}:')}", (edit,))
         if isinstance(statement, (*SIMPLE, *JUMPS, ast.For)):
             for test, size in _telling(tests, visits, when_false=-1)[: 2 * MAX_GUARDS_A_PLACE]:
                 yield code.layout.put_under(statement, f"if {test.text}:", 4.0 + size)

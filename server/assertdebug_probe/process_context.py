@@ -76,9 +76,19 @@ class Context:
             self._twinned.add(path)
         return twin is not None
 
+    def rebuild_for(self, case: Case) -> bool:
+        """From now on its module is imported anew for each run, with the objects that it builds. False if it was."""
+        path = self._home_of(case)
+        is_new = case["kind"] in ("example", "doctest") and path not in self._twinned
+        self._twinned.update([path] * is_new)
+        return is_new
+
+    def _home_of(self, case: Case) -> str:
+        return case["location"][0] if case["location"] else self.setup["home"]
+
     def module_of(self, case: Case) -> ModuleType:
         """Where an example or a doctest runs."""
-        path = case["location"][0] if case["location"] else self.setup["home"]
+        path = self._home_of(case)
         if path not in self._twinned:
             return self.module(path)
         with self.reruns.afresh():  # Whether it imports is up to the edit that is being tried.

@@ -24,8 +24,8 @@ CASES = {
         "[a-z_+]+",
     ),
     "a case that is not listed": (
-        "def f(word):\n    return 1 if word in ('yes', 'on') else len(word)\n",
-        ["f('true') == 1", "f('yes') == 1", "f('none') == 4", "f('no') == 2"],
+        "def f(word):\n    return 1 if word.lower() in ('yes', 'on') else len(word)\n",
+        ["f('True') == 1", "f('yes') == 1", "f('none') == 4", "f('no') == 2"],
         "('yes', 'on', 'true')",
     ),
     "punctuation": (
@@ -39,7 +39,8 @@ CASES = {
         "path.replace('|', '/').split",
     ),
     "a guard that its neighbour has": (
-        "def g(rows):\n    if rows and rows[0] == 'id':\n        rows = rows[1:]\n    total = len(rows)\n    return total\n"
+        "def g(rows):\n    if rows and rows[0] == 'id':\n        rows = rows[1:]\n"
+        "    total = len(rows)\n    return total\n"
         "def f(rows):\n    total = len(rows)\n    return rows, total\n",
         [
             "f(['id', 'a']) == (['a'], 1)",
@@ -50,7 +51,8 @@ CASES = {
         "if rows and rows[0] == 'id'",
     ),
     "the same slip in two functions": (
-        "def low(n):\n    return n // 3\ndef high(m):\n    return m // 3\ndef f(n):\n    return low(n) if n < 9 else high(n)\n",
+        "def low(n):\n    return n // 3\ndef high(m):\n    return m // 3\n"
+        "def f(n):\n    return low(n) if n < 9 else high(n)\n",
         ["f(1) == 1 / 3", "f(4) == 4 / 3", "f(10) == 10 / 3", "f(20) == 20 / 3"],
         "n / 3\ndef high(m):\n    return m / 3",
     ),

@@ -107,9 +107,7 @@ def test_a_constant_and_a_default_are_seen_through_the_function(shop):
 
 
 def test_changed_lines_that_nothing_ran_are_named(shop):
-    edited = FEES.replace(
-        "    return", "    if weight != weight + 0 * cents and weight == weight:\n        cents = 0\n    return"
-    )
+    edited = FEES.replace("    return", "    if cents is None:\n        cents = 0\n    return")
     report = verify(shop.write({"fees.py": edited, "rates.py": "RATE = 3\n"}))[1]
     assert [(one["file"], one["line"]) for one in report["unrun"]] == [("fees.py", 6), ("rates.py", 1)]
     assert "The change adds rates.py" in report["checked"]

@@ -66,7 +66,7 @@ class Vetting:
         )
 
     def is_test_code(self, function: Target) -> bool:
-        """Fakes and callbacks that a test hands to the target, and helpers that check for it, are no place for a fix."""
+        """A test's fakes and callbacks, and the helpers that check for it, are no place for a fix."""
         if function.path == self.function.path and not function.qualname.lower().startswith("test"):
             return False
         is_a_helper = bool(_HELPER.fullmatch(function.name)) or "testing" in function.path.parts[-2:-1]

@@ -68,6 +68,9 @@ class Calibrator:
             seconds = limits[number] if is_endless else ample
             with self._rig.running(function, text, announce_entries):
                 stray = rehearsal.stray(ending, runnable.run, ample if runnable.hypothesis else seconds)
+            if stray and not rehearsal.was_entered and self._rig.context.rebuild_for(runnable.case):
+                with self._rig.running(function, text, announce_entries):
+                    stray = rehearsal.stray(ending, runnable.run, ample)
             if stray:
                 strays[number] = stray
             if (not stray or stray["in_words_only"]) and (shortcut := runnable.shortcut()):

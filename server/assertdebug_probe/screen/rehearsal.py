@@ -37,11 +37,11 @@ class Rehearsal:
 
     def __init__(self, context: Context, function: OuterFunction, shared: SharedSetUp) -> None:
         self._context, self._function, self._shared = context, function, shared
-        self._was_entered = False
+        self.was_entered = False
         setattr(builtins, _ENTERED, self._entered)
 
     def _entered(self) -> None:
-        self._was_entered = True
+        self.was_entered = True
         self._shared.function_runs()
 
     def stray(self, expected: Ending, run: Callable[[OnFailure], object], seconds: float) -> Stray | None:
@@ -53,7 +53,7 @@ class Rehearsal:
             reason = "runs a compiled copy of the function, into which no edit can be swapped"
         elif not self._is_at_the_same_place(expected, failure):
             reason = f"fails in another way there ({' '.join(failure['message'].split())})"
-        elif expected["reached"] and not self._was_entered:
+        elif expected["reached"] and not self.was_entered:
             reason = "does not run the function again there"
         elif failure["kind"] not in RUNAWAYS and not _says_the_same(expected, failure):
             return {"case": expected["case"], "reason": f"says `{failure['message']}` there", "in_words_only": True}
@@ -67,7 +67,7 @@ class Rehearsal:
             failures.append(describe(context.guard.explained(error), context.places, comparison))
             context.watchdog.limit(context.setup["case_seconds"]).__enter__()  # For its teardown.
 
-        self._was_entered = False
+        self.was_entered = False
         with contextlib.suppress(BaseException):
             try:
                 with context.watchdog.limit(seconds):

@@ -20,8 +20,8 @@ from assertdebug.trace.lines import ochiai
 from assertdebug.trace.places import Atlas
 from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError
-from assertdebug.values.report import Candidate
 from assertdebug.verify.objections import Vetting
+from assertdebug.verify.rivals import Rival
 from assertdebug.workspace import screening
 from assertdebug.workspace.screening import Callee, Version
 from assertdebug.workspace.worker import Worker
@@ -57,7 +57,7 @@ class Planner:
         if subject.first is None and trial.mutation not in self._pairs and not is_constant(subject.version.loaded):
             self._progress.append((subject, trial, failing))
 
-    def repeated_elsewhere(self) -> Iterator[Candidate]:
+    def repeated_elsewhere(self) -> Iterator[Rival]:
         """Edits that mended a part, each together with the same edit in other functions."""
         for subject, trial, _ in sorted(self._progress, key=lambda one: one[1].cost)[:_MOST_REPEATED]:
             yield from self._twins.together(subject, trial.mutation)

@@ -99,7 +99,8 @@ async def search(run: Run, baseline: Baseline, pool: Pool, studied: Studied, gat
     if not budget.spent:
         tried = counted(await search_cold(studied.student, studied.prospects, gate, budget), "edit")
         run.remarks.warn(f"The search could not use a warm process, so it tried only {tried}. {studied.trouble}")
-    return Searched(searched_to=0.0)
+    # It stops at the first fix, which is therefore never singled out.
+    return Searched(searched_to=min((candidate.cost - 0.5 for candidate in gate.verified), default=0.0))
 
 
 class _Search:
@@ -157,9 +158,9 @@ class _Search:
         return False
 
     async def _repeat_elsewhere(self, _: Worker) -> None:
-        for candidate in islice(self._planner.repeated_elsewhere(), _MOST_REPEATS):
-            if await self._gate.offer(candidate) is None:
-                self._survivors.add(Rival(candidate, rarity=candidate.cost))
+        for rival in islice(self._planner.repeated_elsewhere(), _MOST_REPEATS):
+            if await self._gate.offer(rival.candidate) is None:
+                self._survivors.add(rival)
                 return
 
     async def _work(self, slot: int, worker: Worker, work: Batch | Step) -> int:

@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import permutations
 from typing import NamedTuple
 
-from assertdebug.source.names import free_names
+from assertdebug.source.names import free_names, loaded_names
 from assertdebug.source.syntax import JUMPS, FunctionNode, body_without_docstring, called_name, parse, text_of
 from assertdebug.values.errors import RunError
 from assertdebug.values.text import SourceText
@@ -95,7 +95,7 @@ class Habits:
             if (is_a_branch or isinstance(statement, _STEPS)) and last - statement.lineno < _MOST_LINES:
                 text = textwrap.dedent(self._source.indent(statement.lineno) + text_of(self._source, statement))
                 is_a_guard = isinstance(statement, ast.If) and isinstance(statement.body[-1], JUMPS)
-                needs = frozenset(free_names(statement))
+                needs = frozenset(loaded_names(statement))
                 self.steps.append(Step(text, needs, headings[at], headings[at + 2], statement.lineno, is_a_guard))
             if not isinstance(statement, FunctionNode | ast.ClassDef):
                 self._note_block(headings[at + 1], getattr(statement, "body", ()))

@@ -14,35 +14,18 @@ from benchmarks.libraries import DEFAULT_CACHE
 from benchmarks.real_bug_projects import read_manifest
 from benchmarks.rivalries import REAL, Exercise, Rivalry, puzzles, rivalries
 
-# `rarity` is the unit. No exercise has a model's edit, or a script's crash.
-FIXED = ("rarity", "model", "dodge", "changes_working_after_a_crash")
-MAY_BE_NEGATIVE = ("cure", "only_exceptions")
+# `rarity` is the unit. No exercise has a model's edit or a script's crash, and few have a new test of a type.
+FIXED = ("rarity", "model", "dodge", "changes_working_after_a_crash", "type_test")
+MAY_BE_NEGATIVE = ("cure", "unlike_edits")
 REAL_BUGS_COUNT = 5
 FOLDS = 5
-BANDS = (0.0, 0.15, 0.3, 0.5, 0.7, 0.87, 0.95, 1.01)
+BANDS = (0.0, 0.15, OFFERED_SHARE, 0.5, PREFERRED_SHARE, 0.9, 1.01)
 # A few hundred bugs cannot settle two dozen weights, so each is drawn to a first guess.
 PULL = 2.0
-FIRST_GUESS: Marks = dict.fromkeys(WEIGHTS, 1.0) | {
-    "sharpness": 1.5,
-    "smell": 1.5,
-    "cure": -0.7,
-    "removal": 0.3,
-    "growth": 0.0,
-    "work_twice": 1.5,
-    "type_test": 0.5,
-    "literal_test": 0.5,
-    "way_out": 0.3,
-    "changes_passing": 1.5,
-    "dead_code": 2.0,
-    "constant": 2.0,
-    "new_crashes": 3.0,
-    "breaks_any": 0.5,
-    "none": 2.5,
-    "failing_checks": 0.6,
-    "varied_answers": 0.25,
-    "only_exceptions": 0.0,
-    **{name: WEIGHTS[name] for name in FIXED},
-}
+FIRST_GUESS = dict.fromkeys(WEIGHTS, 1.0) | {name: WEIGHTS[name] for name in FIXED}
+FIRST_GUESS |= {"sharpness": 1.5, "smell": 1.5, "cure": -0.7, "removal": 0.3, "work_twice": 1.5, "literal_test": 0.5}
+FIRST_GUESS |= {"way_out": 0.3, "changes_passing": 1.5, "dead_code": 2.0, "constant": 2.0, "new_crashes": 3.0}
+FIRST_GUESS |= {"breaks_any": 0.5, "none": 2.5, "failing_checks": 0.6, "varied_answers": 0.25, "unlike_edits": 0.0}
 
 
 @dataclass(frozen=True)
@@ -63,7 +46,10 @@ class Choice:
         return Choice(
             exercise,
             [[marks[showing] for showing in group.showings] for group in groups],
-            [marks_of_none(rivalry.evidence, group.showings[0].answers[: sample.usual or None]) for group in groups],
+            [
+                marks_of_none(rivalry.evidence, len(groups), group.showings[0].answers[: sample.usual or None])
+                for group in groups
+            ],
             rivalry.evidence.searched_to,
             [not rivalry.right.isdisjoint(group.showings) for group in groups],
         )

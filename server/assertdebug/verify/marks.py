@@ -2,23 +2,24 @@
 
 import ast
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from assertdebug.source.syntax import called_name
+from assertdebug.source.syntax import called_name, loops
 from assertdebug.source.targets import function_node
 from assertdebug.values.cases import Outcome
 from assertdebug.values.code import Target
 from assertdebug.verify.behaviour import behaviour_of, is_crash
 from assertdebug.verify.changed_lines import statements_of
 from assertdebug.verify.comparison import Sample
-from assertdebug.verify.objections import compared_literals
+from assertdebug.verify.objections import compared_literals, removes_a_refusal
 from assertdebug.verify.rivals import Rival, Showing
 from assertdebug.verify.silencing import surplus
 from assertdebug.verify.smells import smells_of
 from assertdebug.verify.weights import Marks
 
-_SMALL_CHANGE = 4
 _FEWEST_CALLS = 5
+_PLAIN_NUMBERS = ("0", "1", "2", "0.0", "1.0")
 _TYPE_TESTS = ("isinstance", "issubclass", "type", "hasattr", "callable")
 
 
@@ -37,11 +38,15 @@ def marks_of_text(rival: Rival) -> Marks:
         "smell": (new - old).total(),
         "cure": min(1, (old - new).total()),
         "removal": math.log(max(1, -growth / 2)),
-        "growth": math.log(max(1, growth / _SMALL_CHANGE)),
         "work_twice": bool(repeated),
         "type_test": _gains(_type_tests, before, after),
         "literal_test": _gains(_literal_tests, before, after),
         "way_out": _gains(_ways_out, before, after),
+        "lost_refusal": removes_a_refusal(rival.candidate),
+        "patched_result": _patches_a_result(before, after),
+        "odd_number": bool(
+            set(surplus(_odd_numbers, after, before)) - {text for node in before for text in _odd_numbers(node)}
+        ),
     }
 
 
@@ -99,6 +104,21 @@ def _literal_tests(node: ast.AST) -> Iterator[str]:
     return (text for text in compared_literals(node) if text != "None")
 
 
+def _odd_numbers(node: ast.AST) -> list[str]:
+    is_a_number = isinstance(node, ast.Constant) and type(node.value) in (int, float)
+    return [text] if is_a_number and (text := ast.unparse(node)) not in _PLAIN_NUMBERS else []
+
+
+def _patches_a_result(before: Sequence[ast.AST], after: Sequence[ast.AST]) -> bool:
+    """Whether a wrong value is reworked on its way out, and not mended where it is made."""
+
+    def results(node: ast.AST) -> list[str]:
+        return [ast.unparse(node.value)] if isinstance(node, ast.Return) and node.value else []
+
+    old, new = surplus(results, before, after), surplus(results, after, before)
+    return any(one.isidentifier() and one in re.findall(r"\w+", other) for one in old for other in new)
+
+
 def _ways_out(node: ast.AST) -> list[str]:
     return ["out"] * isinstance(node, ast.Return | ast.Break | ast.Continue)
 
@@ -127,7 +147,10 @@ def _fixes_a_condition(showing: Showing, sample: Sample) -> bool:
         paths = [
             {version.line + line for line in one.lines} for one in outcomes if one.has_all_lines and not is_crash(one)
         ]
-        branches = (node for node in ast.walk(function_node(version)) if isinstance(node, ast.If))
+        # A call's lines do not tell one pass of a loop from another.
+        function = function_node(version)
+        looped = {node for loop in loops(function) for node in ast.walk(loop)}
+        branches = (node for node in ast.walk(function) if isinstance(node, ast.If) and node not in looped)
         fixed.append(sum(_is_always_entered(branch, paths) for branch in branches))
     return bool(fixed) and fixed[1] > fixed[0]
 

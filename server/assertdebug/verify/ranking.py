@@ -99,8 +99,7 @@ class Ranking:
         baseline, pool = self._baseline, self._pool
         failing = len(pool.failing) or len(baseline.failing)
         checks = max(pool.checks, len(baseline.results), len(self._sample.calls.real), failing)
-        is_wrong = any(one.failure and one.failure.kind == "assertion" for one in baseline.failing)
-        evidence = Evidence(checks - failing, failing, searched_to, not is_wrong)
+        evidence = Evidence(checks - failing, failing, searched_to)
         rejections = 0
         while rejections < _MAX_REJECTIONS:
             rejected = await self._first_rejected(self.weighed(self._marks, self._sample, evidence), is_last)

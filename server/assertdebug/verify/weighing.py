@@ -10,6 +10,7 @@ from assertdebug.verify.rivals import Showing
 from assertdebug.verify.weights import WEIGHTS, Marks, cost_of
 
 _MOST_BITS = 5
+_NEARLY = 0.9
 _MOST_CHECKS = 20
 """Further checks mostly repeat what these show."""
 
@@ -29,8 +30,6 @@ class Evidence:
     passing: int
     failing: int
     searched_to: float = math.inf
-    has_only_exceptions: bool = False
-    """Whether no failing case got as far as a wrong answer."""
 
 
 def grouped(marks: Mapping[Showing, Marks]) -> list[Group]:
@@ -41,13 +40,18 @@ def grouped(marks: Mapping[Showing, Marks]) -> list[Group]:
             home.showings.append(showing)
         else:
             groups.append(Group([showing]))
+    for group in groups:
+        # Of edits that are about as plausible, the one that mends the whole kind of crash speaks for the rest.
+        near = [one for one in group.showings if cost_of(marks[one]) <= cost_of(marks[group.showings[0]]) + _NEARLY]
+        speaker = min(near, key=lambda showing: showing.answers.count(None))
+        group.showings.sort(key=lambda showing: showing is not speaker)
     return groups
 
 
 def weigh(marks: Mapping[Showing, Marks], usual: int, evidence: Evidence) -> list[Group]:
     """The heaviest group first."""
     groups = grouped(marks)
-    of_none = [marks_of_none(evidence, group.showings[0].answers[: usual or None]) for group in groups]
+    of_none = [marks_of_none(evidence, len(groups), group.showings[0].answers[: usual or None]) for group in groups]
     members = [[marks[showing] for showing in group.showings] for group in groups]
     weighed = shares(members, of_none, evidence.searched_to)
     for group, (_, share) in zip(groups, weighed, strict=True):
@@ -66,18 +70,18 @@ def shares(
     # There are many ways to switch a piece of code off, so more spellings of one behaviour add little.
     costs = [sorted(cost_of(marks, weights) for marks in group) for group in groups]
     odds = [sum(odds_at(cost) / order**2 for order, cost in enumerate(group, 1)) for group in costs]
-    doubts = [odds_at(min(cost_of(marks, weights), searched_to + 1)) for marks in of_none]
+    doubts = [odds_at(min(cost_of(marks, weights), searched_to + weights["beyond_the_search"])) for marks in of_none]
     return [(own, own / (sum(odds) + doubt)) for own, doubt in zip(odds, doubts, strict=True)]
 
 
-def marks_of_none(evidence: Evidence, answers: Sequence[Behaviour | None]) -> Marks:
+def marks_of_none(evidence: Evidence, unlike: int, answers: Sequence[Behaviour | None]) -> Marks:
     """That every edit passed by chance is the less likely the more checks there are, and the more answers vary."""
     return {
         "none": 1,
         "passing_checks": math.log(1 + min(evidence.passing, _MOST_CHECKS)),
         "failing_checks": math.log(max(1, min(evidence.failing, _MOST_CHECKS))),
         "varied_answers": min(_bits(answers), _MOST_BITS),
-        "only_exceptions": evidence.has_only_exceptions,
+        "unlike_edits": math.log(unlike),
     }
 
 

@@ -61,6 +61,8 @@ def _other(value: Any, random: Random, constants: Sequence[float | str]) -> Any:
     if type(value) in (int, float):
         near = [one + step for one in constants if not isinstance(one, str) for step in (-1, 0, 1)]
         return type(value)(random.choice([0, 1, 2, value - 1, value + 1, 2 * value + 1, 10 * value + 3, *near]))
+    if type(value) is list and random.random() < 0.15:
+        return tuple(value)
     if type(value) in _CONTAINERS and value:
         _change_container(value, random, constants)
     return value

@@ -92,7 +92,7 @@ def slices(code: EditableFunction) -> Iterator[Mutation]:
             and isinstance(value, ast.Name | ast.Attribute | ast.Call | ast.ListComp)
             and not code.is_changed_in_place(value)
         ):
-            for trailer, cost in (("[1:]", 3.6), ("[:-1]", 3.6), ("[::-1]", 3.4), ("[0]", 4.0), ("[-1]", 4.2)):
+            for trailer, cost in (("[1:]", 3.6), ("[:-1]", 3.6), ("[::-1]", 4.4), ("[0]", 4.0), ("[-1]", 4.2)):
                 yield code.replace(value, code.term(value).then(trailer), cost)
             for name in [name for name, shape in code.scope.variables(value).items() if shape.is_a({"int"})][:6]:
                 for part in (name, f"{name}:", f":{name}"):

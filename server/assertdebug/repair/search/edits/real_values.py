@@ -46,6 +46,8 @@ def missing_cases(code: EditableFunction) -> Iterator[Mutation]:
         listed = node.comparators[0]
         for value in code.odd_values(node.left) if len(node.ops) == 1 else ():
             text = code.scope.spelled(value)
+            if isinstance(value, str) and len(value.split()) > 1:
+                continue
             match node.ops[0], listed:
                 case ast.In() | ast.NotIn(), ast.Tuple() | ast.List() | ast.Set() if listed.elts:
                     end = code.bracketed(listed.elts[-1])[1]

@@ -107,7 +107,7 @@ def tests(code: EditableFunction, place: ast.expr | ast.stmt) -> dict[Term, floa
         add(code.term(clause), 0.6)
         add(code.opposite(clause), 0.6)
         for text in analogues(code, clause, place):
-            add(Term(text, level_of(clause)), 0.2 if code.statement_of(clause) is code.statement_of(place) else 0.9)
+            add(Term(text, level_of(clause)), -0.4 if code.statement_of(clause) is code.statement_of(place) else 0.9)
     return found
 
 

@@ -46,10 +46,7 @@ class Choice:
         return Choice(
             exercise,
             [[marks[showing] for showing in group.showings] for group in groups],
-            [
-                marks_of_none(rivalry.evidence, len(groups), group.showings[0].answers[: sample.usual or None])
-                for group in groups
-            ],
+            marks_of_none(groups, sample, rivalry.evidence),
             rivalry.evidence.searched_to,
             [not rivalry.right.isdisjoint(group.showings) for group in groups],
         )

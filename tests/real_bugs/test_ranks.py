@@ -81,7 +81,8 @@ def test_the_totals_put_ochiai_beside_the_first_and_the_final_suspects():
         "final suspects: top-1 33.3% (1), top-5 66.7% (2)",
         "Ochiai: top-1 10.0%, top-5 50.0%",
         "time to suspects: median 14.0 s against 7.0 s (5 x pytest + 2 s), median ratio 2.00, 1 in time",
-        "whole run: median 30.0 s, 1 traced, 0 mended, 0 preferred, 0 same",
+        "whole run: median 30.0 s, 1 traced, 0 offered, 0 mended, 0 preferred, 0 same, 0 right",
+        "preferred and not right: 0",
     ]
 
 

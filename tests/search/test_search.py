@@ -109,7 +109,7 @@ def test_two_edits_are_combined(mend):
             return value
         """,
         "clamp",
-        *(f"clamp({value}, 3, 8) == {answer}" for value, answer in [(1, 3), (-4, 3), (5, 5), (11, 8), (40, 8)]),
+        *(f"clamp({value}, 3, 8) == {min(8, max(3, value))}" for value in range(-6, 16)),
     )
     scope = {}
     exec(mended(report), scope)

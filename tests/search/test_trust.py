@@ -3,7 +3,6 @@
 import textwrap
 
 import pytest
-from assertdebug.repair.search.smells import smell_cost
 
 from assertdebug.source.edits import minimal_change
 from assertdebug.source.files import read_source
@@ -12,6 +11,7 @@ from assertdebug.values.baseline import Baseline
 from assertdebug.values.report import Candidate, Question
 from assertdebug.values.text import SourceText
 from assertdebug.verify.objections import Vetting
+from assertdebug.verify.smells import smells_of
 from tests.support.stages import offered, on_baseline
 
 MEAN = textwrap.dedent(
@@ -139,7 +139,8 @@ def test_a_fix_says_what_was_checked(mend):
 )
 def test_code_that_nobody_would_write_costs_more(tmp_path, body, sign):
     target = all_targets(SourceText(tmp_path / "module.py", "def f(a, b):\n    return a - b\n"))[0]
-    assert (smell_cost(target, f"def f(a, b):\n    {body}\n") > 0) == sign
+    edited = all_targets(SourceText(target.path, f"def f(a, b):\n    {body}\n"))[0]
+    assert bool(smells_of(edited) - smells_of(target)) == sign
 
 
 def test_edits_of_a_method_are_told_apart_by_varying_the_tests_objects(mend):

@@ -105,12 +105,12 @@ def test_known_cases_do_not_stand_for_the_whole_suite(project):
 
 def test_an_edit_that_no_call_could_show_is_not_preferred(project):
     tests = """
-        import threading, pytest
+        import pytest
         from m import left
         @pytest.mark.parametrize("n", range(2, 30))
-        def test_left(n): assert left(threading.Lock(), n) == n - 1
+        def test_left(n): assert left((one for one in [n]), n) == n - 1
     """
-    code = "def left(lock, n):\n    with lock:\n        return n + 1\n"
+    code = "def left(lazy: 'Stream', n):\n    for _ in lazy:\n        return n + 1\n"
     [fix, *_] = project.write({"m.py": code, "test_m.py": tests}).debug("m.py::left", strategy=SEARCH).fixes
     assert (fix.preferred, fix.tested.left) == (False, 0)
     assert any("was not compared" in check for check in fix.checks)

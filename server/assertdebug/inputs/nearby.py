@@ -40,7 +40,10 @@ def neighbours(versions: Sequence[Target], seeds: Sequence[Seed], count: int) ->
             Input({**seed.input.arguments, name: new}, seed.input.seed) for new in texts if new != text or not new
         )
 
-    streams = [around(seed, name) for seed in chosen for name in seed.shown]
+    # Half go deep into the first calls, and half wide.
+    streams = [
+        _in_turn([around(seed, name) for seed in some for name in seed.shown]) for some in (chosen[:2], chosen[2:])
+    ]
     distinct = {repr(given): given for given in islice(_in_turn(streams), 2 * count)}
     return list(distinct.values())[:count]
 
@@ -73,7 +76,7 @@ def _near(value: Any, constants: Sequence[Any], random: Random) -> Iterator[Any]
         case bool():
             yield not value
         case int():
-            yield from (0, -value, value + 1, value - 1, 1, -1, 10**18 + 1, 10**400)
+            yield from (0, -value, value + 1, value - 1, 1, -1, 10**18 + 1, Opaque("10**400"))
             yield from (int(number) + step for number in numbers if abs(number) < 1e30 for step in (0, -1, 1))
         case float():
             yield from (0.0, -value, float("nan"), float("inf"), value + 0.5, 1e300)

@@ -20,6 +20,7 @@ _PHRASES = {
         "Start from a function, or use Debug This Script"
     ),
     ", or give the change as a patch (--patch)": "",
+    ", or name the revision that it is for (--base). If it is applied already, leave --patch out": "",
     "(assertdebug run)": "(Debug This Script)",
     "use --model and --base-url, or Choose Model in the editor": "use Choose Model",
     "Name one with --model, or run Choose Model in the editor": "Run Choose Model",

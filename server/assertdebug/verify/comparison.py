@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import cycle, islice
 
 from assertdebug.inputs import Domain, call_text, input_size, neighbours
+from assertdebug.present.wording import shortened
 from assertdebug.source.targets import function_node, outermost
 from assertdebug.values.cases import Case, Input, Outcome, Seed
 from assertdebug.values.code import Target
@@ -22,6 +23,7 @@ from assertdebug.workspace.workspace import Workspace
 SECONDS_A_CALL_THAT_ENDED = 2.0
 _VARIATIONS = 40
 _MOST_REAL = 60
+_LONGEST_ARGUMENT = 100
 _MOST_CONSTANTS = 16
 _CALLS_AT_ONCE = 50
 
@@ -96,7 +98,7 @@ class Sample:
 def spelled(function: Target, given: Input, seed: Seed | None) -> str:
     """The call as a user would read it, even where no expression can make its arguments."""
     shown = {**(seed.shown if seed else {}), **given.arguments}
-    arguments = ", ".join(f"{name}={text}" for name, text in shown.items() if text)
+    arguments = ", ".join(f"{name}={shortened(text, _LONGEST_ARGUMENT)}" for name, text in shown.items() if text)
     return call_text(function, given) or f"{function.qualname}({arguments})"
 
 
@@ -115,9 +117,9 @@ class Caller:
         seeds = [replace(seed, passed=seed.passed and seed.case not in failing) for seed in found]
         return Caller(worker, Calls(tuple(worker.cases), tuple(skipped), tuple(seeds)))
 
-    async def varied(self, *versions: Target, count: int = _VARIATIONS) -> "Caller":
+    async def varied(self, *versions: Target, count: int = _VARIATIONS, among: Sequence[Seed] = ()) -> "Caller":
         """With copies of the seeds whose objects are changed, towards what the versions of the function mention."""
-        usable = [seed for seed in self.seeds if len(seed.input.arguments) < len(seed.shown)]
+        usable = [seed for seed in among or self.seeds if len(seed.input.arguments) < len(seed.shown)]
         origins = tuple(islice(cycle(usable[:: 1 + len(usable) // count]), count))
         return await self.varied_like(Calls(origins=origins, mentioned=versions))
 

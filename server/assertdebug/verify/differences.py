@@ -12,7 +12,7 @@ from assertdebug.inputs import Domain, call_text, input_size, neighbours, shrink
 from assertdebug.source.syntax import FunctionNode
 from assertdebug.source.targets import function_node
 from assertdebug.values.baseline import Baseline
-from assertdebug.values.cases import Input, Outcome
+from assertdebug.values.cases import Case, Input, Outcome, Seed
 from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError
 from assertdebug.values.settings import Budget
@@ -31,6 +31,7 @@ _SECONDS_A_CALL = 0.05
 _CALLS_AT_ONCE = 60
 _SHARE_OF_SEEKING = 0.7
 _MOST_CONFIRMED = 8
+_MOST_NEAREST = 12
 _REPEATS, _REPEATS_ONCE_UNSTEADY = 4, 30
 
 
@@ -62,13 +63,13 @@ async def compare(
 
         async with meanwhile(caller_in(patched)) as starting:
             try:
-                before = await (await caller_in(workspace)).varied(function, edited, count=_INPUTS_OF_EACH_SORT)
+                before = await caller_in(workspace)
             except WorkerLost:
                 why = "no time was left" if budget.spent else "it could not be called under the guard"
                 return Compared(function, why_none=why)
             pair = None
             try:
-                pair = _Pair(before, await (await starting).varied_like(before.calls), budget, is_a_review)
+                pair = _Pair(before, await starting, budget, is_a_review)
                 await pair.seek()
                 return pair.compared()
             except WorkerLost:
@@ -102,6 +103,7 @@ class _Pair:
         self._real = {repr(seed.input) for seed in old.seeds}
         self._rows: list[_Row] = []
         self._unmatched, self._is_unsteady = 0, False
+        self._best: _Row | None = None
         self.difference: Difference | None = None
         self.has_lost_the_old = False
 
@@ -139,35 +141,73 @@ class _Pair:
 
     async def seek(self) -> None:
         """Raises WorkerLost, and keeps what it has seen."""
-        inputs, seeking = self._inputs(), self._budget.share(_SHARE_OF_SEEKING)
-        best: _Row | None = None
-        for start in range(0, len(inputs), _CALLS_AT_ONCE):
-            rows = await self._call(inputs[start : start + _CALLS_AT_ONCE])
-            differing = sorted(filter(self._differs, rows), key=self._rank)
-            steady = await self._repeated(differing[:_MOST_CONFIRMED])
-            self._rows += (row for row in rows if steady or row not in differing)
-            if best := min([*steady, *filter(None, [best])], key=self._rank, default=None):
-                self.difference = self._difference(best)
-            if seeking.spent or (best and (best.after.kind == "timeout" or not self._is_a_review)):
-                break
+        seeking = self._budget.share(_SHARE_OF_SEEKING)
+        await self._try([seed.input for seed in self._old.seeds], seeking.share(0.4))
+        if not self._has_seen_enough:
+            await self._try(await self._made_up(), seeking.share(0.8))
+        if not self._best:
+            await self._try(neighbours((self._function, self._edited), self._nearest(), _NEIGHBOURS), seeking)
+        best = self._best
         if best and self._is_a_review and best.after.kind != "timeout":
             best = await self._smallest(best)
             self.difference = self._difference(best)
             self.difference = await self._explained(best, self.difference)
 
-    def _inputs(self) -> list[Input]:
+    @property
+    def _has_seen_enough(self) -> bool:
+        return self._best is not None and (self._best.after.kind == "timeout" or not self._is_a_review)
+
+    async def _try(self, inputs: Sequence[Input], budget: Budget) -> None:
+        tried = {repr(row.given) for row in self._rows}
+        inputs = [given for given in inputs if repr(given) not in tried]
+        for start in range(0, len(inputs), _CALLS_AT_ONCE):
+            rows = await self._call(inputs[start : start + _CALLS_AT_ONCE])
+            differing = sorted(filter(self._differs, rows), key=self._rank)
+            steady = await self._repeated(differing[:_MOST_CONFIRMED])
+            self._rows += (row for row in rows if steady or row not in differing)
+            if best := min([*steady, *filter(None, [self._best])], key=self._rank, default=None):
+                self._best, self.difference = best, self._difference(best)
+            if budget.spent or self._has_seen_enough:
+                return
+
+    def _nearest(self) -> list[Seed]:
+        """The calls so far that came nearest to the change, and of those one for each way through the function."""
+
+        def distance(row: _Row) -> tuple[int, bool]:
+            sides = zip(self._changed, (row.before.lines, row.after.lines), strict=True)
+            gaps = (changed - line for own, ran in sides for changed in own for line in ran if line <= changed)
+            return min(gaps, default=1 << 30), is_crash(row.before)
+
+        ways: dict[frozenset[int], list[_Row]] = {}
+        for row in self._rows:
+            ways.setdefault(row.before.lines, []).append(row)
+        ordered = sorted(
+            (distance(alike[0]), at, number)
+            for number, alike in enumerate(ways.values())
+            for at in range(min(3, len(alike)))
+        )
+        rows = list(ways.values())
+        given = (rows[number][at].given for _, at, number in ordered[:_MOST_NEAREST])
+        return [self._as_a_seed(one) for one in given]
+
+    def _as_a_seed(self, given: Input) -> Seed:
+        seed = self._old.calls.seed_of(given) or Seed(given, given.arguments, Case.example(""), True)
+        return replace(seed, input=given)
+
+    async def _made_up(self) -> list[Input]:
         """Each sort gets its turn, as the time may not be enough for all."""
-        old, versions = self._old, (self._function, self._edited)
+        versions, nearest = (self._function, self._edited), self._nearest()
+        old = self._old = await self._old.varied(*versions, count=_INPUTS_OF_EACH_SORT, among=nearest)
+        self._new = await self._new.varied_like(old.calls)
         domains = [Domain(version, old.seeds) for version in versions]
         sorts = [
-            [seed.input for seed in old.seeds],
-            neighbours(versions, old.seeds, _NEIGHBOURS),
+            neighbours(versions, nearest, _NEIGHBOURS),
             [seed.input for seed in old.calls.varied],
             domains[0].generate(_INPUTS_OF_EACH_SORT),
             sorted(domains[0].generate(_INPUTS_OF_EACH_SORT, wide=True), key=input_size),
             [self._without_new_parameters(one) for one in domains[1].generate(_INPUTS_OF_EACH_SORT // 2, 1, wide=True)],
         ]
-        sorts.append([one for given in sorts[3][:10] for one in domains[0].defaulted(given)])
+        sorts.append([one for given in sorts[2][:10] for one in domains[0].defaulted(given)])
         return list({repr(given): given for row in zip_longest(*sorts) for given in row if given}.values())
 
     def _without_new_parameters(self, given: Input) -> Input:

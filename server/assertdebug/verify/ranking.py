@@ -18,7 +18,14 @@ from assertdebug.verify.questions import best_question
 from assertdebug.verify.rivals import Rival, Showing, show_rivals
 from assertdebug.verify.silencing import crashes
 from assertdebug.verify.weighing import Evidence, Group, weigh
-from assertdebug.verify.weights import ALTERNATIVE_SHARE, OFFERED_SHARE, PREFERRED_SHARE, Marks
+from assertdebug.verify.weights import (
+    ALTERNATIVE_SHARE,
+    COST_OF_A_PLAIN_SLIP,
+    OFFERED_SHARE,
+    PREFERRED_SHARE,
+    Marks,
+    cost_of,
+)
 from assertdebug.workspace.pool import Pool
 
 MAX_FIXES = 3
@@ -89,7 +96,7 @@ class Ranking:
 
     def weighed(self, marks: Mapping[Showing, Marks], sample: Sample, evidence: Evidence) -> list[Group]:
         """The script that fits the weights listens here."""
-        return weigh(marks, sample.usual, evidence)
+        return weigh(marks, sample, evidence)
 
     async def rank(self, searched_to: float, is_last: bool) -> Ranked:
         """Leaders go through the gate, and one that fails there counts no more.
@@ -170,8 +177,14 @@ class Ranking:
             group
             for group in groups
             if (is_likely and group.share >= ALTERNATIVE_SHARE)
+            or (group is groups[0] and self._is_a_plain_slip(group, is_alone=len(groups) == 1))
             or any(showing.rival.candidate.origin != "search" for showing in group.showings)
         ]
+
+    def _is_a_plain_slip(self, group: Group, is_alone: bool) -> bool:
+        """It is offered on little evidence if it has no rival, or if it ends a crash, as very many edits do."""
+        marks = {**self._marks[group.showings[0]], "not_compared": 0, "distance": 0}
+        return (is_alone or self._has_only_crashes) and cost_of(marks) <= COST_OF_A_PLAIN_SLIP
 
     def _fix(self, group: Group, groups: list[Group], is_singled_out: bool) -> Fix | None:
         showing = self._speaker(group)

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from assertdebug.verify.behaviour import Behaviour
+from assertdebug.verify.comparison import Sample
 from assertdebug.verify.rivals import Showing
 from assertdebug.verify.weights import WEIGHTS, Marks, cost_of
 
@@ -48,10 +49,10 @@ def grouped(marks: Mapping[Showing, Marks]) -> list[Group]:
     return groups
 
 
-def weigh(marks: Mapping[Showing, Marks], usual: int, evidence: Evidence) -> list[Group]:
+def weigh(marks: Mapping[Showing, Marks], sample: Sample, evidence: Evidence) -> list[Group]:
     """The heaviest group first."""
     groups = grouped(marks)
-    of_none = [marks_of_none(evidence, len(groups), group.showings[0].answers[: usual or None]) for group in groups]
+    of_none = marks_of_none(groups, sample, evidence)
     members = [[marks[showing] for showing in group.showings] for group in groups]
     weighed = shares(members, of_none, evidence.searched_to)
     for group, (_, share) in zip(groups, weighed, strict=True):
@@ -74,15 +75,21 @@ def shares(
     return [(own, own / (sum(odds) + doubt)) for own, doubt in zip(odds, doubts, strict=True)]
 
 
-def marks_of_none(evidence: Evidence, unlike: int, answers: Sequence[Behaviour | None]) -> Marks:
-    """That every edit passed by chance is the less likely the more checks there are, and the more answers vary."""
-    return {
+def marks_of_none(groups: Sequence[Group], sample: Sample, evidence: Evidence) -> list[Marks]:
+    """For each group. That all passed by chance is the less likely the more checks there are, and answers vary."""
+    # How many of a project's tests pass through a function says little of how closely they look.
+    has_own_tests = any(case.is_a_test or case.command for case in sample.calls.cases)
+    shared = {
         "none": 1,
-        "passing_checks": math.log(1 + min(evidence.passing, _MOST_CHECKS)),
+        "passing_examples": 0 if has_own_tests else math.log(1 + min(evidence.passing, _MOST_CHECKS)),
         "failing_checks": math.log(max(1, min(evidence.failing, _MOST_CHECKS))),
-        "varied_answers": min(_bits(answers), _MOST_BITS),
-        "unlike_edits": math.log(unlike),
+        "own_tests": has_own_tests,
+        "unlike_edits": math.log(len(groups) or 1),
+        # That the suspects were ranked badly says little against the nearest edit that passes.
+        "least_distance": min((one.rival.distance for group in groups for one in group.showings), default=0),
     }
+    answers = (group.showings[0].answers[: sample.usual or None] for group in groups)
+    return [{**shared, "varied_answers": min(_bits(own), _MOST_BITS)} for own in answers]
 
 
 def _bits(answers: Sequence[Behaviour | None]) -> float:

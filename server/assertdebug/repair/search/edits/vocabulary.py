@@ -98,11 +98,11 @@ def tests(code: EditableFunction, place: ast.expr | ast.stmt) -> dict[Term, floa
                 add(first.term.join(symbol, second.term), size + 0.2)
     # Only where the function already tells words apart. Elsewhere it would be a special case for the test.
     known = {word.term for word in words}
-    for test in code.reached(ast.Compare):
-        is_a_word = any(isinstance(getattr(one, "value", None), str) for one in ast.walk(test.comparators[0]))
-        for value in code.odd_values(test.left)[:2] if is_a_word and code.term(test.left) in known else ():
+    for compare in code.reached(ast.Compare):
+        is_a_word = any(isinstance(getattr(one, "value", None), str) for one in ast.walk(compare.comparators[0]))
+        for value in code.odd_values(compare.left)[:2] if is_a_word and code.term(compare.left) in known else ():
             for symbol in ("==", "!="):
-                add(code.term(test.left).join(symbol, code.scope.spelled(value)), 1.0)
+                add(code.term(compare.left).join(symbol, code.scope.spelled(value)), 1.0)
     for clause in code.scope.clauses:
         add(code.term(clause), 0.6)
         add(code.opposite(clause), 0.6)

@@ -1,6 +1,7 @@
 """Real calls with one thing changed: a boundary, an empty value, an iterator for a list, an option left out."""
 
 import ast
+import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice, zip_longest
 from random import Random
@@ -107,6 +108,8 @@ def _with_other(items: dict[Any, Any], key: Any, constants: Sequence[Any], rando
 
 def _near_text(text: str, words: Sequence[str], random: Random) -> Iterator[str]:
     yield from ("", text.swapcase())
+    for digits in islice(re.finditer(r"\d{1,4}", text), _MOST_PARTS):
+        yield from (text[: digits.start()] + digit * len(digits[0]) + text[digits.end() :] for digit in "90")
     for rank, word in enumerate(dict.fromkeys([*words[:4], *_MARKS[:3], *words, *_MARKS])):
         at = text.find(word) if word in text else random.randint(0, len(text))
         yield from (text[:at] + word + text[at:], word + text, text + word, word)

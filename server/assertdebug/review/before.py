@@ -42,7 +42,8 @@ class Before:
             if len(kept) < _MOST_CASES and (not kept or seconds + result.seconds <= _SECONDS_OF_CASES):
                 kept.append(result)
                 seconds += result.seconds
-        return Baseline.of(kept)
+        # After a few calls that take too long, the rest are not made.
+        return Baseline.of(sorted(kept, key=lambda result: result.seconds))
 
 
 async def run_before(run: Run, versions: Versions) -> Before:

@@ -146,7 +146,7 @@ class _Reviewer:
 
 def _joined(runs: Sequence[Lines]) -> tuple[Lines, ...]:
     joined: list[Lines] = []
-    for lines in sorted(runs, key=lambda one: (one.path, one.first)):
+    for lines in sorted(set(runs), key=lambda one: (one.path, one.first)):
         if joined and joined[-1].path == lines.path and lines.first <= joined[-1].last + 1:
             lines = replace(joined.pop(), last=lines.last)
         joined.append(lines)

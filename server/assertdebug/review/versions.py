@@ -7,11 +7,11 @@ from assertdebug.review.changes import Change
 from assertdebug.source.discovery import is_test_file
 from assertdebug.source.edits import minimal_change
 from assertdebug.source.syntax import parse
-from assertdebug.source.targets import relocate
+from assertdebug.source.targets import all_targets, relocate
 from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError
 from assertdebug.values.text import SourceText
-from assertdebug.verify.footprint import footprint_of, outer_functions
+from assertdebug.verify.footprint import footprint_of, meaning_of, outer_functions
 from assertdebug.workspace.workspace import Workspace
 
 _ABSENT = "raise ModuleNotFoundError(f'No module named {__name__!r}', name=__name__)\n"
@@ -44,7 +44,12 @@ class Versions:
     def _pairs(self) -> Iterator[tuple[Target | None, Target | None]]:
         after = {change.before.path: change.after for change in self.code}
         footprint = footprint_of(self.code)
-        yield from ((function, _in(after[function.path], function)) for function in footprint.edited)
+        for outer in footprint.edited:
+            yield outer, _in(after[outer.path], outer)
+            # A call of the function around a closure seldom runs the closure.
+            for inner in (one for one in all_targets(outer.source) if one != outer and outer.holds(one.path, one.line)):
+                if (now := _in(after[outer.path], inner)) and meaning_of(now) != meaning_of(inner):
+                    yield inner, now
         for change in self.code:
             known = {function.qualname for function in outer_functions(change.before)}
             yield from (

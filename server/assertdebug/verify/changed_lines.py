@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 
 from assertdebug.source.syntax import body_without_docstring
-from assertdebug.source.targets import function_node
+from assertdebug.source.targets import function_node, outermost
 from assertdebug.values.code import Target
 
 _BLOCKS = ("body", "handlers", "orelse", "finalbody", "cases")
@@ -23,7 +23,7 @@ def changed_statements(function: Target, other: Target | None) -> list[range]:
 
 def changed_offsets(function: Target, other: Target) -> frozenset[int]:
     """As an outcome counts its lines."""
-    return frozenset(line - function.line for lines in changed_statements(function, other) for line in lines)
+    return frozenset(line - outermost(function).line for lines in changed_statements(function, other) for line in lines)
 
 
 def statements_of(function: Target) -> Iterator[tuple[str, range]]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from assertdebug.concurrency import meanwhile
 from assertdebug.inputs import Domain, call_text, input_size, neighbours, shrink
 from assertdebug.source.syntax import FunctionNode
-from assertdebug.source.targets import function_node
+from assertdebug.source.targets import function_node, outermost
 from assertdebug.values.baseline import Baseline
 from assertdebug.values.cases import Case, Input, Outcome, Seed
 from assertdebug.values.code import Target
@@ -115,7 +115,7 @@ class _Pair:
             sum(row.before.kind == "returned" for row in counted),
             self.difference,
             "" if counted else self._why_none(),
-            lines=frozenset(self._edited.line + line for row in self._rows for line in row.after.lines),
+            lines=frozenset(outermost(self._edited).line + line for row in self._rows for line in row.after.lines),
         )
 
     def _why_none(self) -> str:
@@ -123,10 +123,13 @@ class _Pair:
             return "no call reached the changed lines"
         if self._budget.spent:
             return "no time was left"
+        if self.has_lost_the_old:
+            return "a call of it hung, or ended the process"
         if self._unmatched:
             return "the tests now call it with other objects"
-        if self._old.calls.cases and not self._old.seeds:
-            return "the arguments of its calls could not be copied"
+        if not self._old.seeds and Domain(self._function, ()).unknown:
+            has_cases = self._old.calls.cases
+            return "its arguments could not be copied" if has_cases else "no test that ran calls it with what it needs"
         return "no call of it could be made that gives the same result twice"
 
     def _reaches_the_change(self, row: _Row) -> bool:
@@ -181,14 +184,8 @@ class _Pair:
         ways: dict[frozenset[int], list[_Row]] = {}
         for row in self._rows:
             ways.setdefault(row.before.lines, []).append(row)
-        ordered = sorted(
-            (distance(alike[0]), at, number)
-            for number, alike in enumerate(ways.values())
-            for at in range(min(3, len(alike)))
-        )
-        rows = list(ways.values())
-        given = (rows[number][at].given for _, at, number in ordered[:_MOST_NEAREST])
-        return [self._as_a_seed(one) for one in given]
+        turns = [(distance(row), at, row) for alike in ways.values() for at, row in enumerate(alike[:3])]
+        return [self._as_a_seed(row.given) for *_, row in sorted(turns, key=lambda turn: turn[:2])[:_MOST_NEAREST]]
 
     def _as_a_seed(self, given: Input) -> Seed:
         seed = self._old.calls.seed_of(given) or Seed(given, given.arguments, Case.example(""), True)

@@ -35,7 +35,8 @@ def varied(
         (owner, name)
         for owner in owners[:_MOST_OBJECTS]
         for name, held in _held_by(owner).items()
-        if type(name) is str and type(held) in (_CONTAINERS if owner is arguments else _CHANGEABLE)
+        if type(name) is str
+        and (type(held) in (_CONTAINERS if owner is arguments else _CHANGEABLE) or (held is None and name in names))
     ]
     mentioned = [(owner, name) for owner, name in places if name.rpartition("__")[2] in names or name in names]
     places = mentioned if mentioned and random.random() < 0.75 else places
@@ -53,6 +54,8 @@ def _held_by(owner: Any) -> dict[Any, Any]:
 
 def _other(value: Any, random: Random, constants: Sequence[float | str]) -> Any:
     """A container is changed in place, as others may hold it too."""
+    if value is None:
+        return random.choice(["", 0])
     if type(value) is bool:
         return not value
     if type(value) is str:

@@ -8,6 +8,7 @@ from assertdebug.repair.search.edits.constants import number_of
 from assertdebug.repair.search.edits.editable import EditableFunction
 from assertdebug.repair.search.edits.mutation import Mutation
 from assertdebug.repair.search.edits.terms import OPPOSITES, SIGN, SYMBOLS, Term
+from assertdebug.source.names import loaded_names
 from assertdebug.values.facts import COLLECTIONS, NUMBERS, SEQUENCES, Shape
 
 _ORDERINGS = ("<", "<=", ">", ">=")
@@ -145,7 +146,16 @@ def assignments(code: EditableFunction) -> Iterator[Mutation]:
             yield code.layout.reword(update, f"{target.text} = {target.join('+', value).text}", 3.0)
     for node in code.reached(ast.Assign):
         if len(node.targets) == 1 and not isinstance(node.targets[0], ast.Tuple | ast.List):
-            for symbol, cost in (("+=", 2.2), ("-=", 3.2), ("*=", 3.2), ("|=", 3.4), ("&=", 3.6)):
+            # What a loop sets in each pass and never reads was most likely meant to add up.
+            loop = code.loop_of(node)
+            is_overwritten = loop is not None and code.text(node.targets[0]) not in loaded_names(loop)
+            for symbol, cost in (
+                ("+=", 1.2 if is_overwritten else 2.2),
+                ("-=", 3.2),
+                ("*=", 3.2),
+                ("|=", 3.4),
+                ("&=", 3.6),
+            ):
                 yield code.rewrite(node, [code.operator_edit(node.targets[0], node.value, symbol)], cost)
             if code.loop_of(node):
                 target = code.term(node.targets[0])

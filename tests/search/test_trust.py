@@ -124,7 +124,7 @@ def test_a_fix_says_what_was_checked(mend):
     fix = mend("def fee(age):\n    return 5 if age > 12 else 0\n", "fee", *examples).fixes[0]
     assert (fix.candidate.title, fix.preferred) == ("Change `age > 12` to `age >= 12`", True)
     assert fix.checks[0].startswith("passes 6 cases")
-    assert "generated inputs, and breaks none that worked" in fix.checks[1]
+    assert "inputs through the edit, and breaks none that worked" in fix.checks[1]
 
 
 @pytest.mark.parametrize(
@@ -161,7 +161,7 @@ def test_edits_of_a_method_are_told_apart_by_varying_the_tests_objects(mend):
         "Change `self.size + self.level` to `self.size - self.level`",
         True,
     )
-    assert "generated inputs" in report.fixes[0].checks[1]
+    assert "inputs through the edit" in report.fixes[0].checks[1]
 
 
 @pytest.mark.parametrize("function", ["MeanTest.testMean", "MeanTest.check"])

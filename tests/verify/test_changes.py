@@ -157,6 +157,27 @@ def test_a_change_that_writes_a_file_is_stopped_and_is_no_all_clear(shop):
     assert status == 2 and "allow-write" in report["error"] and not (shop.root / "log.txt").exists()
 
 
+def test_a_test_that_starts_a_program_runs_on_the_users_files_and_never_on_a_patch(shop, tmp_path):
+    test = "import subprocess, sys\ndef test_it(): subprocess.run([sys.executable, '-Bc', 'import fees'], check=True)\n"
+    shop.commit({"test_child.py": test}).write({"fees.py": FEES.replace(">=", ">")})
+    status, report = verify(shop)
+    assert (status, report["tests"]["not_run"]) == (0, [])
+    (patch := tmp_path / "change.patch").write_text(shop.git("diff"))
+    status, report = verify(shop.write({"fees.py": FEES}), "--patch", patch)
+    assert (status, report["tests"]["not_run"]) == (2, ["test_child.py::test_it"])
+
+
+def test_a_closure_is_compared_with_its_variables(project):
+    text = "def adder(step):\n    def add(n):\n        return n + step if n < 50 else n\n    return add\n"
+    project.commit({"m.py": text, "test_m.py": "from m import adder\ndef test_add(): assert adder(2)(3) == 5\n"})
+    [difference] = verify(project.write({"m.py": text.replace("<", "<=")}))[1]["differences"]
+    assert (difference["function"], difference["after"]) == ("adder.add", "returned 52")
+    helped = text.replace("    def add", "    def plus(n):\n        return n + step\n    def add").replace(
+        "n + step if", "plus(n) if"
+    )
+    assert verify(project.write({"m.py": helped}))[1]["differences"] == []
+
+
 def test_a_changed_data_file_is_no_all_clear_where_a_test_fails(shop):
     shop.commit({"rate.txt": "1", "test_rate.py": "def test_rate():\n    assert open('rate.txt').read() == '1'\n"})
     status, report = verify(shop.write({"rate.txt": "2"}))

@@ -148,7 +148,9 @@ class Domain:
 
     def _input(self, values: Mapping[str, Any], seed: int | None) -> Input:
         arguments = {name: spell(values[name]) for name in self._names if name in values}
-        return Input(arguments, seed if len(arguments) < len(self._names) else None)
+        # A closure takes its variables from the seed.
+        needs_the_seed = len(arguments) < len(self._names) or outermost(self._target) != self._target
+        return Input(arguments, seed if needs_the_seed else None)
 
     def _lacking(self, known: Mapping[str, Any]) -> list[str]:
         starred = [parameter.arg for parameter in (self._function.args.vararg, self._function.args.kwarg) if parameter]

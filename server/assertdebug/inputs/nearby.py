@@ -73,7 +73,7 @@ def _near(value: Any, constants: Sequence[Any], random: Random) -> Iterator[Any]
     numbers = [one for one in constants if not isinstance(one, str)]
     match value:
         case None:
-            yield from (0, "", [], False, 1, "a")
+            yield from ("", 0.0, [], "a")  # No whole number, which `open` would take for a file.
         case bool():
             yield not value
         case int():

@@ -16,6 +16,7 @@ from assertdebug.review.versions import Versions
 from assertdebug.run import Run
 from assertdebug.source.discovery import find_doctests
 from assertdebug.source.user_cache import digest
+from assertdebug.values.cases import CaseResult
 from assertdebug.values.report import Finding
 from assertdebug.values.review import Changed, Lines, Review
 from assertdebug.values.text import Location
@@ -42,7 +43,7 @@ async def review(run: Run, start: StartAtChanges, reporter: Reporter) -> None:
     _tell_of_files(run, change, versions)
     run.remarks.progress("Running the tests on the old code")
     reviewer = _Reviewer(run, change, versions, await run_before(run.share(0.35), versions))
-    await side_by_side(reviewer.run_tests(), reviewer.compare())
+    await side_by_side(reviewer.run_tests(is_the_users=start.patch is None), reviewer.compare())
     seen = reviewer.review()
     is_plain = start.patch and not (start.base or change.others) and all(change.after.values())
     broken = seen.verdict.those("broken")
@@ -81,11 +82,28 @@ class _Reviewer:
         self._verdict = Verdict(unlisted="time")
         self._functions: list[Changed] = []
 
-    async def run_tests(self) -> None:
+    async def run_tests(self, is_the_users: bool) -> None:
         versions, baseline = self._versions, self._before.baseline
         lines = sorted({Location(path, line) for path, own in self._statements for line in own})
         verdict = await run_every_test(versions.before, baseline, versions.patch, self._run.budget.share(0.95), lines)
         self._verdict = replace(verdict, cases=tuple(self._as_they_stand(verdict.cases)))
+        if is_the_users and not verdict.objection:
+            await self._run_those_with_programs()
+
+    async def _run_those_with_programs(self) -> None:
+        """Unguarded, as any run of the user's own text is. They start programs on the old code too."""
+        verdict, workspace = self._verdict, self._run.workspace.with_ample_time()
+        stopped = [
+            one.case for one in verdict.left if one.result and one.case.is_a_test and _needs_a_program(one.result)
+        ]
+        ran = await workspace.run(stopped, self._run.budget.share(0.95))
+        passed = {
+            result.case: CaseVerdict(result.case, "passes", result) for result in ran if result.status == "passed"
+        }
+        for result in (result for result in ran if result.failure):
+            failing = why_not(CaseVerdict(result.case, "not_run", result))
+            self._run.remarks.warn(f"{failing.rstrip('.')}. It starts a program, so it was not run on the old code.")
+        self._verdict = replace(verdict, cases=tuple(passed.get(one.case, one) for one in verdict.cases))
 
     def _as_they_stand(self, cases: Sequence[CaseVerdict]) -> Iterator[CaseVerdict]:
         """A change may rewrite its doctests, and what the guard refuses it has not broken."""
@@ -142,6 +160,10 @@ class _Reviewer:
             texts,
             frozenset(self._change.after),
         )
+
+
+def _needs_a_program(result: CaseResult) -> bool:
+    return {refusal.setting for refusal in result.refusals} == {"allow-programs"}
 
 
 def _joined(runs: Sequence[Lines]) -> tuple[Lines, ...]:

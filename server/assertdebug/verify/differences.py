@@ -235,7 +235,8 @@ class _Pair:
             same = [row for row in steady if again.get(repr(row.given)) == list(map(behaviour_of, row[1:]))]
             self._is_unsteady |= len(same) < len(steady)
             steady, repeats = same, repeats + 1
-        return [*steady, *endless]
+        endless = await self._call([endless[0].given]) if endless else []
+        return [*steady, *(row for row in endless if row.after.kind == "timeout")]
 
     def _rank(self, row: _Row) -> tuple[bool, bool, int]:
         """A call that used to work comes first, and then one that a user could type."""

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from assertdebug.present.wording import shortened
 from assertdebug.source.discovery import is_test_file
-from assertdebug.source.syntax import FunctionNode, parse
+from assertdebug.source.syntax import JUMPS, FunctionNode, parse
 from assertdebug.values.baseline import Baseline
 from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError
@@ -119,7 +119,10 @@ def removes_a_refusal(candidate: Candidate) -> bool:
 
 
 def _raises(node: ast.AST) -> list[str]:
-    return ["raise"] if isinstance(node, ast.Raise) else []
+    """One that comes after another way out of its block does not count."""
+    blocks = (block for name in ("body", "orelse") if isinstance(block := getattr(node, name, None), list))
+    ways_out = (next((one for one in block if isinstance(one, JUMPS)), None) for block in blocks)
+    return ["raise" for one in ways_out if isinstance(one, ast.Raise)]
 
 
 def _touched(source: SourceText, change: FileChange) -> list[ast.AST]:

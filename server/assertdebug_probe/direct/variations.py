@@ -55,7 +55,7 @@ def _held_by(owner: Any) -> dict[Any, Any]:
 def _other(value: Any, random: Random, constants: Sequence[float | str]) -> Any:
     """A container is changed in place, as others may hold it too."""
     if value is None:
-        return random.choice(["", 0])
+        return random.choice(["", 0.0])
     if type(value) is bool:
         return not value
     if type(value) is str:

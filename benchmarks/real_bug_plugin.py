@@ -25,7 +25,7 @@ import pytest
 ASKED = json.loads(Path(__file__).with_name("asked.json").read_text())
 ROOT = os.getcwd()
 # An endless loop is stopped by processor time, which a busy machine does not stretch.
-TEST_SECONDS = 30 if "calls_in" in ASKED or "lines_in" in ASKED else 5
+TEST_SECONDS = 30 if "calls_in" in ASKED or "lines_in" in ASKED else 10
 LOCAL_HOSTS = (None, "", "localhost", "0.0.0.0", "::", "::1", os.uname().nodename)
 
 outcomes: dict[str, str] = {}

@@ -116,7 +116,17 @@ def stand_ins(code: EditableFunction) -> Iterator[Mutation]:
             yield from (code.replace(node, number, 4.0) for number in ("0", "1", "2"))
         if len(text) <= 40:
             words = [word for word in operands(code, node) if word.size and shape.resembles(word.shape)]
-            yield from (code.replace(node, word.term, 3.6 + word.size) for word in words[:MAX_ALTERNATIVES])
+            peers = _in_the_same_role(code, node)
+            for word in words[:MAX_ALTERNATIVES]:
+                yield code.replace(node, word.term, 2.8 if word.term.text in peers else 3.6 + word.size)
+
+
+def _in_the_same_role(code: EditableFunction, node: ast.expr) -> set[str]:
+    """Of a right operand, those that the function has after the same operator elsewhere."""
+    parent = code.parents[node]
+    if not (isinstance(parent, ast.BinOp) and parent.right is node):
+        return set()
+    return {code.text(one.right) for one in code.every(ast.BinOp) if type(one.op) is type(parent.op)}
 
 
 def attributes(code: EditableFunction) -> Iterator[Mutation]:

@@ -8,10 +8,20 @@ const OLD = `def postage(grams):
     return 85
 `;
 
+const TEST = `import unittest
+
+from post import postage
+
+
+class PostTest(unittest.TestCase):
+    def test_letter(self):
+        self.assertEqual(postage(20), 85)
+`;
+
 export const scenarios = {
   async "Check My Changes shows a difference with both traces, and saves it as a test"(window) {
     window.write("post/pyproject.toml", "");
-    window.write("post/test_post.py", "from post import postage\n\n\ndef test_letter():\n    assert postage(20) == 85\n");
+    window.write("post/test_post.py", TEST);
     window.write("post/post.py", OLD);
     const cwd = join(window.folder, "post");
     const identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"];

@@ -178,6 +178,53 @@ def test_a_closure_is_compared_with_its_variables(project):
     assert verify(project.write({"m.py": helped}))[1]["differences"] == []
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("def f(n: int): return n + 1", "def f(n: int): return n + 1\ndef f(n: int): return n * 2", "differs"),
+        ("def f(n: int): return [n]", "def f(n: int): return iter([n])", "differs"),
+        ("def f(n: int): return n", "async def f(n: int): return n", "differs"),
+        ("def f(n: int): return f'at {n:.1f} m'", "def f(n: int): return f'at {n:.2f} m'", "differs"),
+        ("def f(n: int): return set([1, 9, n])", "def f(n: int): return set([n, 9, 1])", "alike"),
+        ("def f(n: int = 2): return n", "def f(n: int): return n", "its parameters changed"),
+        ("def f(n: int): return n", "import functools\n@functools.cache\ndef f(n: int): return n", "its decorators"),
+        (
+            "import time\ndef f(n: int): return n > 0 and (n * 2, time.time_ns())",
+            "import time\ndef f(n: int): return n > 0 and (n * 3, time.time_ns())",
+            "another result each time",
+        ),
+    ],
+)
+def test_only_what_behaves_as_before_is_said_to(project, old, new, said):
+    report = verify(project.commit({"m.py": old + "\n"}).write({"m.py": new + "\n"}))[1]
+    [compared] = report["compared"]
+    assert said in (compared["why_none"] or ("differs" if report["differences"] else "alike"))
+
+
+def test_a_constant_is_followed_into_another_module_and_a_main_block_is_not_run(project):
+    reader = "from config import LIMIT\ndef ok(n: int): return n < LIMIT\n"
+    project.commit(
+        {"config.py": "LIMIT = 3\n", "m.py": reader, "test_m.py": "import m\ndef test_ok(): assert m.ok(1)\n"}
+    )
+    report = verify(project.write({"config.py": "LIMIT = 50\nif __name__ == '__main__':\n    print(LIMT)\n"}))[1]
+    assert [(one["file"], one["function"]) for one in report["differences"]] == [("m.py", "ok")]
+    assert report["unrun"] == [{"file": "config.py", "line": 3, "end_line": 3}]
+
+
+def test_a_patch_may_add_files_and_mend_a_syntax_error(shop, tmp_path):
+    shop.commit({"fees.py": FEES.replace("10:", "10")})
+    added = {
+        "tax.py": "def tax(n):\n    return n\n",
+        "test_tax.py": "from tax import tax\ndef test_tax(): assert tax(1)\n",
+    }
+    shop.write({"fees.py": FEES, **added}).git("add", "-A")
+    (patch := tmp_path / "change.patch").write_text(shop.git("diff", "--cached"))
+    shop.git("reset", "--hard")
+    status, report = verify(shop, "--patch", patch, "--apply")
+    assert (status, report["applied"], report["error"]) == (0, True, None)
+    assert shop.read("tax.py") == added["tax.py"] and "10:" in shop.read("fees.py")
+
+
 def test_a_changed_data_file_is_no_all_clear_where_a_test_fails(shop):
     shop.commit({"rate.txt": "1", "test_rate.py": "def test_rate():\n    assert open('rate.txt').read() == '1'\n"})
     status, report = verify(shop.write({"rate.txt": "2"}))

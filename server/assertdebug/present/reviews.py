@@ -50,7 +50,11 @@ def conclusion(review: Review) -> str:
     if compared < len(review.functions):
         share = f"{compared} of {counted(len(review.functions), 'function')}"
         return f"{tests} No difference was found, but only {share} could be compared."
-    return f"{tests} No difference was found." if compared else f"{tests} No function has changed."
+    return (
+        f"{tests} No difference was found."
+        if compared
+        else f"{tests} No function has changed, and only functions are compared."
+    )
 
 
 def doubt_of(review: Review, others: Sequence[str], is_a_patch: bool) -> RunError | None:

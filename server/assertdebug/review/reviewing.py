@@ -1,5 +1,6 @@
 """Runs the tests before and after a change, and compares each function that it can affect."""
 
+import ast
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
@@ -15,12 +16,14 @@ from assertdebug.review.changes import Change, read_change
 from assertdebug.review.versions import Versions
 from assertdebug.run import Run
 from assertdebug.source.discovery import find_doctests
+from assertdebug.source.edits import minimal_change
+from assertdebug.source.syntax import parse
 from assertdebug.source.user_cache import digest
 from assertdebug.values.cases import CaseResult
 from assertdebug.values.report import Finding
 from assertdebug.values.review import Changed, Lines, Review
-from assertdebug.values.text import Location
-from assertdebug.values.verdict import CaseVerdict, Compared, Verdict
+from assertdebug.values.text import Location, SourceText
+from assertdebug.values.verdict import CaseVerdict, Compared, Patch, Verdict
 from assertdebug.verify.changed_lines import changed_statements
 from assertdebug.verify.differences import compare
 from assertdebug.verify.footprint import footprint_of, meaning_of
@@ -48,12 +51,17 @@ async def review(run: Run, start: StartAtChanges, reporter: Reporter) -> None:
     is_plain = start.patch and not (start.base or change.others) and all(change.after.values())
     broken = seen.verdict.those("broken")
     reporter.show(
-        review=replace(seen, applicable=versions.patch if is_plain else ()),
+        review=replace(seen, applicable=_as_on_disk(change) if is_plain else ()),
         findings=tuple(_finding(run, seen, one) for one in broken[:MAX_FINDINGS]),
     )
     unseen = [name for name in change.others if not name.endswith(_PROSE)]
     if not broken and (doubt := doubt_of(seen, unseen, is_a_patch=start.patch is not None)):
         raise doubt
+
+
+def _as_on_disk(change: Change) -> Patch:
+    texts = ((change.before[path] or replace(after, text=""), after) for path, after in change.after.items() if after)
+    return tuple(minimal_change(before, after.text) for before, after in texts)
 
 
 def _tell_of_files(run: Run, change: Change, versions: Versions) -> None:
@@ -128,12 +136,18 @@ class _Reviewer:
                     compared = await compare(
                         workspace, self._before.through(old, new), versions.code, old, budget, True
                     )
-                self._functions.append(Changed(compared, new, digest([meaning_of(old), meaning_of(new)])))
+                self._functions.append(Changed(compared, new, self._digest_of(old, new)))
                 waiting -= 1
             elif function := old or new:
                 self._functions.append(
                     Changed(Compared(function, why_none="it is new" if new else "the change removes it"), new)
                 )
+
+    def _digest_of(self, old: Target, new: Target) -> str:
+        """One that is unedited differs through the rest of the change."""
+        meanings = meaning_of(old), meaning_of(new)
+        rest = [change.after.text for change in self._versions.code] if meanings[0] == meanings[1] else []
+        return digest([str(new.path), meanings, rest])
 
     def review(self) -> Review:
         ran = {Location(one.function.path, line) for one in self._functions for line in one.compared.lines}
@@ -147,11 +161,12 @@ class _Reviewer:
         touched = {line.path for line in ran} | {lines.path for lines in unrun}
         for change in self._versions.code:
             path = change.before.path
-            if path in self._verdict.unloaded and path in texts.keys() - touched and footprint_of([change]).modules:
+            is_unloaded = path in self._verdict.unloaded and path not in touched
+            if path in texts and footprint_of([change]).modules:
+                idle = range(len(change.after.lines) + 1) if is_unloaded else _lines_for_a_script(change.after)
                 steps = SequenceMatcher(None, change.before.lines, change.after.lines).get_opcodes()
-                unrun += (
-                    Lines(path, start + 1, end) for tag, _, _, start, end in steps if tag != "equal" and end > start
-                )
+                changed = (line + 1 for tag, _, _, start, end in steps if tag != "equal" for line in range(start, end))
+                unrun += (Lines(path, line, line) for line in changed if line in idle)
         return Review(
             self._change.subject,
             self._verdict,
@@ -160,6 +175,12 @@ class _Reviewer:
             texts,
             frozenset(self._change.after),
         )
+
+
+def _lines_for_a_script(source: SourceText) -> range:
+    """Those under `if __name__ == "__main__"`."""
+    blocks = (node for node in parse(source).body if isinstance(node, ast.If) and "__main__" in ast.unparse(node.test))
+    return next((range(node.body[0].lineno, (node.body[-1].end_lineno or 0) + 1) for node in blocks), range(0))
 
 
 def _needs_a_program(result: CaseResult) -> bool:

@@ -1,19 +1,21 @@
 """Turns a change into what the judge takes: a workspace with the old code, and a patch."""
 
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from assertdebug.review.changes import Change
-from assertdebug.source.discovery import is_test_file
+from assertdebug.source.discovery import imported_words, is_test_file, python_files, read_leniently
 from assertdebug.source.edits import minimal_change
 from assertdebug.source.syntax import parse
 from assertdebug.source.targets import all_targets, relocate
 from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError
 from assertdebug.values.text import SourceText
-from assertdebug.verify.footprint import footprint_of, meaning_of, outer_functions
+from assertdebug.verify.footprint import Footprint, footprint_of, meaning_of, outer_functions, words_read
 from assertdebug.workspace.workspace import Workspace
 
+MAX_READERS = 50
 _ABSENT = "raise ModuleNotFoundError(f'No module named {__name__!r}', name=__name__)\n"
 
 
@@ -24,7 +26,7 @@ class Versions:
         self._root = workspace.project.root
         for source in filter(None, change.after.values()):
             parse(source)
-        old = {path: source or self._absent(path) for path, source in change.before.items() if source or path.exists()}
+        old = {path: source or self._absent(path) for path, source in change.before.items()}
         # Somebody else may have written either version, and a check changes no file.
         self.before = workspace.with_generated(old.values()).guarded()
         self.patch = tuple(
@@ -50,12 +52,28 @@ class Versions:
             for inner in (one for one in all_targets(outer.source) if one != outer and outer.holds(one.path, one.line)):
                 if (now := _in(after[outer.path], inner)) and meaning_of(now) != meaning_of(inner):
                     yield inner, now
+        paired = {_in(after[outer.path], outer) for outer in footprint.edited}
         for change in self.code:
-            known = {function.qualname for function in outer_functions(change.before)}
-            yield from (
-                (None, function) for function in outer_functions(change.after) if function.qualname not in known
-            )
+            old = outer_functions(change.before)
+            known = set(map(meaning_of, old))
+            for function in outer_functions(change.after):
+                if function not in paired and meaning_of(function) not in known:
+                    # A second definition takes the place of the first.
+                    namesakes = (one for one in old if one.qualname == function.qualname)
+                    yield next((one for one in namesakes if _in(change.after, one) == function), None), function
         yield from ((function, _in(after[function.path], function)) for function in footprint.bystanders)
+        for function in islice(self._readers_elsewhere(footprint), MAX_READERS):
+            yield function, _in(after[function.path], function) if function.path in after else function
+
+    def _readers_elsewhere(self, footprint: Footprint) -> Iterator[Target]:
+        """The functions of other modules that may read a constant which has changed."""
+        for path in python_files(self._root) if footprint.constants else ():
+            words = imported_words(read_leniently(path))
+            names = {name for home, name in footprint.constants if home != path and {name, home.stem} & words}
+            source = _parsable(self.before.own_source(path)) if names and not is_test_file(path, self._root) else None
+            for function in outer_functions(source) if source else ():
+                if function not in footprint.affected and names & words_read(function):
+                    yield function
 
 
 def _in(source: SourceText, function: Target) -> Target | None:

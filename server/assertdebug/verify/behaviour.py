@@ -1,11 +1,11 @@
 """The one equality of calls: what a caller could notice."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
+from assertdebug.inputs.literals import read, spell
 from assertdebug.values.cases import CaseResult, Outcome
-
-_FLOAT = re.compile(r"(?<![\w.'\"])-?\d+\.\d+(?:e[-+]\d+)?")
 
 
 class Behaviour(NamedTuple):
@@ -23,7 +23,7 @@ def behaviour_of(outcome: Outcome) -> Behaviour | None:
         return None
     if outcome.literal is None:
         return Behaviour(outcome.result_digest, outcome.effect_digest)
-    return Behaviour(_FLOAT.sub(_rounded, outcome.literal), outcome.effect_digest)
+    return Behaviour(_evened(outcome.literal), outcome.effect_digest)
 
 
 def is_crash(outcome: Outcome) -> bool:
@@ -40,8 +40,18 @@ def end_alike(one: CaseResult, other: CaseResult) -> bool:
     )
 
 
-def _rounded(number: re.Match[str]) -> str:
-    return repr(float(f"{float(number[0]):.12g}") + 0.0)
+@lru_cache(maxsize=4096)
+def _evened(literal: str) -> str:
+    """With its floats rounded, and its sets in order."""
+    return spell(_rounded(read(literal))) if "." in literal or "{" in literal else literal
+
+
+def _rounded(value: object) -> object:
+    if isinstance(value, float):
+        return float(f"{value:.12g}") + 0.0
+    if isinstance(value, dict):
+        return {_rounded(key): _rounded(item) for key, item in value.items()}
+    return type(value)(map(_rounded, value)) if isinstance(value, list | tuple | set) else value
 
 
 def _steady(message: str) -> str:

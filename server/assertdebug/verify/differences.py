@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from assertdebug.concurrency import meanwhile
 from assertdebug.inputs import Domain, call_text, input_size, neighbours, shrink
+from assertdebug.inputs.clues import defaults
 from assertdebug.source.syntax import FunctionNode
 from assertdebug.source.targets import function_node, outermost
 from assertdebug.values.baseline import Baseline
@@ -88,6 +89,7 @@ def _takes_the_same_calls(old: FunctionNode, new: FunctionNode) -> bool:
         theirs[: len(ours)] == ours
         and len(theirs) - len(ours) <= len(new.args.defaults)
         and old_named <= {*named, *theirs}
+        and defaults(old).keys() <= defaults(new).keys()
         and all(default or name in old_named for name, default in named.items())
         and all(was is None or (now is not None and was.arg == now.arg) for was, now in stars)
     )
@@ -109,14 +111,25 @@ class _Pair:
 
     def compared(self) -> Compared:
         counted = [row for row in self._rows if self._differs(row) or self._reaches_the_change(row)]
+        doubt = self._doubt() if self._is_a_review and not self.difference else ""
+        counted = [] if doubt else counted
         return Compared(
             self._function,
             len(counted),
             sum(row.before.kind == "returned" for row in counted),
             self.difference,
-            "" if counted else self._why_none(),
+            "" if counted else doubt or self._why_none(),
             lines=frozenset(outermost(self._edited).line + line for row in self._rows for line in row.after.lines),
         )
+
+    def _doubt(self) -> str:
+        """Why calls that came out alike do not show that it behaves as before."""
+        old, new = (list(map(ast.dump, function_node(one).decorator_list)) for one in (self._function, self._edited))
+        if old != new:
+            return "its decorators changed, and only the function under them is called"
+        if self._is_unsteady:
+            return "no time was left" if self._budget.spent else "it gives another result each time that it is called"
+        return ""
 
     def _why_none(self) -> str:
         if self._rows:

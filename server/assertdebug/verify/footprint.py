@@ -22,6 +22,8 @@ class Footprint:
     modules: tuple[Path, ...]
     """The files in which more than the bodies of functions changes."""
     has_new_file: bool
+    constants: tuple[tuple[Path, str], ...] = ()
+    """The names that are assigned another value."""
 
     @property
     def affected(self) -> tuple[Target, ...]:
@@ -31,7 +33,7 @@ class Footprint:
 def footprint_of(changes: Sequence[FileChange]) -> Footprint:
     edited: list[Target] = []
     bystanders: list[Target] = []
-    modules = []
+    modules, constants = [], list[tuple[Path, str]]()
     for change in changes:
         kept = set(map(meaning_of, outer_functions(change.after)))
         before, after = (dict(_outline(parse(source).body, "")) for source in (change.before, change.after))
@@ -39,6 +41,8 @@ def footprint_of(changes: Sequence[FileChange]) -> Footprint:
         if list(before) != list(after):
             modules.append(change.before.path)
         differing += _made_from(differing, after.values())
+        assigned = (node for node in differing if isinstance(node, ast.Assign | ast.AnnAssign))
+        constants += ((change.before.path, name) for name in sorted(bound_in(*assigned) & bound_in(*before.values())))
         # Whoever calls an edited function is meant to change with it.
         rebound = bound_in(*differing) - {function.name for function in outer_functions(change.before)}
         members = bound_in(*(node for node in differing if node.col_offset and not isinstance(node, FunctionNode)))
@@ -52,7 +56,7 @@ def footprint_of(changes: Sequence[FileChange]) -> Footprint:
             ):
                 bystanders.append(function)
     has_new_file = any(not change.before.text for change in changes)
-    return Footprint(tuple(edited), tuple(bystanders), tuple(modules), has_new_file)
+    return Footprint(tuple(edited), tuple(bystanders), tuple(modules), has_new_file, tuple(constants))
 
 
 def _made_from(differing: Sequence[ast.stmt], statements: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
@@ -69,6 +73,10 @@ def meaning_of(function: Target) -> tuple[str, ...]:
     node = function_node(function)
     parts = (*node.decorator_list, node.args, *body_without_docstring(node))
     return function.qualname, type(node).__name__, *map(ast.dump, parts)
+
+
+def words_read(function: Target) -> set[str]:
+    return _attributes(function).union(free_names(function_node(function)))
 
 
 def _attributes(function: Target) -> set[str]:

@@ -101,7 +101,7 @@ class Caller:
                 function, bound = self._bind(given)
         except BaseException as error:
             return {"kind": "invalid", "shown": render(error)}
-        output, result = io.StringIO(), None
+        output, result, form = io.StringIO(), None, ""
         context.guard.refusals.clear()
         try:
             with (
@@ -109,7 +109,9 @@ class Caller:
                 contextlib.redirect_stdout(output),
                 watcher or contextlib.nullcontext(),
             ):
-                result = _finish(function(*bound.args, **bound.kwargs))
+                made = function(*bound.args, **bound.kwargs)
+                result = _finish(made)
+            form = "a value" if result is made else "a coroutine" if inspect.iscoroutine(made) else "an iterator"
             outcome = Outcome(kind="returned", shown=render(result), literal=literal_of(result))
             outcome["result_digest"] = digest_of(result)
             if type(result) is FunctionType and result.__closure__:
@@ -121,8 +123,8 @@ class Caller:
         except BaseException as error:
             outcome = _raised(error, function.__code__, context.places)
         refusals = context.guard.take_refusals()
-        self._left_behind = {"result": result, "the output": output.getvalue(), **bound.arguments}
-        effects = [digest_of(dict(bound.arguments)), output.getvalue(), sorted(refusals), state_changes()]
+        self._left_behind = {"result": result, "its result": form, "the output": output.getvalue(), **bound.arguments}
+        effects = [form, digest_of(dict(bound.arguments)), output.getvalue(), sorted(refusals), state_changes()]
         return {**outcome, "refusals": refusals, "effect_digest": digest_of(effects)}
 
     def _bind(self, given: Input) -> tuple[FunctionType, inspect.BoundArguments]:

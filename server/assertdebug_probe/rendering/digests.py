@@ -8,6 +8,7 @@ import inspect
 import math
 import re
 import sys
+from collections import OrderedDict
 from itertools import islice
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
@@ -121,6 +122,8 @@ def _canonical(value: Any, room: list[int], depth: int) -> str:
         return repr(value)
     if kind is int:
         return hex(value)
+    if issubclass(kind, OrderedDict):
+        return f"{kind.__name__}{each(OrderedDict.items(value))}"
     if issubclass(kind, dict):
         return f"{kind.__name__}{sorted(each(dict.items(value)))}"
     if issubclass(kind, set | frozenset):

@@ -45,4 +45,5 @@ def _joined(parts: list[tuple[Subject, Mutation]]) -> Rival:
     title = f"{parts[0][1].title} in {names[0]}, and likewise in {listed(names[1:])}"
     changes = tuple(FileChange(source, tuple(sorted(own))) for source, own in edits.items())
     rarity, distance = parts[0][1].cost + _COST_OF_REPEATING, min(one.cost_at(own.line) for one, own in parts)
-    return Rival(Candidate(title, "search", changes, rarity + distance), None, rarity, distance)
+    # Marks are taken of one function, so nothing would show that this one goes round a test in another.
+    return Rival(Candidate(title, "search", changes, rarity + distance), None, rarity, distance, is_a_guess=True)

@@ -20,6 +20,7 @@ from assertdebug.source.edits import minimal_change
 from assertdebug.source.syntax import parse
 from assertdebug.source.user_cache import digest
 from assertdebug.values.cases import CaseResult
+from assertdebug.values.code import Target
 from assertdebug.values.report import Finding
 from assertdebug.values.review import Changed, Lines, Review
 from assertdebug.values.text import Location, SourceText

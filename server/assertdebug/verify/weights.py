@@ -48,7 +48,7 @@ OFFERED_SHARE = 0.35
 """Of the first offer."""
 ALTERNATIVE_SHARE = 0.08
 COST_OF_A_PLAIN_SLIP = 2.8
-SHOWN_AT_ONCE = 5.0
+SHOWN_AT_ONCE = 3.0
 """The most that an edit may cost to be shown before it has been compared."""
 
 

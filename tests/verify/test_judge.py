@@ -60,7 +60,8 @@ def test_each_test_has_a_state_and_each_edited_function_is_compared(judge):
         "test_other_bug": "still_failing",
     }
     [compared] = verdict.compared
-    assert (compared.function.name, compared.calls > 10, verdict.left, verdict.unlisted) == ("price", True, [], None)
+    # The two real calls show a difference, so no more are made.
+    assert (compared.function.name, compared.calls, verdict.left, verdict.unlisted) == ("price", 2, [], None)
     n = int(compared.difference.call.strip("price()"))
     assert (compared.difference.before.literal, compared.difference.after.literal) == (str(n + 2), str(n * 2))
 

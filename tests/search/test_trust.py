@@ -103,6 +103,13 @@ def test_removing_a_raise_is_offered_and_never_preferred(mend):
     assert not fix.preferred
 
 
+def test_a_plain_slip_is_offered_where_no_call_can_tell_edits_apart(mend):
+    code = "def millis(source):\n    return next(source) * 100\n"
+    examples = [f"millis(n for n in [{n}]) == {n * 1000}" for n in (3, 12)]
+    fix = mend(code, "millis", *examples).fixes[0]
+    assert "* 1000\n" in fix.candidate.changes[0].after.text and not fix.preferred
+
+
 def test_answers_become_cases_and_settle_the_matter(mend):
     examples = ["scale(2) == 4"]
     while (report := mend("def scale(n):\n    return n - 2\n", "scale", *examples)).question and len(examples) <= 3:

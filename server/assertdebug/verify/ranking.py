@@ -172,18 +172,20 @@ class Ranking:
         """A model's edits are not withheld: the weights know too little of them."""
         if not self._is_choosy:
             return groups
+        # Edits on which every call crashes are not known to differ.
+        unlike = sum(any(group.showings[0].answers) for group in groups)
         is_likely = bool(groups) and groups[0].share >= OFFERED_SHARE
         return [
             group
             for group in groups
             if (is_likely and group.share >= ALTERNATIVE_SHARE)
-            or (group is groups[0] and self._is_a_plain_slip(group, is_alone=len(groups) == 1))
+            or (group is groups[0] and self._is_a_plain_slip(group, is_alone=unlike <= 1))
             or any(showing.rival.candidate.origin != "search" for showing in group.showings)
         ]
 
     def _is_a_plain_slip(self, group: Group, is_alone: bool) -> bool:
         """It is offered on little evidence if it has no rival, or if it ends a crash, as very many edits do."""
-        marks = {**self._marks[group.showings[0]], "not_compared": 0, "distance": 0}
+        marks = {**self._marks[group.showings[0]], "not_compared": 0, "distance": 0, "odd_number": 0}
         return (is_alone or self._has_only_crashes) and cost_of(marks) <= COST_OF_A_PLAIN_SLIP
 
     def _fix(self, group: Group, groups: list[Group], is_singled_out: bool) -> Fix | None:

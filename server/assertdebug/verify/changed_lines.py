@@ -23,7 +23,8 @@ def changed_statements(function: Target, other: Target | None) -> list[range]:
 
 def changed_offsets(function: Target, other: Target) -> frozenset[int]:
     """As an outcome counts its lines."""
-    return frozenset(line - outermost(function).line for lines in changed_statements(function, other) for line in lines)
+    start = outermost(function).line
+    return frozenset(line - start for lines in changed_statements(function, other) for line in lines)
 
 
 def statements_of(function: Target) -> Iterator[tuple[str, range]]:

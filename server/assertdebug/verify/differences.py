@@ -112,14 +112,14 @@ class _Pair:
     def compared(self) -> Compared:
         counted = [row for row in self._rows if self._differs(row) or self._reaches_the_change(row)]
         doubt = self._doubt() if self._is_a_review and not self.difference else ""
-        counted = [] if doubt else counted
+        counted, start = [] if doubt else counted, outermost(self._edited).line
         return Compared(
             self._function,
             len(counted),
             sum(row.before.kind == "returned" for row in counted),
             self.difference,
             "" if counted else doubt or self._why_none(),
-            lines=frozenset(outermost(self._edited).line + line for row in self._rows for line in row.after.lines),
+            lines=frozenset(start + line for row in self._rows for line in row.after.lines),
         )
 
     def _doubt(self) -> str:

@@ -22,7 +22,6 @@ from assertdebug.values.baseline import Baseline, SuiteFiles
 from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError
 from assertdebug.workspace.pool import Pool
-from assertdebug.workspace.worker import WorkerLost
 
 _COST_OF_LOOKING_ELSEWHERE = 1.2
 
@@ -78,12 +77,7 @@ class _Debugging:
                 baseline = baseline.including([recorded])
             self._show(Diagnosis(distinct_failures(self._function, baseline.failing)))
 
-        async def warm_up() -> None:
-            """Collecting the tests takes as long as a short search does."""
-            with contextlib.suppress(WorkerLost):  # The search says why, if it happens again.
-                await pool.worker()
-
-        await side_by_side(confirm(), *([warm_up()] if self._stages.repair.search else []))
+        await side_by_side(confirm(), *([pool.warm_up()] if self._stages.repair.search else []))
         return baseline
 
     async def _seek_failure(self, found: Survey, baseline: Baseline) -> Baseline:

@@ -1,5 +1,6 @@
 """Starts with no function: from tests that fail, or from a command. Each cause is taken in turn."""
 
+import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -114,21 +115,26 @@ class _Debugging:
             nonlocal steady
             steady = await steadied(run, baseline)
 
-        await side_by_side(trace(), confirm())
-        focus = tuple(result.case for result in cause.failing if result.case in steady.results)
-        if not focus:
-            mending.show(Diagnosis())
-            return
-        baseline = steady.including([traced] if traced.case in focus else [])
-        part.record(cases=baseline.cases)
-        if lead.visit.is_of_the_tests:
-            run.remarks.warn(f"{tests_named(focus)} fails without running any code of the project besides its tests.")
-            return
-
         async def ready() -> Sequence[Prospect]:
             return prospects
 
-        async with pool_for(run, function, baseline) as pool:
+        async with contextlib.AsyncExitStack() as pools:
+            pool = await pools.enter_async_context(pool_for(run, function, baseline))
+            will_search = self.stages.repair.search and not lead.visit.is_of_the_tests
+            await side_by_side(trace(), confirm(), *([pool.warm_up()] if will_search else []))
+            focus = tuple(result.case for result in cause.failing if result.case in steady.results)
+            if not focus:
+                mending.show(Diagnosis())
+                return
+            baseline = steady.including([traced] if traced.case in focus else [])
+            part.record(cases=baseline.cases)
+            if lead.visit.is_of_the_tests:
+                names = tests_named(focus)
+                run.remarks.warn(f"{names} fails without running any code of the project besides its tests.")
+                return
+            if pool.cases != baseline.cases:
+                await pool.close()
+                pool = await pools.enter_async_context(pool_for(run, function, baseline))
             await mending.mend(baseline, pool, focus, Prospects(ready, LEAST_COST), is_known_to_fail=True)
 
     def _baseline(self, run: Run, cause: Cause, lead: Lead, prospects: Sequence[Prospect]) -> Baseline:

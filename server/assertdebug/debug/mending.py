@@ -26,6 +26,10 @@ from assertdebug.values.code import Assertion, Target
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import Candidate, Finding, Suspect
 from assertdebug.workspace.pool import Pool
+from assertdebug.workspace.system import cores
+
+_HEAD_START_SECONDS = 1.5
+_CORES_FOR_EVERYTHING = 4
 
 
 class _OnlyWhenRecorded(Exception):
@@ -43,6 +47,7 @@ class Mending:
         self._repairs: Repairs | None = None
         self._shown = function
         self._moving: asyncio.Future[None] | None = None
+        self._has_searched = asyncio.Event()
 
     def show(self, diagnosis: Diagnosis) -> None:
         self.diagnosis, suspects = diagnosis, self._suspects() if diagnosis.findings else ()
@@ -145,6 +150,14 @@ class Mending:
         finally:
             await stop([self._moving])
 
+    async def _let_the_search_lead(self) -> None:
+        """Where cores are few, other work would delay the first fix."""
+        if self._stages.repair.search and cores() < _CORES_FOR_EVERYTHING:
+            with contextlib.suppress(asyncio.TimeoutError):
+                await asyncio.wait_for(
+                    self._has_searched.wait(), self._run.budget.share(0.1, _HEAD_START_SECONDS).remaining
+                )
+
     async def _confirm_limits(self, baseline: Baseline) -> None:
         if await fails_only_when_recorded(self._run, baseline):
             raise _OnlyWhenRecorded
@@ -153,6 +166,7 @@ class Mending:
         failing = {result.case: result for result in baseline.failing}
         case = next((finding.case for finding in self.diagnosis.failures if finding.case in failing), None)
         if case and self._stages.hold:
+            await self._let_the_search_lead()
             stack = await self._stages.hold(self._run, function, baseline, failing[case])
             if self._is_picked or function == self._shown:
                 self.show(replace(self.diagnosis, held=case, stack=stack))
@@ -162,6 +176,7 @@ class Mending:
     ) -> Sequence[Assertion]:
         if explain is None:
             return known
+        await self._let_the_search_lead()
         explained = await explain(run, self._function, baseline.without(self.diagnosis.left_failing))
         diagnosis = self.diagnosis
         if self._is_picked or self._shown == self._function:
@@ -176,6 +191,8 @@ class Mending:
 
     def _show_repairs(self, repairs: Repairs) -> None:
         self._repairs = repairs
+        if repairs.fixes or repairs.screened:
+            self._has_searched.set()
         self._reporter.record(
             cases=repairs.baseline.cases,
             question=repairs.question,

@@ -1,5 +1,6 @@
 """A function's control-flow graph, built with astroid. Basic blocks and liveness are both read from it."""
 
+import ast
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -193,16 +194,18 @@ def _rerouted(landings: Landings, through: Callable[[Point], Point]) -> Landings
 
 def _parse(target: Target) -> Any:
     """Only the function, at its own lines: astroid takes seconds over a large file."""
-    import astroid
+    import astroid.rebuilder
 
     lines = [target.source.line(number) for number in range(target.line, target.last_line + 1)]
     indented = lines[0].rpartition("\f")[2][:1] in (" ", "\t")
     padding = "\n" * (target.line - 1 - indented) + ("if 1:\n" if indented else "")
+    text = padding + "\n".join(lines) + "\n"
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        # `astroid.parse` would dedent the text, which moves columns.
-        builder = astroid.builder.AstroidBuilder(astroid.MANAGER, apply_transforms=False)
-        module, _ = builder._data_build(padding + "\n".join(lines) + "\n", "", None)
+        # `astroid.parse` would dedent the text, which moves columns, and first spend 0.15 s on the built-ins.
+        module = astroid.rebuilder.TreeRebuilder(astroid.MANAGER, data=text).visit_module(
+            ast.parse(text), "", "", False
+        )
     return module.body[0].body[0] if indented else module.body[0]
 
 

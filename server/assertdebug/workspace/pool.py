@@ -51,6 +51,11 @@ class Pool:
                 self._slots[slot] = worker, stack.pop_all()
         return self._slots[slot][0]
 
+    async def warm_up(self) -> None:
+        """Collecting the tests takes as long as a short search does."""
+        with contextlib.suppress(WorkerLost):  # The search says why, if it happens again.
+            await self.worker()
+
     async def _calibrate(self, worker: Worker) -> None:
         seen = await screening.calibrate(worker, outermost(self._function), self._results)
         unsteady = await self._with_unsteady_words(seen.reworded)

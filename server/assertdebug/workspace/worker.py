@@ -17,6 +17,7 @@ from assertdebug_probe.protocol.requests import Request
 from assertdebug_probe.protocol.set_up import SetUp
 
 _LEAST_WAIT = 0.05
+_LOOKS = 6
 _Reply = TypeVar("_Reply")
 
 
@@ -64,14 +65,15 @@ class Worker:
         return event
 
     async def _receive(self, patience: float) -> Event | None:
-        marks, queued, wait = None, 0.0, patience
+        marks, queued, left = None, 0.0, patience
         while True:
+            wait = min(max(left, _LEAST_WAIT), patience / _LOOKS, self._budget.remaining)
             with contextlib.suppress(Silent):
-                return await self._probe.receive(min(wait, self._budget.remaining))
+                return await self._probe.receive(wait)
             before, queued_before = marks, queued
             marks, queued = self._probe.marks(), self._probe.seconds_queued()
-            wait = patience if marks != before or marks.importing else queued - queued_before
-            if self._budget.spent or wait < min(patience, _LEAST_WAIT):
+            left = patience if marks != before or marks.importing else left - wait + queued - queued_before
+            if self._budget.spent or left <= 0:
                 raise self._lost("The time was up." if self._budget.spent else "It hung.")
 
     def _lost(self, reason: str) -> WorkerLost:

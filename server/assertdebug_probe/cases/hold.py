@@ -1,5 +1,6 @@
 """Attaches debugpy at a failure and lets it hold the program there. Attaching earlier would slow every block."""
 
+import atexit
 import builtins
 import contextlib
 import importlib.machinery
@@ -77,8 +78,15 @@ def hold(error: BaseException, last_return: tuple[FrameType, int] | None, debugg
     setattr(builtins, READ_VARIABLES, lambda visible, function, line: _variables(visible, codes.get((function, line))))
     debugpy.configure(subProcess=False, qt="none")
     debugpy.connect(("127.0.0.1", debugger["port"]), access_token=debugger["token"])
+    _spare_the_waiting(sys.modules["pydevd"])
     debugpy.wait_for_client()
     debugpy.trigger_exception_handler((type(error), error, stack))
+
+
+def _spare_the_waiting(pydevd: Any) -> None:
+    """It would nap for a fifth of a second at each stop, and wait at the exit for threads that end with us."""
+    pydevd.TIMEOUT_SLOW = pydevd.TIMEOUT_FAST
+    atexit.unregister(pydevd.stoptrace)
 
 
 def _stack(error: BaseException, last_return: tuple[FrameType, int] | None) -> TracebackType | None:

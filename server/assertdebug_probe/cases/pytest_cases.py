@@ -1,6 +1,7 @@
 """Collects with the project's own pytest, configuration and plugins, and runs its items on demand."""
 
 import contextlib
+import re
 import sys
 from collections.abc import Callable, Generator, Iterator
 from functools import cached_property, partial
@@ -105,6 +106,10 @@ class _Plugin:
         self._failed: OnFailure | None = None
         self._comparison: Comparison | None = None
         self.fixtures = SharedFixtures(context)
+        ids = [case["id"] for case in context.setup["cases"] if case["kind"] == "pytest"]
+        is_named = not context.setup["tests"]["search"] and all("::" in one for one in ids)
+        self._wanted = set(ids) if is_named else None
+        self._wanted_words = {word for one in ids for word in re.findall(r"\w+", one.partition("[")[0])}
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_load_initial_conftests(self, early_config: Any) -> Generator[None, Any, None]:
@@ -133,6 +138,12 @@ class _Plugin:
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
         return str(collection_path) in self._skipping or None
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pycollect_makeitem(self, collector: Any, name: str, obj: object) -> list[object] | None:
+        """Making the items of a long file takes longer than running the few that are wanted."""
+        is_spare = self._wanted is not None and name.isidentifier() and name not in self._wanted_words
+        return [] if is_spare and (collector.istestfunction(obj, name) or collector.istestclass(obj, name)) else None
+
     def pytest_exception_interact(self, node: Any, call: Any) -> None:
         if isinstance(node, pytest.Collector):
             error = call.excinfo.value
@@ -145,7 +156,7 @@ class _Plugin:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: Any) -> bool:
-        tests = [PytestCase(self, item) for item in session.items]
+        tests = [PytestCase(self, item) for item in session.items if not self._wanted or item.nodeid in self._wanted]
         self.started = True
         if "pytest_django" in sys.modules and "django.conf" in sys.modules:
             separate_test_databases(self._context)

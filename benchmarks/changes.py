@@ -1,13 +1,12 @@
 """Runs `assertdebug verify` on changes whose effect is known. See docs/changes.md."""
 
 import argparse
-import contextlib
 import json
 import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,7 @@ from assertdebug.source.edits import minimal_change
 from assertdebug.values.text import SourceText
 from benchmarks.decompose_libraries import LIBRARIES, long_functions, split_all
 from benchmarks.libraries import DEFAULT_CACHE, offline, release
+from benchmarks.real_bug_checkouts import Checkout
 from benchmarks.real_bug_projects import HALVES, LEAVING_OUT, Project, prepare, read_manifest
 
 
@@ -24,30 +24,18 @@ def verify(root: Path, python: Path | str, budget: float, patch: str | None = No
     return dict(json.loads(subprocess.run(command, cwd=root, input=patch or "", capture_output=True, text=True).stdout))
 
 
-@contextlib.contextmanager
-def holding(root: Path, texts: Mapping[str, str]) -> Iterator[None]:
-    """The project is installed where it is, so it is edited in place and then put back."""
-    kept = {root / name: (root / name).read_bytes() if (root / name).exists() else None for name in texts}
-    try:
-        for name, text in texts.items():
-            (root / name).write_bytes(text.encode())
-        yield
-    finally:
-        for path, content in kept.items():
-            path.unlink() if content is None else path.write_bytes(content)
-
-
-def against_the_real_fix(
-    project: Project, texts: Mapping[str, str], budget: float, without: Sequence[str] = ()
-) -> dict[str, Any]:
-    """The change is from the real fix to the buggy code with `texts`. The tests in `without` are left out."""
-    buggy = {name: (project.root / name).read_bytes().decode() for name in {*project.fixed, *texts}}
-    fixed, other = buggy | project.fixed, buggy | dict(texts)
-    patch = "".join(minimal_change(SourceText(Path(name), fixed[name]), other[name]).diff(name) for name in buggy)
+def against_the_real_fix(project: Project, budget: float) -> dict[str, Any]:
+    """The change is from the real fix to the buggy code. The tests that expose the bug are left out."""
+    patch = "".join(
+        minimal_change(SourceText(Path(name), fixed), (project.root / name).read_bytes().decode()).diff(name)
+        for name, fixed in project.fixed.items()
+    )
     conftest = project.root / "conftest.py"
-    leaving = LEAVING_OUT.format(files=[], tests=list(without)).replace("pytest_leave_out", "pytest_leave_out_more")
-    tests = {"conftest.py": (conftest.read_text() if conftest.exists() else "") + leaving} if without else {}
-    with holding(project.root, fixed | tests):
+    leaving = LEAVING_OUT.format(files=[], tests=list(project.failing))
+    tests = (conftest.read_text() if conftest.exists() else "") + leaving.replace(
+        "pytest_leave_out", "pytest_leave_out_more"
+    )
+    with Checkout(project.root, project.python).edited({**project.fixed, "conftest.py": tests}):
         return verify(project.root, project.python, budget, patch)
 
 
@@ -56,7 +44,7 @@ def reversed_fixes(half: str, names: Sequence[str], cache: Path, budget: float) 
     shown = 0
     for bug in bugs:
         project = prepare(bug, cache)
-        report = against_the_real_fix(project, {}, budget, project.failing)
+        report = against_the_real_fix(project, budget)
         shown += bool(report["differences"])
         seen = [one["message"] for one in report["differences"]] or [
             one["why_none"] or f"{one['calls']} calls alike" for one in report["compared"]

@@ -73,7 +73,7 @@ class Checkout:
 
     @contextmanager
     def edited(self, files: dict[str, str]) -> Iterator[None]:
-        before = {file: (self.root / file).read_bytes() for file in files}
+        before = {file: (self.root / file).read_bytes() if (self.root / file).exists() else None for file in files}
         try:
             for file, text in files.items():
                 self._write(file, text.encode())
@@ -82,9 +82,9 @@ class Checkout:
             for file, content in before.items():
                 self._write(file, content)
 
-    def _write(self, file: str, content: bytes) -> None:
+    def _write(self, file: str, content: bytes | None) -> None:
         path = self.root / file
-        path.write_bytes(content)
+        path.unlink() if content is None else path.write_bytes(content)
         # Python trusts bytecode if the size and the second agree, and edits come faster than that.
         for bytecode in path.parent.glob(f"__pycache__/{path.stem}.*"):
             bytecode.unlink()

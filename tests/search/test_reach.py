@@ -56,6 +56,13 @@ CASES = {
         ["f(1) == 1 / 3", "f(4) == 4 / 3", "f(10) == 10 / 3", "f(20) == 20 / 3"],
         "n / 3\ndef high(m):\n    return m / 3",
     ),
+    "a helper that the file uses elsewhere": (
+        "def escape_name(raw):\n    return raw.replace('<', '&lt;').replace('&x', '')\n"
+        "def g(title):\n    return escape_name(title + '!')\n"
+        "def f(name):\n    return '<b>' + name + '</b>'\n",
+        ["f('a<') == '<b>a&lt;</b>'", "f('<<') == '<b>&lt;&lt;</b>'", "f('a') == '<b>a</b>'"],
+        "'<b>' + escape_name(name) + '</b>'",
+    ),
     "a result that is printed": ("def f(a):\n    print(a * 2)\n", ["f(2) == 4", "f(3) == 6"], "    return a * 2"),
 }
 

@@ -251,3 +251,18 @@ def test_what_cannot_be_checked_gets_a_clear_answer(project):
     assert "outside the project" in error("--patch", "out.patch")
     project.write({"fees.py": "def fee(:\n"})
     assert "Syntax error in fees.py" in error()
+
+
+def test_a_difference_behind_two_conditions_is_found_by_going_on_from_a_new_way(project):
+    text = """
+        def route(method, path):
+            if method == "PUT":
+                if path.endswith("/"):
+                    return len(path) > 1
+                return None
+            return False
+    """
+    test = "from routes import route\ndef test_get():\n    assert not route('GET', 'home')\n"
+    project.commit({"routes.py": text, "test_routes.py": test})
+    status, report = verify(project.write({"routes.py": text.replace("> 1", ">= 1")}))
+    assert (status, [one["call"] for one in report["differences"]]) == (0, ["route('PUT', '/')"])

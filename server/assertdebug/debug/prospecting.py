@@ -7,7 +7,7 @@ from assertdebug.repair.prospects import Prospect
 from assertdebug.source.targets import outermost
 from assertdebug.trace.causes import Cause
 from assertdebug.trace.leads import Lead
-from assertdebug.values.cases import CaseResult
+from assertdebug.values.cases import CaseResult, affordable_of
 from assertdebug.values.code import Target
 
 MAX_PROSPECTS = 8
@@ -52,9 +52,4 @@ def _passing(cause: Cause, lead: Lead) -> tuple[CaseResult, ...]:
 
 def affordable(passing: Sequence[CaseResult]) -> tuple[CaseResult, ...]:
     """Every edit that mends the failure runs on these. The rest wait for the best edits."""
-    kept, seconds = list[CaseResult](), 0.0
-    for result in passing:
-        if len(kept) < _MAX_PASSING and (not kept or seconds + result.seconds <= _SECONDS_OF_PASSING):
-            kept.append(result)
-            seconds += result.seconds
-    return tuple(kept)
+    return affordable_of(passing, _MAX_PASSING, _SECONDS_OF_PASSING)

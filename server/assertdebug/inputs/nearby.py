@@ -1,7 +1,8 @@
-"""Real calls with one thing changed: a boundary, an empty value, an iterator for a list, an option left out."""
+"""Real calls with a little changed: a boundary, an empty value, an iterator for a list, an option left out."""
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice, zip_longest
 from random import Random
@@ -17,15 +18,16 @@ from assertdebug.values.code import Target
 _MOST_SEEDS = 12
 _MOST_PARTS = 6
 _MOST_WORDS = 24
+_MOST_CHANGES = 3
 _LONGEST = 600
+_PIECE = r"[^\W\d]+|\d+|\W"
 _MARKS = (" ", "\\", "\n", "é", "0", ".", "-", "/", ",", "_", "#", "'")
 
 
 def neighbours(versions: Sequence[Target], seeds: Sequence[Seed], count: int) -> list[Input]:
-    """`versions` are texts of one function. What only some of them mention is tried first."""
+    """`versions` are texts of one function."""
     function = function_node(versions[0])
-    mentioned = [dict.fromkeys(_mentioned(version)) for version in versions]
-    constants = sorted(dict.fromkeys(chain(*mentioned)), key=lambda one: all(one in each for each in mentioned))
+    constants = constants_of(versions)
     optional = clues.defaults(function)
     hinted = {one.arg for one in parameters(function) if one.annotation and _admits_none(one.annotation)}
     chosen = [*seeds[:3], *seeds[3 :: 1 + len(seeds) // _MOST_SEEDS]]
@@ -47,6 +49,52 @@ def neighbours(versions: Sequence[Target], seeds: Sequence[Seed], count: int) ->
     ]
     distinct = {repr(given): given for given in islice(_in_turn(streams), 2 * count)}
     return list(distinct.values())[:count]
+
+
+def strays(versions: Sequence[Target], seeds: Sequence[Seed], count: int, random: Random) -> list[Input]:
+    """Further off than `neighbours`: a few changes at once, by chance, some with pieces of other calls."""
+    constants, arguments = constants_of(versions)[:_MOST_WORDS], function_node(versions[0]).args
+    starred = [one.arg for one in (arguments.vararg, arguments.kwarg) if one]
+    values = [
+        {name: read(text) for name, text in seed.input.arguments.items() if 0 < len(text) <= _LONGEST} for seed in seeds
+    ]
+    usable = [at for at, own in enumerate(values) if own]
+    found = []
+    for at in random.choices(usable, k=count) if usable else ():
+        changed = dict(values[at])
+        for name in random.choices(list(changed), k=random.randint(1, _MOST_CHANGES)):
+            other = _stray(changed[name], random.choice(values).get(name), constants, random)
+            changed[name] = other if name not in starred or type(other) is type(changed[name]) else changed[name]
+        given = seeds[at].input
+        found.append(Input({**given.arguments, **{name: spell(one) for name, one in changed.items()}}, given.seed))
+    return found
+
+
+def _stray(value: Any, donor: Any, constants: Sequence[Any], random: Random) -> Any:
+    """`donor` is what another call had in its place."""
+    luck = random.random()
+    if isinstance(value, str) and luck < 0.7:
+        pieces, words = re.findall(_PIECE, value), [one for one in constants if isinstance(one, str)]
+        lent = re.findall(_PIECE, donor if isinstance(donor, str) else value)
+        at, start = random.randint(0, len(pieces)), random.randint(0, len(lent))
+        swapped = "".join(pieces[at : at + 1]).swapcase()
+        new = random.choice([*random.choices(words or _MARKS, k=3), "".join(lent[start : start + 3]), swapped, ""])
+        return "".join([*pieces[:at], new, *pieces[at + (new in ("", swapped) or random.random() < 0.5) :]])
+    if value and luck < 0.7 and type(value) in (dict, list, tuple):
+        items = dict(value) if type(value) is dict else dict(enumerate(value))
+        key = random.choice(list(items))
+        other = _stray(items[key], items[random.choice(list(items))], constants, random)
+        items[key] = items[key] if isinstance(other, Opaque) else other
+        return items if type(value) is dict else type(value)(items.values())
+    if type(donor) is type(value) and luck > 0.9:
+        return donor
+    return random.choice(list(islice(_near(value, constants, random), _MOST_WORDS)) or [value])
+
+
+def constants_of(versions: Sequence[Target]) -> list[Any]:
+    """The numbers, words and marks in texts of one function. Those that only some of them have come first."""
+    mentioned = [Counter(_mentioned(version)) for version in versions]
+    return sorted(dict.fromkeys(chain(*mentioned)), key=lambda one: len({each[one] for each in mentioned}) == 1)
 
 
 def _admits_none(annotation: ast.expr) -> bool:

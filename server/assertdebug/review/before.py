@@ -8,7 +8,7 @@ from assertdebug.review.versions import Versions
 from assertdebug.run import Run
 from assertdebug.source.discovery import find_doctests, read_leniently, suite_files_of
 from assertdebug.values.baseline import Baseline
-from assertdebug.values.cases import Case, CaseResult
+from assertdebug.values.cases import Case, CaseResult, affordable_of
 from assertdebug.values.code import Target
 from assertdebug.values.text import Location
 from assertdebug.verify.changed_lines import changed_statements, statements_of
@@ -37,11 +37,8 @@ class Before:
                 ways.setdefault(way, []).append(result)
         spread = {way: Random(way).sample(alike, len(alike)) for way, alike in ways.items()}
         turns = [((at, not way & edited), result) for way, alike in spread.items() for at, result in enumerate(alike)]
-        kept, seconds = list[CaseResult](), 0.0
-        for _, result in sorted(turns, key=lambda turn: turn[0]):
-            if len(kept) < _MOST_CASES and (not kept or seconds + result.seconds <= _SECONDS_OF_CASES):
-                kept.append(result)
-                seconds += result.seconds
+        ordered = (result for _, result in sorted(turns, key=lambda turn: turn[0]))
+        kept = affordable_of(ordered, _MOST_CASES, _SECONDS_OF_CASES)
         # After a few calls that take too long, the rest are not made.
         return Baseline.of(sorted(kept, key=lambda result: result.seconds))
 

@@ -1,7 +1,7 @@
 """What exercises a function, and what came of running it."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -197,3 +197,13 @@ class Outcome:
     has_all_lines: bool = field(default=False, compare=False)
     captured: str = field(default="", compare=False)
     """Of a closure that it returned, the digest of its variables. A harmless change may alter that too."""
+
+
+def affordable_of(results: Iterable[CaseResult], count: int, seconds: float) -> tuple[CaseResult, ...]:
+    """The first, and those after it that fit in the time."""
+    kept: list[CaseResult] = []
+    for result in results:
+        if len(kept) < count and (not kept or result.seconds <= seconds):
+            kept.append(result)
+            seconds -= result.seconds
+    return tuple(kept)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import cycle, islice
 
-from assertdebug.inputs import Domain, call_text, input_size, neighbours
+from assertdebug.inputs import Domain, call_text, constants_of, input_size, neighbours
 from assertdebug.present.wording import shortened
 from assertdebug.source.targets import function_node, outermost
 from assertdebug.values.cases import Case, Input, Outcome, Seed
@@ -30,7 +30,10 @@ _CALLS_AT_ONCE = 50
 
 @dataclass(frozen=True)
 class Calls:
-    """Those that a worker keeps: the `real` ones of its cases, and `varied` copies of them."""
+    """Those that a worker keeps: the `real` ones of its cases, and `varied` copies of them.
+
+    The other fields tell another worker how to make the copies of the latest turn.
+    """
 
     cases: tuple[Case, ...] = ()
     skipped: tuple[Case, ...] = ()
@@ -38,6 +41,7 @@ class Calls:
     varied: tuple[Seed, ...] = ()
     origins: tuple[Seed, ...] = ()
     mentioned: tuple[Target, ...] = ()
+    turn: int = 0
 
     @cached_property
     def _by_number(self) -> dict[int | None, Seed]:
@@ -118,26 +122,26 @@ class Caller:
         return Caller(worker, Calls(tuple(worker.cases), tuple(skipped), tuple(seeds)))
 
     async def varied(self, *versions: Target, count: int = _VARIATIONS, among: Sequence[Seed] = ()) -> "Caller":
-        """With copies of the seeds whose objects are changed, towards what the versions of the function mention."""
+        """With more copies of seeds whose objects are changed, towards what the versions of the function mention."""
         usable = [seed for seed in among or self.seeds if len(seed.input.arguments) < len(seed.shown)]
         origins = tuple(islice(cycle(usable[:: 1 + len(usable) // count]), count))
-        return await self.varied_like(Calls(origins=origins, mentioned=versions))
+        return await self.varied_like(Calls(origins=origins, mentioned=versions, turn=self.calls.turn + 1))
 
     async def varied_like(self, other: Calls) -> "Caller":
         if not other.origins:
             return self
         nodes = [node for version in other.mentioned for node in ast.walk(function_node(version))]
-        values = dict.fromkeys(node.value for node in nodes if isinstance(node, ast.Constant))
-        numbers = [one for one in values if isinstance(one, int | float) and not isinstance(one, bool)]
-        words = [one for one in values if isinstance(one, str) and len(one) < 20]
+        values = constants_of(other.mentioned)
+        numbers, words = ([one for one in values if isinstance(one, str) == is_a_word] for is_a_word in (False, True))
         varied = await direct_calls.vary(
             self.worker,
             [self._twins.get(origin.digest) for origin in other.origins],
             [*numbers[:_MOST_CONSTANTS], *words[:_MOST_CONSTANTS]],
             sorted({node.attr for node in nodes if isinstance(node, ast.Attribute)} | set(words)),
+            other.turn,
         )
-        calls = replace(self.calls, varied=tuple(varied), origins=other.origins, mentioned=other.mentioned)
-        return Caller(self.worker, calls)
+        calls = replace(self.calls, origins=other.origins, mentioned=other.mentioned, turn=other.turn)
+        return Caller(self.worker, replace(calls, varied=(*calls.varied, *varied)))
 
     async def generated_sample(self, usual_count: int, edge_count: int, seconds: float, budget: Budget) -> Sample:
         """Inputs like the real calls; then the real calls, their variations, and those at the edges of the types."""

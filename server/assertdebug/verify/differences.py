@@ -5,10 +5,11 @@ import contextlib
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import zip_longest
+from random import Random
 from typing import NamedTuple
 
 from assertdebug.concurrency import meanwhile
-from assertdebug.inputs import Domain, call_text, input_size, neighbours, shrink
+from assertdebug.inputs import Domain, call_text, input_size, neighbours, shrink, strays
 from assertdebug.inputs.clues import defaults
 from assertdebug.source.syntax import FunctionNode
 from assertdebug.source.targets import function_node, outermost
@@ -33,6 +34,7 @@ _CALLS_AT_ONCE = 60
 _SHARE_OF_SEEKING = 0.7
 _MOST_CONFIRMED = 8
 _MOST_NEAREST = 12
+_IDLE_TURNS, _STRAYS_A_TURN, _VARIED_A_TURN = 5, 300, 100
 _REPEATS, _REPEATS_ONCE_UNSTEADY = 4, 30
 
 
@@ -93,6 +95,10 @@ def _takes_the_same_calls(old: FunctionNode, new: FunctionNode) -> bool:
         and all(default or name in old_named for name, default in named.items())
         and all(was is None or (now is not None and was.arg == now.arg) for was, now in stars)
     )
+
+
+def _in_turn(*sorts: Sequence[Input]) -> list[Input]:
+    return list({repr(given): given for row in zip_longest(*sorts) for given in row if given}.values())
 
 
 class _Pair:
@@ -163,11 +169,39 @@ class _Pair:
             await self._try(await self._made_up(), seeking.share(0.8))
         if not self._best:
             await self._try(neighbours((self._function, self._edited), self._nearest(), _NEIGHBOURS), seeking)
+        if self._is_a_review:
+            await self._wander(seeking)
         best = self._best
         if best and self._is_a_review and best.after.kind != "timeout":
             best = await self._smallest(best)
             self.difference = self._difference(best)
             self.difference = await self._explained(best, self.difference)
+
+    async def _wander(self, budget: Budget) -> None:
+        """Goes on from the calls that took new ways through the function, for as long as new ways turn up."""
+        random, idle = Random(0), 0
+        while not (self._best or budget.spent) and idle < _IDLE_TURNS:
+            ways = self._ways()
+            fresh = (random.choice(alike).given for alike in list(ways.values())[-_MOST_NEAREST:])
+            seeds = [*self._nearest(), *map(self._as_a_seed, fresh)]
+            varied = await self._varied(seeds, _VARIED_A_TURN)
+            await self._try(
+                _in_turn(varied, strays((self._function, self._edited), seeds, _STRAYS_A_TURN, random)), budget
+            )
+            idle = 0 if len(self._ways()) > len(ways) else idle + 1
+
+    def _ways(self) -> dict[frozenset[int], list[_Row]]:
+        ways: dict[frozenset[int], list[_Row]] = {}
+        for row in self._rows:
+            ways.setdefault(row.before.lines, []).append(row)
+        return ways
+
+    async def _varied(self, seeds: Sequence[Seed], count: int) -> list[Input]:
+        known = len(self._old.calls.varied)
+        old = await self._old.varied(self._function, self._edited, count=count, among=seeds)
+        if old is not self._old:
+            self._old, self._new = old, await self._new.varied_like(old.calls)
+        return [seed.input for seed in old.calls.varied[known:]]
 
     @property
     def _has_seen_enough(self) -> bool:
@@ -194,10 +228,7 @@ class _Pair:
             gaps = (changed - line for own, ran in sides for changed in own for line in ran if line <= changed)
             return min(gaps, default=1 << 30), is_crash(row.before)
 
-        ways: dict[frozenset[int], list[_Row]] = {}
-        for row in self._rows:
-            ways.setdefault(row.before.lines, []).append(row)
-        turns = [(distance(row), at, row) for alike in ways.values() for at, row in enumerate(alike[:3])]
+        turns = [(distance(row), at, row) for alike in self._ways().values() for at, row in enumerate(alike[:3])]
         return [self._as_a_seed(row.given) for *_, row in sorted(turns, key=lambda turn: turn[:2])[:_MOST_NEAREST]]
 
     def _as_a_seed(self, given: Input) -> Seed:
@@ -207,18 +238,16 @@ class _Pair:
     async def _made_up(self) -> list[Input]:
         """Each sort gets its turn, as the time may not be enough for all."""
         versions, nearest = (self._function, self._edited), self._nearest()
-        old = self._old = await self._old.varied(*versions, count=_INPUTS_OF_EACH_SORT, among=nearest)
-        self._new = await self._new.varied_like(old.calls)
-        domains = [Domain(version, old.seeds) for version in versions]
+        domains = [Domain(version, self._old.seeds) for version in versions]
         sorts = [
             neighbours(versions, nearest, _NEIGHBOURS),
-            [seed.input for seed in old.calls.varied],
+            await self._varied(nearest, _INPUTS_OF_EACH_SORT),
             domains[0].generate(_INPUTS_OF_EACH_SORT),
             sorted(domains[0].generate(_INPUTS_OF_EACH_SORT, wide=True), key=input_size),
             [self._without_new_parameters(one) for one in domains[1].generate(_INPUTS_OF_EACH_SORT // 2, 1, wide=True)],
         ]
         sorts.append([one for given in sorts[2][:10] for one in domains[0].defaulted(given)])
-        return list({repr(given): given for row in zip_longest(*sorts) for given in row if given}.values())
+        return _in_turn(*sorts)
 
     def _without_new_parameters(self, given: Input) -> Input:
         known = {node.arg for node in ast.walk(function_node(self._function).args) if isinstance(node, ast.arg)}

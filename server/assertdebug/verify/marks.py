@@ -3,7 +3,7 @@
 import ast
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from assertdebug.source.syntax import called_name, loops
 from assertdebug.source.targets import function_node
@@ -14,7 +14,7 @@ from assertdebug.verify.changed_lines import statements_of
 from assertdebug.verify.comparison import Sample
 from assertdebug.verify.objections import compared_literals, removes_a_refusal
 from assertdebug.verify.rivals import Rival, Showing
-from assertdebug.verify.silencing import surplus
+from assertdebug.verify.silencing import gains, surplus
 from assertdebug.verify.smells import smells_of
 from assertdebug.verify.weights import Marks
 
@@ -39,9 +39,9 @@ def marks_of_text(rival: Rival) -> Marks:
         "cure": min(1, (old - new).total()),
         "removal": math.log(max(1, -growth / 2)),
         "work_twice": bool(repeated),
-        "type_test": _gains(_type_tests, before, after),
-        "literal_test": _gains(_literal_tests, before, after),
-        "way_out": _gains(_ways_out, before, after),
+        "type_test": gains(_type_tests, before, after),
+        "literal_test": gains(_literal_tests, before, after),
+        "way_out": gains(_ways_out, before, after),
         "lost_refusal": removes_a_refusal(rival.candidate),
         "patched_result": _patches_a_result(before, after),
         "odd_number": bool(
@@ -75,10 +75,6 @@ def _share(truths: Sequence[bool]) -> float:
 
 def _is_a_part(node: ast.AST) -> bool:
     return isinstance(node, ast.stmt | ast.expr)
-
-
-def _gains(find: Callable[[ast.AST], Iterable[str]], before: Sequence[ast.AST], after: Sequence[ast.AST]) -> bool:
-    return sum(len(list(find(node))) for node in after) > sum(len(list(find(node))) for node in before)
 
 
 def _work(node: ast.AST) -> Iterator[str]:

@@ -15,7 +15,7 @@ from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import Candidate
 from assertdebug.values.text import FileChange, SourceText
-from assertdebug.verify.silencing import crashes, dodges, skipped_work, surplus
+from assertdebug.verify.silencing import crashes, dodges, gains, skipped_work, surplus
 
 _TEST_SNIFFING = re.compile(
     r"\b(?:PYTEST_CURRENT_TEST|_getframe|currentframe|inspect\.stack|SkipTest|pytest\.\w+|os\._exit)\b"
@@ -84,9 +84,7 @@ class Vetting:
 
     def _special_case(self, before: list[ast.AST], after: list[ast.AST]) -> str | None:
         """A new test for equality with an argument of a failing call, of which the function knew nothing."""
-        if sum(len(list(compared_literals(node))) for node in after) <= sum(
-            len(list(compared_literals(node))) for node in before
-        ):
+        if not gains(compared_literals, before, after):
             return None
         arguments = {
             value

@@ -39,6 +39,10 @@ def surplus(find: Callable[[ast.AST], Iterable[str]], these: Nodes, those: Nodes
     return list(counts[0] - counts[1])
 
 
+def gains(find: Callable[[ast.AST], Iterable[str]], before: Nodes, after: Nodes) -> bool:
+    return sum(len(list(find(node))) for node in after) > sum(len(list(find(node))) for node in before)
+
+
 def skipped_work(before: Nodes, after: Nodes, failure: Failure, may_rewrite: bool) -> str | None:
     """Both are the nodes of the definitions that it touches. Returns how it does so.
 

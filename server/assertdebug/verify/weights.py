@@ -44,7 +44,7 @@ WEIGHTS: Marks = {
     "beyond_the_search": 0.75,
 }
 PREFERRED_SHARE = 0.8
-OFFERED_SHARE = 0.35
+OFFERED_SHARE = 0.4
 """Of the first offer."""
 ALTERNATIVE_SHARE = 0.08
 COST_OF_A_PLAIN_SLIP = 2.8

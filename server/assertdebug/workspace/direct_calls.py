@@ -30,11 +30,13 @@ async def seeds(worker: Worker, skip: Sequence[Case] = ()) -> list[Seed]:
 
 
 async def vary(
-    worker: Worker, origins: Sequence[Seed | None], constants: Sequence[float | str], names: Sequence[str]
+    worker: Worker, origins: Sequence[Seed | None], constants: Sequence[float | str], names: Sequence[str], turn: int
 ) -> list[Seed]:
     """Copies of the seeds with their objects changed. A copy keeps the `case` and `passed` of its origin."""
     numbers = [one.input.seed if one else None for one in origins]
-    added = await worker.request(operations.vary(origins=numbers, constants=constants, names=names), 3 * _PATIENCE)
+    added = await worker.request(
+        operations.vary(origins=numbers, constants=constants, names=names, turn=turn), 3 * _PATIENCE
+    )
     return [_seed(worker, found) for found in added]
 
 

@@ -85,14 +85,18 @@ class Seeds:
         for seed, _ in self._kept[first:]:
             seed["passed"] = passed
 
-    def vary(self, origins: Sequence[int | None], constants: Sequence[float | str], names: Sequence[str]) -> list[Seed]:
-        added = []
-        for turn, number in enumerate(origins):
-            self._context.marks.progress(turn)
+    def vary(
+        self, origins: Sequence[int | None], constants: Sequence[float | str], names: Sequence[str], turn: int
+    ) -> list[Seed]:
+        added, seen = [], {seed["digest"] for seed, _ in self._kept}
+        for at, number in enumerate(origins):
+            self._context.marks.progress(at)
             with contextlib.suppress(Exception):
-                if number is not None and (changed := varied(self._kept[number][1], Random(turn), constants, names)):
+                random = Random(at + len(origins) * (turn - 1))
+                if number is not None and (changed := varied(self._kept[number][1], random, constants, names)):
                     origin, digest = self._kept[number][0], digest_of(changed)
-                    if all(seed["digest"] != digest for seed, _ in self._kept):
+                    if digest not in seen:
+                        seen.add(digest)
                         added.append(self._keep(changed, digest, origin["case"], origin["passed"]))
         return added
 

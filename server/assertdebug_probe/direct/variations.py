@@ -11,7 +11,7 @@ from assertdebug_probe.rendering.render import stored_attributes
 _MOST_OBJECTS = 500
 _MOST_CHANGES = 3
 _CONTAINERS = (list, dict, set)
-_CHANGEABLE = (int, float, bool, str, *_CONTAINERS)
+_CHANGEABLE = (int, float, bool, str, tuple, *_CONTAINERS)
 
 
 def varied(
@@ -64,6 +64,10 @@ def _other(value: Any, random: Random, constants: Sequence[float | str]) -> Any:
     if type(value) in (int, float):
         near = [one + step for one in constants if not isinstance(one, str) for step in (-1, 0, 1)]
         return type(value)(random.choice([0, 1, 2, value - 1, value + 1, 2 * value + 1, 10 * value + 3, *near]))
+    if isinstance(value, tuple) and value:
+        at = random.choice([at for at, item in enumerate(value) if type(item) is str] or range(len(value)))
+        items = [*value[:at], _other(value[at], random, constants), *value[at + 1 :]]
+        return tuple.__new__(type(value), items)
     if type(value) is list and random.random() < 0.15:
         return tuple(value)
     if type(value) in _CONTAINERS and value:
@@ -77,7 +81,9 @@ def _change_container(value: Any, random: Random, constants: Sequence[float | st
         value.clear()
     elif type(value) is dict:
         del value[list(value)[at]]
-    elif how < 0.6:
+    elif how < 0.4:
+        value[at] = _other(value[at], random, constants)
+    elif how < 0.65:
         value.insert(random.randint(0, len(value)), _other(copied(value[at]), random, constants))
     elif how < 0.8:
         random.shuffle(value)

@@ -90,8 +90,10 @@ def seeds(*, skip: Sequence[int]) -> Sequence[Seed]:
 
 
 @Operation
-def vary(*, origins: Sequence[int | None], constants: Sequence[float | str], names: Sequence[str]) -> Sequence[Seed]:
-    """Adds a changed copy of each of these seeds, the same in any worker. The function mentions the rest."""
+def vary(
+    *, origins: Sequence[int | None], constants: Sequence[float | str], names: Sequence[str], turn: int
+) -> Sequence[Seed]:
+    """Adds a changed copy of each of these seeds, alike in any worker at that turn. The function names the rest."""
 
 
 @Operation

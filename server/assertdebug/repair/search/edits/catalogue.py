@@ -43,7 +43,7 @@ SLIPS: tuple[Family, ...] = (
     *(real_values.other_members, real_values.missing_cases, undoing.recent_hunks),
 )
 OMISSIONS: tuple[Family, ...] = (
-    *(idioms.idioms, real_values.missing_members, real_values.stray_marks),
+    *(idioms.idioms, idioms.missing_helpers, real_values.missing_members, real_values.stray_marks),
     *(name_slips.stand_ins, omissions.missing_operands, omissions.missing_statements),
 )
 OF_A_CONSTANT: tuple[Family, ...] = (

@@ -52,6 +52,8 @@ class Habits:
         self.clauses: _Habits = defaultdict(Counter)
         self.items: _Habits = defaultdict(Counter)
         self.steps: list[Step] = []
+        self.helpers: Counter[str] = Counter()
+        """How often the result of each function of one argument is used."""
         nodes: list[ast.AST] = []
         with contextlib.suppress(RunError):
             nodes += ast.walk(parse(source))
@@ -70,6 +72,9 @@ class Habits:
         return node.lineno == node.end_lineno and (node.end_col_offset or 0) - node.col_offset <= _LONGEST
 
     def _note_call(self, call: ast.Call, is_used: bool) -> None:
+        is_near = isinstance(call.func, ast.Name) or getattr(getattr(call.func, "value", None), "id", "") == "self"
+        if is_used and is_near and len(call.args) == 1 and not call.keywords:
+            self.helpers[ast.unparse(call.func)] += 1
         given: list[ast.expr | ast.keyword] = [*call.args[1:][-1:], *call.keywords]
         for one in filter(self._is_short, given):
             self.arguments[called_name(call)][Habit(text_of(self._source, one), frozenset(free_names(one)))] += 1

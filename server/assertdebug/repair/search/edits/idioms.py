@@ -15,6 +15,7 @@ from assertdebug.source.syntax import JUMPS, called_name
 from assertdebug.values.text import TextEdit
 
 _MOST_HABITS = 12
+_MOST_HELPERS = 16
 _MOST_PLACES, _MOST_STEPS = 12, 30
 
 
@@ -29,6 +30,22 @@ def idioms(code: EditableFunction) -> Iterator[Mutation]:
             if name not in given and (is_a_keyword or not call.keywords):
                 yield code.rewrite(call, with_argument(code, call, habit.text), 2.8 + rarity + 0.6 * (not is_a_keyword))
     yield from _steps(code, files[0])
+
+
+def missing_helpers(code: EditableFunction) -> Iterator[Mutation]:
+    """A value that should have gone through one of the file's own functions, or one that it imports."""
+    own = habits_of(code.hints.home or code.source).helpers
+    has_self = "self" in code.scope.locals
+    names = (name for name in own if name in code.scope.module_names or (has_self and name.startswith("self.")))
+    helpers = [name for name in names if name.rpartition(".")[2] != code.function.name]
+    likeliest = code.likeliest(_MOST_PLACES)
+    for node in code.likely_values:
+        is_a_whole = isinstance(node, ast.Name | ast.Attribute | ast.Subscript | ast.Call) and code.text(node) != "self"
+        if is_a_whole and code.statement_of(node) in likeliest and not code.is_changed_in_place(node):
+            word = last_word(node)
+            ranked = sorted(helpers, key=lambda name: (word not in name.split("_"), -own[name]))
+            for name in ranked[:_MOST_HELPERS]:
+                yield code.replace(node, code.term(node).inside(f"{name}({{}})"), 4.4 - 0.8 * (word in name.split("_")))
 
 
 def _usable(

@@ -292,7 +292,7 @@ def test_the_wanted_message_is_read_from_an_unsaved_test(project, mend):
     from module import root
 
     def test_root():
-        assert root(4) == 2
+        assert (root(4), root(0)) == (2, 0)
         with pytest.raises(ValueError, match="saved words"):
             root(-4)
     """

@@ -111,7 +111,7 @@ async def test_seeds_and_their_variations_match_between_workers(project):
     for _ in range(2):
         async with worker_for(workspace, "Box(1).f(2) == 3", "Box(2).f(2) == 3", name="Box.f") as worker:
             seeds = await direct_calls.seeds(worker)
-            found.append(seeds + await direct_calls.vary(worker, seeds * 3, [7], ["n"]))
+            found.append(seeds + await direct_calls.vary(worker, seeds * 3, [7], ["n"], 1))
             assert {one.kind for one in await call(worker, [seed.input for seed in found[-1]])} == {"returned"}
     assert found[0] == found[1]
     assert len({seed.digest for seed in found[0]}) == len({seed.shown["self"] for seed in found[0]}) > 2

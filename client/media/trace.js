@@ -23,8 +23,10 @@ window.addEventListener("message", ({ data }) => {
   if (typeof data !== "string" || data === shown) return;
   const focused = document.activeElement?.dataset.action;
   const opened = new Map([...main.querySelectorAll("details")].map(({ id, open }) => [id, open]));
+  const scrolled = [...main.querySelectorAll(".blocks")].map(({ scrollTop }) => scrollTop);
   main.innerHTML = shown = data;
   for (const details of main.querySelectorAll("details")) details.open = opened.get(details.id) ?? details.open;
+  main.querySelectorAll(".blocks").forEach((table, at) => (table.scrollTop = scrolled[at] ?? 0));
   const actions = focused ? [...main.querySelectorAll("[data-action]")] : [];
   actions.find(({ dataset }) => dataset.action === focused)?.focus({ preventScroll: true });
 });

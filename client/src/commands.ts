@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import { chooseModel } from "./chooseModel";
-import { Debugging } from "./debugging";
+import { Debugging, type InVariables } from "./debugging";
 import { log, messageOf } from "./log";
 import { input, showError } from "./messages";
 import { exchanges } from "./models";
@@ -21,7 +21,13 @@ const ON_A_RUN = [
 interface OnARun {
   run: number;
   finding?: number | "opened";
+  recording?: number;
+  position?: number;
 }
+
+const ONE_AT_A_TIME = ["applyFix", "replay", "debugLive", "debugLiveHere"];
+/** The walkthrough does not hear of a command that a code action runs. */
+const WALKTHROUGH_STEPS = ["debug", "applyFix", "chooseModel"];
 
 type Argument = Subject | OnARun;
 
@@ -50,6 +56,13 @@ function runOf(server: Server, argument: Argument): RunSummary {
   return run;
 }
 
+function cursor(): object {
+  const editor = vscode.window.activeTextEditor;
+  if (editor?.document.uri.scheme !== "file") return {};
+  const { line, character } = editor.selection.active;
+  return { uri: editor.document.uri.toString(), line, character };
+}
+
 /** A fresh copy, so that the fix can be tried again and again. */
 async function openExample(context: vscode.ExtensionContext): Promise<void> {
   const folder = vscode.Uri.file(context.globalStorageUri.fsPath);
@@ -74,6 +87,11 @@ export function registerCommands(server: Server, context: vscode.ExtensionContex
     const start = await argument;
     if (start) await server.execute(`assertdebug.${name}`, start);
   };
+  const picking = (name: string) => (argument: Argument) =>
+    server.execute(
+      `assertdebug.${name}`,
+      argument && "run" in argument ? argument : { run: runOf(server, argument).run, ...cursor() },
+    );
   const commands: Record<string, (argument: Argument) => unknown> = {
     debug: (argument) => {
       const subject = subjectOf(argument);
@@ -94,17 +112,25 @@ export function registerCommands(server: Server, context: vscode.ExtensionContex
       "It returns the middle value",
     ),
     replay: (argument) => debugging.replay(runOf(server, argument).run, findingOf(argument)),
-    debugLive: (argument) => debugging.live(runOf(server, argument), Number(findingOf(argument) ?? 0)),
+    debugLive: (argument) => {
+      const { recording, position = 0, finding = 0 }: Partial<OnARun> = argument && "run" in argument ? argument : {};
+      const from = recording === undefined ? { finding: Number(finding) } : { recording, position };
+      return debugging.live(runOf(server, argument), from);
+    },
+    debugLiveHere: () => debugging.liveFromTheReplay(),
     showTrace: (argument) => traceView.show(runOf(server, argument)),
-    pickIteration: (argument) => {
-      const editor = vscode.window.activeTextEditor;
-      const isAFile = editor?.document.uri.scheme === "file";
-      const place = isAFile ? { uri: editor.document.uri.toString(), line: editor.selection.active.line } : {};
+    pickIteration: picking("pickIteration"),
+    pickCall: picking("pickCall"),
+    showOrigin: (argument) => {
+      const given = argument as object | undefined;
+      if (given && "variable" in given)
+        return server.execute("assertdebug.showOrigin", debugging.originOf(given as InVariables));
       return server.execute(
-        "assertdebug.pickIteration",
-        argument && "run" in argument ? argument : { run: runOf(server, argument).run, ...place },
+        "assertdebug.showOrigin",
+        given && ("run" in given || "character" in given) ? given : cursor(),
       );
     },
+    evaluateAtLine: () => server.execute("assertdebug.evaluateAtLine", cursor()),
     clear: () => server.execute("assertdebug.clear", {}),
     chooseModel: () => chooseModel(server, context),
     showExchanges: () => exchanges.show(),
@@ -116,12 +142,21 @@ export function registerCommands(server: Server, context: vscode.ExtensionContex
     commands[name] = (argument) => server.execute(`assertdebug.${name}`, placeOf(subjectOf(argument)));
   for (const name of ON_A_RUN) commands[name] = (argument) => server.execute(`assertdebug.${name}`, argument ?? {});
 
+  const underWay = new Set<string>();
   const registered = Object.entries(commands).map(([name, handler]) =>
     vscode.commands.registerCommand(`assertdebug.${name}`, async (argument: Argument) => {
+      // The second click of two would act on what the first has changed.
+      const click = ONE_AT_A_TIME.includes(name) ? JSON.stringify([name, argument]) : "";
+      if (underWay.has(click)) return;
+      if (click) underWay.add(click);
+      if (WALKTHROUGH_STEPS.includes(name))
+        void vscode.commands.executeCommand("setContext", `assertdebug.ran.${name}`, true);
       try {
         await handler(argument);
       } catch (error) {
         if (!(error instanceof vscode.CancellationError)) void showError(messageOf(error));
+      } finally {
+        underWay.delete(click);
       }
     }),
   );

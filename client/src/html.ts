@@ -23,6 +23,9 @@ export type Action =
   | { kind: "open"; place: Place }
   | { kind: "cause"; run: number }
   | { kind: "unfold"; call: number }
+  | { kind: "expand"; key: string }
+  | { kind: "showOrigin"; recording: number; position: number; offset: number; isAfter: boolean; expression: string }
+  | { kind: "debugLive"; recording: number; position: number }
   | { kind: "openCall"; case?: string; call?: number; place?: Place }
   | { kind: "shouldReturn"; case: string; call: number }
   | { kind: "replay"; finding: number | "opened" }
@@ -36,4 +39,10 @@ export function button(label: Part, action: Action, style = "", title = ""): Mar
 
 export function link(label: Part, { uri, line }: Place): Markup {
   return button(label, { kind: "open", place: { uri, line } }, "link");
+}
+
+/** The server's sentences put code between backticks. */
+export function prose(text: string): Part {
+  const pieces = text.split("`");
+  return pieces.length % 2 === 0 ? text : pieces.map((piece, at) => (at % 2 ? html`<code>${piece}</code>` : piece));
 }

@@ -65,8 +65,8 @@ export function handleMessages(client: lsp.LanguageClient): void {
   client.onNotification(lsp.ShowMessageNotification.type, (params) => void showMessage(params));
   client.onRequest(lsp.ShowMessageRequest.type, showMessage);
   client.onRequest(lsp.WorkDoneProgressCreateRequest.type, ({ token }) => showProgress(client, token));
-  client.onRequest(lsp.ShowDocumentRequest.type, async ({ uri, selection }) => {
-    await showSource(uri, client.protocol2CodeConverter.asRange(selection));
+  client.onRequest(lsp.ShowDocumentRequest.type, async ({ uri, selection, takeFocus }) => {
+    await showSource(uri, client.protocol2CodeConverter.asRange(selection), takeFocus);
     return { success: true };
   });
   client.onRequest("assertdebug/pick", pick);

@@ -5,7 +5,31 @@ export interface Place {
   line: number;
 }
 
-export type Values = Record<string, string>;
+/** `parts` is null if it has some that were not recorded. Each has its label, and its number in the same table. */
+export interface Value {
+  text: string;
+  parts: [string, number][] | null;
+}
+
+/** Numbers in a table of values. */
+export type Values = Record<string, number>;
+export type Texts = Record<string, string>;
+
+export interface Evaluated {
+  value: number;
+  values: Value[];
+}
+
+/** Something that a line did. `offset` counts lines from its step's first, and `place` is a callee's. */
+export interface Effect {
+  kind: "read" | "set" | "test" | "call" | "returned" | "raised" | "remark";
+  label: string;
+  sign: string;
+  value: number;
+  was: string;
+  offset: number;
+  place: Place | null;
+}
 
 export interface Step extends Place {
   index: number;
@@ -14,11 +38,10 @@ export interface Step extends Place {
   code: string;
   before: Values;
   values: Values;
-  changed: Values;
-  returned: string | null;
-  raised: string | null;
-  callees: { text: string; place: Place }[];
-  opinion: string | null;
+  returned: number | null;
+  raised: number | null;
+  effects: Effect[];
+  remarks: string[];
 }
 
 export interface Call {
@@ -47,10 +70,10 @@ export interface CallRow {
   place: Place;
   where: string;
   /** null for the top level of a file. */
-  arguments: Values | null;
+  arguments: Texts | null;
   returned: string | null;
   raised: string | null;
-  changed: Values;
+  changed: Texts;
   apart: "thread" | "process" | null;
   canOpen: boolean;
   /** Whether the user can say what it should have returned. */
@@ -68,6 +91,8 @@ export interface CallTree {
 }
 
 export interface Finding {
+  /** The number by which the server knows it. */
+  recording: number;
   message: string;
   severity: "error" | "warning" | "note";
   place: Place;
@@ -77,6 +102,7 @@ export interface Finding {
   calls: Call[];
   /** The nearest first. */
   callers: Caller[];
+  values: Value[];
   total: number;
   remarks: string[];
 }
@@ -95,6 +121,8 @@ export interface RunSummary {
   name: string;
   place: Place;
   status: string;
+  /** Counts the edits of all open files. */
+  edits: number;
   tree: TreeNode | null;
 }
 

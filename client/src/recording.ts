@@ -4,6 +4,8 @@ import type { Finding, Step } from "./protocol";
 
 export interface Stop {
   step: Step;
+  /** That of the step in the finding. */
+  position: number;
   /** Whether the block has run, and with it its call. */
   isEnd: boolean;
   /** The step's call, then the calls that it ran under. */
@@ -18,19 +20,20 @@ export class Recording {
     readonly finding: Finding,
     readonly hasCallees: boolean,
   ) {
-    const last = new Map(finding.steps.map((step) => [step.call, step]));
+    const last = new Map(finding.steps.map((step, at) => [step.call, at]));
     const ended = new Set<number>();
     finding.steps.forEach((step, at) => {
       const chain = this.chainOf(step.call);
-      this.stops.push({ step, isEnd: false, chain });
+      this.stops.push({ step, position: at, isEnd: false, chain });
       const next = finding.steps[at + 1];
       const goingOn = next ? this.chainOf(next.call) : [];
       for (const call of chain.filter((call) => !goingOn.includes(call) && !ended.has(call))) {
-        const final = last.get(call);
+        const position = last.get(call) ?? -1;
+        const final = finding.steps[position];
         // A generator is left many times, and the end of a call may be in the gap of a long run.
         if (!final || final.index > step.index || (next && final.returned === null && final.raised === null)) continue;
         ended.add(call);
-        this.stops.push({ step: final, isEnd: true, chain: this.chainOf(call) });
+        this.stops.push({ step: final, position, isEnd: true, chain: this.chainOf(call) });
       }
     });
   }
@@ -65,7 +68,12 @@ export class Recording {
     const [here, there] = [alike(this), alike(other)];
     if (here.length === there.length) return here[there.indexOf(position)];
     // A long run keeps other passes of a loop each time.
-    return here.find((at) => JSON.stringify(this.at(at).step.before) === JSON.stringify(step.before));
+    return here.find((at) => this.localsAt(at) === other.localsAt(position));
+  }
+
+  private localsAt(position: number): string {
+    const entries = Object.entries(this.at(position).step.before);
+    return JSON.stringify(entries.map(([name, number]) => [name, this.finding.values[number]?.text]));
   }
 
   private chainOf(innermost: number): number[] {

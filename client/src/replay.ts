@@ -4,15 +4,19 @@ import type { DebugProtocol } from "@vscode/debugprotocol";
 import * as path from "node:path";
 import * as vscode from "vscode";
 import { Adapter } from "./adapter";
-import type { Finding, Place, Step, Values } from "./protocol";
+import { log, messageOf } from "./log";
+import type { Evaluated, Finding, Place, Step, Values } from "./protocol";
 import { Recording } from "./recording";
+import type { Server } from "./server";
+import { type Moment, Variables, lookUp } from "./variables";
 
 const THREAD = 1;
 
 interface Frame {
   name: string;
   place: Place;
-  scopes: Record<string, Values>;
+  /** The first holds what an expression sees. */
+  scopes: { name: string; values: Values; moment?: Moment }[];
 }
 
 function fileOf(place: Place): string {
@@ -24,32 +28,64 @@ function ending(step: Step): Values {
   return step.returned === null ? {} : { "(returned)": step.returned };
 }
 
-/** Records a call of the tree with all that runs under it. null if the user cancels. */
-export type Recorder = (call: number) => Promise<Finding | null>;
+function changed({ before, values }: Step): Values {
+  return Object.fromEntries(Object.entries(values).filter(([name, number]) => before[name] !== number));
+}
 
 export class Replay extends Adapter {
   private recording: Recording;
   private position: number;
   private isRecording = false;
+  private readonly variables = new Variables((expression, moment) => this.rerun(expression, moment));
+  private readonly answers = new Map<string, Promise<Evaluated>>();
   private readonly breakpoints = new Map<string, number[]>();
 
   constructor(
+    private readonly server: Server,
+    private readonly run: number,
     private readonly finding: Finding,
-    private readonly record: Recorder,
   ) {
     super();
     this.recording = new Recording(finding, false);
     this.position = this.recording.failure;
   }
 
+  get here(): { recording: number; position: number } {
+    return { recording: this.recording.finding.recording, position: this.recording.at(this.position).position };
+  }
+
+  momentOf(variablesReference: number): Moment | undefined {
+    return this.variables.momentOf(variablesReference);
+  }
+
+  /** Comments may have moved its lines. */
+  async followTheText(): Promise<void> {
+    const { recording } = this;
+    const finding = await this.server.request<Finding>("recording", { run: this.run, ...this.here });
+    if (recording !== this.recording) return;
+    const line = recording.at(this.position).step.line;
+    this.recording = new Recording(finding, recording.hasCallees);
+    // The editor has moved the highlight with its line, and a new stop would take the cursor from the user.
+    if (this.recording.at(this.position).step.line !== line) this.emit("invalidated", { areas: ["stacks"] });
+  }
+
   protected answer(command: string, args: unknown): unknown {
     const depth = this.depth(this.position);
     switch (command) {
       case "initialize":
-        return { supportsStepBack: true, supportsConfigurationDoneRequest: true, supportsEvaluateForHovers: true };
+        return {
+          supportsStepBack: true,
+          supportsConfigurationDoneRequest: true,
+          supportsEvaluateForHovers: true,
+          supportsRestartRequest: true,
+        };
       case "launch":
-      case "disconnect":
         return {};
+      case "disconnect":
+        this.showValues({});
+        return {};
+      case "restart":
+        return this.stopAt(0);
       case "configurationDone":
         return this.stopAt(this.position);
       case "threads":
@@ -59,13 +95,11 @@ export class Replay extends Adapter {
       case "stackTrace":
         return { stackFrames: this.stackFrames() };
       case "scopes":
-        return {
-          scopes: this.scopes().filter((scope) => scope.frame === (args as DebugProtocol.ScopesArguments).frameId),
-        };
-      case "variables": {
-        const values = this.scopes()[(args as DebugProtocol.VariablesArguments).variablesReference - 1]?.values ?? {};
-        return { variables: Object.entries(values).map(([name, value]) => ({ name, value, variablesReference: 0 })) };
-      }
+        return { scopes: this.scopes((args as DebugProtocol.ScopesArguments).frameId) };
+      case "variables":
+        return this.variables
+          .under((args as DebugProtocol.VariablesArguments).variablesReference)
+          .then((variables) => ({ variables }));
       case "evaluate":
         return this.evaluate(args as DebugProtocol.EvaluateArguments);
       case "stepIn":
@@ -103,7 +137,7 @@ export class Replay extends Adapter {
     const { step, isEnd } = recording.at(position);
     const call = recording.numberAt(position);
     const isRecorded = this.depth(position + 1) > this.depth(position) || (recording.hasCallees && step.call === 0);
-    if (!isEnd && step.callees.length > 0 && !isRecorded && call !== null) {
+    if (!isEnd && step.effects.some(({ kind }) => kind === "call") && !isRecorded && call !== null) {
       const deeper = await this.recorded(call);
       if (!deeper) return this.stopAt(this.position);
       const same = deeper.find(recording, position);
@@ -133,7 +167,11 @@ export class Replay extends Adapter {
     if (this.isRecording) return undefined;
     this.isRecording = true;
     try {
-      const finding = await this.record(call);
+      const finding = await this.server.request<Finding | null>("callees", {
+        run: this.run,
+        case: this.finding.case,
+        call,
+      });
       return finding?.steps.length ? new Recording(finding, true) : undefined;
     } finally {
       this.isRecording = false;
@@ -154,8 +192,16 @@ export class Replay extends Adapter {
     const description = isEnd
       ? `End of ${finding.calls[step.call]?.name}`
       : `Block ${step.index + 1} of ${finding.total}`;
+    this.variables.clear();
     this.emit("stopped", { reason: "step", description, threadId: THREAD });
+    this.showValues({ ...this.here, isEnd });
     return {};
+  }
+
+  /** Those at the ends of the lines. */
+  private showValues(moment: object): void {
+    if (this.server.isRunning)
+      this.server.request("replayAt", { run: this.run, ...moment }).catch((error) => log.error(messageOf(error)));
   }
 
   private hasBreakpoint(position: number): boolean {
@@ -182,25 +228,31 @@ export class Replay extends Adapter {
     const frames = here.chain.flatMap((call, depth): Frame[] => {
       const stop = past.findLast(({ step }) => step.call === call);
       if (!stop) return [];
-      const { step } = stop;
+      const { step, position } = stop;
+      const [before, after] = [false, true].map((isAfter) => ({ position, isAfter }));
       const name = finding.calls[call]?.name ?? "";
       if (stop.isEnd) {
         const place = { uri: step.uri, line: step.endLine };
-        return [{ name, place, scopes: { Locals: { ...step.values, ...ending(step) } } }];
+        return [
+          { name, place, scopes: [{ name: "Locals", values: { ...step.values, ...ending(step) }, moment: after }] },
+        ];
       }
-      const scopes = { Locals: step.before, "After this block": { ...step.changed, ...ending(step) } };
+      const scopes = [
+        { name: "Locals", values: step.before, moment: before },
+        { name: "After this block", values: { ...changed(step), ...ending(step) }, moment: after },
+      ];
       const calling = finding.calls[here.chain[depth - 1] ?? -1]?.calledAt;
       return [{ name, place: calling ?? step, scopes }];
     });
     const callers = finding.callers.map(({ name, place, arguments: values }) => ({
       name,
       place,
-      scopes: { Arguments: values },
+      scopes: [{ name: "Arguments", values }],
     }));
     // With no tree of calls, all that is known is the line of the test.
     const first = finding.calls[here.chain.at(-1) ?? 0];
     const test = first?.number === null && callers.length === 0 && (first.caller ?? finding.test);
-    return [...frames, ...callers, ...(test ? [{ name: "(caller)", place: test, scopes: {} }] : [])];
+    return [...frames, ...callers, ...(test ? [{ name: "(caller)", place: test, scopes: [] }] : [])];
   }
 
   private stackFrames(): DebugProtocol.StackFrame[] {
@@ -210,18 +262,50 @@ export class Replay extends Adapter {
     });
   }
 
-  private scopes() {
-    const scopes = this.frames().flatMap(({ scopes }, frame) =>
-      Object.entries(scopes).map(([name, values]) => ({ frame, name, values })),
-    );
-    return scopes.map((scope, index) => ({ ...scope, variablesReference: index + 1, expensive: false }));
+  private scopes(frame: number): DebugProtocol.Scope[] {
+    return (this.frames()[frame]?.scopes ?? []).map(({ name, values, moment }) => {
+      return {
+        name,
+        variablesReference: this.variables.scope(this.recording.finding.values, values, moment),
+        expensive: false,
+      };
+    });
   }
 
-  private evaluate({ expression, frameId = 0 }: DebugProtocol.EvaluateArguments): object {
-    const scopes = this.frames()[frameId]?.scopes;
-    const result = new Map(Object.entries(scopes?.Locals ?? scopes?.Arguments ?? {})).get(expression.trim());
-    if (result === undefined)
-      throw new Error("A replay knows only the recorded variables. Use Debug Live to evaluate expressions.");
-    return { result, variablesReference: 0 };
+  private async evaluate({
+    expression: typed,
+    frameId = 0,
+    context,
+  }: DebugProtocol.EvaluateArguments): Promise<object> {
+    const { values: locals = {}, moment } = this.frames()[frameId]?.scopes[0] ?? {};
+    const [expression, recorded] = [typed.trim(), this.recording.finding.values];
+    const number = lookUp(recorded, Object.entries(locals), expression);
+    let answer = { value: number ?? 0, values: recorded };
+    if (number === undefined) {
+      // Moving the mouse must not run the user's code.
+      if (!moment || context === "hover")
+        throw new Error("Only the arguments of this call were recorded. Step out to it first.");
+      answer = await this.rerun(expression, moment);
+    }
+    const { text, variablesReference } = this.variables.described(
+      answer.values,
+      answer.value,
+      number === undefined ? `(${expression})` : expression,
+      moment,
+    );
+    return { result: text, variablesReference };
+  }
+
+  /** After a step is before its call's next, or else at the end of the call. */
+  private rerun(expression: string, { position, isAfter }: Moment): Promise<Evaluated> {
+    const { steps, recording } = this.recording.finding;
+    const next = isAfter
+      ? steps.findIndex((step, at) => at > position && step.call === steps[position]?.call)
+      : position;
+    const asked = { run: this.run, recording, expression, position: next < 0 ? position : next, isEnd: next < 0 };
+    const key = JSON.stringify(asked);
+    const answer = this.answers.get(key) ?? this.server.request<Evaluated>("evaluate", asked);
+    this.answers.set(key, answer);
+    return answer;
   }
 }

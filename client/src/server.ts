@@ -133,6 +133,7 @@ export class Server {
 
   private setRuns(runs: RunSummary[]): void {
     this.runs = runs;
+    void vscode.commands.executeCommand("setContext", "assertdebug.hasResult", runs.length > 0);
     this.changed.fire();
   }
 }

@@ -15,6 +15,7 @@ export class TraceView implements vscode.Disposable {
   private shown?: Run;
   /** The calls under which the user has asked for more, once for each time. */
   private unfolded: number[] = [];
+  private readonly expanded = new Set<string>();
   private readonly listening: vscode.Disposable;
 
   constructor(
@@ -50,7 +51,10 @@ export class TraceView implements vscode.Disposable {
   }
 
   private follow(summary: RunSummary): void {
-    if (summary.run !== this.subject?.run) this.unfolded = [];
+    if (summary.run !== this.subject?.run) {
+      this.unfolded = [];
+      this.expanded.clear();
+    }
     this.subject = summary;
   }
 
@@ -75,8 +79,12 @@ export class TraceView implements vscode.Disposable {
     // An edit can overtake the run between the summary and this request.
     this.shown =
       now && (await this.server.request<Run>("run", { run: now.run, unfolded: this.unfolded }).catch(() => undefined));
-    const siblings = this.server.runs.filter(({ start }) => start === now?.start);
-    await this.panel?.webview.postMessage(traceBody(this.shown, siblings));
+    await this.draw();
+  }
+
+  private async draw(): Promise<void> {
+    const siblings = this.server.runs.filter(({ start }) => start === this.shown?.start);
+    await this.panel?.webview.postMessage(traceBody(this.shown, siblings, this.expanded));
   }
 
   private async act(action: Action): Promise<void> {
@@ -84,6 +92,10 @@ export class TraceView implements vscode.Disposable {
     if (action.kind === "unfold") {
       this.unfolded.push(action.call);
       return this.refresh();
+    }
+    if (action.kind === "expand") {
+      if (!this.expanded.delete(action.key)) this.expanded.add(action.key);
+      return this.draw();
     }
     if (action.kind === "cause") {
       const cause = this.server.runs.find(({ run }) => run === action.run);

@@ -12,14 +12,17 @@ from typing import TYPE_CHECKING
 from assertdebug.concurrency import meanwhile
 from assertdebug.debug.first_run import files_of, first_run
 from assertdebug.reporting import Reporter, perform, perform_anywhere
-from assertdebug.request import CallChoice, Listener, Request, StartAtChanges, StartAtFunction, StartAtTest
+from assertdebug.request import Listener, Request, StartAtChanges, StartAtFunction, StartAtTest
 from assertdebug.run import Run
 from assertdebug.source.project import locate_project
+from assertdebug.source.targets import find_target
 from assertdebug.values.cases import Case
 from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import Report
-from assertdebug.values.text import FileChange
+from assertdebug.values.spots import CallChoice, Spot, Stops
+from assertdebug.values.text import FileChange, Location
+from assertdebug.values.trace import Trace
 from assertdebug.workspace.dap import DapError as DapError
 from assertdebug.workspace.debugger import Held as Held
 from assertdebug.workspace.debugger import NotHeld
@@ -105,6 +108,57 @@ async def open_call(
     return await perform_anywhere(request, listener, command)
 
 
+async def evaluate_at_step(
+    request: Request, case: Case, trace: Trace, position: int, is_at_the_end: bool, expression: str
+) -> Report:
+    """Its one answer is for the moment before that step of a recorded run, or as the step's call ends."""
+    from assertdebug.debug import asking
+
+    async def command(run: Run, reporter: Reporter) -> None:
+        reporter.record(answers=(await asking.evaluate_at_step(run, case, trace, position, is_at_the_end, expression),))
+
+    return await perform_anywhere(request, None, command)
+
+
+async def evaluate_at_line(
+    request: Request,
+    listener: Listener | None,
+    place: Location,
+    expression: str,
+    choice: CallChoice | None = None,
+    case: Case | None = None,
+) -> Report:
+    """It has an answer for each time that the line runs. The case is as for `open_call`."""
+    from assertdebug.debug import asking
+    from assertdebug.debug.starting import first_case
+
+    async def command(run: Run, reporter: Reporter) -> None:
+        chosen = case or await first_case(request, run)
+        reporter.record(answers=tuple(await asking.evaluate_at_line(run, chosen, place, choice, expression)))
+
+    return await perform_anywhere(request, listener, command)
+
+
+async def find_origin(
+    request: Request,
+    listener: Listener | None,
+    where: Spot | Location,
+    expression: str,
+    choice: CallChoice | None = None,
+    case: Case | None = None,
+) -> Report:
+    """Its `origin` leads from a variable or a part of one, as it was there, back to the line that made the value."""
+    from assertdebug.debug import asking
+    from assertdebug.debug.starting import first_case
+
+    async def command(run: Run, reporter: Reporter) -> None:
+        spot = where if isinstance(where, Spot) else asking.last_time_at(run, where, choice)
+        hops = await asking.origin_of(run, case or await first_case(request, run), spot, expression)
+        reporter.record(origin=tuple(hops))
+
+    return await perform_anywhere(request, listener, command)
+
+
 async def finish_checking(request: Request, report: Report, listener: Listener | None = None) -> Report:
     """Goes on from a report of `debug` that is `unfinished`. The new one has the fixes that stand, and its warnings."""
     from assertdebug.verify.finishing import finish_testing
@@ -160,19 +214,25 @@ async def implement(request: Request, listener: Listener | None = None, agents: 
 
 
 async def hold_live(
-    request: Request, listener: Listener, case: Case, look: Callable[[Held], Awaitable[None]]
+    request: Request,
+    listener: Listener,
+    case: Case,
+    place: Location,
+    stops: Stops,
+    look: Callable[[Held], Awaitable[None]],
 ) -> Report:
-    """debugpy holds the failure for as long as `look` takes."""
+    """debugpy holds the case, at its failure or before, while `look` runs. `place` is in the function to see."""
 
-    async def command(run: Run, function: Target, _: Reporter) -> None:
-        run.remarks.progress("Running to the failure")
+    async def command(run: Run, _: Reporter) -> None:
+        run.remarks.progress("Running to the step" if stops.first else "Running to the failure")
+        function = find_target(run.workspace.source_of(place.path), place.line)
         try:
-            async with run.workspace.hold(function, [case], run.budget) as held:
+            async with run.workspace.hold(function, [case], run.budget, stops) as held:
                 await look(held)
         except NotHeld as reason:
             raise RunError(f"debugpy could not hold the failure: {reason}.", "Use Replay instead.") from None
 
-    return await perform(_unhurried(request, LONGEST_HOLD), listener, command)
+    return await perform_anywhere(_unhurried(request, LONGEST_HOLD), listener, command)
 
 
 def saved_as_test(request: Request, case: Case) -> FileChange:

@@ -2,8 +2,9 @@
 
 import asyncio
 import contextlib
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from assertdebug.llm.asker import Asker
@@ -34,6 +35,7 @@ class Reporter(Remarks):
         self._listener, self._asker = listener, asker
         self._parts: list[Reporter] = []
         self._first: tuple[Fix, ...] = ()
+        self.loaded: Collection[Path] = ()
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -59,9 +61,8 @@ class Reporter(Remarks):
         remarks = [self._report, *(part._report for part in self._parts)]
         whole = summed_up(self._report, parts, self._first) if self._parts else self._report
         checked = tuple(line for report in remarks for line in report.checked)
-        return replace(
-            whole, checked=checked, warnings=tuple(dict.fromkeys(line for one in remarks for line in one.warnings))
-        )
+        warnings = tuple(dict.fromkeys(line for one in remarks for line in one.warnings))
+        return replace(whole, checked=checked, warnings=warnings, loaded=frozenset(self.loaded))
 
     def progress(self, message: str) -> None:
         self._listener.progress(message)
@@ -121,7 +122,7 @@ def open_workspace(request: Request, warmth: Warmth | None = None) -> Workspace:
     python = find_interpreter(project.root, request.settings.python).path
     unsaved = {str(path): overlay.source.text for path, overlay in overlays.items()}
     warm = WarmProcesses(warmth, unsaved) if warmth and request.settings.warm_processes else None
-    return Workspace(python, project, start.source.path, request.settings, overlays, request.tests, warm)
+    return Workspace(python, project, start.source.path, request.settings, overlays, request.tests, warm, request.seed)
 
 
 async def perform(request: Request, listener: Listener | None, command: Command) -> Report:
@@ -150,6 +151,7 @@ async def perform_anywhere(
         with contextlib.nullcontext(request.warmth) if request.warmth else keeping_warm() as warmth:
             workspace = open_workspace(request, warmth)
             reporter.record(root=workspace.project.root, python=workspace.python)
+            reporter.loaded = workspace.loaded
             await command(Run(workspace, budget, reporter, asker, request.expect, request.dismissed), reporter)
 
     try:

@@ -1,5 +1,6 @@
 """What a front end asks of `api`, and how it hears back."""
 
+import random
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from assertdebug.values.cases import Case
 from assertdebug.values.code import Target
 from assertdebug.values.report import Report
 from assertdebug.values.settings import Settings
+from assertdebug.values.spots import CallChoice
 from assertdebug.values.text import Location, SourceText, TextOrigin
 from assertdebug.values.warmth import Warmth
 
@@ -34,15 +36,6 @@ class StartAtTests:
 
     source: SourceText
     origin: TextOrigin = "user"
-
-
-@dataclass(frozen=True)
-class CallChoice:
-    """A function's dotted name, and which of its calls, from 0; by default the last. A path parts namesakes."""
-
-    function: str
-    occurrence: int | None = None
-    path: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -87,6 +80,8 @@ class Request:
     """Expressions of assertions, and ids of generated cases, that the user has dismissed."""
     warmth: Warmth | None = None
     """From a front end that keeps the warm processes. Otherwise the run keeps its own."""
+    seed: int = field(default_factory=lambda: random.getrandbits(32))
+    """For the runs that are recorded, so that a later one can repeat them."""
 
     @property
     def function(self) -> Target:

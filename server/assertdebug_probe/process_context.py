@@ -10,15 +10,15 @@ from assertdebug_probe.activity import ActivityLog
 from assertdebug_probe.guard.audit_hook import Guard
 from assertdebug_probe.host.import_clock import ImportClock
 from assertdebug_probe.host.marks import Marks
-from assertdebug_probe.host.places import Places
+from assertdebug_probe.host.places import Places, is_installed
 from assertdebug_probe.host.wire import Wire
-from assertdebug_probe.load.lessons import take_lesson
+from assertdebug_probe.load.lessons import file_of, take_lesson
 from assertdebug_probe.load.new_files import show_new_files
 from assertdebug_probe.load.overlay import Overlay
 from assertdebug_probe.load.reruns import Reruns
 from assertdebug_probe.load.scripts import import_script
 from assertdebug_probe.protocol.set_up import Case
-from assertdebug_probe.record.block_probes import RECORDER
+from assertdebug_probe.record.line_probes import RECORDER
 from assertdebug_probe.record.recorder import Recorder
 from assertdebug_probe.watchdog import Watchdog
 
@@ -51,7 +51,10 @@ class Context:
             self.wire.send({"event": "outside_cases", "activity": activity})
 
     def report_imports(self) -> None:
-        """A warm process is not guarded, so it imports only what the user's own code has asked for."""
+        """Libraries go to a warm process, which is not guarded. So only those count that the user's code asked for."""
+        files = filter(None, map(file_of, list(sys.modules.values())))
+        own = (self.places.project_path(file) for file in files if not is_installed(file))
+        self.wire.send({"event": "own_files", "paths": list(filter(None, own))})
         if not self.setup["guard"] and (
             lesson := take_lesson(self.imports, self.places, self.overlay.sources, self._environment)
         ):

@@ -14,7 +14,8 @@ from assertdebug.source.targets import all_targets
 from assertdebug.values.text import SourceText
 from assertdebug.workspace.encoding import encode_traced
 from assertdebug_probe.host.places import Places
-from assertdebug_probe.record.block_probes import RECORDER, instrument
+from assertdebug_probe.record.block_probes import instrument
+from assertdebug_probe.record.line_probes import RECORDER
 from assertdebug_probe.record.recorder import Recorder
 
 PRELUDE = """

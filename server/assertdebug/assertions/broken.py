@@ -131,7 +131,9 @@ def _finding(
     span = target.source.line_span(place.line) if place.line else target.name_span
     message = f"{shortened(call or case.id, 200)}: {_sentence(assertion, place, source)}"
     trace = _up_to(observed, assertion, place, trace) if trace and call else trace
-    return Finding(target.path, span, severity, "assertion", message, case, call, trace=trace, assertion=assertion)
+    return Finding(
+        target.path, span, severity, "assertion", message, case, call, trace=trace, assertion=assertion, traced=target
+    )
 
 
 def _sentence(assertion: Assertion, place: Break, source: str) -> str:

@@ -113,7 +113,8 @@ class Obstacles(Hindrances):
             return RunError(
                 f"Every case that reached {name} fails for an unrelated reason.", "Mend those first: see the warnings."
             )
-        if not any(str(self._function.path) in batch.loaded for batch in self._batches):
+        is_loaded = any(str(self._function.path) in batch.loaded for batch in self._batches)
+        if not is_loaded and any(self.is_likely(result.case) for result in results):
             next_step = f"They never imported {self._function.path}: they may use an installed copy. {next_step}"
         cause = f"{counted(len(results), 'case')} ran, and none reached {name}."
         for result in results:

@@ -1,6 +1,5 @@
 """The methods that the benchmark compares, each put together from the engine's stages."""
 
-import ast
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -17,9 +16,8 @@ from assertdebug.repair.model.review import STEPS_AT_EACH_END, Review, review_bl
 from assertdebug.repair.model.rounds import ModelMethod
 from assertdebug.repair.pipeline import Methods
 from assertdebug.run import Run
-from assertdebug.source.syntax import body_without_docstring, own_nodes
-from assertdebug.source.targets import function_node
-from assertdebug.values.code import Block, Target
+from assertdebug.source.blocks import line_blocks
+from assertdebug.values.code import Target
 
 _LINES_AT_EACH_END = 10
 _PYCAPSULE = ModelMethod(review=None, template="fix", reasoning_tokens=200)
@@ -79,7 +77,7 @@ def _model_method(strategy: Strategy) -> ModelMethod | None:
 
 
 async def _review_lines(briefing: Briefing, turns: int) -> Review:
-    finding = (await briefing.recorded(_line_blocks(briefing.target))).finding
+    finding = (await briefing.recorded(line_blocks(briefing.target))).finding
     steps = finding.trace.steps if finding and finding.trace else ()
     return await review_steps(briefing, ends(steps, _LINES_AT_EACH_END), turns)
 
@@ -90,24 +88,7 @@ async def _review_calls(briefing: Briefing, turns: int) -> Review:
     if trace is None:
         return Review()
     steps = [
-        replace(step, line=line, end_line=line, before=trace.calls[call].arguments, values={}, callees=())
+        replace(step, line=line, end_line=line, before=trace.calls[call].arguments, values={}, notes=())
         for call, step in {step.call: step for step in trace.steps}.items()
     ]
     return await review_steps(briefing, ends(steps, STEPS_AT_EACH_END), turns)
-
-
-def _line_blocks(target: Target) -> tuple[Block, ...]:
-    """One block a statement, to record a run line by line."""
-    function = function_node(target)
-    first = next(iter(body_without_docstring(function)), function.body[0])
-    statements = (node for node in own_nodes(function) if isinstance(node, ast.stmt) and node.lineno >= first.lineno)
-    return tuple(Block(node.lineno, node.col_offset, _header_end(node)) for node in statements)
-
-
-def _header_end(statement: ast.stmt) -> int:
-    body = getattr(statement, "body", None)
-    if body is None:
-        return (
-            statement.subject.lineno if isinstance(statement, ast.Match) else statement.end_lineno or statement.lineno
-        )
-    return max(statement.lineno, int(body[0].lineno) - 1)

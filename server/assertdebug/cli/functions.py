@@ -18,6 +18,10 @@ def add_parsers(commands: Any) -> None:
     running.add_argument("--should-return", metavar="EXPR", help="debug it as failing unless --call returns this")
     for parser in (debug, running):
         parser.add_argument("--call", metavar="NAME#N", help="only show the blocks of this call, such as Cart.total#2")
+        parser.add_argument("--at", metavar="FILE:LINE", help="the line for --eval or --origin")
+        asking = parser.add_mutually_exclusive_group().add_argument
+        asking("--eval", metavar="EXPR", help="only list the value of this, each time that the line is about to run")
+        asking("--origin", metavar="EXPR", help="only show where this variable, or part of one, got its value from")
     checking = _add(commands, "verify", "show what a change does: the tests that break, and the calls that differ")
     checking.add_argument("--base", default="", metavar="REV", help="the revision to compare with (default: HEAD)")
     checking.add_argument(
@@ -34,6 +38,7 @@ def add_parsers(commands: Any) -> None:
 def _add(commands: Any, name: str, summary: str) -> argparse.ArgumentParser:
     parser: argparse.ArgumentParser = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
     parser.set_defaults(run=_run, command=name, density=None, from_test=False, call=None, should_return=None)
+    parser.set_defaults(at=None, eval=None, origin=None)
     add = parser.add_argument
     if name in ("run", "verify"):
         parser.set_defaults(function=None, test=[])

@@ -8,6 +8,7 @@ from rich.padding import Padding
 
 from assertdebug.cli.trace_tables import plain, trace_table
 from assertdebug.present.reviews import compared_text, lines_text, tests_text
+from assertdebug.present.story import both_stories
 from assertdebug.present.verdicts import difference_text
 from assertdebug.present.wording import listed, relative_name
 from assertdebug.values.review import Review
@@ -21,10 +22,9 @@ def review_parts(review: Review, root: Path | None) -> Iterator[RenderableType]:
         function = changed.function
         place = plain(f"{relative_name(function.path, root)}:{function.line}: ", "bold")
         yield place + plain("difference: ", "bold yellow") + plain(difference_text(difference))
-        versions = zip(("Before", "Now"), (changed.compared.function, function), difference.traces or (), strict=False)
-        for title, version, trace in versions if number < _SHOWN_TRACES else ():
+        for title, version, story in both_stories(changed) if number < _SHOWN_TRACES else ():
             yield plain(f"\n  {title}:", "bold")
-            yield Padding(trace_table(trace, version.source), (0, 0, 0, 2), expand=False)
+            yield Padding(trace_table(story, version.source), (0, 0, 0, 2), expand=False)
         if (example := changed.example(is_new=True)) and "\n" not in example:
             yield plain(f"\n  If that is meant, keep it as a test: assert {example}")
         yield ""

@@ -14,7 +14,7 @@ from assertdebug import api
 from assertdebug.cli.asking import MAX_QUESTIONS, ask, can_ask
 from assertdebug.cli.model_choice import model_from
 from assertdebug.cli.paths import from_here, with_familiar_root
-from assertdebug.cli.starts import choice_of, start_of
+from assertdebug.cli.starts import choice_of, place_of, start_of
 from assertdebug.present.json_report import report_json
 from assertdebug.request import Listener, Request, StartAtFunction
 from assertdebug.source.config import load_settings
@@ -91,6 +91,11 @@ def _about(report: Report, request: Request) -> Request:
 def _entry(arguments: argparse.Namespace) -> Entry:
     if arguments.command == "assert":
         return api.remove_assertions if arguments.remove else api.add_assertions
+    if arguments.at or arguments.eval or arguments.origin:
+        place, choice = place_of(arguments), choice_of(arguments.call) if arguments.call else None
+        if arguments.eval:
+            return lambda request, listener: api.evaluate_at_line(request, listener, place, arguments.eval, choice)
+        return lambda request, listener: api.find_origin(request, listener, place, arguments.origin, choice)
     if arguments.call and arguments.should_return is None:
         return lambda request, listener: api.open_call(request, listener, choice_of(arguments.call))
     entries: dict[str, Entry] = {"decompose": api.decompose, "implement": api.implement, "verify": api.verify}

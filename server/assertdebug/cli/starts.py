@@ -9,20 +9,14 @@ import threading
 from pathlib import Path
 
 from assertdebug.cli.paths import from_here, parse_function
-from assertdebug.request import (
-    CallChoice,
-    Start,
-    StartAtChanges,
-    StartAtCommand,
-    StartAtFunction,
-    StartAtTest,
-    StartAtTests,
-)
+from assertdebug.request import Start, StartAtChanges, StartAtCommand, StartAtFunction, StartAtTest, StartAtTests
 from assertdebug.source.discovery import may_hold_tests
 from assertdebug.source.files import read_source
 from assertdebug.source.starting_files import file_of_command, file_of_project, file_of_tests
 from assertdebug.values.cases import Case, Command
 from assertdebug.values.errors import RunError
+from assertdebug.values.spots import CallChoice
+from assertdebug.values.text import Location
 
 _SECONDS_FOR_INPUT = 3.0
 
@@ -51,6 +45,13 @@ def choice_of(text: str) -> CallChoice:
     if not named:
         raise RunError(f"--call {text} names no call.", "Write it as the list of calls does, such as Cart.total#2.")
     return CallChoice(named[2], int(named[3]) - 1 if named[3] else None, Path(named[1]).resolve() if named[1] else None)
+
+
+def place_of(arguments: argparse.Namespace) -> Location:
+    named = re.fullmatch(r"(.+):(\d+)", arguments.at or "")
+    if not (named and (arguments.eval or arguments.origin)):
+        raise RunError("--eval and --origin each need a line.", "Write such as --at cart.py:12 --eval 'len(items)'.")
+    return Location(read_source(Path(named[1]).resolve()).path, int(named[2]))
 
 
 def opening_command(case: Case, arguments: argparse.Namespace, options: str) -> str | None:

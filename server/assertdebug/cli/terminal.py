@@ -15,21 +15,23 @@ from assertdebug.cli.paths import with_familiar_root
 from assertdebug.cli.review_text import review_parts
 from assertdebug.cli.starts import opening_command
 from assertdebug.cli.trace_tables import plain, trace_table
+from assertdebug.present.answers import answer_lines, answers_text
 from assertdebug.present.call_trees import label_of, line_of, nearest, outlined, path_text
 from assertdebug.present.reviews import conclusion
+from assertdebug.present.story import story_in, traced_in
 from assertdebug.present.wording import (
+    both_ends,
     counted,
-    ends_of,
     question_text,
     relative_name,
     tests_named,
 )
 from assertdebug.request import Listener
-from assertdebug.source.files import read_source
 from assertdebug.values.calls import TOP_LEVEL, CallTree
 from assertdebug.values.cases import Case
 from assertdebug.values.report import EndedWell, Finding, Fix, Report, TreeNode
 from assertdebug.values.text import Location
+from assertdebug.values.trace import Aside
 
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 _STATE_STYLES = {"failing": "red", "mended": "green", "sound": "dim", "unchecked": "dim"}
@@ -37,6 +39,7 @@ _SHOWN_FIXES = 3
 _SHOWN_SUSPECTS = 5
 _SHOWN_CALLS, _SHOWN_CALLS_OF_A_SCRIPT = 12, 40
 _SHOWN_OUTPUT = 12
+_SHOWN_FRAMES = 6
 
 
 class Terminal(Listener):
@@ -50,6 +53,7 @@ class Terminal(Listener):
         self._errors = Console(stderr=True, highlight=False)
         self._status = self._errors.status("Starting")
         self._printed: list[tuple[object, ...]] = []
+        self._asides_printed: list[Aside] = []
         self._running = False
 
     def __enter__(self) -> "Terminal":
@@ -78,7 +82,7 @@ class Terminal(Listener):
         for part in report.causes or [report]:
             for finding in () if part.is_tracing else part.findings:
                 # A long run's last blocks follow shortly, and print only once.
-                is_partial = finding.trace and finding.trace.omitted and not ends_of(finding.trace)[2]
+                is_partial = finding.trace and not finding.trace.has_its_end
                 if _key(finding) not in self._printed and not is_partial:
                     self._spin(False)
                     self._finding(finding, part, root)
@@ -91,6 +95,8 @@ class Terminal(Listener):
                     self._finding(finding, part, report.root)
         for piece in review_parts(report.review, report.root) if report.review else ():
             self._out.print(piece, soft_wrap=isinstance(piece, Text))
+        for line in answer_lines(report):
+            self._line(line)
         if report.ended_well:
             self._ended_well(report.ended_well)
         for number, part in enumerate(report.causes or [report], 1):
@@ -139,19 +145,19 @@ class Terminal(Listener):
             self._line(f"  path: {path_text(finding.calls, finding.shown_call)}", "dim")
         if finding.precondition:
             self._line(f"  If that input is not allowed, say so first in the function: assert {finding.precondition}")
-        if finding.trace and finding.trace.calls and report.target:
-            path = finding.trace.calls[0].path
-            source = report.target.source if path == report.target.path else read_source(path)
-            self._out.print(Padding(trace_table(finding.trace, source), (1, 0, 0, 2), expand=False))
+        if function := traced_in(finding, report):
+            table = trace_table(story_in(finding, report), function.source)
+            self._out.print(Padding(table, (1, 0, 0, 2), expand=False))
+            self._asides_printed += finding.asides
         self._out.print()
 
     def _diagnosis(self, report: Report) -> None:
         for finding in report.findings:
             if finding.stack:
-                frames = " › ".join(
-                    f"{frame.function} ({frame.path.name}:{frame.line})" for frame in finding.stack[-5:]
-                )
+                names = [f"{frame.function} ({frame.path.name}:{frame.line})" for frame in finding.stack]
+                frames = " › ".join(both_ends(names, _SHOWN_FRAMES))
                 self._line(f"Stack, from debugpy: {frames}\n", "dim")
+            self._asides(finding, report)
             for view in finding.opinions:
                 if not view.correct:
                     label = "The model's opinion" + ", simulated and not run" * view.simulated
@@ -164,6 +170,19 @@ class Terminal(Listener):
             self._calls(last.case, last.calls, last.shown_call, _SHOWN_CALLS, [one.function for one in report.suspects])
         if report.suspects and not any(fix.preferred for fix in report.fixes):
             self._suspects(report)
+
+    def _asides(self, finding: Finding, report: Report) -> None:
+        """They mostly come after the trace has been printed."""
+        function, late = traced_in(finding, report), [one for one in finding.asides if one not in self._asides_printed]
+        for told in story_in(finding, report).told if function and late else ():
+            if remarks := [one.text for one in late if one.text in told.remarks]:
+                assert function
+                self._line(
+                    f"At line {told.row.statement.line}, {function.source.line(told.row.statement.line).strip()}"
+                )
+                self._line(
+                    "".join(f"  {text}\n" for text in (f"in this run: {', '.join(told.values)}", *remarks)), "cyan"
+                )
 
     def _suspects(self, report: Report) -> None:
         firsts = {(one.path, one.function): one for one in reversed(report.suspects)}
@@ -251,6 +270,8 @@ def _conclusion(report: Report, applied: bool, arguments: argparse.Namespace) ->
         example = "" if report.causes else " or an --example"
         next_step = "Raise the budget, or add" if report.is_out_of_time else "Add"
         return f"The evidence singles out no edit{unapplied}. {next_step} a test{example} that decides."
+    if report.answers or report.origin:
+        return answers_text(report)
     if arguments.call and arguments.should_return is None:
         return "No fix was sought, as --call only shows."
     if arguments.command not in ("debug", "run"):

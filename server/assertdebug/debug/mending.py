@@ -8,6 +8,7 @@ from functools import partial
 
 from assertdebug.baseline.steadiness import fails_only_when_recorded
 from assertdebug.concurrency import side_by_side, stop
+from assertdebug.debug.annotating import Annotator
 from assertdebug.debug.diagnosis import Diagnosis
 from assertdebug.debug.stages import Explainer, Stages
 from assertdebug.repair.pipeline import Aids, Repairs, repair
@@ -48,10 +49,15 @@ class Mending:
         self._shown = function
         self._moving: asyncio.Future[None] | None = None
         self._has_searched = asyncio.Event()
+        self._annotator = Annotator(run, lambda: self.show(self.diagnosis))
 
     def show(self, diagnosis: Diagnosis) -> None:
         self.diagnosis, suspects = diagnosis, self._suspects() if diagnosis.findings else ()
         findings = tuple(map(self._with_calls, diagnosis.findings))
+        if (repairs := self._repairs) and self._has_searched.is_set():
+            leads = [one.trace for one in (*diagnosis.failures[:1], diagnosis.elsewhere) if one]
+            annotated = partial(self._annotator.annotated, baseline=repairs.baseline, fixes=repairs.fixes)
+            findings = tuple(annotated(one) if any(one.trace is lead for lead in leads) else one for one in findings)
         if suspects and not self._is_picked:
             findings = self._on_the_first_suspect(findings, suspects[0])
         debugger = "none" if diagnosis.stack is None else "debugpy"
@@ -92,10 +98,12 @@ class Mending:
         tree = self._tree_of(finding.case)
         if tree is None:
             return finding
-        shown = finding.trace.calls[0] if finding.trace and finding.trace.calls else None
+        trace = finding.trace
+        shown = trace.calls[trace.last_outermost] if trace and trace.calls else None
         same = [one for one in tree.calls if shown and (one.code.path, one.function) == (shown.path, shown.function)]
         alike = [one for one in same if shown and one.arguments == shown.arguments] or same
-        call = next((one for one in alike if shown and one.returned == shown.returned), alike[-1] if alike else None)
+        alike = [one for one in alike if shown and one.returned == shown.returned] or alike
+        call = next((one for one in same if shown and one.occurrence == shown.occurrence), alike[-1] if alike else None)
         return replace(finding, calls=tree, shown_call=call.number if call else None)
 
     def _on_the_first_suspect(self, findings: Sequence[Finding], suspect: Suspect) -> tuple[Finding, ...]:
@@ -139,6 +147,7 @@ class Mending:
             )
             while self._moving:
                 await self._moving
+            await self._annotator.finish()
         except _OnlyWhenRecorded:
             run.remarks.warn(
                 "A limit on time or recursion was passed only because of recording: without recording, every case "
@@ -149,6 +158,7 @@ class Mending:
             self.show(Diagnosis())
         finally:
             await stop([self._moving])
+            await self._annotator.stop()
 
     async def _let_the_search_lead(self) -> None:
         """Where cores are few, other work would delay the first fix."""

@@ -4,7 +4,6 @@ import difflib
 from dataclasses import replace
 
 from assertdebug.present.wording import call_outcome, counted
-from assertdebug.request import CallChoice
 from assertdebug.run import Run
 from assertdebug.trace.findings import describe_failure
 from assertdebug.trace.places import Atlas
@@ -15,6 +14,7 @@ from assertdebug.values.cases import Case, CaseResult, Expectation
 from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import Finding
+from assertdebug.values.spots import CallChoice
 from assertdebug.workspace.job import Job
 
 MAX_CALLEES = 30
@@ -39,7 +39,7 @@ async def open_call(run: Run, case: Case, choice: CallChoice, with_callees: bool
         finding = Finding(
             function.path, function.name_span, "note", "assertion", message, case, first.text, trace=result.trace
         )
-    return function, replace(finding, calls=tree, shown_call=call.number if call else None)
+    return function, replace(finding, calls=tree, shown_call=call.number if call else None, traced=function)
 
 
 async def calls_of(run: Run, case: Case) -> tuple[CaseResult, CallTree]:

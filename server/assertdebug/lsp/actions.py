@@ -5,33 +5,39 @@ from collections.abc import Iterator
 from lsprotocol import types
 
 from assertdebug.lsp.cursor import Function, function_at
-from assertdebug.lsp.documents import Documents
 from assertdebug.lsp.hovers import is_at
 from assertdebug.lsp.iterations import traced_function
 from assertdebug.lsp.lenses import command
 from assertdebug.lsp.publishing import finding_diagnostic
-from assertdebug.lsp.results import Results, View, fix_id
-from assertdebug.lsp.reviews import Reviews
+from assertdebug.lsp.questions import row_at, value_at
+from assertdebug.lsp.results import View, fix_id
+from assertdebug.lsp.runs import Runs
 from assertdebug.present.markdown import one_line
+from assertdebug.present.wording import told_apart
 from assertdebug.source.discovery import may_hold_tests
 from assertdebug.values.report import Fix
 from assertdebug.values.review import Changed
 from assertdebug.values.text import Location
 
 Kind = types.CodeActionKind
+KINDS: list[str] = [Kind.Empty, Kind.QuickFix, Kind.RefactorRewrite, Kind.RefactorExtract]
 _TITLE_WIDTH = 100
 
 
-def code_actions(
-    results: Results, reviews: Reviews, documents: Documents, place: Location, context: types.CodeActionContext
-) -> list[types.CodeAction]:
-    actions = [action for view in results.current(place.path) for action in _on_result(view, place)]
+def code_actions(runs: Runs, place: Location, params: types.CodeActionParams) -> list[types.CodeAction]:
+    results, reviews, documents, context = runs.results, runs.reviews, runs.editor.documents, params.context
+    can_ask = runs.editor.is_extension
+    actions = [action for view in results.current(place.path) for action in _on_result(view, place, can_ask)]
     actions += (action for changed in reviews.in_function_at(place) for action in _on_difference(changed))
     function = function_at(documents.text(place.path), place.line)
     # Unasked, they would put a light bulb on every line of every function.
     is_asked, uri = context.trigger_kind != types.CodeActionTriggerKind.Automatic, documents.uri(place.path)
     if function and (is_asked or function.line == place.line):
         actions += _on_function(function, uri)
+    column = params.range.start.character
+    if is_asked and (found := row_at(results, place)) and (value := value_at(found[0], found[2], place, column)):
+        title = f"Where did {value[0]} come from?"
+        actions.append(_action(title, Kind.Empty, "showOrigin", uri=uri, line=place.line - 1, character=column))
     if is_asked and may_hold_tests(place.path):
         actions.append(_action("Debug the project's failing tests", Kind.Empty, "debugTests", near=uri))
     elif is_asked and not function:
@@ -87,7 +93,7 @@ def _is_near(view: View, place: Location) -> bool:
     return any(view.covers(place, *lines) for lines in ranges)
 
 
-def _on_result(view: View, place: Location) -> Iterator[types.CodeAction]:
+def _on_result(view: View, place: Location, can_ask: bool) -> Iterator[types.CodeAction]:
     run, findings = view.result.id, view.report.findings
     here = [index for index, finding in enumerate(findings) if is_at(view, finding, place)]
     if view.report.outcome == "error":
@@ -102,10 +108,13 @@ def _on_result(view: View, place: Location) -> Iterator[types.CodeAction]:
         action.is_preferred, action.diagnostics = fix.preferred and not is_rivalled, diagnostics
         yield action
     if question := view.question:
-        for option in question.options:
-            yield _action(
-                f"Answer: {question.call} should be {option}", Kind.QuickFix, "answer", run=run, answer=option
-            )
+        about = f"Answer: {one_line(question.call, _TITLE_WIDTH // 2)} should be "
+        for option, shown in zip(
+            question.options, told_apart(question.options, _TITLE_WIDTH - len(about)), strict=True
+        ):
+            yield _action(about + shown, Kind.QuickFix, "answer", run=run, answer=option)
+        if can_ask:
+            yield _action(f"{about}something else…", Kind.QuickFix, "answer", run=run)
     for index in here or range(len(findings[:1])):
         finding = findings[index]
         if finding.precondition:

@@ -11,11 +11,11 @@ from assertdebug.lsp.cursor import Function, function_at, function_named
 from assertdebug.lsp.documents import Documents, path_of
 from assertdebug.lsp.results import Results, View
 from assertdebug.lsp.starts import AtChanges, AtFunction, AtScript, AtTest, AtTests
-from assertdebug.request import CallChoice
 from assertdebug.source.roots import project_root
 from assertdebug.source.starting_files import file_of_project, file_of_tests
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import Finding
+from assertdebug.values.spots import CallChoice
 
 Argument = Mapping[str, Any]
 T = TypeVar("T")
@@ -116,3 +116,12 @@ def finding_of(argument: Argument, results: Results) -> tuple[View, Finding]:
     if not 0 <= index < len(view.report.findings):
         raise stale()
     return view, view.report.findings[index]
+
+
+def recording_of(argument: Argument, results: Results) -> tuple[View, Finding, int]:
+    """With the `position` of one of its steps, by default the first."""
+    view, number, position = view_of(argument, results), field(argument, "recording", int), argument.get("position", 0)
+    finding = view.result.recordings[number] if 0 <= number < len(view.result.recordings) else None
+    if not (finding and finding.trace and 0 <= position < len(finding.trace.steps)):
+        raise stale()
+    return view, finding, position

@@ -11,7 +11,6 @@ from assertdebug.lsp.arguments import (
     finding_of,
     function_of,
     optional,
-    path_in,
     script_of,
     stale,
     tests_of,
@@ -19,19 +18,16 @@ from assertdebug.lsp.arguments import (
 )
 from assertdebug.lsp.checking_changes import CheckingChanges
 from assertdebug.lsp.debugging import Debugging, sentence
-from assertdebug.lsp.iterations import pass_name, shown_moments
 from assertdebug.lsp.opening import call_of, recorded
+from assertdebug.lsp.questions import Questions
 from assertdebug.lsp.results import fix_id
 from assertdebug.lsp.revealing import show_failure
 from assertdebug.lsp.runs import Runs
 from assertdebug.lsp.starts import AtFunction, AtScript, start_in
 from assertdebug.lsp.trees import choice_of
 from assertdebug.present.call_trees import line_of
-from assertdebug.present.markdown import one_line
-from assertdebug.present.wording import step_effects
 from assertdebug.values.cases import Case
 from assertdebug.values.errors import RunError
-from assertdebug.values.text import Location
 
 _PREVIEWED = {
     "addAssertions": "Add assertions to",
@@ -49,6 +45,7 @@ class Commands:
         self._results = runs.results
         self.debugging = Debugging(runs)
         self._changes = CheckingChanges(runs, self.debugging)
+        self._questions = Questions(runs)
 
     @property
     def by_name(self) -> dict[str, Callable[[Argument], Awaitable[None]]]:
@@ -70,7 +67,10 @@ class Commands:
             "statePrecondition": self.state_precondition,
             "dismiss": self.dismiss,
             "restoreDismissed": self.restore_dismissed,
-            "pickIteration": self.pick_iteration,
+            "pickIteration": self._questions.pick_iteration,
+            "pickCall": self._questions.pick_call,
+            "showOrigin": self._questions.show_origin,
+            "evaluateAtLine": self._questions.evaluate_at_line,
             "clear": self.clear,
         }
 
@@ -104,8 +104,7 @@ class Commands:
             opened = await recorded(self._runs, view, *call_of(argument, view), with_callees=False)
             if opened is None:
                 return
-        view.result.opened = opened
-        view.result.iterations.clear()
+        view.result.open(opened)
         self._runs.publish()
 
     async def should_return(self, argument: Argument) -> None:
@@ -139,17 +138,22 @@ class Commands:
             raise withdrawn if view.exact else stale()
         self._runs.cancel(view.launch.start.key)
         await self._editor.apply(fix.candidate.title, fix.candidate.changes)
+        if place := fix.candidate.place:  # Undo reaches only the editor that has the focus.
+            await self._editor.show(place.path, place.line, takes_focus=True)
         await self.debugging.debug(view.launch.start)
 
     async def answer(self, argument: Argument) -> None:
         view = view_of(argument, self._results)
         if not view.question:
             raise stale()
-        await self.debugging.answer(view, view.question, optional(argument, "answer") or None)
+        if argument.get("pick"):
+            await self.debugging.pick_answer(view.result)
+        else:
+            await self.debugging.answer(view, view.question, optional(argument, "answer") or None)
 
     async def save_test(self, argument: Argument) -> None:
         view, finding = finding_of(argument, self._results)
-        await self.debugging.save_test(view.target, finding.case)
+        await self.debugging.save_test(view.target, finding.case, view.launch.start)
 
     async def state_precondition(self, argument: Argument) -> None:
         view, finding = finding_of(argument, self._results)
@@ -176,26 +180,6 @@ class Commands:
         start = start_in(function_of(argument, self._documents))
         self._runs.dismissals.forget(start.key)
         await self.debugging.debug(start)
-
-    async def pick_iteration(self, argument: Argument) -> None:
-        view, line = view_of(argument, self._results), argument.get("line", 0) + 1
-        here = path_in(argument) if "uri" in argument else view.target.path
-        loops = [(moment, loop) for moment in shown_moments(view) for loop in moment.loops]
-        if not loops:
-            raise RunError(f"The failing run of {view.result.name} went through no loop.", "")
-        above = [(moment, loop) for moment, loop in loops if moment.path == here and view.line(here, loop.line) <= line]
-        moment, loop = max(above, key=lambda pair: pair[1].line, default=loops[0])
-        choices = [
-            (
-                pass_name(moment, loop, number),
-                one_line(", ".join(text for step in steps for text in step_effects(step))),
-            )
-            for number, steps in enumerate(loop.steps)
-        ]
-        chosen = await self._editor.pick("Show the values of which iteration?", choices)
-        if chosen is not None:
-            view.result.iterations[Location(moment.path, loop.line)] = chosen
-            self._runs.publish()
 
     async def clear(self, _: Argument) -> None:
         self._runs.cancel()

@@ -100,6 +100,14 @@ def function_named(source: SourceText, qualname: str, near: int) -> Function | N
     return next((function for function in functions if function.qualname == qualname), None)
 
 
+def lines_of_code(source: SourceText) -> list[int]:
+    """Those that are neither blank nor comments. In a string, no line is either."""
+    lines = zip(source.lines, _code_lines(source), strict=True)
+    return [
+        number for number, (text, code) in enumerate(lines, 1) if code != text or text.lstrip()[:1] not in ("", "#")
+    ]
+
+
 @lru_cache(maxsize=4)
 def _code_lines(source: SourceText) -> list[str]:
     """The lines, with those that continue a string left empty."""

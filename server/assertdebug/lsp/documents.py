@@ -27,12 +27,15 @@ class Documents:
     def __init__(self) -> None:
         self._open: dict[Path, tuple[SourceText, str, int]] = {}
         self._folders: dict[Path, Path] = {}
+        self.touched: set[Path] = set()
+        """The files that have been opened, or have changed on disk."""
         self.edits = 0
         """How often the text of an open file has changed."""
 
     def put(self, uri: str, version: int, text: str) -> None:
         if path := path_of(uri):
             self.edits += path in self._open
+            self.touched.add(path)
             self._open[path] = (SourceText(path, text), uri, version)
 
     def close(self, uri: str) -> None:
@@ -65,6 +68,9 @@ class Documents:
     def text(self, path: Path) -> SourceText:
         return self._open[path][0] if path in self._open else saved_text(path)
 
+    def open_texts(self) -> dict[Path, SourceText]:
+        return {path: source for path, (source, _, _) in self._open.items()}
+
     def unsaved(self) -> tuple[SourceText, ...]:
         return tuple(source for source, _, _ in self._open.values() if source.text != saved_text(source.path).text)
 
@@ -78,6 +84,6 @@ def saved_text(path: Path) -> SourceText:
         return SourceText(path, "")
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=4096)
 def _read(path: Path, _modified: int, _size: int) -> SourceText:
     return read_source(path)

@@ -167,10 +167,12 @@ class Editor:
         """A value that stays the same for as long as the user does nothing."""
         return await self.request("activity") if self.is_extension else self.documents.edits
 
-    async def show(self, path: Path, line: int) -> None:
+    async def show(self, path: Path, line: int, takes_focus: bool = False) -> None:
         if self.supports("window.show_document.support"):
             start = types.Position(line - 1, 0)
-            params = types.ShowDocumentParams(self.documents.uri(path), selection=types.Range(start, start))
+            params = types.ShowDocumentParams(
+                self.documents.uri(path), take_focus=takes_focus or None, selection=types.Range(start, start)
+            )
             await self.server.window_show_document_async(params)
 
 

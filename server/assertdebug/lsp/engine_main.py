@@ -13,11 +13,13 @@ from assertdebug.llm.http_model import list_models
 from assertdebug.llm.model import ModelError
 from assertdebug.lsp.companion import Channel, channel_to_parent
 from assertdebug.lsp.models import ModelChoice, endpoint_of, model_of
-from assertdebug.request import CallChoice, Listener, Request
+from assertdebug.request import Listener, Request
 from assertdebug.values.cases import Case
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import Report
+from assertdebug.values.spots import CallChoice, Spot, Stops
 from assertdebug.values.text import FileChange, Location
+from assertdebug.values.trace import Trace
 
 TASKS: dict[str, Callable[[Request, Listener], Awaitable[Report]]] = {
     "debug": api.debug,
@@ -63,19 +65,33 @@ class Services(Listener):
     async def regression_test(self, request: Request, case: Case) -> FileChange:
         return api.saved_as_test(request, case)
 
-    async def hold(self, request: Request, case: Case) -> int:
-        """The id of the thread that has stopped."""
+    async def evaluate_at_step(
+        self, request: Request, case: Case, trace: Trace, position: int, is_at_the_end: bool, expression: str
+    ) -> Report:
+        return await api.evaluate_at_step(request, case, trace, position, is_at_the_end, expression)
+
+    async def evaluate_at_line(self, request: Request, place: Location, expression: str, case: Case) -> Report:
+        return await api.evaluate_at_line(request, self, place, expression, case=case)
+
+    async def find_origin(self, request: Request, spot: Spot, expression: str, case: Case) -> Report:
+        return await api.find_origin(request, self, spot, expression, case=case)
+
+    async def hold(self, request: Request, case: Case, place: Location, stops: Stops) -> dict[str, Any]:
+        """What debugpy says of its first stop."""
 
         async def look(held: api.Held) -> None:
             self._held.set_result(held)
             await self._released.wait()
 
-        self._holding = asyncio.ensure_future(api.hold_live(request, self, case, look))
+        self._holding = asyncio.ensure_future(api.hold_live(request, self, case, place, stops, look))
         either: list[asyncio.Future[Any]] = [self._holding, self._held]
         await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
         if not self._held.done():
             raise RunError(self._holding.result().error, "")
-        return self._held.result().thread_id
+        return self._held.result().stop
+
+    async def next_event(self) -> dict[str, Any] | None:
+        return await self._held.result().next_event()
 
     async def dap(self, command: str, arguments: dict[str, Any]) -> dict[str, Any]:
         return await self._held.result().request(command, arguments)

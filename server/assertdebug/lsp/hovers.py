@@ -6,6 +6,7 @@ from assertdebug.lsp.iterations import traced_function
 from assertdebug.lsp.results import Results, View
 from assertdebug.lsp.reviews import Reviews
 from assertdebug.present.markdown import ending_markdown, heading_markdown, path_markdown, trace_markdown
+from assertdebug.present.story import Story, story_of_finding
 from assertdebug.values.report import Finding
 from assertdebug.values.text import Location
 
@@ -23,7 +24,9 @@ def hover(results: Results, reviews: Reviews, place: Location) -> types.Hover | 
 
 
 def _markdown(view: View, finding: Finding, place: Location) -> str:
-    trace = trace_markdown(finding, view.result.texts, view.line)
+    function = traced_function(view, finding)
+    story = story_of_finding(finding, function.node, view.report.suspects) if function and function.node else Story()
+    trace = trace_markdown(finding, story, function.source if function else view.target.source, view.line)
     # A hover has little room, and on the squiggle the editor puts the diagnostic above it.
     is_headed = bool(trace) and finding is not view.result.opened and _on_squiggle(view, finding, place)
     suspect = next(iter(view.report.suspects), None) if finding is view.result.lead else None

@@ -1,7 +1,9 @@
 """What one run has reported so far: a result for each cause, with the text that was run."""
 
 import itertools
-from collections.abc import Iterator
+import time
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -30,8 +32,20 @@ class Result:
     """The pass that the user picked, by the loop's first line."""
     opened: Finding | None = None
     """The call that the user has opened, besides those of the findings."""
-    is_roamed: bool = False
-    """Whether a replay has gone on to other calls, beside which the values of these would mislead."""
+    recordings: list[Finding] = field(default_factory=list)
+    """Those that the extension has been sent. It names them by their places here."""
+    replayed: tuple[Finding, int, bool] | None = None
+    """The step at which a replay stands, and whether that has run."""
+
+    def open(self, finding: Finding | None) -> None:
+        self.opened, self.replayed = finding, None
+        self.iterations.clear()
+
+    def number_of(self, finding: Finding) -> int:
+        same = (at for at, one in enumerate(self.recordings) if (one.case, one.trace) == (finding.case, finding.trace))
+        number = next(same, len(self.recordings))
+        self.recordings[number : number + 1] = [finding]
+        return number
 
     @property
     def has_function(self) -> bool:
@@ -64,8 +78,17 @@ class Result:
 
 @dataclass(eq=False)
 class Launch:
+    """`open_texts` are those of the editor as it began. `rewritten` are files that earlier runs have written."""
+
     start: EditorStart
     request: Request
+    open_texts: Mapping[Path, SourceText]
+    rewritten: set[Path]
+    began: float = field(default_factory=time.time)
+    loaded: dict[Path, SourceText] = field(default_factory=dict)
+    """Every file of the project that the run has imported, as it was when the run began."""
+    overtaken: set[Path] = field(default_factory=set)
+    """Those that have changed on disk since, so that their texts then are not known."""
     report: Report = field(default_factory=lambda: Report("no_failure"))
     results: list[Result] = field(default_factory=list)
     running: bool = True
@@ -82,10 +105,22 @@ class Launch:
 
     def text_of(self, path: Path) -> SourceText:
         sources = (self.request.start.source, *self.request.buffers)
-        return next((source for source in sources if source.path == path), None) or saved_text(path)
+        return (
+            next((source for source in sources if source.path == path), None)
+            or self.open_texts.get(path)
+            or saved_text(path)
+        )
+
+    def _note_loaded(self, paths: Collection[Path]) -> None:
+        for path in {*paths, self.request.start.source.path} - self.loaded.keys() - self.rewritten:
+            with suppress(OSError):  # A test may make a module, and delete it again.
+                if path not in self.open_texts and self.began < path.stat().st_mtime <= time.time():
+                    self.overtaken.add(path)
+                self.loaded[path] = self.text_of(path)
 
     def update(self, report: Report) -> None:
         self.report = report
+        self._note_loaded(report.loaded)
         if report.ended_well:
             source = self.request.start.source
             report = replace(report, target=Target(source, TOP_LEVEL, 1, 1, 1, source.line_span(1)))

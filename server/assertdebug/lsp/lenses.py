@@ -6,7 +6,7 @@ from pathlib import Path
 from lsprotocol import types
 
 from assertdebug.lsp.cursor import function_at, function_named
-from assertdebug.lsp.iterations import pass_name, shown_moments
+from assertdebug.lsp.iterations import calls_beside, pass_name, shown_moments
 from assertdebug.lsp.results import Results, View
 from assertdebug.lsp.revealing import suspect_text
 from assertdebug.present.call_trees import label_of
@@ -33,6 +33,8 @@ def _lenses(view: View, path: Path, is_extension: bool) -> Iterator[tuple[int, t
         return
     for line, finding in homes.items() if is_extension else ():
         yield from ((line, action) for action in _views(view, finding))
+    for line in list(homes)[:1] if view.question else ():
+        yield line, command("Answer a question…", "answer", run=run, pick=True)
     if lead:
         start = Location(view.target.path, view.target.line) if view.launch.is_at_a_function else lead.test
         there = _home(view, Location(lead.path, lead.span.start.line)) if lead.path == path else None
@@ -82,6 +84,9 @@ def _on_values(view: View, path: Path, is_extension: bool) -> Iterator[tuple[int
             yield line, command(f"Values of {label} · Close", "openCall", run=run)
             if is_extension:
                 yield line, command(f"Replay {label}", "replay", run=run, finding="opened")
+        if len(calls := calls_beside(moment)) > 1 and (number := moment.call.occurrence) is not None:
+            total = finding.calls.ran[calls[0].code].starts if finding.calls else len(calls)
+            yield line, command(f"Call {number + 1:,} of {total:,}", "pickCall", run=run, uri=uri, line=line - 1)
         for loop in moment.loops:
             line = view.line(path, loop.line)
             yield line, command(pass_name(moment, loop, loop.chosen), "pickIteration", run=run, uri=uri, line=line - 1)

@@ -18,6 +18,10 @@ _FORMAT_VERSION = 1
 class Notes:
     examples: list[Case] = field(default_factory=list)
     expect: str = ""
+    told: set[str] = field(default_factory=set)
+    """Warnings that need not be raised again."""
+    rewritten: set[Path] = field(default_factory=set)
+    """Files that changed on disk during a run. The tests may write them each time, so that counts only once."""
 
 
 class KnownCases:

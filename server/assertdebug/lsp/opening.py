@@ -33,7 +33,7 @@ async def recorded(
     runs: Runs, view: View, case: Case, tree: CallTree, call: TreeCall, with_callees: bool
 ) -> Finding | None:
     """None if the user cancels, or opens another."""
-    request = _as_it_was_run(view)
+    request = as_it_was_run(view)
 
     async def work(progress: Callable[[str], None]) -> Report:
         async with runs.engine(progress=progress, report=lambda _: None) as engine:
@@ -56,9 +56,9 @@ async def recorded(
     return finding
 
 
-def _as_it_was_run(view: View) -> Request:
+def as_it_was_run(view: View) -> Request:
     """The result's lines are those of its own texts. Any other file is taken as it is now."""
-    request, texts = view.launch.request, view.result.texts
+    request, texts = view.launch.request, view.launch.loaded | view.result.texts
     home = request.start.source.path
     sources = {source.path: source for source in view.documents.unsaved()} | texts
     buffers = (source for path, source in sources.items() if path != home and source.text != saved_text(path).text)

@@ -12,7 +12,7 @@ from assertdebug.lsp.results import Results, View
 from assertdebug.lsp.reviews import Reviews
 from assertdebug.lsp.run_json import summary_json
 from assertdebug.present.call_trees import callers_of, name_of
-from assertdebug.present.markdown import opinion_text
+from assertdebug.present.wording import opinion_text
 from assertdebug.values.report import Finding
 from assertdebug.values.text import Location
 

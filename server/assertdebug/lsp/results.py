@@ -1,6 +1,6 @@
 """The reports that the editor shows, and whether the text still bears them out.
 
-A result follows its code while only comments and blank lines change. Any other edit of a file that it involves
+A result follows its code while only comments and blank lines change. Any other edit of a file that the run loaded
 hides it, and undoing that edit brings it back. Fixes hold only for the exact text that was run.
 """
 
@@ -11,6 +11,7 @@ from pathlib import Path
 
 from lsprotocol import types
 
+from assertdebug.lsp.cursor import lines_of_code
 from assertdebug.lsp.documents import Documents, range_of
 from assertdebug.lsp.launches import Launch, Result
 from assertdebug.lsp.starts import AtTests, Key
@@ -36,8 +37,9 @@ class View:
         self.report = result.report
         self.target = result.target
         self.documents = documents
+        self._texts = _touched(result.launch, documents) | result.texts
         self._edited = {
-            path: now for path, then in result.texts.items() if (now := documents.text(path)).text != then.text
+            path: now for path, then in self._texts.items() if (now := documents.text(path)).text != then.text
         }
 
     @property
@@ -65,20 +67,24 @@ class View:
             return f"{verdict}, {len(fixes)} verified fix{'es' if len(fixes) > 1 else ''}"
         if self.launch.running:
             return f"{verdict}, seeking a fix…"
-        return verdict if self.report.fixes or not self.launch.finished else f"{verdict}, no fix found"
+        if self.report.fixes:
+            return f"{verdict}, its fixes were verified before your edit"
+        return f"{verdict}, no fix found" if self.launch.finished else verdict
 
     @property
     def exact(self) -> bool:
-        return not self._edited
+        return self._edited.keys().isdisjoint(self.result.texts) and self.current
 
     @property
     def current(self) -> bool:
-        return all(_code(now)[1] == _code(self.result.texts[path])[1] for path, now in self._edited.items())
+        return not self.launch.overtaken and all(
+            _is_the_same_code(self._texts[path], now) for path, now in self._edited.items()
+        )
 
     def line(self, path: Path, line: int) -> int:
         if path not in self._edited:
             return line
-        then, now = _code(self.result.texts[path])[0], _code(self._edited[path])[0]
+        then, now = _code(self._texts[path])[0], _code(self._edited[path])[0]
         return now[min(bisect_left(then, line), len(now) - 1)] if now else line
 
     def range(self, path: Path, span: Span) -> types.Range:
@@ -100,10 +106,19 @@ class View:
         return place.path == path and self.line(path, first) <= place.line <= self.line(path, last or first)
 
 
+def _touched(launch: Launch, documents: Documents) -> dict[Path, SourceText]:
+    """A run may load thousands of files. Only those can differ that the editor has told of."""
+    return {path: launch.loaded[path] for path in documents.touched if path in launch.loaded}
+
+
+def _is_the_same_code(then: SourceText, now: SourceText) -> bool:
+    return then.text == now.text or _code(then)[1] == _code(now)[1]
+
+
 @lru_cache(maxsize=16)
 def _code(source: SourceText) -> tuple[list[int], list[str]]:
     """The numbers and the text of the lines that are neither blank nor comments."""
-    numbers = [number for number, text in enumerate(source.lines, 1) if text.lstrip()[:1] not in ("", "#")]
+    numbers = lines_of_code(source)
     return numbers, [source.lines[number - 1].rstrip() for number in numbers]
 
 
@@ -126,6 +141,17 @@ class Results:
                 result.is_dropped |= _supersedes(launch, result)
             if len(self._launches) > MOST_LAUNCHES or not (older.kept or older.running):
                 del self._launches[key]
+
+    def changed_since(self, launch: Launch) -> list[Path]:
+        """The files whose code is no longer what the run began with."""
+        texts = _touched(launch, self._documents).items()
+        return [
+            *launch.overtaken,
+            *(path for path, then in texts if not _is_the_same_code(then, self._documents.text(path))),
+        ]
+
+    def depending_on(self, path: Path) -> list[View]:
+        return [view for view in self.every() if path in view.result.texts or path in view.launch.loaded]
 
     def clear(self) -> None:
         self._launches.clear()

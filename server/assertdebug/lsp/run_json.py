@@ -24,6 +24,7 @@ def summary_json(view: View) -> Json:
         "name": view.result.name,
         "place": place_json(view, Location(view.target.path, view.target.line)),
         "status": view.status,
+        "edits": view.documents.edits,
         "tree": view.report.tree and _tree(view, view.report.tree),
     }
 

@@ -53,7 +53,8 @@ class Runs:
     async def debug(self, start: EditorStart, heard: Callable[[Launch], None]) -> Launch | None:
         """None if the run is cancelled. `heard` is called after each report."""
         began = self.known_cases.clock
-        launch = Launch(start, await self.request_for(start))
+        notes = self.notes[start.key]
+        launch = Launch(start, await self.request_for(start), self.editor.documents.open_texts(), set(notes.rewritten))
         self._stop_finishing(lambda result: result.launch.start.key == start.key)
 
         def show(report: Report) -> None:
@@ -65,9 +66,12 @@ class Runs:
 
         report = None
         try:
-            report = await self.run("debug", start, launch.request, show)
+            report = await self.run(
+                "debug", start, launch.request, show, lambda: bool(self.results.changed_since(launch))
+            )
             if report:
                 show(report)
+                notes.rewritten |= launch.overtaken
         finally:
             launch.running, launch.finished = False, report is not None
             has_ended_well = report is not None and report.outcome != "error"
@@ -115,8 +119,15 @@ class Runs:
             self._finishing.pop(result).cancel()
 
     async def run(
-        self, task: str, start: EditorStart, request: Request, show: Callable[[Report], None] = lambda _: None
+        self,
+        task: str,
+        start: EditorStart,
+        request: Request,
+        show: Callable[[Report], None] = lambda _: None,
+        is_overtaken: Callable[[], bool] = bool,
     ) -> Report | None:
+        """A run that an edit has overtaken may have seen two versions of a file, so its warnings are only logged."""
+
         async def work(progress: Callable[[str], None]) -> Report:
             choice = await self._model()
             async with self.engine(progress=progress, report=show) as engine:
@@ -130,9 +141,12 @@ class Runs:
                     "python", uri=self.editor.documents.uri(request.start.source.path), python=report.python
                 )
             self.editor.log(f"{task} {start.name} with {report.python or 'no interpreter'}: {report.outcome}")
-            if report.warnings:
+            told = self.notes[start.key].told
+            if new := [one for one in report.warnings if one not in told]:
                 # A notification shows one line until it is opened, and the later warnings matter more.
-                self.editor.tell(" ".join(reversed(report.warnings)), types.MessageType.Warning)
+                say = self.editor.log if is_overtaken() else self.editor.tell
+                say(" ".join(reversed(new)), types.MessageType.Warning)
+                told.update(one for one in new if one.startswith("Set aside"))
         return report
 
     async def cancellable(

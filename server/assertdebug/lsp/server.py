@@ -17,7 +17,7 @@ from pygls.protocol import (
 
 from assertdebug import __version__
 from assertdebug.head_start import keeping_warm
-from assertdebug.lsp.actions import code_actions
+from assertdebug.lsp.actions import KINDS, code_actions
 from assertdebug.lsp.arguments import Argument
 from assertdebug.lsp.commands import Commands
 from assertdebug.lsp.documents import path_of
@@ -138,7 +138,8 @@ def _follow_workspace(server: LanguageServer, runs: Runs, commands: Commands) ->
     @server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
     def changed_on_disk(params: types.DidChangeWatchedFilesParams) -> None:
         for change in params.changes:
-            runs.known_cases.file_changed(path_of(change.uri))
+            runs.known_cases.file_changed(path := path_of(change.uri))
+            documents.touched.update(filter(None, [path]))
         runs.publish()
 
 
@@ -150,12 +151,10 @@ def _show_results(server: LanguageServer, runs: Runs) -> None:
         path = path_of(params.text_document.uri)
         return hover(results, runs.reviews, Location(path, params.position.line + 1)) if path else None
 
-    @server.feature(types.TEXT_DOCUMENT_CODE_ACTION)
+    @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions(code_action_kinds=KINDS))
     def on_code_action(params: types.CodeActionParams) -> list[types.CodeAction]:
         path, line = path_of(params.text_document.uri), params.range.start.line + 1
-        return (
-            code_actions(results, runs.reviews, editor.documents, Location(path, line), params.context) if path else []
-        )
+        return code_actions(runs, Location(path, line), params) if path else []
 
     @server.feature(types.TEXT_DOCUMENT_CODE_LENS)
     def on_code_lens(params: types.CodeLensParams) -> list[types.CodeLens]:

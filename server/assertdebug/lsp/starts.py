@@ -6,12 +6,13 @@ from pathlib import Path
 
 from assertdebug.lsp.cursor import Function, function_named
 from assertdebug.lsp.documents import Documents
-from assertdebug.request import CallChoice, StartAtChanges, StartAtCommand, StartAtFunction, StartAtTest, StartAtTests
+from assertdebug.request import StartAtChanges, StartAtCommand, StartAtFunction, StartAtTest, StartAtTests
 from assertdebug.source.files import read_source
 from assertdebug.source.project import locate_project
 from assertdebug.values.cases import Case, Command
 from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError
+from assertdebug.values.spots import CallChoice
 from assertdebug.values.text import SourceText
 
 Key = tuple[Path, str]

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from assertdebug.lsp.results import View
-from assertdebug.request import CallChoice
 from assertdebug.values.calls import CallTree, TreeCall
 from assertdebug.values.cases import Case
+from assertdebug.values.spots import CallChoice
 
 
 def trees_of(view: View) -> Iterator[tuple[Case, CallTree, int | None]]:

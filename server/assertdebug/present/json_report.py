@@ -6,10 +6,12 @@ from typing import Any
 
 from assertdebug.present.call_trees import label_of, nearest
 from assertdebug.present.reviews import review_json
+from assertdebug.present.story import story_in, traced_in
 from assertdebug.present.wording import callee_text, relative_name
 from assertdebug.values.calls import CallTree
 from assertdebug.values.report import Finding, Fix, Report, TreeNode
 from assertdebug.values.review import Review
+from assertdebug.values.text import Location
 from assertdebug.values.trace import Call, Step
 
 VERSION = 1
@@ -25,7 +27,7 @@ def report_json(report: Report, applied: bool = False) -> Json:
         "error": report.error or None,
         "debugger": report.debugger,
         "root": str(root) if root else None,
-        "findings": [_finding(finding, root) for finding in report.findings],
+        "findings": [_finding(finding, part, root) for part in report.causes or [report] for finding in part.findings],
         "suspects": [
             {
                 "file": relative_name(place.path, root),
@@ -40,6 +42,14 @@ def report_json(report: Report, applied: bool = False) -> Json:
         "applied": applied,
         "calls": _calls(report.ended_well.calls, None, root) if report.ended_well else [],
         "output": report.ended_well.output if report.ended_well else None,
+        "evaluated": [
+            {"call": _counted_from_one(one.occurrence), "raised" if one.is_an_error else "value": one.value}
+            for one in report.answers
+        ],
+        "origin": [
+            {**_place(hop.place, root), "function": hop.function, "code": hop.code, "text": hop.text}
+            for hop in report.origin
+        ],
         "question": {"call": question.call, "options": list(question.options)} if question else None,
         "tree": _tree(report.tree, root) if report.tree else None,
         "checked": list(report.checked),
@@ -51,7 +61,7 @@ def report_json(report: Report, applied: bool = False) -> Json:
     }
 
 
-def _finding(finding: Finding, root: Path | None) -> Json:
+def _finding(finding: Finding, report: Report, root: Path | None) -> Json:
     trace = finding.trace
     return {
         "file": relative_name(finding.path, root),
@@ -62,9 +72,11 @@ def _finding(finding: Finding, root: Path | None) -> Json:
         "input": finding.call or None,
         "expected": finding.expected,
         "actual": finding.actual,
-        "test": {"file": relative_name(finding.test.path, root), "line": finding.test.line} if finding.test else None,
+        "difference": finding.difference or None,
+        "test": _place(finding.test, root) if finding.test else None,
         "precondition": finding.precondition,
         "trace": [_step(step, trace.calls[step.call], root) for step in trace.steps] if trace else [],
+        "short_trace": _short_trace(finding, report, root),
         "calls": _calls(finding.calls, finding.shown_call, root) if finding.calls else [],
         "blocks": trace.total if trace else 0,
         "replayed": bool(trace and trace.replayed),
@@ -88,6 +100,30 @@ def _finding(finding: Finding, root: Path | None) -> Json:
             for view in finding.opinions
         ],
     }
+
+
+def _short_trace(finding: Finding, report: Report, root: Path | None) -> list[Json]:
+    function = traced_in(finding, report)
+    return [
+        {
+            **_place(Location(function.path, told.row.statement.line), root),
+            "end_line": told.row.statement.end_line,
+            "heading": told.heading or None,
+            "folded_before": told.skipped,
+            "values": list(told.values),
+            "remarks": list(told.remarks),
+        }
+        for told in story_in(finding, report).told
+        if function
+    ]
+
+
+def _place(place: Location, root: Path | None) -> Json:
+    return {"file": relative_name(place.path, root), "line": place.line}
+
+
+def _counted_from_one(number: int | None) -> int | None:
+    return None if number is None else number + 1
 
 
 def _calls(tree: CallTree, shown: int | None, root: Path | None) -> list[Json]:
@@ -138,10 +174,9 @@ def _edit(fix: Fix, root: Path | None) -> Json:
 
 
 def _tree(node: TreeNode, root: Path | None) -> Json:
-    place = {"file": relative_name(node.location.path, root), "line": node.location.line}
     return {
         "name": node.name,
-        **place,
+        **_place(node.location, root),
         "state": node.state,
         "children": [_tree(child, root) for child in node.children],
     }

@@ -1,20 +1,21 @@
 """A finding as Markdown, for hovers. Users' text goes only into code spans and fenced blocks, where it stays text."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import textwrap
+from collections.abc import Callable, Iterator
 from itertools import groupby
 from pathlib import Path
 
 from assertdebug.present.call_trees import callers_of, line_of, outlined, path_text, unfolded
-from assertdebug.present.wording import call_text, counted, ends_of, shortened, step_effects
-from assertdebug.values.report import EndedWell, Finding, Opinion
+from assertdebug.present.story import FOLD, Story, both_stories, code_lines, folding_text
+from assertdebug.present.wording import both_ends, opinion_text, shortened
+from assertdebug.values.report import EndedWell, Finding
 from assertdebug.values.review import Changed
 from assertdebug.values.text import SourceText
-from assertdebug.values.trace import Step, Trace
 
-_MOST_FRAMES = 5
+_MOST_FRAMES = 6
 _MOST_CALLS, _MOST_OUTPUT = 30, 12
-_CODE_WIDTH = 40
+_CODE_WIDTH = 44
 _LINE_WIDTH = 84
 """What VS Code's hover shows before it wraps."""
 _PLAIN_WORD = re.compile(r"[A-Za-z0-9]+(?:[-'][A-Za-z]+)?[,;:.]?")
@@ -48,31 +49,26 @@ def ending_markdown(ended: EndedWell) -> str:
     return "\n\n".join(parts)
 
 
-def trace_markdown(finding: Finding, texts: Mapping[Path, SourceText], line_now: LineMap) -> str:
-    """`texts` are the files as they were run; `line_now` says where one of their lines is today."""
-    trace = finding.trace
+def trace_markdown(finding: Finding, story: Story, source: SourceText, line_now: LineMap) -> str:
+    """`source` is the traced function's file as it was run; `line_now` says where one of a file's lines is today."""
     parts: list[str] = []
     if finding.assertion:
         parts.append(f"Broken {finding.assertion.kind} assertion: {code_span(finding.assertion.expression)}")
-    if trace and trace.steps:
-        parts.append(fenced("\n".join(_trace_lines(finding.opinions, trace, texts, line_now)), "python"))
+    if story.told:
+        parts.append(fenced("\n".join(_trace_lines(story, source, line_now)), "python"))
     parts += (code_span(opinion_text(opinion)) for opinion in finding.opinions if opinion.simulated)
     if finding.stack:
         frames = (f"{frame.function} ({frame.path.name}:{line_now(frame.path, frame.line)})" for frame in finding.stack)
-        parts.append("Stack, from debugpy: " + " → ".join([code_span(frame) for frame in frames][-_MOST_FRAMES:]))
-    return "\n\n".join([*parts, *trace_remarks(finding)])
+        parts.append("Stack, from debugpy: " + " → ".join(both_ends([*map(code_span, frames)], _MOST_FRAMES)))
+    return "\n\n".join([*parts, *filter(None, [" ".join([folding_text(story), *trace_remarks(finding)]).strip()])])
 
 
 def both_traces_markdown(changed: Changed) -> str:
     """Of the call that differs. The old one has the numbers of the old text's lines."""
-    difference, parts = changed.compared.difference, []
-    versions = changed.compared.function, changed.function
-    for title, version, trace in zip(
-        ("Before", "Now"), versions, (difference and difference.traces) or (), strict=False
-    ):
-        if trace.steps:
-            lines = _trace_lines((), trace, {version.path: version.source}, lambda _, line: line)
-            parts += [f"**{title}:**", fenced("\n".join(lines), "python")]
+    parts = []
+    for title, version, story in both_stories(changed):
+        lines = _trace_lines(story, version.source, lambda _, line: line)
+        parts += [f"**{title}:**", fenced("\n".join(lines), "python")]
     return "\n\n".join(parts)
 
 
@@ -97,11 +93,6 @@ def one_line(text: str, width: int = 300) -> str:
     return shortened(re.sub(r"[^\S ]", "\n", text), width)
 
 
-def opinion_text(opinion: Opinion) -> str:
-    label = "The model's opinion, from a simulated run" if opinion.simulated else "The model's opinion"
-    return f"{label}: {'looks right' if opinion.correct else 'looks wrong'}. {opinion.reason}".rstrip()
-
-
 def trace_remarks(finding: Finding) -> list[str]:
     trace, remarks = finding.trace, []
     if trace and trace.omitted:
@@ -115,28 +106,20 @@ def _longer_ticks(text: str, least: int) -> str:
     return "`" * max(least, 1 + max(map(len, _BACKTICKS.findall(text)), default=0))
 
 
-def _trace_lines(
-    views: Sequence[Opinion], trace: Trace, texts: Mapping[Path, SourceText], line_now: LineMap
-) -> Iterator[str]:
-    first, left_out, last = ends_of(trace)
-    steps = [*first, *last]
-    labels = [_label(step, texts[trace.calls[step.call].path], line_now) for step in steps]
-    number_width, code_width = (max(len(label[part]) for label in labels) for part in (0, 1))
-    opinions = {opinion.step: opinion for opinion in views if not opinion.simulated}
-    for position, (step, (number, code)) in enumerate(zip(steps, labels, strict=True)):
-        if position and step.call != steps[position - 1].call:
-            yield one_line(f"# in {call_text(trace.calls[step.call])}", _LINE_WIDTH)
-        yield from _step_lines(f"{number:>{number_width}}  {code:<{code_width}}", number_width, step_effects(step))
-        if step.index in opinions:
-            yield f"{'':>{number_width}}  # {one_line(opinion_text(opinions[step.index]))}"
-        if left_out and position == len(first) - 1:
-            yield f"# … {counted(left_out, 'more block')} …"
-
-
-def _label(step: Step, source: SourceText, line_now: LineMap) -> tuple[str, str]:
-    first, last = line_now(source.path, step.line), line_now(source.path, step.end_line)
-    code = source.line(step.line).strip() + (" …" if last > first else "")
-    return f"{first}-{last}" if last > first else str(first), one_line(code, _CODE_WIDTH)
+def _trace_lines(story: Story, source: SourceText, line_now: LineMap) -> Iterator[str]:
+    labels = [f"{FOLD * bool(one.skipped)}{line_now(source.path, one.row.statement.line)}" for one in story.told]
+    width, codes = max(map(len, labels)), [code_lines(source, one.row) for one in story.told]
+    code_width = max((len(code[-1]) for code in codes if len(code[-1]) <= _CODE_WIDTH), default=0)
+    for told, label, code in zip(story.told, labels, codes, strict=True):
+        if told.heading:
+            yield one_line(f"# {told.heading}", _LINE_WIDTH)
+        numbers = [label.rjust(width), *[" " * width] * (len(code) - 1)]
+        *first, last = (one_line(f"{number}  {line}", _LINE_WIDTH) for number, line in zip(numbers, code, strict=True))
+        yield from first
+        yield from _step_lines(last.ljust(width + 2 + code_width), width, list(told.values))
+        margin = f"{'':{width}}    # "
+        for remark in told.remarks:
+            yield from (margin + line for line in textwrap.wrap(one_line(f"▶ {remark}"), _LINE_WIDTH - len(margin)))
 
 
 def _step_lines(start: str, number_width: int, effects: list[str]) -> list[str]:

@@ -1,13 +1,13 @@
 """Sentences that the editor and the command line share. They are plain text: each front end escapes them."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
 
 from assertdebug.values.cases import Case, Failure, Refusal
-from assertdebug.values.report import Question
-from assertdebug.values.trace import Call, CalleeCall, Step, Trace
+from assertdebug.values.report import Opinion, Question
+from assertdebug.values.trace import Call, CalleeCall
 
-SHOWN_AT_EACH_END = 5
 _MAX_CALL = 200
 _SHORTEST_ARGUMENT = 40
 _LONGEST_SELF = 80
@@ -25,6 +25,22 @@ def shortened(text: str, limit: int) -> str:
 def listed(names: Sequence[str], at_most: int = 3) -> str:
     rest = f" and {len(names) - at_most:,} more" if len(names) > at_most else ""
     return ", ".join(shortened(name, 120) for name in names[:at_most]) + rest
+
+
+def shared_start(one: Sequence[object], other: Sequence[object]) -> int:
+    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False)))
+
+
+def told_apart(texts: Sequence[str], limit: int) -> list[str]:
+    """Each cut to the limit, around where it first differs from the one most like it."""
+    shared = (max((shared_start(text, other) for other in texts if other != text), default=0) for text in texts)
+    starts = [max(0, count - limit // 3) * (len(text) > limit) for text, count in zip(texts, shared, strict=True)]
+    return [shortened("…" * bool(start) + text[start:], limit) for text, start in zip(texts, starts, strict=True)]
+
+
+def both_ends(items: Sequence[str], at_most: int) -> list[str]:
+    kept = at_most - 2
+    return list(items) if len(items) <= at_most else [items[0], f"… {len(items) - 1 - kept} more …", *items[-kept:]]
 
 
 def tests_named(cases: Sequence[Case]) -> str:
@@ -78,17 +94,18 @@ def failure_message(case: Case, failure: Failure, call: Call | None, is_handed_o
         return f"{subject} broke an assertion: {failure.message}"
     result = call.returned if call else None
     is_compared = failure.expected is not None and failure.actual is not None
+    expected = f"{failure.expected}{f'; they differ at {failure.difference}' * bool(failure.difference)}"
     if is_compared and result == failure.actual and is_handed_on:
-        return f"{subject} returned {result}, which reached the test. The test expected {failure.expected}"
+        return f"{subject} returned {result}, which reached the test. The test expected {expected}"
     if is_compared and result == failure.actual:
-        return f"{subject} returned {result}, expected {failure.expected}"
+        return f"{subject} returned {result}, expected {expected}"
     # A generator, or a function that works by its effects, has no result worth naming.
     is_telling = result is not None and result != "None" and not result.startswith("<generator")
     opening = f"{subject} returned {result}, and" if is_telling else f"After {subject},"
     if call and call.raised:
         opening = f"{subject} raised {call.raised}, and"
     if is_compared:
-        return f"{opening} the test got {failure.actual}, expected {failure.expected}"
+        return f"{opening} the test got {failure.actual}, expected {expected}"
     return f"{opening} this failed: {failure.message}"
 
 
@@ -103,28 +120,10 @@ def question_text(question: Question) -> str:
     return f"For `{question.call}`, is the answer {', or '.join(question.options)}, or something else?"
 
 
-def ends_of(trace: Trace) -> tuple[Sequence[Step], int, Sequence[Step]]:
-    """The first blocks, how many are left out, and the last blocks."""
-    steps = trace.steps
-    if not trace.omitted and len(steps) <= 2 * SHOWN_AT_EACH_END:
-        return steps, 0, ()
-    first = steps[:SHOWN_AT_EACH_END]
-    has_its_end = bool(steps) and (not trace.omitted or steps[-1].index >= trace.total - 1)
-    last = steps[SHOWN_AT_EACH_END:][-SHOWN_AT_EACH_END:] if has_its_end else ()
-    return first, trace.total - len(first) - len(last), last
-
-
 def callee_text(callee: CalleeCall) -> str:
-    return (
-        f"{callee.name}({', '.join(callee.arguments)}) → {'did not return' if callee.result is None else callee.result}"
-    )
+    return f"{callee.text} → {'did not return' if callee.result is None else callee.result}"
 
 
-def step_effects(step: Step) -> list[str]:
-    """What a block did: its calls, the variables that it changed, and how it left the function."""
-    effects = [*map(callee_text, step.callees), *(f"{name} = {value}" for name, value in step.changed.items())]
-    if step.raised is not None:
-        effects.append(f"raised {step.raised}")
-    elif step.returned is not None:
-        effects.append(f"returned {step.returned}")
-    return effects
+def opinion_text(opinion: Opinion) -> str:
+    label = "The model's opinion, from a simulated run" if opinion.simulated else "The model's opinion"
+    return f"{label}: {'looks right' if opinion.correct else 'looks wrong'}. {opinion.reason}".rstrip()

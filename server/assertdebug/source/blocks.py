@@ -3,6 +3,8 @@
 from functools import lru_cache
 
 from assertdebug.source.control_flow import Passage, control_flow
+from assertdebug.source.statements import statements_in
+from assertdebug.source.targets import function_node
 from assertdebug.values.code import Block, Target
 
 
@@ -18,6 +20,12 @@ def basic_blocks(target: Target) -> tuple[Block, ...]:
             blocks.append(Block(line, column, passage.last_line))
         previous = passage
     return tuple(blocks)
+
+
+def line_blocks(target: Target) -> tuple[Block, ...]:
+    """One for each line on which statements start."""
+    statements = statements_in(function_node(target))
+    return tuple(Block(one.line, one.nodes[0].col_offset, one.end_line) for one in statements)
 
 
 def _goes_on_into(previous: Passage, passage: Passage) -> bool:

@@ -74,7 +74,12 @@ def load_settings(path: Path, workspace: Path | None = None, **overrides: Any) -
         values["prompts"] = root / values["prompts"]
     if os.path.dirname(values.get("python", "")):
         values["python"] = str(root / os.path.expanduser(values["python"]))
-    return Settings(**values | {name: value for name, value in overrides.items() if value is not None})
+    chosen = {name: value for name, value in overrides.items() if value is not None}
+    for name, value in chosen.items():
+        accepts, wanted = _KEYS[key := name.replace("_", "-")]
+        if not accepts(value):
+            raise RunError(f"The setting {key} is {value!r}.", f"Make it {wanted}.")
+    return Settings(**values | chosen)
 
 
 def _table(file: Path) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Turns a failing case into a finding: where, on what input, and with which trace."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,8 +22,9 @@ def describe_failure(target: Target, result: CaseResult, tree: CallTree | None =
     if trace:
         number = failing_call(trace, failure)
         trace = trace if number is None else only_call(trace, number)
-        call = next((call for call in reversed(trace.calls) if call.parent is None), None)
-    return replace(_finding(target.path, _span(target, failure, trace), result, failure, call, tree), trace=trace)
+        call = trace.calls[trace.last_outermost] if trace.calls else None
+    finding = _finding(target.path, _span(target, failure, trace), result, failure, call, tree)
+    return replace(finding, trace=trace, traced=target)
 
 
 def describe_at(
@@ -45,7 +47,8 @@ def _finding(
     path: Path, span: Span, result: CaseResult, failure: Failure, call: Call | None, tree: CallTree | None
 ) -> Finding:
     if call and not failure.ordered and failure.actual is not None and failure.expected == call.returned:
-        failure = replace(failure, expected=failure.actual, actual=failure.expected)
+        difference = re.sub(r"(?s)(.*?: )(.*) against (.*)", r"\1\3 against \2", failure.difference)
+        failure = replace(failure, expected=failure.actual, actual=failure.expected, difference=difference)
     message = failure_message(result.case, failure, call, bool(call and tree and _is_handed_on(call, tree)))
     text = call.text if call else ""
     return Finding(
@@ -59,6 +62,7 @@ def _finding(
         failure.expected,
         failure.actual,
         _test_line(result),
+        difference=failure.difference,
     )
 
 

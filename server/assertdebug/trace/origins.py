@@ -2,7 +2,7 @@
 
 import ast
 
-from assertdebug.source.names import read_by, written_by
+from assertdebug.source.statements import leading_to_the_last
 from assertdebug.source.syntax import own_nodes
 from assertdebug.source.targets import function_node
 from assertdebug.values.code import Target
@@ -22,17 +22,12 @@ def origins(target: Target, trace: Trace) -> dict[int, str]:
         return {}
     found: dict[int, str] = {}
     tests: dict[int, str] = {}
-    wanted = read_by(ran[-1])
     ending = {ran[-1].lineno: "the wrong result leaves from here"}
     if not isinstance(getattr(ran[-1], "value", None), ast.Name | ast.Constant | None):
         found |= ending
-    for statement in reversed(ran[:-1]):
-        if written := written_by(statement) & wanted:
-            found.setdefault(statement.lineno, f"the wrong result comes from `{min(written)}`, set here")
-            if isinstance(statement, ast.Assign) and isinstance(statement.targets[0], ast.Name):
-                wanted -= written
-            wanted |= read_by(statement)
-        elif isinstance(statement, ast.If | ast.While):
-            tests.setdefault(statement.lineno, "this condition chose the way to the wrong result")
-            wanted |= read_by(statement)
+    for at, name in leading_to_the_last(ran):
+        if name:
+            found.setdefault(ran[at].lineno, f"the wrong result comes from `{name}`, set here")
+        else:
+            tests.setdefault(ran[at].lineno, "this condition chose the way to the wrong result")
     return found | {line: how for line, how in (tests | ending).items() if line not in found}

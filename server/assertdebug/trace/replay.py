@@ -12,7 +12,7 @@ _WINDOW = 100
 
 def lacks_its_end(result: CaseResult) -> bool:
     trace = result.trace
-    return bool(trace and trace.omitted and not trace.replayed and trace.steps[-1].index < trace.total - 1)
+    return bool(trace and trace.omitted and not trace.replayed and not trace.has_its_end)
 
 
 def replay_windows(first: Fingerprint) -> tuple[tuple[int, int], ...]:

@@ -7,7 +7,7 @@ from assertdebug.run import Run
 from assertdebug.trace.replay import lacks_its_end, with_its_end
 from assertdebug.values.baseline import Baseline
 from assertdebug.values.cases import Case, CaseResult
-from assertdebug.values.code import Target
+from assertdebug.values.code import Block, Target
 from assertdebug.values.trace import Frame
 from assertdebug.workspace.debugger import NotHeld
 from assertdebug.workspace.job import Fingerprint, Job
@@ -25,14 +25,19 @@ async def fully_recorded(
 
 
 async def blocks_of_call(
-    run: Run, functions: Sequence[Target], baseline: Baseline, result: CaseResult, occurrence: int | None
+    run: Run,
+    functions: Sequence[Target],
+    baseline: Baseline,
+    result: CaseResult,
+    occurrence: int | None,
+    blocks: tuple[Block, ...] | None = None,
 ) -> CaseResult:
     """Of that call of the first function; or of all its calls, where the run makes fewer this time.
 
     The result has no trace if the case ends otherwise than before.
     """
     for only_call in dict.fromkeys((occurrence, None)):
-        job = Job(baseline.up_to(result.case), tuple(functions), "all", only_call=only_call)
+        job = Job(baseline.up_to(result.case), tuple(functions), "all", blocks=blocks, only_call=only_call)
         batch = await run.workspace.execute(job, run.budget)
         again = batch.result_of(result.case)
         if again and again.status == result.status and (trace := again.trace or batch.import_trace):

@@ -110,6 +110,8 @@ class Failure:
     ordered: bool = False
     refusal: Refusal | None = None
     missing_module: str = ""
+    difference: str = ""
+    """Where large values first differ."""
 
 
 @dataclass(frozen=True)

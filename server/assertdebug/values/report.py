@@ -13,7 +13,7 @@ from assertdebug.values.cases import Case, FailureKind
 from assertdebug.values.code import Assertion, Target
 from assertdebug.values.review import Review
 from assertdebug.values.text import Location, Span
-from assertdebug.values.trace import Frame, Trace
+from assertdebug.values.trace import Answer, Aside, Frame, Hop, Trace
 from assertdebug.values.verdict import Patch
 
 Origin = Literal["search", "model", "assertions", "decomposition"]
@@ -58,6 +58,10 @@ class Finding:
     precondition: str | None = None
     calls: CallTree | None = field(default=None, compare=False, repr=False)
     shown_call: int | None = None
+    difference: str = ""
+    asides: tuple[Aside, ...] = ()
+    traced: Target | None = field(default=None, compare=False, repr=False)
+    """The function of `trace`, if it may not be the report's target."""
 
 
 @dataclass(frozen=True)
@@ -220,3 +224,7 @@ class Report:
     """Of such a start: all that failed."""
     ended_well: EndedWell | None = None
     review: Review | None = None
+    answers: tuple[Answer, ...] = ()
+    origin: tuple[Hop, ...] = ()
+    loaded: frozenset[Path] = frozenset()
+    """The project's files that any process of the run has imported."""

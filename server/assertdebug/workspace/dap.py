@@ -38,10 +38,14 @@ class DapConnection:
         return dict(reply.result().get("body") or {})
 
     async def event(self, name: str) -> Json:
-        while event := await self._events.get():
+        while event := await self.next_event():
             if event["event"] == name:
                 return dict(event.get("body") or {})
         raise DapError("debugpy closed the connection")
+
+    async def next_event(self) -> Json | None:
+        """None once it has closed the connection."""
+        return await self._events.get()
 
     def close(self) -> None:
         self._reading.cancel()

@@ -1,4 +1,4 @@
-"""The debugpy session that holds a failure."""
+"""The debugpy session that holds a failure, or stops on the way to it."""
 
 import asyncio
 import contextlib
@@ -7,8 +7,11 @@ import json
 import secrets
 from collections.abc import AsyncIterator
 from pathlib import Path
+from typing import Any, Literal
 
+from assertdebug.concurrency import meanwhile
 from assertdebug.values.settings import Budget
+from assertdebug.values.spots import Stops
 from assertdebug.values.trace import Frame
 from assertdebug.workspace.dap import DapConnection, DapError, Json
 from assertdebug.workspace.environment import package_folder
@@ -20,6 +23,9 @@ MAX_FRAMES = 12
 _MAX_RESULT = 500
 _READ_VARIABLES = f"__import__('builtins').{READ_VARIABLES}(__import__('builtins').locals(), %r, %d)"
 _HIDDEN = ("assertdebug_probe", "site-packages", "dist-packages")
+_STEPPED_OVER = [
+    {"module": name, "include": False} for name in ("assertdebug_probe", "_pytest", "pluggy", "unittest.case", "runpy")
+]
 
 
 class NotHeld(Exception):
@@ -27,14 +33,23 @@ class NotHeld(Exception):
 
 
 class Held:
-    def __init__(self, connection: DapConnection, thread_id: int, root: Path) -> None:
-        self.thread_id = thread_id
-        self._connection, self._root = connection, root
+    """`stop` is the body of the event with which it first stopped."""
+
+    def __init__(self, connection: DapConnection, stop: Json, root: Path, ending: asyncio.Future[str]) -> None:
+        self.stop, self.thread_id = stop, int(stop["threadId"])
+        self._connection, self._root, self._ending = connection, root, ending
         self._frames: list[Json] | None = None
 
     async def request(self, command: str, arguments: Json) -> Json:
         """Any DAP request. Raises DapError with debugpy's message."""
         return await self._connection.request(command, arguments)
+
+    async def next_event(self) -> Json | None:
+        """None once the case has ended."""
+        async with meanwhile(self._connection.next_event()) as event:
+            either: list[asyncio.Future[Any]] = [event, self._ending]
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+            return event.result() if event.done() else None
 
     async def stack(self) -> tuple[Frame, ...]:
         """The project's innermost frames, outermost first.
@@ -73,23 +88,29 @@ class Held:
 
 
 @contextlib.asynccontextmanager
-async def hold_failure(python: str, setup: SetUp, warm: WarmProcesses | None, budget: Budget) -> AsyncIterator[Held]:
+async def hold_failure(
+    python: str, setup: SetUp, warm: WarmProcesses | None, budget: Budget, stops: Stops
+) -> AsyncIterator[Held]:
     package = package_folder("debugpy")
     if package is None:
         raise NotHeld("debugpy is not installed beside Assert & Debug")
     token = secrets.token_hex(16)
+    start: Literal["failure", "case"] | int = (
+        stops.first.visit if stops.first else "case" if stops.breakpoints else "failure"
+    )
     async with _listening(token) as (port, connected):
-        debugger = Debugger(package=str(package), port=port, token=token)
+        debugger = Debugger(package=str(package), port=port, token=token, start=start)
         async with start_probe(python, {**setup, "debugger": debugger}, warm) as probe:
-            stopping = asyncio.ensure_future(_stopped(connected))
+            stopping = asyncio.ensure_future(_stopped(connected, stops))
             watching = asyncio.ensure_future(_reason_not_held(probe, budget))
             try:
                 await asyncio.wait([stopping, watching], return_when=asyncio.FIRST_COMPLETED)
                 if not stopping.done():
                     raise NotHeld(watching.result())
-                yield Held(connected.result(), stopping.result(), Path(setup["root"]))
+                yield Held(connected.result(), stopping.result(), Path(setup["root"]), watching)
                 # Let the test go on to its teardown: its fixtures may have made things outside our scratch folder.
-                await connected.result().request("disconnect", {"terminateDebuggee": False})
+                if not watching.done():
+                    await connected.result().request("disconnect", {"terminateDebuggee": False})
                 await asyncio.wait([watching], timeout=min(2.0, budget.remaining))
             except DapError as error:
                 raise NotHeld(str(error)) from None
@@ -127,13 +148,15 @@ async def _listening(token: str) -> AsyncIterator[tuple[int, asyncio.Future[DapC
             connection.close()
 
 
-async def _stopped(connected: asyncio.Future[DapConnection]) -> int:
-    connection = await asyncio.shield(connected)
+async def _stopped(connected: asyncio.Future[DapConnection], stops: Stops) -> Json:
+    connection, is_live = await asyncio.shield(connected), stops != Stops()
     await connection.request("initialize", {"adapterID": "assertdebug", "linesStartAt1": True, "pathFormat": "path"})
-    await connection.request("attach", {"justMyCode": False, "subProcess": False})
+    await connection.request("attach", {"justMyCode": False, "subProcess": False, "rules": _STEPPED_OVER * is_live})
+    for path, breakpoints in stops.breakpoints.items():
+        await connection.request("setBreakpoints", {"source": {"path": str(path)}, "breakpoints": breakpoints})
     await connection.request("setExceptionBreakpoints", {"filters": ["uncaught"]})
     await connection.request("configurationDone", {})
-    return int((await connection.event("stopped"))["threadId"])
+    return await connection.event("stopped")
 
 
 async def _reason_not_held(probe: Probe, budget: Budget) -> str:

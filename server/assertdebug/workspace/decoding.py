@@ -7,7 +7,7 @@ from pathlib import Path
 from assertdebug.values.calls import CallTree, Code, Ran, TreeCall
 from assertdebug.values.cases import Case, CaseResult, Command, Expectation, Failure, Outcome, Refusal
 from assertdebug.values.text import Location
-from assertdebug.values.trace import Call, CalleeCall, Frame, Step, Trace
+from assertdebug.values.trace import Answer, Call, CalleeCall, Frame, Note, Step, Trace, Value
 from assertdebug.workspace.job import Activity
 from assertdebug_probe.protocol import direct_operations, events, set_up
 
@@ -83,11 +83,17 @@ def decode_failure(data: events.Failure) -> Failure:
         data["ordered"],
         Refusal(*data["refusal"]) if data["refusal"] else None,
         data["missing_module"],
+        data["difference"],
     )
 
 
 def decode_trace(data: events.Trace) -> Trace:
-    snapshots, calls = data["snapshots"], tuple(map(_call, data["calls"]))
+    values: list[Value] = []
+    for text, parts in data["values"]:
+        values.append(value := Value(text))
+        value.parts = None if parts is None else {label: values[number] for label, number in parts}
+    snapshots = [{name: values[number] for name, number in snapshot.items()} for snapshot in data["snapshots"]]
+    calls = tuple(_call(call, values) for call in data["calls"])
     steps = tuple(
         Step(
             step["index"],
@@ -98,21 +104,36 @@ def decode_trace(data: events.Trace) -> Trace:
             snapshots[step["after"]],
             calls[step["call"]].returned if step["last"] else None,
             calls[step["call"]].raised if step["last"] else None,
-            tuple(map(_callee_call, step["callees"])),
+            tuple(_note(note, values) for note in step["notes"]),
         )
         for step in data["steps"]
     )
-    return Trace(steps, calls, data["total"])
+    answers = (
+        Answer(one["index"], one["occurrence"], values[one["value"]], one["is_an_error"]) for one in data["answers"]
+    )
+    return Trace(steps, calls, data["total"], answers=tuple(answers))
 
 
-def _call(data: events.Call) -> Call:
-    path, caller = Path(data["path"]), _location(data["caller"])
-    return Call(data["function"], path, data["arguments"], data["returned"], data["raised"], data["parent"], caller)
+def _call(data: events.Call, values: Sequence[Value]) -> Call:
+    return Call(
+        data["function"],
+        Path(data["path"]),
+        {name: values[number] for name, number in data["arguments"].items()},
+        None if data["returned"] is None else values[data["returned"]],
+        data["raised"],
+        data["parent"],
+        _location(data["caller"]),
+        data["occurrence"],
+    )
 
 
-def _callee_call(data: events.CalleeCall) -> CalleeCall:
-    path, line = data["definition"]
-    return CalleeCall(data["name"], tuple(data["arguments"]), data["result"], Location(Path(path), line))
+def _note(data: events.Note, values: Sequence[Value]) -> Note | CalleeCall:
+    kind, terms, value = data["kind"], tuple(data["terms"]), None if data["value"] is None else values[data["value"]]
+    if kind != "call":
+        return Note(kind, data["line"], terms, value or "")
+    definition = _location(data["definition"])
+    assert definition
+    return CalleeCall(terms[0], terms[1:], value, definition, data["line"])
 
 
 def decode_tree(data: events.CallTree) -> CallTree:

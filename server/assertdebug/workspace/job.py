@@ -12,6 +12,7 @@ from assertdebug.values.code import Block, Target
 from assertdebug.values.errors import RunError
 from assertdebug.values.text import Location
 from assertdebug.values.trace import Trace
+from assertdebug_probe.protocol.set_up import Watch as Watch
 
 WHOLE_RUN = 5000
 """A run of up to this many blocks is recorded in one execution."""
@@ -48,6 +49,7 @@ class Job:
     """Further files for which `Batch.loaded` says whether they were imported."""
     only_call: int | None = None
     """Record just this call of the first traced function, counted from 0 in each case."""
+    watch: Watch | None = None
     calls: bool = False
     """Whether each case brings back its tree of calls. In a search, only the first few do."""
     covering: tuple[Location, ...] = ()
@@ -91,13 +93,15 @@ class Activity:
 class Batch:
     """A case that the budget cut off, or that no longer exists, has no result.
 
-    `collected` are the cases that were to run, once they are known. `loaded` are the paths really imported.
+    `collected` are the cases that were to run, once they are known. `loaded` are the supplied paths that were
+    really imported, and `own_files` all of the project's that were.
     `outside_cases` covers imports, collection and the teardown of shared fixtures. A failure in that teardown is in
     `teardown_failures`, by the id of the last test that used the fixture.
     """
 
     collected: list[Case] = field(default_factory=list)
     loaded: set[str] = field(default_factory=set)
+    own_files: set[str] = field(default_factory=set)
     fingerprints: dict[Case, Fingerprint] = field(default_factory=dict)
     trees: dict[Case, CallTree] = field(default_factory=dict)
     covered: dict[Case, int] = field(default_factory=dict)

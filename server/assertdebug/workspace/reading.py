@@ -94,6 +94,8 @@ class Reader:
                 batch.outside_cases |= decode_activity(event["activity"])
             case "loaded":
                 batch.loaded.add(event["path"])
+            case "own_files":
+                batch.own_files.update(event["paths"])
             case "problem":
                 batch.problems.append(RunError(event["cause"], event["next_step"]))
             case "pytest_stopped" if not batch.import_failures:

@@ -1,7 +1,6 @@
 """The project as a run sees it: an interpreter, and the texts that stand in for its files."""
 
 import contextlib
-import random
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -15,6 +14,7 @@ from assertdebug.values.cases import Case, CaseResult
 from assertdebug.values.code import Block, Project, Target
 from assertdebug.values.errors import RunError
 from assertdebug.values.settings import Budget, Settings
+from assertdebug.values.spots import Stops
 from assertdebug.values.text import SourceText, TextOrigin
 from assertdebug.workspace.debugger import Held, hold_failure
 from assertdebug.workspace.encoding import encode_case, encode_lines, encode_traced
@@ -55,7 +55,9 @@ class Workspace:
     overlays: Mapping[Path, Overlay]
     pytest_arguments: tuple[str, ...] = ()
     warm: WarmProcesses | None = None
-    seed: int = field(default_factory=lambda: random.getrandbits(32))
+    seed: int = 0
+    loaded: set[Path] = field(default_factory=set)
+    """The project's files that its processes have imported so far."""
     _controls: dict[object, Batch] = field(default_factory=dict)
 
     @property
@@ -139,6 +141,7 @@ class Workspace:
             await self._execute_in(batch, part, deadline, on_result)
             collected += batch.collected
         batch.collected = collected
+        self.loaded.update(map(Path, batch.own_files))
 
         async def rerun(cases: Sequence[Case], source: SourceText | None) -> Sequence[CaseResult]:
             workspace = self.with_generated([source]) if source else self.guarded()
@@ -203,9 +206,19 @@ class Workspace:
         return start_worker(self.python, setup, self.warm, function, budget)
 
     @contextlib.asynccontextmanager
-    async def hold(self, function: Target, cases: Sequence[Case], budget: Budget) -> AsyncIterator[Held]:
-        """Runs the cases, and has debugpy hold the failure of the last. Raises NotHeld."""
-        async with hold_failure(self.python, self._setup(Job(tuple(cases), (function,))), self.warm, budget) as held:
+    async def hold(
+        self,
+        function: Target,
+        cases: Sequence[Case],
+        budget: Budget,
+        stops: Stops = Stops(),  # noqa: B008
+    ) -> AsyncIterator[Held]:
+        """Runs the cases, and has debugpy hold the last at its failure, or at an earlier stop. Raises NotHeld."""
+        job = Job(tuple(cases), (function,), blocks=() if stops.breakpoints else None)
+        if spot := stops.first:
+            blocks = tuple(block for block in _blocks_of(function) if block.line == spot.line)
+            job = replace(job, record="all", blocks=blocks, only_call=spot.call.occurrence)
+        async with hold_failure(self.python, self._setup(job), self.warm, budget, stops) as held:
             yield held
 
     def project_of(self, path: Path) -> Project:
@@ -243,7 +256,7 @@ class Workspace:
                 str(path): {"name": one.module, "import_root": str(one.import_root)} for path, one in projects.items()
             },
             "sources": {str(path): self.source_of(path).text for path in supplied},
-            "traced": [encode_traced(one, job.blocks or _blocks_of(one)) for one in traced],
+            "traced": [encode_traced(one, _blocks_of(one) if job.blocks is None else job.blocks) for one in traced],
             "as_python": any(map(is_compiled, traced)),
             "cases": [encode_case(case) for case in job.cases],
             "tests": tests_of(job, self.project.root, self.pytest_arguments),
@@ -259,6 +272,7 @@ class Workspace:
             "stop_at_failure": job.stop_at_failure,
             "journal": job.journal,
             "only_call": job.only_call,
+            "watch": job.watch,
             "calls": job.calls,
             "covering": encode_lines(job.covering),
             "worker": None,

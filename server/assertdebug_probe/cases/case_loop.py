@@ -2,9 +2,12 @@
 
 import faulthandler
 from functools import partial
+from itertools import count
+from types import FrameType
 
-from assertdebug_probe.cases.failures import Comparison, UnexpectedPass, describe, underlying
-from assertdebug_probe.cases.hold import hold
+from assertdebug_probe.cases.expectations import Comparison
+from assertdebug_probe.cases.failures import UnexpectedPass, describe, underlying
+from assertdebug_probe.cases.hold import attach, hold, stop_in
 from assertdebug_probe.cases.hypothesis_tests import Phase
 from assertdebug_probe.cases.observing import Observing
 from assertdebug_probe.cases.runnable import Runnable, Suite
@@ -13,7 +16,8 @@ from assertdebug_probe.host.unpatched import io, os
 from assertdebug_probe.process_context import Context
 from assertdebug_probe.protocol.events import Failure, Observed, Result, Trace
 from assertdebug_probe.protocol.scratch_files import CRASH_LOG
-from assertdebug_probe.record.recording import Recording
+from assertdebug_probe.record.recording import Recording, Visit
+from assertdebug_probe.record.watching import Watching
 
 _TRACES_WANTED = 5
 _RECORDING_SECONDS = 0.3
@@ -31,6 +35,8 @@ def run_cases(context: Context, suite: Suite) -> None:
         send({"event": "ran_at_import", "trace": imports.to_wire()})
     observing = Observing(context)
     recorder.keeps_last_frame = bool(setup["debugger"])
+    if setup["watch"]:
+        Watching(setup["watch"], recorder, context.places)
     if setup["journal"]:
         recorder.journal = lambda recording: send({"event": "journal", "trace": recording.to_wire(_JOURNAL_STEPS)})
     # Fatal errors are written here, also when pytest has redirected stderr.
@@ -80,6 +86,7 @@ class _Attempt:
         started = self._now()
         try:
             with context.watchdog.limit(seconds):
+                self._let_the_debugger_in()
                 status = self._runnable.run(self._failed)
             if context.watchdog.stopped and status != "failed":
                 raise context.watchdog.stopped
@@ -101,6 +108,28 @@ class _Attempt:
             "trace": recording.to_wire() if wanted else childs_trace,
             "observed": self._observed,
         }
+
+    def _let_the_debugger_in(self) -> None:
+        """Where it is wanted before the failure. No limit holds once the user is in charge."""
+        debugger, context, own_blocks = self._debugger, self._context, count()
+        if debugger is None or debugger["start"] == "failure":
+            return
+
+        def lift_the_limits() -> None:
+            context.watchdog.disarm()
+            context.watchdog.cancel_kill()
+
+        def at_a_block(frame: FrameType, visit: Visit, _: bool) -> None:
+            if visit.activation.parent is None and next(own_blocks) == debugger["start"]:
+                lift_the_limits()
+                context.recorder.start(())
+                stop_in(frame, debugger)
+
+        if debugger["start"] == "case":
+            lift_the_limits()
+            attach(debugger)
+        else:
+            context.recorder.on_block = at_a_block
 
     def _now(self) -> float:
         return monotonic() - self._context.imports.seconds

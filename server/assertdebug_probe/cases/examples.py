@@ -8,7 +8,7 @@ from types import CodeType
 from typing import Any
 
 from assertdebug_probe.cases.assert_rewriting import OPERAND, compile_asserts
-from assertdebug_probe.cases.failures import Comparison
+from assertdebug_probe.cases.expectations import Comparison
 from assertdebug_probe.cases.runnable import Call, OnFailure, Runnable
 from assertdebug_probe.process_context import Context
 from assertdebug_probe.protocol.events import Status

@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterator
 from types import CodeType, FrameType
 from typing import Any
 
-from assertdebug_probe.cases.failures import WrongResult, told_apart
+from assertdebug_probe.cases.expectations import Mismatch, difference_between
+from assertdebug_probe.cases.failures import WrongResult
 from assertdebug_probe.process_context import Context
 from assertdebug_probe.protocol.set_up import Expectation
 from assertdebug_probe.rendering.render import render
@@ -89,11 +90,13 @@ class ExpectedCall:
             return BadExpectation(f"The expected value `{text[:200]}` gives {type(error).__name__}: {error}.")
         if _are_equal(actual, expected):
             return None
-        return self._wrong(f"returned {render(actual)}", render(actual), told_apart(expected, actual))
+        return self._wrong(
+            f"returned {render(actual)}", render(actual), render(expected), difference_between(actual, expected)
+        )
 
-    def _wrong(self, what: str, actual: str, expected: str) -> WrongResult:
+    def _wrong(self, what: str, actual: str, expected: str, difference: str = "") -> WrongResult:
         call = f"Call {self._expectation['call'] + 1} of {self._expectation['function']}"
-        return WrongResult(f"{call} should return {expected}, and {what}", actual, expected)
+        return WrongResult(f"{call} should return {expected}, and {what}", Mismatch(actual, expected, difference, True))
 
 
 def _operation(frame: FrameType) -> str:

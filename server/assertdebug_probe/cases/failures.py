@@ -1,19 +1,16 @@
 """Describes an exception as a failure: its kind, where it was, and what was expected."""
 
-import ast
-import contextlib
-import re
 import traceback
 from collections.abc import Iterator
 from types import FrameType
 from typing import Any
 
+from assertdebug_probe.cases.expectations import Comparison, Mismatch, mismatch_of
 from assertdebug_probe.guard.audit_hook import Blocked
 from assertdebug_probe.host.places import PROBE_FOLDER, Places
 from assertdebug_probe.host.unpatched import linecache
 from assertdebug_probe.load.scripts import OutOfInput
 from assertdebug_probe.protocol.events import Failure, FailureKind
-from assertdebug_probe.rendering.differences import first_difference
 from assertdebug_probe.rendering.render import render
 from assertdebug_probe.watchdog import Stopped
 
@@ -26,9 +23,6 @@ _KINDS: dict[type[BaseException], FailureKind] = {
     Blocked: "blocked",
 }
 
-Comparison = tuple[str, Any, Any]
-"""The operator and the operands of the comparison that made an assert fail."""
-
 
 class UnexpectedPass(AssertionError):
     """A test that is marked as bound to fail has passed."""
@@ -37,9 +31,9 @@ class UnexpectedPass(AssertionError):
 class WrongResult(BaseException):
     """A call in a command did not return what the user expects. `except Exception` lets it through."""
 
-    def __init__(self, message: str, actual: str, expected: str) -> None:
+    def __init__(self, message: str, mismatch: Mismatch) -> None:
         super().__init__(message)
-        self.actual, self.expected = actual, expected
+        self.mismatch = mismatch
 
 
 def _from_doctest(error: BaseException, *names: str) -> Any:
@@ -73,20 +67,21 @@ def describe(error: BaseException, places: Places, comparison: Comparison | None
     if example and example.test.filename and example.test.lineno is not None:
         place = (example.test.filename, example.test.lineno + example.example.lineno + 1)
     kind = _kind(error)
-    actual, expected = _operands(error, stack, comparison) if kind == "assertion" else (None, None)
+    actual, expected, difference, is_ordered = (
+        _mismatch(error, stack, comparison) if kind == "assertion" else Mismatch()
+    )
     return {
         "kind": kind,
         "message": _message(error, kind, stack),
         "exception": type(error).__name__,
         "expected": example.example.want.strip()[:MAX_MESSAGE] or None if example else expected,
         "actual": actual,
+        "difference": difference,
         "frames": frames if len(frames) <= _MAX_FRAMES else frames[: _MAX_FRAMES // 2] + frames[-_MAX_FRAMES // 2 :],
         "place": place,
         "refusal": getattr(error, "refusal", None) if kind == "blocked" else None,
         "missing_module": (error.name or "").partition(".")[0] if isinstance(error, ModuleNotFoundError) else "",
-        "ordered": bool(example)
-        or isinstance(error, WrongResult)
-        or bool(place and _names_the_expected_last(linecache.getline(*place))),
+        "ordered": bool(example) or is_ordered,
     }
 
 
@@ -136,69 +131,9 @@ def _source_lines(stack: list[tuple[FrameType, int]]) -> Iterator[str]:
             yield linecache.getline(frame.f_code.co_filename, line).strip()[:MAX_MESSAGE]
 
 
-def _operands(
-    error: BaseException, stack: list[tuple[FrameType, int]], comparison: Comparison | None
-) -> tuple[str | None, str | None]:
-    """Actual, then expected, going by the usual order. The server swaps them where the trace says otherwise."""
+def _mismatch(error: BaseException, stack: list[tuple[FrameType, int]], comparison: Comparison | None) -> Mismatch:
     if isinstance(error, WrongResult):
-        return error.actual, error.expected
-    if mismatch := _from_doctest(error, "DocTestFailure"):
-        return mismatch.got.strip()[:MAX_MESSAGE] or "None", None
-    for frame, _ in stack:
-        if "__unittest" in frame.f_globals and frame.f_code.co_name.startswith("assert"):
-            return _unittest_operands(frame)
-    if comparison is None:
-        return None, None
-    operator, left, right = comparison
-    if operator == "==" and _names_the_expected_first(next(_source_lines(stack), "")):
-        left, right = right, left
-    expected = repr(right)[:MAX_MESSAGE] if type(right).__name__.startswith("Approx") else told_apart(right, left)
-    return render(left), expected if operator in ("==", "is") else f"a value {operator} {expected}"
-
-
-def told_apart(expected: Any, actual: Any) -> str:
-    text = render(expected)
-    with contextlib.suppress(Exception):  # Another thread may change them.
-        if text == render(actual) and (difference := first_difference(actual, expected)):
-            return f"{text}; they differ at {difference}"
-    return text
-
-
-def _says_expected(code: str) -> bool:
-    return bool(re.search(r"(?i)expect|(?<![a-z])want", code))
-
-
-def _names_the_expected_first(statement: str) -> bool:
-    """As in `assert expected == f(x)`, or `assert 4 == total`."""
-    left, equals, right = statement.partition("==")
-    is_literal = re.fullmatch(r"assert\s+(-?\d[\d.]*|(['\"]).*\2|True|False|None)\s*", left)
-    return bool(equals) and (
-        bool(is_literal) or ("(" not in left and _says_expected(left) and not _says_expected(right))
-    )
-
-
-def _names_the_expected_last(statement: str) -> bool:
-    """As in `assert total == 4`, `self.assertEqual(total, expected)` or `self.assertIsNone(total)`."""
-    try:
-        match ast.parse(statement.strip()).body:
-            case [ast.Expr(ast.Call(args=[_]))]:
-                return True
-            case [
-                ast.Assert(ast.Compare(comparators=[last]))
-                | ast.Expr(ast.Compare(comparators=[last]) | ast.Call(args=[_, last, *_]))
-            ]:
-                names = [node.id for node in ast.walk(last) if isinstance(node, ast.Name)]
-                return all(map(_says_expected, names))
-    except (SyntaxError, ValueError):  # One line of a longer statement.
-        pass
-    return False
-
-
-def _unittest_operands(frame: FrameType) -> tuple[str | None, str | None]:
-    method = frame.f_code.co_name.removeprefix("assert")
-    operands = [frame.f_locals.get(name) for name in frame.f_code.co_varnames[1:3]]
-    if method in ("True", "False", "IsNone"):
-        return render(operands[0]), method.removeprefix("Is")
-    if method == "Is" or (method.endswith("Equal") and not method.startswith(("Not", "Less", "Greater"))):
-        return render(operands[0]), told_apart(operands[1], operands[0])
-    return None, None
+        return error.mismatch
+    if example := _from_doctest(error, "DocTestFailure"):
+        return Mismatch(example.got.strip()[:MAX_MESSAGE] or "None", is_ordered=True)
+    return mismatch_of(_text(error), stack, comparison)

@@ -1,4 +1,4 @@
-"""Attaches debugpy at a failure and lets it hold the program there. Attaching earlier would slow every block."""
+"""Has debugpy hold the program. It attaches as late as it can, since it slows every block."""
 
 import atexit
 import builtins
@@ -6,6 +6,8 @@ import contextlib
 import importlib.machinery
 import sys
 import traceback
+from collections.abc import Sequence
+from itertools import takewhile
 from types import CodeType, FrameType, ModuleType, TracebackType
 from typing import Any
 
@@ -23,6 +25,7 @@ _USED_BY_DEBUGPY = (
 _SETTINGS = {"PYDEVD_DISABLE_FILE_VALIDATION": "1", "PYDEVD_INTERRUPT_THREAD_TIMEOUT": "2"}
 _SETTINGS["PYDEVD_USE_CYTHON"] = "NO"  # Its compiled modules would import the real library, and not the copies.
 _set_aside: dict[str, ModuleType] = {}
+_attached: list[Any] = []
 
 
 def prepare_hold(debugger: Debugger) -> None:
@@ -69,18 +72,32 @@ def _load_debugpy(debugger: Debugger) -> Any:
     return _set_aside.get("debugpy") or import_package(debugger["package"], "debugpy")
 
 
-def hold(error: BaseException, last_return: tuple[FrameType, int] | None, debugger: Debugger) -> None:
+def attach(debugger: Debugger) -> Any:
     """Connects out to the server's loopback port, so this process listens on nothing."""
-    os.environ.update(_SETTINGS)
-    debugpy = _load_debugpy(debugger)
+    if not _attached:
+        os.environ.update(_SETTINGS)
+        _attached.append(debugpy := _load_debugpy(debugger))
+        debugpy.configure(subProcess=False, qt="none")
+        debugpy.connect(("127.0.0.1", debugger["port"]), access_token=debugger["token"])
+        _spare_the_waiting(sys.modules["pydevd"])
+        debugpy.wait_for_client()
+    return _attached[0]
+
+
+def hold(error: BaseException, last_return: Sequence[tuple[FrameType, int]], debugger: Debugger) -> None:
     stack = _stack(error, last_return)
     codes = {(frame.f_code.co_name, line): frame.f_code for frame, line in traceback.walk_tb(stack)}
     setattr(builtins, READ_VARIABLES, lambda visible, function, line: _variables(visible, codes.get((function, line))))
-    debugpy.configure(subProcess=False, qt="none")
-    debugpy.connect(("127.0.0.1", debugger["port"]), access_token=debugger["token"])
-    _spare_the_waiting(sys.modules["pydevd"])
-    debugpy.wait_for_client()
-    debugpy.trigger_exception_handler((type(error), error, stack))
+    attach(debugger).trigger_exception_handler((type(error), error, stack))
+
+
+def stop_in(frame: FrameType, debugger: Debugger) -> None:
+    """As a breakpoint would. `debugpy.breakpoint` would stop only at the frame's next line."""
+    attach(debugger).debug_this_thread()
+    pydevd = sys.modules["pydevd"]
+    session, thread = pydevd.get_global_debugger(), pydevd.threadingCurrentThread()
+    session.set_suspend(thread, pydevd.CMD_SET_BREAK)
+    session.do_wait_suspend(thread, frame, "line", None)
 
 
 def _spare_the_waiting(pydevd: Any) -> None:
@@ -89,11 +106,14 @@ def _spare_the_waiting(pydevd: Any) -> None:
     atexit.unregister(pydevd.stoptrace)
 
 
-def _stack(error: BaseException, last_return: tuple[FrameType, int] | None) -> TracebackType | None:
-    """After a wrong result, the function's own frame goes on top, as it was when it returned."""
+def _stack(error: BaseException, last_return: Sequence[tuple[FrameType, int]]) -> TracebackType | None:
+    """After a wrong result, the function's frame and its callers' go on top, as they were when it returned."""
     frames = list(traceback.walk_tb(error.__traceback__))
-    if last_return and all(frame.f_code is not last_return[0].f_code for frame, _ in frames):
-        frames.append(last_return)
+    if last_return and all(frame.f_code is not last_return[0][0].f_code for frame, _ in frames):
+        known = {frame for frame, _ in frames}
+        way = list(takewhile(lambda one: one[0] not in known, last_return))
+        # It may have been called by a fixture, or in another thread.
+        frames += reversed(way if len(way) < len(last_return) else way[:1])
     stack = None
     for frame, line in reversed(frames):
         if not frame.f_code.co_filename.startswith(PROBE_FOLDER) or len(frames) == 1:

@@ -12,7 +12,8 @@ import pytest
 
 from assertdebug_probe.cases.bare_tests import bare_pytest, fixtures_of
 from assertdebug_probe.cases.django_databases import separate_test_databases
-from assertdebug_probe.cases.failures import Comparison, UnexpectedPass, describe
+from assertdebug_probe.cases.expectations import Comparison
+from assertdebug_probe.cases.failures import UnexpectedPass, describe
 from assertdebug_probe.cases.hypothesis_tests import hypothesis_test
 from assertdebug_probe.cases.runnable import Call, OnFailure, Runnable, Suite
 from assertdebug_probe.cases.shared_fixtures import SharedFixtures

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from assertdebug_probe.cases.failures import Comparison
+from assertdebug_probe.cases.expectations import Comparison
 from assertdebug_probe.cases.hypothesis_tests import HypothesisTest
 from assertdebug_probe.cases.shared_set_up import SharedSetUp
 from assertdebug_probe.protocol.events import Status

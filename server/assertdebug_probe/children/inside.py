@@ -11,8 +11,8 @@ from assertdebug_probe.host import platform_calls
 from assertdebug_probe.host.places import Places
 from assertdebug_probe.load.overlay import Overlay
 from assertdebug_probe.protocol.set_up import SetUp
-from assertdebug_probe.record.block_probes import RECORDER
 from assertdebug_probe.record.call_tree import CallRecorder
+from assertdebug_probe.record.line_probes import RECORDER
 from assertdebug_probe.record.recorder import Recorder
 
 

@@ -8,7 +8,15 @@ from assertdebug_probe.host.unpatched import os
 
 PROBE_FOLDER = os.path.join(os.path.dirname(os.path.dirname(__file__)), "")
 _INSTALLED = (f"{os.sep}site-packages{os.sep}", f"{os.sep}dist-packages{os.sep}")
-_STANDARD_LIBRARY = os.path.join(os.path.dirname(os.path.realpath(os.__file__)), "")
+_NOT_THE_USERS = (
+    PROBE_FOLDER,
+    *(os.path.join(os.path.dirname(one), "") for one in (os.__file__, os.path.realpath(os.__file__))),
+)
+
+
+def is_installed(path: str) -> bool:
+    """Whether it is a file of a library, of Python or of ours."""
+    return any(part in path for part in _INSTALLED) or path.startswith(_NOT_THE_USERS)
 
 
 class Places:
@@ -27,8 +35,7 @@ class Places:
         if filename.startswith("<"):
             return filename if filename.startswith(("<example", "<doctest")) else None
         path = os.path.realpath(filename)
-        foreign = any(part in path for part in _INSTALLED) or path.startswith((PROBE_FOLDER, _STANDARD_LIBRARY))
-        return path if path == self._target_path or (path.startswith(self._root) and not foreign) else None
+        return path if path == self._target_path or (path.startswith(self._root) and not is_installed(path)) else None
 
     def test_line(self, stack: Iterable[tuple[str, int]]) -> tuple[str, int] | None:
         """In a stack, outermost first: the innermost line in the file of the test, before it leaves that file."""

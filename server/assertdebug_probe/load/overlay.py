@@ -24,6 +24,7 @@ class Overlay:
         self.sources = setup["sources"]
         self.rewrites: dict[str, Callable[[ast.Module, str], None]] = {}
         self._functions, self._sites, self._report = setup["traced"], sites, report
+        self._is_bare = bool(setup["debugger"] and setup["debugger"]["start"] != "failure")
 
     def install(self) -> None:
         """Every finder ends in this loader, also those of editable installs."""
@@ -94,7 +95,7 @@ class Overlay:
 
         def build(functions: list[TracedFunction]) -> CodeType:
             tree = ast.parse(text, filename)
-            instrument(tree, functions, self._sites)
+            instrument(tree, functions, self._sites, self._is_bare)
             if rewrite:
                 rewrite(tree, text)
             return compile(tree, filename, "exec", dont_inherit=True)

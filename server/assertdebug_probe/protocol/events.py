@@ -22,6 +22,7 @@ class Failure(TypedDict):
     exception: str
     expected: str | None
     actual: str | None
+    difference: str
     frames: Sequence[tuple[str, int, str]]
     place: Location | None
     ordered: bool
@@ -36,11 +37,21 @@ class Activity(TypedDict):
     refusals: Sequence[Refusal]
 
 
-class CalleeCall(TypedDict):
-    name: str
-    arguments: Sequence[str]
-    result: str | None
-    definition: Location
+Value = tuple[str, Sequence[tuple[str, int]] | None]
+"""Its text, and its parts with their labels; None if it has parts that were not kept. Values go by their numbers."""
+
+
+class Note(TypedDict):
+    """What a line did. The `terms` are the code that was read or set, the pieces of a test, or a call's arguments.
+
+    A call has its name first, a `definition`, and no `value` unless it returned.
+    """
+
+    kind: Literal["read", "set", "test", "call"]
+    line: int
+    terms: Sequence[str]
+    value: int | None
+    definition: Location | None
 
 
 class Step(TypedDict):
@@ -53,23 +64,35 @@ class Step(TypedDict):
     before: int
     after: int
     last: bool
-    callees: Sequence[CalleeCall]
+    notes: Sequence[Note]
 
 
 class Call(TypedDict):
     function: str
     path: str
-    arguments: Mapping[str, str]
-    returned: str | None
+    occurrence: int | None
+    arguments: Mapping[str, int]
+    returned: int | None
     raised: str | None
     parent: int | None
     caller: Location | None
 
 
+class Answer(TypedDict):
+    """Of the set-up's watch, at the block numbered `index`."""
+
+    index: int
+    occurrence: int | None
+    value: int
+    is_an_error: bool
+
+
 class Trace(TypedDict):
     steps: Sequence[Step]
-    snapshots: Sequence[Mapping[str, str]]
+    values: Sequence[Value]
+    snapshots: Sequence[Mapping[str, int]]
     calls: Sequence[Call]
+    answers: Sequence[Answer]
     total: int
     last_entry: int
     path_digest: int
@@ -160,6 +183,13 @@ class Loaded(TypedDict):
     path: str
 
 
+class OwnFiles(TypedDict):
+    """Those of the project that have been imported."""
+
+    event: Literal["own_files"]
+    paths: Sequence[str]
+
+
 class Imported(TypedDict):
     event: Literal["imported"]
     lesson: Lesson
@@ -194,6 +224,7 @@ Event = (
     | Failed
     | OutsideCases
     | Loaded
+    | OwnFiles
     | Imported
     | Problem
     | Trouble

@@ -104,9 +104,21 @@ class Tests(TypedDict):
 
 
 class Debugger(TypedDict):
+    """`start` says when it attaches: at the failure, as the case begins, or before one block of the chosen call."""
+
     package: str
     port: int
     token: str
+    start: Literal["failure", "case"] | int
+
+
+class Watch(TypedDict):
+    """An expression, to evaluate at the block numbered `index`; or else before each block that starts at `line`."""
+
+    expression: str
+    index: int | None
+    is_at_the_end: bool
+    line: int
 
 
 class Worker(TypedDict):
@@ -143,6 +155,7 @@ class SetUp(TypedDict):
     stop_at_failure: bool
     journal: bool
     only_call: int | None
+    watch: Watch | None
     calls: bool
     covering: Mapping[str, Sequence[int]]
     worker: Worker | None

@@ -2,20 +2,25 @@
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, repeat
+from itertools import chain, islice, repeat
 from operator import length_hint
-from types import FrameType
+from traceback import walk_stack
+from types import BuiltinFunctionType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple, TypeVar
 
 from assertdebug_probe.host.clocks import perf_counter
 from assertdebug_probe.host.places import Places
 from assertdebug_probe.record.block_probes import Site
+from assertdebug_probe.record.line_probes import Mark
 from assertdebug_probe.record.recording import Activation, Callee, Recording, Snapshot, Visit
-from assertdebug_probe.rendering.render import SCALARS, freeze
+from assertdebug_probe.rendering.render import SCALARS
+from assertdebug_probe.rendering.trees import USUAL_ROOM, freeze
 
 _STRIDE = 997
 _LAST_WORDS = 40
-_MAX_CALLEES = 12
+_MAX_NOTES, _NOTES_IN_A_COMPREHENSION = 60, 24
+_SECONDS_OF_TREES = 0.25
+_UNTELLING = (ModuleType, FunctionType, BuiltinFunctionType, MethodType, type)
 _FRAME_IS_A_COPY = sys.version_info < (3, 13)
 _STAR_PARAMETERS = (0x04, 0x08)
 _getframe = sys._getframe
@@ -25,7 +30,7 @@ _Value = TypeVar("_Value")
 class _Awaited(NamedTuple):
     place: tuple[str, int]
     windows: Sequence[Sequence[int]]
-    countdown: Iterator[int]
+    occurrence: int
 
 
 class Recorder:
@@ -41,6 +46,8 @@ class Recorder:
         self.journal: Callable[[Recording], None] | None = None
         self.on_idle: Callable[[], None] | None = None
         """Hears when an outermost call has ended."""
+        self.on_block: Callable[[FrameType, Visit, bool], None] | None = None
+        """Hears when a recorded block starts, and, with True, when its call ends there."""
         self.keeps_last_frame = False
         self.reached = False
         """Unlike a recording's, this stays set until it is taken."""
@@ -51,6 +58,9 @@ class Recorder:
         """Begins a recording that keeps the blocks whose numbers are in these ranges."""
         self.recording = Recording(self.sites)
         self.overhead = 0.0
+        self.has_room = True
+        """For more notes from a comprehension."""
+        self._entries: dict[Site, int] = {}
         self._windows = list(windows)
         self._live: dict[FrameType, Activation] = {}
         self._named: Snapshot | None = None
@@ -66,7 +76,7 @@ class Recorder:
     def start_at_call(self, windows: Sequence[Sequence[int]], path: str, line: int, occurrence: int) -> None:
         """The recording is that of one call of the function defined at the line, and of the calls under it."""
         self.start(())
-        self._awaited = _Awaited((path, line), windows, iter(range(occurrence, -1, -1)))
+        self._awaited = _Awaited((path, line), windows, occurrence)
 
     def so_far(self) -> Recording:
         self.recording.total = self._count()
@@ -142,13 +152,16 @@ class Recorder:
             activation.visit.after = values
         visit = activation.visit = Visit(index, site, activation, values)
         self.recording.visits.append(visit)
+        self.has_room = True
         if activation.pending:  # Calls that raised.
             activation.pending.clear()
         if self.journal:
             self.recording.total = index + 1
             self.journal(self.recording)
+        if self.on_block:
+            self.on_block(frame, visit, False)
 
-    def _snapshot(self, frame: FrameType) -> Snapshot:
+    def _snapshot(self, frame: FrameType, is_the_last: bool = False) -> Snapshot:
         if self._named is not None:
             named, self._named = self._named, None
             return named
@@ -158,12 +171,20 @@ class Recorder:
         # the frame, and `locals()` hands it to the code.
         if _FRAME_IS_A_COPY and frame.f_trace is None and "start_reading" not in frame.f_code.co_names:
             variables.clear()
-        started = perf_counter()
+        started, room = perf_counter(), USUAL_ROOM if is_the_last or self.overhead < _SECONDS_OF_TREES else 0
         for name, value in values.items():
             if type(value) not in SCALARS:
-                values[name] = freeze(value)
+                values[name] = freeze(value, room)
         self.overhead += perf_counter() - started
         return values
+
+    def _frozen(self, value: Any) -> Any:
+        if type(value) in SCALARS:
+            return value
+        started = perf_counter()
+        frozen = freeze(value, USUAL_ROOM if self.overhead < _SECONDS_OF_TREES else 0)
+        self.overhead += perf_counter() - started
+        return frozen
 
     def _activate(self, frame: FrameType, site: int, arguments: Snapshot | None) -> Activation:
         stack, outer = [], frame.f_back
@@ -176,9 +197,11 @@ class Recorder:
         return activation
 
     def enter(self, site: int) -> None:
-        if (awaited := self._awaited) and self.sites[site][1:3] == awaited.place and not next(awaited.countdown):
+        entries, function = self._entries, self.sites[site]
+        occurrence = entries[function] = entries.get(function, -1) + 1
+        if (awaited := self._awaited) and (function[1:3], occurrence) == (awaited.place, awaited.occurrence):
             self.start(awaited.windows)
-            self._only_call = _getframe(1)
+            self._only_call, self._entries = _getframe(1), entries
         self.reached = self.recording.reached = True
         if not self._depth:
             self.recording.last_entry = self._count()
@@ -189,13 +212,14 @@ class Recorder:
             count = (
                 code.co_argcount + code.co_kwonlyargcount + sum(bool(code.co_flags & flag) for flag in _STAR_PARAMETERS)
             )
-            self._activate(frame, site, {name: values[name] for name in code.co_varnames[:count] if name in values})
+            arguments = {name: values[name] for name in code.co_varnames[:count] if name in values}
+            self._activate(frame, site, arguments).occurrence = occurrence
 
     def returning(self, value: _Value) -> _Value:
         if self.keeps_last_frame:
-            self.recording.last_return = (frame := _getframe(1)), frame.f_lineno
+            self.recording.last_return = list(islice(walk_stack(_getframe(1)), None if self._depth <= 1 else 1))
         if self._live and (activation := self._live.get(_getframe(1))):
-            activation.returned = (freeze(value),)
+            activation.returned = (self._frozen(value),)
         return value
 
     def raising(self) -> None:
@@ -213,8 +237,10 @@ class Recorder:
         if activation:
             activation.ended = True
             if activation.visit:
-                activation.visit.after = self._snapshot(frame)
+                activation.visit.after = self._snapshot(frame, activation.parent is None and self._only_call is frame)
                 activation.visit.last = True
+                if self.on_block:
+                    self.on_block(frame, activation.visit, True)
         self._named = None
         if self._only_call and self._only_call is _getframe(1):
             self._finished = self.finish()
@@ -228,24 +254,36 @@ class Recorder:
 
     def read(self, name: str, value: Any) -> None:
         if self._named is not None:
-            self._named[name] = value if type(value) in SCALARS else freeze(value)
+            self._named[name] = self._frozen(value)
 
     def _caller(self) -> Activation | None:
         frame: FrameType | None = _getframe(2)
+        if frame in self._live:
+            return self._live[frame]
         while frame and frame.f_code.co_name.startswith("<"):  # A comprehension has a frame of its own.
             frame = frame.f_back
         return self._live.get(frame) if frame else None
 
-    def calling(self, callee: _Value) -> _Value:
-        if (activation := self._caller()) and activation.visit:
-            visit = activation.visit
-            found = self._places.project_code(callee) if len(visit.callees) < _MAX_CALLEES else None
+    def note(self, mark: Mark, value: _Value) -> _Value:
+        if (activation := self._caller()) and (visit := activation.visit):
+            count = len(visit.notes)
+            if count < _MAX_NOTES and (mark[0] != "read" or not issubclass(type(value), _UNTELLING)):
+                visit.notes += ((mark, value if type(value) in SCALARS else self._frozen(value)),)
+            self.has_room = count < _NOTES_IN_A_COMPREHENSION
+        else:
+            self.has_room = False
+        return value
+
+    def calling(self, callee: _Value, line: int, arguments: int) -> _Value:
+        if (activation := self._caller()) and (visit := activation.visit):
             record = None
-            if found:
+            if len(visit.notes) < _MAX_NOTES and (found := self._places.project_code(callee)):
                 name, code = found
-                record = Callee(name, self._places.project_path(code.co_filename) or "", code.co_firstlineno)
-                visit.callees += (record,)
+                definition = self._places.project_path(code.co_filename) or "", code.co_firstlineno
+                record = Callee(name, definition, line, arguments)
+                visit.notes += (record,) * (not arguments)
             activation.pending.append(record)
+            self.has_room = len(visit.notes) < _NOTES_IN_A_COMPREHENSION
             if self.journal and (frame := _getframe(1)) in self._live:  # This call may be the one that never returns.
                 visit.after = self._snapshot(frame)
                 self.journal(self.recording)
@@ -254,11 +292,15 @@ class Recorder:
     def passing(self, prefix: str, value: _Value) -> _Value:
         if (activation := self._caller()) and activation.pending and (record := activation.pending[-1]):
             record.arguments.append((prefix, freeze(value)))
+            if len(record.arguments) == record.awaited and activation.visit:
+                activation.visit.notes += (record,)
+                if self.journal:
+                    self.journal(self.recording)
         return value
 
     def called(self, value: _Value) -> _Value:
         if (activation := self._caller()) and activation.pending and (record := activation.pending.pop()):
-            record.result = (freeze(value),)
+            record.result = (self._frozen(value),)
         return value
 
 

@@ -1,12 +1,15 @@
 """What the recorder keeps, and its form on the wire."""
 
 from bisect import bisect_left
+from collections.abc import Iterator
 from types import FrameType
 from typing import Any
 
 from assertdebug_probe.protocol import events
 from assertdebug_probe.record.block_probes import Site
+from assertdebug_probe.record.line_probes import Mark
 from assertdebug_probe.rendering.render import render
+from assertdebug_probe.rendering.trees import Table
 
 KEPT_AT_EACH_END = 100
 
@@ -14,15 +17,17 @@ Snapshot = dict[str, Any]
 
 
 class Callee:
-    def __init__(self, name: str, path: str, line: int) -> None:
-        self.name, self.path, self.line = name, path, line
+    """It starts once its `awaited` arguments have been worked out."""
+
+    def __init__(self, name: str, definition: tuple[str, int], line: int, awaited: int) -> None:
+        self.name, self.definition, self.line, self.awaited = name, definition, line, awaited
         self.arguments: list[tuple[str, Any]] = []
         self.result: tuple[Any] | None = None
 
-    def to_wire(self) -> events.CalleeCall:
-        arguments = [prefix + render(value) for prefix, value in self.arguments]
-        result = render(self.result[0]) if self.result else None
-        return {"name": self.name, "arguments": arguments, "result": result, "definition": (self.path, self.line)}
+    def to_wire(self, table: Table) -> events.Note:
+        terms = [self.name, *(prefix + render(value) for prefix, value in self.arguments)]
+        result = table.number(self.result[0]) if self.result else None
+        return {"kind": "call", "line": self.line, "terms": terms, "value": result, "definition": self.definition}
 
 
 class Activation:
@@ -32,6 +37,7 @@ class Activation:
     returned: tuple[Any] | None = None
     raised: Any = None
     ended = False
+    occurrence: int | None = None
 
     def __init__(
         self, site: int, arguments: Snapshot | None, parent: "Activation | None", caller: tuple[str, int] | None
@@ -39,16 +45,11 @@ class Activation:
         self.site, self.arguments, self.parent, self.caller = site, arguments, parent, caller
         self.pending: list[Callee | None] = []
 
-    def outcome(self) -> tuple[str | None, str | None]:
-        if self.raised is not None:
-            return None, render(self.raised)
-        return (render(self.returned[0] if self.returned else None) if self.ended else None), None
-
 
 class Visit:
     """One execution of a block. `cut` means that its end was not seen."""
 
-    __slots__ = ("activation", "after", "before", "callees", "cut", "index", "last", "site", "stopped_at")
+    __slots__ = ("activation", "after", "before", "cut", "index", "last", "notes", "site", "stopped_at")
 
     def __init__(self, index: int, site: int, activation: Activation, before: Snapshot) -> None:
         self.index = index
@@ -56,7 +57,7 @@ class Visit:
         self.activation = activation
         self.before = before
         self.after: Snapshot | None = None
-        self.callees: tuple[Callee, ...] = ()
+        self.notes: tuple[Callee | tuple[Mark, Any], ...] = ()
         self.stopped_at = 0
         self.last = self.cut = False
 
@@ -69,7 +70,10 @@ class Recording:
         self.total = 0
         self.last_entry = 0
         self.path_digest = 0
-        self.last_return: tuple[FrameType, int] | None = None
+        self.answers: list[tuple[Visit, Any, bool]] = []
+        """Of a watch, each with whether it is an error."""
+        self.last_return: list[tuple[FrameType, int]] = []
+        """The frame that returned last and those around it, each with its line then."""
 
     def keep_only(self, call: Activation) -> None:
         """Other tasks and threads may have run the function meanwhile."""
@@ -90,7 +94,7 @@ class Recording:
         """Each snapshot is sent once, and steps refer to it by number."""
         visits = self._kept(each_end)
         snapshots = _Numbering()
-        calls = _Numbering()
+        calls, table = _Numbering(), Table()
         steps: list[events.Step] = []
         for visit in visits:
             site = self.sites[visit.site]
@@ -107,13 +111,23 @@ class Recording:
                     "before": before,
                     "after": after,
                     "last": visit.last,
-                    "callees": [callee.to_wire() for callee in visit.callees],
+                    "notes": list(_notes(visit, table)) if visit.notes else (),
                 }
             )
         return {
             "steps": steps,
-            "snapshots": [_rendered(snapshot) for snapshot in snapshots.items],
-            "calls": [self._call_to_wire(activation, calls) for activation in calls.items],
+            "snapshots": [_numbered(snapshot, table) for snapshot in snapshots.items],
+            "calls": [self._call_to_wire(activation, calls, table) for activation in calls.items],
+            "answers": [
+                events.Answer(
+                    index=visit.index,
+                    occurrence=visit.activation.occurrence,
+                    value=table.number(value),
+                    is_an_error=is_an_error,
+                )
+                for visit, value, is_an_error in self.answers
+            ],
+            "values": table.values,
             "total": self.total,
             "last_entry": self.last_entry,
             "path_digest": self.path_digest,
@@ -132,15 +146,15 @@ class Recording:
             later = min(later, max(0, len(visits) - KEPT_AT_EACH_END))
         return visits[: min(later, KEPT_AT_EACH_END)] + visits[later:]
 
-    def _call_to_wire(self, activation: Activation, calls: "_Numbering") -> events.Call:
-        site = self.sites[activation.site]
-        returned, raised = activation.outcome()
+    def _call_to_wire(self, activation: Activation, calls: "_Numbering", table: Table) -> events.Call:
+        site, has_returned = self.sites[activation.site], activation.ended and activation.raised is None
         return {
             "function": site.function,
             "path": site.path,
-            "arguments": _rendered(activation.arguments or {}),
-            "returned": returned,
-            "raised": raised,
+            "occurrence": activation.occurrence,
+            "arguments": _numbered(activation.arguments or {}, table),
+            "returned": table.number(activation.returned[0] if activation.returned else None) if has_returned else None,
+            "raised": None if activation.raised is None else render(activation.raised),
             "parent": calls.number(activation.parent) if activation.parent else None,
             "caller": activation.caller,
         }
@@ -163,9 +177,24 @@ class _Numbering:
         return number
 
 
-def _rendered(snapshot: Snapshot) -> dict[str, str]:
+def _numbered(snapshot: Snapshot, table: Table) -> dict[str, int]:
     # pytest's rewritten asserts add variables named "@py_assert1"; `super()` adds "__class__".
-    return {name: render(value) for name, value in snapshot.items() if name.isidentifier() and name != "__class__"}
+    return {name: table.number(one) for name, one in snapshot.items() if name.isidentifier() and name != "__class__"}
+
+
+def _notes(visit: Visit, table: Table) -> Iterator[events.Note]:
+    operands: dict[object, str] = {}
+    for note in visit.notes:
+        if isinstance(note, Callee):
+            yield note.to_wire(table)
+            continue
+        (kind, line, terms), value = note
+        if kind == "operand":
+            operands[terms[0]] = render(value)
+        else:
+            # A chain of comparisons may end before its last operands.
+            texts = [term if isinstance(term, str) else operands.pop(term, "…") for term in terms]
+            yield {"kind": kind, "line": line, "terms": texts, "value": table.number(value), "definition": None}
 
 
 def _number_with_parents(activation: Activation | None, calls: _Numbering) -> None:

@@ -8,22 +8,23 @@ import collections
 import contextlib
 import enum
 import re
-import sys
 import types
 import weakref
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import islice, repeat
 from typing import Any
 
+from assertdebug_probe.rendering.libraries import Verbatim, module_of, name_of, view_of
+
 MAX_TEXT = 240
 MAX_ITEMS = 24
 MAX_DEPTH = 3
-_FIRST_ITEMS, _LAST_ITEMS = 8, 3
+FIRST_ITEMS, LAST_ITEMS = 8, 3
 _MAX_INT_BITS = 700
 
 SCALARS = frozenset({int, float, bool, complex, type(None)})
-_ATOMS = SCALARS | {str, bytes}
+ATOMS = SCALARS | {str, bytes}
 _INERT_MODULES = frozenset({"datetime", "decimal", "fractions", "pathlib", "uuid", "re", "ipaddress", "zoneinfo"})
 _INERT_TYPES = frozenset(map(id, (float, complex, bool, type(None), range, type(...), type(NotImplemented))))
 _NAMED_TYPES: tuple[type, ...] = (
@@ -37,55 +38,30 @@ _VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()), type({}.items())
 _BRACKETS: dict[Any, str] = {list: "[]", tuple: "()", set: "{}", frozenset: "{}", collections.deque: "[]"}
 _BRACKETS |= dict.fromkeys(_VIEWS, "[]")
 _EXACT: dict[type, Callable[[Any], Any]] = {str: str.__str__, int: int.__int__, float: float.__float__}
+_EXACT[bytes] = lambda value: bytes.__getitem__(value, slice(None))
+_SHOWING = ("__str__", "__getattribute__", "as_posix", "parts")
 _SLOT = types.MemberDescriptorType
 _LEAST_ROOM = 16
 
 Parents = tuple[int, ...]
 
 
-class _Rendered(str):
-    __slots__ = ()
-
-
-class _Ends(list[Any]):
+class Ends(list[Any]):
     """Of a long list: its first items, its last items, and its length."""
 
     __slots__ = ()
 
 
-def freeze(value: Any) -> Any:
-    """Something that `render` will show as `value` is now. Plain data is only copied: most of it is never shown."""
-    kind = type(value)
-    if kind is str or kind is bytes:
-        if len(value) <= MAX_TEXT:
-            return value
-    elif kind is list and len(value) > MAX_ITEMS:
-        ends = _Ends(value[:_FIRST_ITEMS] + value[-_LAST_ITEMS:])
-        if _ATOMS.issuperset(map(type, ends)):
-            ends.append(len(value))
-            return ends
-    elif kind is list or kind is set or kind is tuple:
-        if len(value) <= MAX_ITEMS and _ATOMS.issuperset(map(type, value)):
-            return kind(value)
-    elif kind is dict and len(value) <= MAX_ITEMS and _ATOMS.issuperset(map(type, (*value, *value.values()))):
-        return value.copy()
-    return _Rendered(render(value))
-
-
 def render(value: Any, limit: int = MAX_TEXT) -> str:
-    if type(value) is _Rendered:
+    if issubclass(type(value), Verbatim):
         return str(value)
     if type(value) is int and value.bit_length() <= _MAX_INT_BITS:
         return repr(value)
     try:
         text = _text(value, limit, ())
     except Exception:  # Another thread changed it, or the stack is nearly full.
-        text = f"<{_name(type(value))}>"
+        text = f"<{name_of(type(value))}>"
     return text if len(text) <= limit + 60 else f"{text[:limit]}…"
-
-
-def _name(kind: type) -> str:
-    return str(type.__dict__["__name__"].__get__(kind))
 
 
 def _text(value: Any, room: int, parents: Parents) -> str:
@@ -97,6 +73,8 @@ def _text(value: Any, room: int, parents: Parents) -> str:
         return repr(value) if len(value) <= shown else f"{value[:shown]!r}… (length {len(value):,})"
     if id(kind) in _INERT_TYPES:
         return repr(value)
+    if kind is Verbatim:
+        return value if len(value) <= 2 * room + _LEAST_ROOM else f"{value[: 2 * room + _LEAST_ROOM]}…"
     if id(value) in parents:
         return "<cycle>"
     return _plan(kind).show(value, room, (*parents, id(value)))
@@ -106,12 +84,12 @@ class _Plan:
     """How to show the values of one type. It is worked out once, as it costs more than showing one."""
 
     def __init__(self, kind: type) -> None:
-        self.name = _name(kind)
+        self.name = name_of(kind)
         descriptor = _class_attribute(kind, "__dict__")
         self.has_dict = type(descriptor) in (types.GetSetDescriptorType, types.MemberDescriptorType)
         slotted = [vars(base) for base in kind.__mro__ if "__slots__" in vars(base)]
         self.slots = [name for members in slotted for name, slot in members.items() if type(slot) is _SLOT]
-        self.show = _shower(kind)
+        self.show, self.view = _shower(kind), view_of(kind)
         # A plan must not keep its class alive, nor outlive it.
         self._owner = weakref.ref(kind, partial(_plans.pop, id(kind)))
 
@@ -124,22 +102,20 @@ def _plan(kind: type) -> _Plan:
 
 
 def _shower(kind: type) -> Callable[[Any, int, Parents], str]:
-    name, module = _name(kind), str(type.__dict__["__module__"].__get__(kind))
-    package = module.partition(".")[0]
-    if kind is _Ends:
-        return lambda ends, *rest: _sequence("[]", ends[:_FIRST_ITEMS], ends[_FIRST_ITEMS:-1], ends[-1], *rest)
+    name, module, package = name_of(kind), module_of(kind), _package_of(kind)
+    if kind is Ends:
+        return lambda ends, *rest: _sequence("[]", ends[:FIRST_ITEMS], ends[FIRST_ITEMS:-1], ends[-1], *rest)
     if issubclass(kind, enum.Enum):
         return lambda value, *_: f"{name}.{stored_attributes(value).get('_name_')}"
     if issubclass(kind, type):
-        return lambda value, *_: f"<class {_name(value)}>"
+        return lambda value, *_: f"<class {name_of(value)}>"
     if issubclass(kind, BaseException):
         return _exception
-    if package in _INERT_MODULES:
-        return lambda value, *_: repr(value)
-    if package in ("numpy", "pandas"):
-        return lambda value, *rest: _table(value, package, *rest) or f"<{name}>"
-    if module == "freezegun.api" and name in ("FakeDate", "FakeDatetime"):
-        return lambda value, *_: repr(value)
+    if package in ("numpy", "pandas") and not {"ndarray", "DataFrame", "Series", "Index"} & _names_in(kind):
+        is_inert = {"number", "bool", "bool_", "dtype", "Timestamp", "Timedelta", "NaTType", "NAType"} & _names_in(kind)
+        return lambda value, *_: repr(value) if is_inert else f"<{name}>"
+    if inert := next((base for base in kind.__mro__ if _package_of(base) in _INERT_MODULES), None):
+        return partial(_as_its_base, inert)
     if module == "unittest.mock":
         return lambda *_: f"<{name}>"
     if issubclass(kind, dict):
@@ -159,9 +135,33 @@ def _shower(kind: type) -> Callable[[Any, int, Parents], str]:
     return _object
 
 
+def _package_of(kind: type) -> str:
+    return module_of(kind).partition(".")[0]
+
+
+def _names_in(kind: type) -> set[str]:
+    return set(map(name_of, kind.__mro__))
+
+
+def _as_its_base(base: Any, value: Any, room: int, parents: Parents) -> str:
+    """A date, a decimal or a path, also of a class that the user has derived."""
+    zone = base.tzinfo.__get__(value) if "tzinfo" in vars(base) else None
+    if zone is not None and _package_of(type(zone)) not in _INERT_MODULES:
+        names = [name for name in ("year", "month", "day", "hour", "minute", "second") if hasattr(base, name)]
+        numbers = ", ".join(str(getattr(base, name).__get__(value)) for name in names)
+        return f"{name_of(type(value))}({numbers}, tzinfo={_text(zone, _LEAST_ROOM, parents)})"
+    if type(value) is base or _package_of(base) == "decimal" or _package_of(base) == "datetime":
+        return str(base.__repr__(value))
+    # These are written in Python, and would call methods that a subclass may have replaced.
+    is_untouched = not any(
+        name in vars(base_of) for base_of in type(value).__mro__[: type(value).__mro__.index(base)] for name in _SHOWING
+    )
+    return str(base.__repr__(value)) if is_untouched else _object(value, room, parents)
+
+
 def _exception(value: Any, room: int, parents: Parents) -> str:
     arguments = BaseException.__dict__["args"].__get__(value)
-    return _name(type(value)) + _sequence("()", arguments, (), len(arguments), room, parents)
+    return name_of(type(value)) + _sequence("()", arguments, (), len(arguments), room, parents)
 
 
 def _mapping(value: Any, room: int, parents: Parents) -> str:
@@ -169,7 +169,7 @@ def _mapping(value: Any, room: int, parents: Parents) -> str:
     base: Any = collections.OrderedDict if issubclass(kind, collections.OrderedDict) else dict
     entries = ((f"{_text(key, 40, parents)}: ", item) for key, item in islice(base.items(value), MAX_ITEMS))
     text = _joined("{}", entries, dict.__len__(value), room, parents)
-    return text if kind is dict else f"{_name(kind)}({text})"
+    return text if kind is dict else f"{name_of(kind)}({text})"
 
 
 def _collection(base: Any, value: Any, room: int, parents: Parents) -> str:
@@ -180,23 +180,70 @@ def _collection(base: Any, value: Any, room: int, parents: Parents) -> str:
                 return text
     if base is tuple and kind is not tuple and type(fields := _class_attribute(kind, "_fields")) is tuple:
         entries = zip((f"{field}=" for field in fields), base.__iter__(value), strict=False)
-        return _name(kind) + _joined("()", entries, size, room, parents)
+        return name_of(kind) + _joined("()", entries, size, room, parents)
     has_end = size > MAX_ITEMS and base in (list, tuple)
-    first = islice(base.__iter__(value), _FIRST_ITEMS if has_end else MAX_ITEMS)
-    last = base.__getitem__(value, slice(-_LAST_ITEMS, None)) if has_end else ()
+    first = islice(base.__iter__(value), FIRST_ITEMS if has_end else MAX_ITEMS)
+    last = base.__getitem__(value, slice(-LAST_ITEMS, None)) if has_end else ()
     text = _sequence(("(", ",)") if base is tuple and size == 1 else _BRACKETS[base], first, last, size, room, parents)
     if kind is list or kind is tuple or (kind is set and size):
         return text
-    return f"{_name(kind)}({text if size else ''})"
+    return f"{name_of(kind)}({text if size else ''})"
 
 
 def _object(value: Any, room: int, parents: Parents) -> str:
-    name = _plan(type(value)).name
+    name = _plan(type(value)).name.replace("ndarray", "array")
     if len(parents) > MAX_DEPTH or room < _LEAST_ROOM:
         return f"{name}(…)"
-    fields = [field for field in stored_attributes(value).items() if not field[0].startswith("__")]
-    entries = ((f"{_MANGLING.sub('', field) if field[:1] == '_' else field}=", item) for field, item in fields)
+    fields = _fields(value)
+    entries = ((f"{field[1:-1]}: " if field[:1] == "[" else field and f"{field}=", item) for field, item in fields)
     return name + _joined("()", entries, len(fields), room, parents, counted=False) if fields else f"<{name}>"
+
+
+def _fields(value: Any) -> list[tuple[str, Any]]:
+    fields = _plan(type(value)).view(value, stored_attributes(value))
+    return [(_MANGLING.sub("", name) if name[:1] == "_" else name, item) for name, item in fields.items()]
+
+
+def has_parts(value: Any) -> bool:
+    if type(value) in ATOMS:
+        return False
+    show = _plan(type(value)).show
+    return type(value) is Ends or show in (_object, _mapping) or getattr(show, "func", None) is _collection
+
+
+def parts_of(value: Any) -> list[tuple[str, Any]]:
+    """Of a value that `has_parts`. Each label is what would follow the value's name to read that part."""
+    kind = type(value)
+    if kind is Ends:
+        return _at_both_ends(value[:FIRST_ITEMS], value[FIRST_ITEMS:-1], value[-1])
+    with contextlib.suppress(Exception):  # Another thread changed it.
+        if issubclass(kind, dict):
+            base: Any = collections.OrderedDict if issubclass(kind, collections.OrderedDict) else dict
+            entries = [(f"[{render(key, 60)}]", item) for key, item in islice(base.items(value), MAX_ITEMS)]
+            return entries + _and_more(dict.__len__(value) - len(entries))
+        if (base := next((base for base in _BRACKETS if issubclass(kind, base)), None)) is None:
+            fields = _fields(value)
+            shown = fields[: 2 * MAX_ITEMS]
+            labelled = [(name if name[:1] == "[" else f".{name or 'items'}", item) for name, item in shown]
+            return labelled + _and_more(len(fields) - len(shown))
+        size, items = base.__len__(value), list(islice(base.__iter__(value), MAX_ITEMS))
+        if base is tuple and type(names := _class_attribute(kind, "_fields")) is tuple:
+            return [(f".{name}", item) for name, item in zip(names, items, strict=False)]
+        if size > MAX_ITEMS and base in (list, tuple):
+            return _at_both_ends(items[:FIRST_ITEMS], base.__getitem__(value, slice(-LAST_ITEMS, None)), size)
+        return [(f"[{at}]", item) for at, item in enumerate(items)] + _and_more(size - len(items))
+    return []
+
+
+def _at_both_ends(first: Sequence[Any], last: Sequence[Any], size: int) -> list[tuple[str, Any]]:
+    head, tail = (
+        [(f"[{at}]", item) for at, item in enumerate(*part)] for part in ((first, 0), (last, size - len(last)))
+    )
+    return head + _and_more(size - len(first) - len(last)) + tail
+
+
+def _and_more(count: int) -> list[tuple[str, Any]]:
+    return [("…", Verbatim(f"{count:,} more"))] if count else []
 
 
 def _sequence(brackets: Any, first: Iterable[Any], last: Iterable[Any], size: int, room: int, parents: Parents) -> str:
@@ -247,22 +294,3 @@ def stored_attributes(value: Any) -> dict[str, Any]:
             if type(slot := _class_attribute(kind, name)) is _SLOT:
                 attributes[name] = slot.__get__(value)
     return attributes
-
-
-def _table(value: Any, package: str, room: int, parents: Parents) -> str | None:
-    """Shape, type and head, at a cost that does not grow with the data."""
-    library, kind = sys.modules[package], type(value)
-    if package == "numpy":
-        if issubclass(kind, library.ndarray):
-            small = value.size <= MAX_ITEMS
-            items = _text(value.tolist() if small else value.flat[:8].tolist(), room // 2, parents[-1:])
-            return f"array({items if small else items[:-1] + ', …]'}, shape={value.shape}, dtype={value.dtype})"
-        return repr(value) if issubclass(kind, library.number | library.bool_ | library.dtype) else None
-    if issubclass(kind, library.DataFrame):
-        head = value.iloc[:3, :6]
-        columns = ((f"{_text(name, 20, parents)} {column.dtype}: ", column.tolist()) for name, column in head.items())
-        return f"DataFrame(shape={value.shape}, head={_joined('{}', columns, value.shape[1], room - 60, parents[-1:])})"
-    if issubclass(kind, library.Series | library.Index):
-        head = (value.iloc if issubclass(kind, library.Series) else value)[:5].tolist()
-        return f"{_name(kind)}(length={len(value)}, dtype={value.dtype}, head={_text(head, room // 2, parents[-1:])})"
-    return repr(value) if issubclass(kind, library.Timestamp | library.Timedelta) else None

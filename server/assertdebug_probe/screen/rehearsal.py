@@ -7,7 +7,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from assertdebug_probe.cases.failures import Comparison, describe
+from assertdebug_probe.cases.expectations import Comparison
+from assertdebug_probe.cases.failures import describe
 from assertdebug_probe.cases.runnable import OnFailure
 from assertdebug_probe.cases.shared_set_up import SharedSetUp
 from assertdebug_probe.process_context import Context

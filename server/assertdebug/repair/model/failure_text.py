@@ -50,7 +50,8 @@ def clipped(text: str, most: int) -> str:
 
 def _outcome(failure: Failure) -> str:
     if failure.kind == "assertion" and failure.expected is not None and failure.actual is not None:
-        return f"Expected {clipped(failure.expected, MAX_TEXT)}, but got {clipped(failure.actual, MAX_TEXT)}."
+        where = f" They differ at {failure.difference}." * bool(failure.difference)
+        return f"Expected {clipped(failure.expected, MAX_TEXT)}, but got {clipped(failure.actual, MAX_TEXT)}.{where}"
     message = clipped(failure.message, MAX_TEXT)
     if failure.kind == "exception":
         return f"It raised {message if failure.exception in message else f'{failure.exception}: {message}'}"

@@ -3,18 +3,23 @@
 import collections
 import dataclasses
 import datetime
+import decimal
 import enum
 import io
 import itertools
 
+import attrs
+import httpx2
 import numpy
 import pandas
+import pydantic
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from assertdebug_probe.rendering.differences import first_difference
-from assertdebug_probe.rendering.render import MAX_TEXT, freeze, render
+from assertdebug_probe.rendering.render import MAX_TEXT, render
+from assertdebug_probe.rendering.trees import USUAL_ROOM, Table, freeze
 
 
 @dataclasses.dataclass(slots=True)
@@ -29,6 +34,21 @@ class Colour(enum.Enum):
 
 class Name(str):
     pass
+
+
+class Day(datetime.date):
+    def __repr__(self):
+        raise AssertionError
+
+
+class Order(pydantic.BaseModel, extra="allow"):
+    number: int
+
+
+@attrs.frozen(cache_hash=True)
+class Parcel:
+    _secret: int
+    weight: int
 
 
 def cycle():
@@ -54,12 +74,34 @@ def cycle():
         ([10**5000], "[<int of 16,610 bits>]"),
         (numpy.eye(2), "array([[1.0, 0.0], [0.0, 1.0]], shape=(2, 2), dtype=float64)"),
         (numpy.arange(10**6), "array([0, 1, 2, 3, 4, 5, 6, 7, …], shape=(1000000,), dtype=int64)"),
-        (pandas.DataFrame({"a": range(10**5)}), "DataFrame(shape=(100000, 1), head={'a' int64: [0, 1, 2]})"),
+        (pandas.DataFrame({"a": range(10**5)}), "DataFrame(shape=(100000, 1), 'a': [0, 1, 2, 3, 4, …])"),
+        (
+            pandas.DataFrame({"a": [*range(6), None]}),
+            "DataFrame(shape=(7, 1), 'a': [0.0, 1.0, 2.0, 3.0, 4.0, … 1 missing in all])",
+        ),
+        (Day(2020, 1, 2), "Day(2020, 1, 2)"),
+        (type("Money", (decimal.Decimal,), {})("1.50"), "Decimal('1.50')"),
+        (Order(number=1, note="x"), "Order(number=1, note='x')"),
+        (Parcel(3, 2), "Parcel(weight=2, _secret=3)"),
+        (httpx2.Response(404, content=b"gone"), "Response(status=404, body=b'gone')"),
     ],
     ids=lambda value: type(value).__name__,
 )
 def test_useful_text(value, text):
     assert render(freeze(value)) == text
+
+
+def test_a_value_keeps_its_parts_as_they_were():
+    point, table = Point(1, [{"a": [2]}, *range(99)]), Table()
+    frozen = freeze(point, USUAL_ROOM)
+    point.y[0]["a"].clear()
+
+    def part(number, *labels):
+        return part(dict(table.values[number][1])[labels[0]], *labels[1:]) if labels else table.values[number][0]
+
+    whole = table.number(frozen)
+    assert part(whole, ".y", "[0]", "['a']", "[0]") == "2"
+    assert (part(whole, ".y", "…"), part(whole, ".y", "[99]")) == ("89 more", "98")
 
 
 def test_a_long_list_shows_both_ends():
@@ -72,8 +114,10 @@ def test_a_long_list_shows_both_ends():
         ({"a": Point(1, [[[0, 1]]])}, {"a": Point(1, [[[0, 2]]])}, "['a'].y[0][0][1]: 1 against 2"),
         ("x" * 500 + "ab", "x" * 500 + "ac", "[501:]: 'b' against 'c'"),
         (cycle(), cycle(), None),
+        ([1, 2], [1, 2, 3], "[2]: nothing against 3"),
+        ({"a": 1.0, "b": 2}, {"a": 1}, "['b']: 2 against nothing"),
     ],
-    ids=["deep", "long", "cycle"],
+    ids=["deep", "long", "cycle", "shorter", "further key"],
 )
 def test_where_values_that_look_alike_differ(left, right, text):
     assert first_difference(left, right) == text
@@ -92,8 +136,8 @@ def test_no_user_code_runs():
         return lambda *_: calls.append(name) or 1 / 0
 
     hooks = {name: trap(name) for name in ("__repr__", "__str__", "__iter__", "__len__", "__getattribute__", "__eq__")}
-    for base in (object, list, dict, set, tuple, str, int, Exception):
-        assert "Trap" in render(freeze([type("Trap", (base,), hooks)()]))
+    for base in (object, list, dict, set, tuple, str, bytes, int, Exception, datetime.timedelta):
+        assert "Trap" in render(freeze([type("Trap", (base,), hooks)()], USUAL_ROOM))
     assert render(type("Proxy", (), {"__dict__": property(trap("__dict__"))})()) == "<Proxy>"
     assert calls == []
 

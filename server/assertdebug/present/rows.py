@@ -12,6 +12,7 @@ from assertdebug.values.text import Location
 from assertdebug.values.trace import CalleeCall, Note, Step, Trace, parts_of
 
 _SHORT_VALUE = 40
+_FRAME = "DataFrame("
 _MOST_CHANGES = 4
 _LONGEST_OPERAND = 36
 
@@ -48,33 +49,45 @@ class _Block:
     @cached_property
     def effects(self) -> dict[Statement, list[Effect]]:
         step, last = self.step, self.statements[-1]
-        placed: dict[Statement, list[Effect]] = {statement: [] for statement in self.statements}
-        known, stored = dict(step.before), set()
-        for note in step.notes:
-            own = next((placed[one] for one in placed if one.line <= note.line <= one.end_line), [])
-            effect = _of_a_note(note)
-            is_said = effect.kind == "read" and effect in own
-            is_said |= effect.kind == "test" and bool(own) and _repeats(effect, own[-1])
-            own += [] if is_said else [effect]
-            if effect.kind == "set":
-                known[effect.label] = effect.value
-                stored.add(effect.value if not effect.label.isidentifier() else None)
+        placed = {statement: self._noted(statement) for statement in self.statements}
         has_ended = last.is_a_for and step.raised is None and not last.goes_into_its_body(self.next_line)
+        finished = self.statements[: -1 if step.raised or has_ended else None]
+        known = self.variables_before(None)
+        stored = {note.value for note in self._notes_of_sets if not note.terms[0].isidentifier()}
         for name, value in step.values.items():
-            binders = [one for one in placed if name in one.bound and not (one is last and (step.raised or has_ended))]
-            if binders and not any(effect.label == name and effect.kind == "set" for effect in placed[binders[-1]]):
-                placed[binders[-1]] += _rebinding(name, known.get(name), value)
-                continue
-            changer = next((one for one in reversed(placed) if name in one.loaded), last)
-            changes = _changes(name, known.get(name), value)
-            placed[changer] += (one for one in changes if one.label == name or one.value not in stored)
+            binder = next((one for one in reversed(finished) if name in one.bound), None)
+            if binder and not any(note.terms == (name,) and note.line == binder.line for note in self._notes_of_sets):
+                placed[binder] += _rebinding(name, known.get(name), value)
+            else:
+                changer = next((one for one in reversed(self.statements) if name in one.loaded), last)
+                changes = _changes(name, known.get(name), value)
+                placed[changer] += (one for one in changes if one.label == name or one.value not in stored)
         if has_ended and self.next_line:
             placed[last].append(Effect("remark", "the loop ends"))
         if step.raised is not None:
             placed[last].append(Effect("raised", "raised", step.raised))
         elif step.returned is not None:
             placed[last].append(Effect("returned", "returned", step.returned))
-        return placed
+        return {statement: _without_echoes(effects) for statement, effects in placed.items()}
+
+    @cached_property
+    def _notes_of_sets(self) -> list[Note]:
+        return [note for note in self.step.notes if isinstance(note, Note) and note.kind == "set"]
+
+    def variables_before(self, statement: Statement | None) -> dict[str, str]:
+        """As far as is known. With no statement, all that the block has noted counts."""
+        earlier = (note for note in self._notes_of_sets if statement is None or note.line < statement.line)
+        return {**self.step.before, **{note.terms[0]: note.value for note in earlier}}
+
+    def _noted(self, statement: Statement) -> list[Effect]:
+        effects: list[Effect] = []
+        for note in (one for one in self.step.notes if statement.line <= one.line <= statement.end_line):
+            effect = _of_a_note(note)
+            if effect.kind == "set":
+                effects += _rebinding(effect.label, self.variables_before(statement).get(effect.label), effect.value)
+            elif not (effect in effects if effect.kind == "read" else effects and _repeats(effect, effects[-1])):
+                effects.append(effect)
+        return effects
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,9 +114,7 @@ class Row:
 
     @property
     def variables(self) -> dict[str, str]:
-        """As they were when it began, as far as is known."""
-        earlier = (effects for one, effects in self._block.effects.items() if one.line < self.statement.line)
-        return {**self.step.before, **{one.label: one.value for own in earlier for one in own if one.kind == "set"}}
+        return self._block.variables_before(self.statement)
 
 
 def rows_of(trace: Trace, outline: Outline) -> list[Row]:
@@ -132,12 +143,23 @@ def _of_a_note(note: Note | CalleeCall) -> Effect:
 
 
 def _repeats(test: Effect, before: Effect) -> bool:
-    return before.kind == "call" and before.value == test.value and test.label.endswith(")")
+    return (before.kind, test.kind) == ("call", "test") and before.value == test.value and test.label.endswith(")")
+
+
+def _without_echoes(effects: list[Effect]) -> list[Effect]:
+    """A long value that is read only to be stored or returned is shown once. A data frame shows what changed."""
+    made = {one.value for one in effects if one.kind in ("set", "returned") and len(one.value) > _SHORT_VALUE}
+    has_a_frame = any(one.label.endswith(".shape") and one.was for one in effects)
+    return [
+        one
+        for one in effects
+        if one.kind != "read" or not (one.value in made or (has_a_frame and one.value.startswith(_FRAME)))
+    ]
 
 
 def _rebinding(name: str, before: str | None, after: str) -> list[Effect]:
     """A data frame is mostly replaced by one much like it."""
-    is_a_frame = before is not None and before.startswith("DataFrame(")
+    is_a_frame = before is not None and before.startswith(_FRAME)
     return (list(_changes(name, before, after)) if is_a_frame else []) or [Effect("set", name, after)]
 
 
@@ -146,7 +168,7 @@ def _changes(label: str, before: str | None, after: str) -> Iterator[Effect]:
     if before is after:
         return
     old, new = parts_of(before or ""), parts_of(after)
-    is_a_frame, is_an_object = after.startswith("DataFrame("), any(part.startswith(".") for part in new)
+    is_a_frame, is_an_object = after.startswith(_FRAME), any(part.startswith(".") for part in new)
     is_comparable = before is not None and _kind_of(before) == _kind_of(after) and bool(old or before.startswith("<"))
     if is_comparable and (is_a_frame or (old.keys() <= new.keys() and (is_an_object or len(after) > _SHORT_VALUE))):
         parts = (part for part in new if part != "…")

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from assertdebug.present.rows import Row, rows_of
-from assertdebug.present.wording import call_text, counted, opinion_text
+from assertdebug.present.rows import Effect, Row, rows_of
+from assertdebug.present.wording import call_text, counted, opinion_text, shortened
 from assertdebug.source.statements import leading_to_the_last, statements_in
 from assertdebug.source.syntax import FunctionNode
 from assertdebug.source.targets import function_node
@@ -251,14 +251,22 @@ def _tell(trace: Trace, rows: Sequence[Row], chosen: Sequence[int], remarks: dic
         row, call = rows[at], trace.calls[rows[at].step.call]
         if is_headed or before < 0:
             in_view = {name: value for name, value in call.arguments.items() if len(value) <= _SHORT_ARGUMENT}
-        context = dict(_unseen(row, in_view))
-        in_view |= context | {one.label: one.value for one in row.effects if one.kind == "set"}
-        values = (*(f"{name} = {value}" for name, value in context.items()), *(one.text for one in row.effects))
+        unseen, made = dict(_unseen(row, in_view)), {one.label: one.value for one in row.effects if one.kind == "set"}
+        in_view |= unseen | made
+        values = (
+            *(f"{name} = {value}" for name, value in unseen.items() if name not in made),
+            *(_with_its_past(one, unseen).text for one in row.effects),
+        )
         unrecorded = (
             row.step.index - row.position - (rows[before].step.index - rows[before].position if before >= 0 else 0)
         )
         heading = f"in {call_text(call)}" * is_headed
         yield Told(row, values, heading, at - before - 1 + unrecorded, tuple(remarks.get(at, ())))
+
+
+def _with_its_past(effect: Effect, unseen: dict[str, str]) -> Effect:
+    was = unseen.get(effect.label, effect.value) if effect.kind == "set" else effect.value
+    return effect if was == effect.value else effect._replace(was=shortened(was, _SHORT_ARGUMENT))
 
 
 def _unseen(row: Row, in_view: dict[str, str]) -> list[tuple[str, str]]:

@@ -46,7 +46,12 @@ def describe_at(
 def _finding(
     path: Path, span: Span, result: CaseResult, failure: Failure, call: Call | None, tree: CallTree | None
 ) -> Finding:
-    if call and not failure.ordered and failure.actual is not None and failure.expected == call.returned:
+    if (
+        call
+        and not failure.ordered
+        and failure.actual is not None
+        and failure.expected == call.returned != failure.actual
+    ):
         difference = re.sub(r"(?s)(.*?: )(.*) against (.*)", r"\1\3 against \2", failure.difference)
         failure = replace(failure, expected=failure.actual, actual=failure.expected, difference=difference)
     message = failure_message(result.case, failure, call, bool(call and tree and _is_handed_on(call, tree)))

@@ -83,7 +83,7 @@ class Provenance:
         if len(values) < len(path) and (read := next(reads, None)):
             self._value = read
             self._note(own, at, f"{expression} = {shortened(read, 80)}")
-            await self._within(own, at, [(read, ())], expression)
+            await self._within(own, at, [(read, ())])
         elif not values:
             raise RunError(
                 f"{expression} has no recorded value at line {spot.line}.", "Pick a variable, or a part of one."
@@ -145,18 +145,15 @@ class Provenance:
                     return True
         return False
 
-    async def _within(
-        self, own: _Call, at: int, holders: _Holders, but: str = "", before: TreeCall | None = None
-    ) -> bool:
+    async def _within(self, own: _Call, at: int, holders: _Holders, before: TreeCall | None = None) -> bool:
         """Whether the statement got the value from somewhere: a call, a variable or a constant."""
         step, statement = own.steps[at], own.statement(at)
         children = [one for one in own.children if own.step_of.get(one.number) == at]
         if await self._from_calls([one for one in children if not before or one.number < before.number], holders):
             return True
-        paths = [path for node in _handed_on(statement) if (path := path_of(node, step.before))]
-        known = {path: values[-1] for path in paths if len(values := along(step.before, path)) == len(path)}
-        owners = {path[:count]: values[-1] for path in paths if (count := len(values := along(step.before, path)))}
-        sources = [one for one in _matches(known, holders) if "".join(one[0]) != but]
+        paths = (path for node in _handed_on(statement, bool(before)) if (path := path_of(node, step.before)))
+        owners = {path[: len(values)]: values[-1] for path in paths if (values := along(step.before, path))}
+        sources = list(_matches(owners, holders))
         if not sources and self._from_a_constant(own, step, holders):
             return True
         for path, rest in (sources or list(_matches(_parts_of(owners), holders)))[:1]:
@@ -274,12 +271,14 @@ def _stores(statement: Statement, path: Path, variables: Mapping[str, str]) -> b
     return path[0] in statement.bound or any(target and path[: len(target)] == target for target in targets)
 
 
-def _handed_on(statement: Statement) -> Iterator[ast.AST]:
-    """The variables and their parts that it reads, other than to compute with them."""
+def _handed_on(statement: Statement, is_to_a_call: bool) -> Iterator[ast.AST]:
+    """The variables and their parts that it reads: other than to compute with them, or anywhere for a call."""
     waiting = list(statement.parts)
     for node in waiting:
         if isinstance(node, ast.Name | ast.Attribute | ast.Subscript) and path_of(node, {}):
             yield from [node] * isinstance(node.ctx, ast.Load)
+        elif is_to_a_call:
+            waiting += ast.iter_child_nodes(node)
         elif not isinstance(node, _MAKERS):
             waiting += (one for one in ast.iter_child_nodes(node) if one is not getattr(node, "test", None))
 

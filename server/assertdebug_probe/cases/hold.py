@@ -92,12 +92,9 @@ def hold(error: BaseException, last_return: Sequence[tuple[FrameType, int]], deb
 
 
 def stop_in(frame: FrameType, debugger: Debugger) -> None:
-    """As a breakpoint would. `debugpy.breakpoint` would stop only at the frame's next line."""
-    attach(debugger).debug_this_thread()
-    pydevd = sys.modules["pydevd"]
-    session, thread = pydevd.get_global_debugger(), pydevd.threadingCurrentThread()
-    session.set_suspend(thread, pydevd.CMD_SET_BREAK)
-    session.do_wait_suspend(thread, frame, "line", None)
+    """As soon as the recorder has returned to it. `debugpy.breakpoint` cannot be told the frame."""
+    attach(debugger)
+    sys.modules["pydevd"].settrace(stop_at_frame=frame, trace_only_current_thread=True, patch_multiprocessing=False)
 
 
 def _spare_the_waiting(pydevd: Any) -> None:

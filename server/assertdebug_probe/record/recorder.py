@@ -2,9 +2,8 @@
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, islice, repeat
+from itertools import chain, repeat
 from operator import length_hint
-from traceback import walk_stack
 from types import BuiltinFunctionType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple, TypeVar
 
@@ -217,7 +216,9 @@ class Recorder:
 
     def returning(self, value: _Value) -> _Value:
         if self.keeps_last_frame:
-            self.recording.last_return = list(islice(walk_stack(_getframe(1)), None if self._depth <= 1 else 1))
+            way = self.recording.last_return = [(frame := _getframe(1), frame.f_lineno)]
+            while self._depth <= 1 and (outer := way[-1][0].f_back):
+                way.append((outer, outer.f_lineno))
         if self._live and (activation := self._live.get(_getframe(1))):
             activation.returned = (self._frozen(value),)
         return value

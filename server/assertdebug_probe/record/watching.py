@@ -19,6 +19,7 @@ class Watching:
     def __init__(self, watch: Watch, recorder: Recorder, places: Places) -> None:
         self._watch, self._recorder = watch, recorder
         self._idle = Recorder(places)
+        self._idle.sites = recorder.sites
         recorder.on_block = self._at
 
     def _at(self, frame: FrameType, visit: Visit, is_at_the_end: bool) -> None:

@@ -141,7 +141,7 @@ def _array(value: Any, stored: Fields) -> Fields:
 
 def _series(value: Any, stored: Fields) -> Fields:
     head = (value.iloc if hasattr(value, "iloc") else value)[:_HEAD].tolist()
-    return {"length": len(value), "dtype": Verbatim(value.dtype), "head": head}
+    return {"": head + [Verbatim("…")] * (len(value) > _HEAD), "length": len(value), "dtype": Verbatim(value.dtype)}
 
 
 def _frame(value: Any, stored: Fields) -> Fields:
@@ -149,11 +149,11 @@ def _frame(value: Any, stored: Fields) -> Fields:
     order = sorted(range(len(names)), key=lambda at: not (type(names[at]) is str and names[at] in words_in_use))
     fields: Fields = {"shape": value.shape}
     for at in order[:_MOST_COLUMNS]:
-        column = value.iloc[:, at].array
+        column = value.iloc[:, at]
         missing = int(column.isna().sum()) if _HEAD < rows <= _MOST_COUNTED_ROWS else 0
         rest = [Verbatim(f"… {missing:,} missing in all" if missing else "…")] * (rows > _HEAD)
         label = repr(names[at]) if type(names[at]) in (str, int, tuple) else f"column {at}"
-        fields[f"[{label}]"] = column[:_HEAD].tolist() + rest
+        fields[f"[{label}]"] = column.iloc[:_HEAD].tolist() + rest
     return fields
 
 

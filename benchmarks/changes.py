@@ -2,10 +2,12 @@
 
 import argparse
 import json
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -41,7 +43,7 @@ def against_the_real_fix(project: Project, budget: float) -> dict[str, Any]:
 
 def reversed_fixes(half: str, names: Sequence[str], cache: Path, budget: float) -> None:
     bugs = [bug for bug in read_manifest() if bug.half == half and any(part in bug.name for part in names or [""])]
-    shown = 0
+    shown, misses = 0, Counter[str]()
     for bug in bugs:
         project = prepare(bug, cache)
         report = against_the_real_fix(project, budget)
@@ -49,10 +51,16 @@ def reversed_fixes(half: str, names: Sequence[str], cache: Path, budget: float) 
         seen = [one["message"] for one in report["differences"]] or [
             one["why_none"] or f"{one['calls']} calls alike" for one in report["compared"]
         ]
+        reasons = (re.split(r"[,(]", one["why_none"] or "the calls were alike")[0] for one in report["compared"])
+        misses.update([] if report["differences"] else [next(reasons, "no function was compared")])
         # What is said of a scored bug would tell where it is.
         detail = "; ".join(seen or [str(report["error"])])[:260] if half == "tune" else ""
         print(f"{bug.name:50} {'differs' if report['differences'] else '-      '} {detail}", flush=True)
-    print(f"A difference is shown for {shown} of {len(bugs)}")
+    print(
+        f"A difference is shown for {shown} of {len(bugs)}. For the others:",
+        *(f"{count}: {why}" for why, count in misses.most_common()),
+        sep="\n  ",
+    )
 
 
 def harmless_changes(cache: Path, budget: float) -> None:

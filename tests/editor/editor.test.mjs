@@ -4,6 +4,7 @@ import * as path from "node:path";
 import { test } from "node:test";
 import * as assertions from "./scenarios/assertions.mjs";
 import * as changes from "./scenarios/changes.mjs";
+import * as explaining from "./scenarios/explaining.mjs";
 import * as mainJob from "./scenarios/mainJob.mjs";
 import * as models from "./scenarios/models.mjs";
 import * as starts from "./scenarios/starts.mjs";
@@ -18,10 +19,9 @@ await test("in VS Code", async (suite) => {
     settings: { "testModel.url": model.url, "assertdebug.budget": 150 },
   });
   suite.after(() => window.close());
+  const topics = [mainJob, starts, views, explaining, assertions, changes, models];
   const wanted = new RegExp(process.argv[2] ?? "");
-  for (const [name, scenario] of [mainJob, starts, views, assertions, changes, models].flatMap(({ scenarios }) =>
-    Object.entries(scenarios),
-  )) {
+  for (const [name, scenario] of topics.flatMap(({ scenarios }) => Object.entries(scenarios))) {
     if (!wanted.test(name)) continue;
     await suite.test(name, async () => {
       try {

@@ -71,7 +71,8 @@ def test_it_shows_where_the_mended_run_and_a_passing_one_part_from_it(project):
     ],
 )
 def test_a_condition_shows_its_operands_and_how_it_came_out(project, condition, said):
-    code = f"LIMIT = {{}}\ndef is_small(n):\n    return n < 3\ndef f(n, xs):\n    if {condition}:\n        return 1\n    return 0\n"
+    code = "LIMIT = {}\ndef is_small(n):\n    return n < 3\n"
+    code += f"def f(n, xs):\n    if {condition}:\n        return 1\n    return 0\n"
     assert traced(project, code, "f(5, [1, 2])")[0] == (5, *said)
 
 

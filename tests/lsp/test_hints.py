@@ -16,7 +16,7 @@ EVERYWHERE = types.Range(types.Position(0, 0), types.Position(99, 0))
 
 def shown(report, picked):
     results, target = Results(Documents()), report.target
-    launch = Launch(AtFunction.of(target), Request(StartAtFunction(target.source, target.line)))
+    launch = Launch(AtFunction.of(target), Request(StartAtFunction(target.source, target.line)), {}, set())
     launch.update(report)
     launch.results[0].iterations = {Location(target.path, line): number for line, number in picked.items()}
     results.put(launch)

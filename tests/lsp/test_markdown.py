@@ -1,5 +1,6 @@
 """Whatever a value holds, it stays text in a hover."""
 
+import ast
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from assertdebug.present.markdown import ending_markdown, heading_markdown, path_markdown, trace_markdown
+from assertdebug.present.story import story_of_finding
 from assertdebug.values.calls import CallTree, Code, TreeCall
 from assertdebug.values.cases import Case
 from assertdebug.values.code import Assertion
@@ -32,17 +34,18 @@ PIECES = [
 ]
 
 
-def markdown(text, blocks=1):
-    source = SourceText(PATH, f"x = {text!r}\n")
-    steps = tuple(Step(index, 0, 1, 1, {}, {"x": text, "i": str(index)}, text) for index in range(blocks))
+def markdown(text):
+    source = SourceText(PATH, f"def f():\n    return (x := {text!r})\n")
+    steps = (Step(0, 0, 2, 2, {}, {"x": text}, text),)
     finding = Finding(
         *(PATH, source.line_span(1), "error", "assertion", text, Case.example(text), text, text, text),
-        trace=Trace(steps, (Call("f", PATH, {"x": text}),), blocks),
+        trace=Trace(steps, (Call("f", PATH, {"x": text}),), 1),
         stack=(Frame(PATH, 1, text),),
-        opinions=(Opinion(0, 1, 1, False, text), Opinion(0, 1, 1, False, text, simulated=True)),
+        opinions=(Opinion(0, 2, 2, False, text), Opinion(0, 2, 2, False, text, simulated=True)),
         assertion=Assertion("invariant", text),
     )
-    return heading_markdown(finding) + "\n\n" + trace_markdown(finding, {PATH: source}, lambda _, line: line)
+    story = story_of_finding(finding, ast.parse(source.text).body[0], ())
+    return heading_markdown(finding) + "\n\n" + trace_markdown(finding, story, source, lambda _, line: line)
 
 
 def shape(text):
@@ -65,14 +68,8 @@ def test_no_reason_path_or_output_makes_markup(text):
     assert shape(ending_markdown(endings[0])) == shape(ending_markdown(endings[1]))
 
 
-def test_a_long_trace_shows_its_first_five_and_last_five_blocks():
-    text = markdown("0", blocks=30)
-    assert [index for index in range(30) if f"i = {index}," in text] == [0, 1, 2, 3, 4, 25, 26, 27, 28, 29]
-    assert "20 more blocks" in text
-
-
 @given(st.integers(0, 400))
 def test_no_value_makes_a_line_of_the_trace_wrap(length):
     lines = markdown("v" * length + " → end").split("```")[1].splitlines()
-    assert max(len(line) for line in lines if "opinion" not in line) <= 84
+    assert max(len(line) for line in lines) <= 84
     assert any(line.endswith("end") and "returned" in line for line in lines)

@@ -69,7 +69,7 @@ export const scenarios = {
     await window.press("Home");
     await window.type("# remark");
     await window.press("Enter");
-    await window.lens(/^Fails.·.Run.again/).waitFor();
+    await window.lens(/verified.before.your.edit.·.Run.again/).waitFor();
     assert.ok((await window.find(".squiggly-error").boundingBox()).y > before.y);
     assert.deepEqual(
       (await window.lightBulb("return best")).filter((title) => title.includes("passes")),

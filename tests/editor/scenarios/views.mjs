@@ -1,19 +1,9 @@
 import assert from "node:assert/strict";
+import { askConsole, expectVariable, stopDebugging } from "../debugView.mjs";
 import { STREAK, eventually } from "../window.mjs";
 
 // Short enough for one line of a hover.
 const HOSTILE = "<img src=x><b>i</b>[a](command:workbench.action.quickOpen)$(bug)```";
-
-async function expectVariable(window, pattern) {
-  await eventually(async () =>
-    assert.match((await window.texts(".debug-variables .monaco-list-row")).join("\n"), pattern),
-  );
-}
-
-async function stopDebugging(window) {
-  await window.debugButton("Stop");
-  await window.find(".debug-toolbar").waitFor({ state: "hidden" });
-}
 
 /** Each scenario has its own file: an earlier result, and the scroll position, would outlive the editor. */
 async function failingStreak(window, name) {
@@ -50,13 +40,8 @@ export const scenarios = {
     await failingStreak(window, "held.py");
     await window.lens(/Debug.live/).click();
     await expectVariable(window, /best =\s*1/);
-    await window.command("Debug Console: Focus on Debug Console View");
-    await window.find(".repl-input-wrapper").click();
-    await window.type("sum(scores) + best");
-    await window.press("Enter");
-    await window.find(".repl .evaluation-result", "261").waitFor();
+    assert.equal(await askConsole(window, "sum(scores) + best"), "261");
     await stopDebugging(window);
-    await window.command("View: Toggle Panel Visibility");
   },
 
   async "the trace view works by keyboard, links to the source and applies a fix"(window) {

@@ -32,6 +32,7 @@ export function breakpointsInPython(): object[] {
 
 export class Live extends Adapter {
   private stop: Stop;
+  private unfinishedLine = "";
 
   /** `start` runs the case again. It gives null if the user cancels. */
   constructor(
@@ -102,12 +103,21 @@ export class Live extends Adapter {
     while (event && this.held === held) {
       if (event.event === "stopped") {
         this.stop = event.body as Stop;
+        if (this.unfinishedLine) this.print({ output: "\n" });
         const failure = { description: "Stopped at the failure", text: held.message };
         this.emit("stopped", { ...this.stop, ...(this.stop.reason === "exception" ? failure : {}) });
-      } else if (event.event === "output") this.emit("output", event.body as object);
+      } else if (event.event === "output") this.print(event.body as DebugProtocol.OutputEvent["body"]);
       event = await this.server.request<DebugProtocol.Event | null>("event", { hold: held.hold }).catch(() => null);
     }
     if (this.held === held) this.emit("terminated");
+  }
+
+  /** One `print` comes in pieces, between which the console would put its own lines. */
+  private print(body: DebugProtocol.OutputEvent["body"]): void {
+    const text = this.unfinishedLine + body.output;
+    const end = text.lastIndexOf("\n") + 1;
+    this.unfinishedLine = text.slice(end);
+    if (end > 0) this.emit("output", { ...body, output: text.slice(0, end) });
   }
 
   private async restart(): Promise<object> {

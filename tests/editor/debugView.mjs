@@ -10,8 +10,8 @@ export async function expectVariable(window, pattern) {
 
 /** The console's answer. The panel stays open until the session is stopped. */
 export async function askConsole(window, expression) {
-  await window.command("Debug: Clear Console");
   await window.command("Debug Console: Focus on Debug Console View");
+  await window.find('[aria-label^="Clear Console"]').click();
   await window.find(".repl-input-wrapper").click();
   await window.type(expression);
   await window.press("Enter");

@@ -160,3 +160,16 @@ def test_no_run_gets_too_many_rows_and_each_keeps_its_end(tmp_path_factory, visi
     assert len(told) + sum(bool(one.heading) for one in told) <= MAX_ROWS
     assert told[-1].row.step is steps[-1]
     assert [one.row.position for one in told] == sorted(one.row.position for one in told)
+
+
+def test_a_fault_in_a_nested_function_is_traced_there(project):
+    code = """
+    def f(words):
+        def size(word):
+            return len(word) + 1
+
+        return [size(word) for word in words]
+    """
+    report = project.write({"m.py": code}).debug("m.py::f", "f(['ab', '']) == [2, 0]", "f(['abcde']) == [5]")
+    nested = report_json(report)["findings"][-1]
+    assert "f.size(" in nested["message"] and {row["line"] for row in nested["short_trace"]} == {3}

@@ -226,12 +226,7 @@ class Mending:
         if repairs:
             edits += filter(None, [repairs.withheld, repairs.trade.candidate if repairs.trade else None])
         edited = next(filter(None, map(self._function_at, edits)), None)
-        is_the_same = (
-            edited is None
-            or self._function.holds(edited.path, edited.line)
-            or edited.holds(self._function.path, self._function.line)
-        )
-        return self._function if is_the_same or edited is None else edited
+        return self._function if edited is None or edited.holds(self._function.path, self._function.line) else edited
 
     async def _move(self) -> None:
         assert self._repairs

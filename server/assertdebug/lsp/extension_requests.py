@@ -2,8 +2,8 @@
 
 import asyncio
 import itertools
-from collections.abc import Awaitable, Callable
-from contextlib import AsyncExitStack, suppress
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import AsyncExitStack, contextmanager, suppress
 from dataclasses import replace
 
 from assertdebug.lsp.arguments import Argument, field, finding_of, path_in, recording_of, view_of
@@ -89,10 +89,22 @@ class ExtensionRequests:
                 engine = await stack.enter_async_context(self._runs.engine(progress=progress, report=lambda _: None))
                 stop = await engine.ask("hold", request, finding.case, place, Stops(first, breakpoints))
                 number = next(self._ids)
+                stack.enter_context(self._values_hidden())
                 self._holds[number] = engine, stack.pop_all()
             return {"hold": number, "stop": stop, "message": finding.message}
 
         return await self._runs.cancellable(view.launch.start, "live", work)
+
+    @contextmanager
+    def _values_hidden(self) -> Iterator[None]:
+        """The recorded ones would contradict those of a live session."""
+        self._runs.results.live_sessions += 1
+        self._runs.editor.refresh()
+        try:
+            yield
+        finally:
+            self._runs.results.live_sessions -= 1
+            self._runs.editor.refresh()
 
     def _start_of_a_hold(self, argument: Argument) -> tuple[View, Finding, Location, Spot | None]:
         """The place is in the function to stop in, in the text as it is now."""

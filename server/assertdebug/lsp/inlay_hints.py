@@ -18,7 +18,7 @@ _MOST_OF_A_KIND = 4
 def inlay_hints(results: Results, path: Path, visible: types.Range) -> list[types.InlayHint]:
     # A function has room for the values of one call: one that the user is looking at, or else that of its first cause.
     shown: dict[int, tuple[View, Moment]] = {}
-    for view in results.current(path):
+    for view in () if results.live_sessions else results.current(path):
         for moment in (moment for moment in shown_moments(view) if moment.path == path):
             line = view.line(path, moment.function.lineno)
             if line not in shown or moment.finding is view.result.opened or view.result.replayed:

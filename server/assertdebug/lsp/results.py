@@ -128,6 +128,7 @@ class Results:
     def __init__(self, documents: Documents) -> None:
         self._documents = documents
         self._launches: dict[Key, Launch] = {}
+        self.live_sessions = 0
 
     def put(self, launch: Launch) -> None:
         """Call it again whenever the launch has learned more."""

@@ -147,6 +147,8 @@ class _Chooser:
         suspects = [starts[line] for line in suspected if line in starts]
         self._cover(suspects[:1])
         self._add(self._passes[at][1] for at in list(self._chosen))
+        self._cover(suspects)
+        self._add(self._decider_of(at) for at in list(self._chosen))
         lines = dict.fromkeys([*suspects, *self._sliced, *(row.statement.line for row in reversed(rows))])
         self._cover(lines)
         self._add(self._passes[at][1] for at in list(self._chosen))
@@ -176,6 +178,15 @@ class _Chooser:
                 is_in = {at: (self._passes[at] in passes, self._passes[at][0] in calls) for at in self._runs[line]}
                 best = max(is_in, key=lambda at: (is_in[at], self._is_telling(at), -ways[self._way(at)], at))
                 self._add([best])
+
+    def _decider_of(self, at: int) -> int:
+        """The row of the test that let a row run, or -1."""
+        row = self._rows[at]
+        for before in range(at - 1, max(-1, at - _MOST_SLICED), -1):
+            other = self._rows[before]
+            if other.step.call == row.step.call and other.statement.depth < row.statement.depth:
+                return before if other.tests else -1
+        return -1
 
     def _complete_the_passes(self) -> None:
         for wanted in dict.fromkeys(self._passes[at] for at in list(self._chosen)):

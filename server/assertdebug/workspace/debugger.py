@@ -22,7 +22,7 @@ from assertdebug_probe.protocol.set_up import READ_VARIABLES, Debugger, SetUp
 MAX_FRAMES = 12
 _MAX_RESULT = 500
 _READ_VARIABLES = f"__import__('builtins').{READ_VARIABLES}(__import__('builtins').locals(), %r, %d)"
-_HIDDEN = ("assertdebug_probe", "site-packages", "dist-packages")
+_HIDDEN = ("site-packages", "dist-packages")
 _STEPPED_OVER = [
     {"module": name, "include": False} for name in ("assertdebug_probe", "_pytest", "pluggy", "unittest.case", "runpy")
 ]
@@ -41,8 +41,13 @@ class Held:
         self._frames: list[Json] | None = None
 
     async def request(self, command: str, arguments: Json) -> Json:
-        """Any DAP request. Raises DapError with debugpy's message."""
-        return await self._connection.request(command, arguments)
+        """Any DAP request. A stack has none of the probe's frames. Raises DapError with debugpy's message."""
+        if command != "stackTrace":
+            return await self._connection.request(command, arguments)
+        frames = (await self._connection.request(command, {"threadId": arguments["threadId"]}))["stackFrames"]
+        frames = [one for one in frames if "assertdebug_probe" not in Path(one["source"]["path"]).parts]
+        page = frames[arguments.get("startFrame", 0) :][: arguments.get("levels") or None]
+        return {"stackFrames": page, "totalFrames": len(frames)}
 
     async def next_event(self) -> Json | None:
         """None once the case has ended."""

@@ -84,15 +84,16 @@ export const scenarios = {
     await window.press("Enter");
     await window.debugButton("Step Over");
     await window.find(".debug-call-stack .stack-frame .line-number", "16:1").waitFor();
-    await window.line("rate = rate_for(line.kind) →").waitFor();
-    await eventually(async () => assert.match(await window.code(), /for line in lines:.*food/));
-    await window.command("Debug: Remove All Expressions");
+    await eventually(async () => assert.match(await window.code(), /for line in lines:.*food.*\n[^→]*$/));
+    await window.find(".pane-header", "Watch").hover();
+    await window.find('[aria-label="Remove All Expressions"]').click();
     await stopDebugging(window);
   },
 
   async "a live session starts at a step of the replay, steps on, and prints"(window) {
     await failingOrder(window, "stepped");
     await window.lens("Replay").click();
+    await expectVariable(window, /\(returned\) =\s*750/);
     await window.debugButton("Restart");
     await window.debugButton("Step Over");
     await window.debugButton("Step Over");
@@ -104,6 +105,8 @@ export const scenarios = {
     await window.find(".tab.active", "rates.py").waitFor();
     await window.debugButton("Step Over");
     await expectVariable(window, /percent =\s*7/);
+    await eventually(async () => assert.doesNotMatch(await window.code(), /→/));
+    assert.doesNotMatch((await window.texts(".debug-call-stack")).join(), /boot\.py/);
     await askConsole(window, "print('it is', percent)");
     await window.find(".repl .output", "it is 7").waitFor();
     await stopDebugging(window);

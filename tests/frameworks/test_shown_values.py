@@ -48,6 +48,7 @@ def test_a_django_model_shows_its_fields_and_a_query_its_sql_without_running(pro
     ini = "addopts = -p pytest_django.plugin\nDJANGO_SETTINGS_MODULE = conf"
     shown = shown_values(project, python, "shop/models.py::dear", files, ini)
     assert "others = QuerySet(sql=SELECT … FROM shop_item WHERE shop_item.price > %s, parameters=(3,))" in shown
+    assert not any("Manager" in text for text in shown)
     assert "copy = Item(id=None, price=3, note='')" in shown
 
 
@@ -65,10 +66,13 @@ def test_sqlalchemy_and_flask_show_fields_sql_and_status(project, python):
             item = Item(id=3)
             query = select(Item).where(Item.id > 2)
             response = flask.Response("gone", 404)
+            request = flask.Request.from_values("/a?b=1")
     """
     shown = shown_values(project, python, "m.py::f", {"m.py": code, "test_m.py": "import m\ndef test(): assert m.f()"})
     assert {
         "item = Item(id=3)",
         "query = Select(sql=SELECT item.id FROM item WHERE item.id > :id_1, parameters={'id_1': 2})",
         "response = Response(status=404, body=b'gone')",
+        "request = Request(method='GET', path='/a', query='b=1')",
     } <= set(shown)
+    assert not any("BinaryExpression" in text for text in shown)

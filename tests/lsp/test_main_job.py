@@ -24,6 +24,8 @@ async def test_an_unsaved_bug_is_shown_followed_and_mended(project, start):
     assert failure["relatedInformation"][0]["location"]["range"]["start"]["line"] == editor.line_of(path, "[55,")
     trace = await editor.hover(path, failure["range"]["start"]["line"])
     assert "score = 55" in trace and "folded" in trace and "returned 1" in trace and "from debugpy" in trace
+    first, _, run = trace.partition("The run:")
+    assert "return best" in first and "for score" not in first and "for score" in run
     in_the_test = await editor.hover(path, editor.line_of(path, "[55,"))
     assert failure["message"] in in_the_test and in_the_test.endswith(trace)
     fix = await editor.action(path, "return best", ">=")

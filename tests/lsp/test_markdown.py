@@ -8,7 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from assertdebug.present.markdown import ending_markdown, heading_markdown, path_markdown, trace_markdown
+from assertdebug.present.markdown import (
+    circumstances_markdown,
+    ending_markdown,
+    escaped,
+    heading_markdown,
+    path_markdown,
+    trace_markdown,
+)
 from assertdebug.present.story import story_of_finding
 from assertdebug.values.calls import CallTree, Code, TreeCall
 from assertdebug.values.cases import Case
@@ -45,7 +52,8 @@ def markdown(text):
         assertion=Assertion("invariant", text),
     )
     story = story_of_finding(finding, ast.parse(source.text).body[0], ())
-    return heading_markdown(finding) + "\n\n" + trace_markdown(finding, story, source, lambda _, line: line)
+    trace = trace_markdown(finding, story, source, lambda _, line: line)
+    return "\n\n".join([heading_markdown(finding), trace, circumstances_markdown(finding, story, lambda _, line: line)])
 
 
 def shape(text):
@@ -68,8 +76,12 @@ def test_no_reason_path_or_output_makes_markup(text):
     assert shape(ending_markdown(endings[0])) == shape(ending_markdown(endings[1]))
 
 
+def test_a_reason_keeps_its_own_code_spans():
+    assert escaped("it comes from `total`, set here") == "it comes from ` total `, set here"
+
+
 @given(st.integers(0, 400))
 def test_no_value_makes_a_line_of_the_trace_wrap(length):
     lines = markdown("v" * length + " → end").split("```")[1].splitlines()
-    assert max(len(line) for line in lines) <= 84
-    assert any(line.endswith("end") and "returned" in line for line in lines)
+    assert max(len(line) for line in lines) <= 78
+    assert any(line.endswith("end") for line in lines)

@@ -28,8 +28,9 @@ async def test_each_cause_of_the_failing_tests_has_its_own_result(project, start
     way = [
         (step["location"]["uri"], step["location"]["range"]["start"]["line"]) for step in failure["relatedInformation"]
     ]
-    assert list(dict.fromkeys(way)) == [(test.as_uri(), 3), (parcels.as_uri(), 3)] == way
-    assert "test_postage › postage › fee" in await editor.hover(fees, 1)
+    assert way == [(test.as_uri(), 3)]
+    hover = await editor.hover(fees, 1)
+    assert hover.startswith("```python") and "test_postage › postage › fee" in hover
     await editor.run(await editor.lens(test, r"Suspect: fee \(fees.py:2\)"))
     assert editor.shown[-1] == (fees, 1)
 

@@ -5,7 +5,13 @@ from lsprotocol import types
 from assertdebug.lsp.iterations import traced_function
 from assertdebug.lsp.results import Results, View
 from assertdebug.lsp.reviews import Reviews
-from assertdebug.present.markdown import ending_markdown, heading_markdown, path_markdown, trace_markdown
+from assertdebug.present.markdown import (
+    circumstances_markdown,
+    ending_markdown,
+    heading_markdown,
+    path_markdown,
+    trace_markdown,
+)
 from assertdebug.present.story import Story, story_of_finding
 from assertdebug.values.report import Finding
 from assertdebug.values.text import Location
@@ -27,12 +33,15 @@ def _markdown(view: View, finding: Finding, place: Location) -> str:
     function = traced_function(view, finding)
     story = story_of_finding(finding, function.node, view.report.suspects) if function and function.node else Story()
     trace = trace_markdown(finding, story, function.source if function else view.target.source, view.line)
+    circumstances = circumstances_markdown(finding, story, view.line)
     # A hover has little room, and on the squiggle the editor puts the diagnostic above it.
-    is_headed = bool(trace) and finding is not view.result.opened and _on_squiggle(view, finding, place)
+    is_headed = (
+        bool(trace or circumstances) and finding is not view.result.opened and _on_squiggle(view, finding, place)
+    )
     suspect = next(iter(view.report.suspects), None) if finding is view.result.lead else None
     is_suspected = suspect and suspect.path == finding.path and suspect.line == finding.span.start.line
     path = path_markdown(finding, suspect.reason if suspect and is_suspected else "")
-    return "\n\n".join(filter(None, ["" if is_headed else heading_markdown(finding), path, trace]))
+    return "\n\n".join(filter(None, ["" if is_headed else heading_markdown(finding), trace, path, circumstances]))
 
 
 def _on_squiggle(view: View, finding: Finding, place: Location) -> bool:

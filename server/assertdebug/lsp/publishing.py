@@ -11,13 +11,12 @@ from assertdebug.lsp.editor import NAME, Editor
 from assertdebug.lsp.results import Results, View
 from assertdebug.lsp.reviews import Reviews
 from assertdebug.lsp.run_json import summary_json
-from assertdebug.present.call_trees import callers_of, name_of
-from assertdebug.present.wording import opinion_text
+from assertdebug.present.call_trees import callers_of
+from assertdebug.present.wording import case_named, opinion_text
 from assertdebug.values.report import Finding
 from assertdebug.values.text import Location
 
 Severity = types.DiagnosticSeverity
-_MOST_CALLERS = 6
 
 
 class Publisher:
@@ -73,15 +72,14 @@ def finding_diagnostic(view: View, finding: Finding) -> types.Diagnostic:
         Severity.Error if finding.severity == "error" else Severity.Warning,
         source=NAME,
         related_information=[
-            types.DiagnosticRelatedInformation(view.location(place), text) for place, text in _way_to(finding)
+            types.DiagnosticRelatedInformation(view.location(place), text) for place, text in _test_of(finding)
         ],
     )
 
 
-def _way_to(finding: Finding) -> list[tuple[Location, str]]:
-    """The test, and each line that calls the next function down."""
-    callers, test = callers_of(finding)[::-1], finding.test or finding.case.location
+def _test_of(finding: Finding) -> list[tuple[Location, str]]:
+    """The editor puts these above the trace, so there is no room for the calls between."""
+    callers, test = callers_of(finding), finding.test or finding.case.location
     if finding.case.command and callers:
-        test = callers[0][1]  # A script has no line that checks.
-    way = [(place, f"{name_of(caller)} calls {name_of(callee)}") for caller, place, callee in callers if place != test]
-    return [*([(test, finding.case.id)] if test else []), *way[-_MOST_CALLERS:]]
+        test = callers[-1][1]  # A script has no line that checks.
+    return [(test, case_named(finding.case))] if test else []

@@ -3,6 +3,7 @@
 import re
 import textwrap
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
@@ -15,10 +16,12 @@ from assertdebug.values.text import SourceText
 
 _MOST_FRAMES = 6
 _MOST_CALLS, _MOST_OUTPUT = 30, 12
-_CODE_WIDTH = 44
-_LINE_WIDTH = 84
+_CODE_WIDTH, _LOST_IN_WRAPPING = 44, 14
+_ROWS_IN_VIEW = 3
+"""Of a trace, before the hover must be scrolled."""
+_LINE_WIDTH = 78
 """What VS Code's hover shows before it wraps."""
-_PLAIN_WORD = re.compile(r"[A-Za-z0-9]+(?:[-'][A-Za-z]+)?[,;:.]?")
+_PLAIN_WORD = re.compile(r"[A-Za-z0-9]+(?:[-'][A-Za-z]+)?[,;:.]?|[,;:.]")
 _BACKTICKS = re.compile("`+")
 
 LineMap = Callable[[Path, int], int]
@@ -54,9 +57,20 @@ def trace_markdown(finding: Finding, story: Story, source: SourceText, line_now:
     parts: list[str] = []
     if finding.assertion:
         parts.append(f"Broken {finding.assertion.kind} assertion: {code_span(finding.assertion.expression)}")
+    line = finding.span.start.line if finding.path == source.path else 0
+    own = [one for one in story.told if one.row.statement.line <= line <= one.row.statement.end_line]
+    if own and own[0] not in story.told[:_ROWS_IN_VIEW]:
+        telling = replace(max(reversed(own), key=lambda one: bool(one.remarks)), heading="", skipped=0)
+        parts += [fenced("\n".join(_trace_lines(Story((telling,)), source, line_now)), "python"), "The run:"]
     if story.told:
         parts.append(fenced("\n".join(_trace_lines(story, source, line_now)), "python"))
     parts += (code_span(opinion_text(opinion)) for opinion in finding.opinions if opinion.simulated)
+    return "\n\n".join(parts)
+
+
+def circumstances_markdown(finding: Finding, story: Story, line_now: LineMap) -> str:
+    """The stack, and what the trace leaves out."""
+    parts = []
     if finding.stack:
         frames = (f"{frame.function} ({frame.path.name}:{line_now(frame.path, frame.line)})" for frame in finding.stack)
         parts.append("Stack, from debugpy: " + " → ".join(both_ends([*map(code_span, frames)], _MOST_FRAMES)))
@@ -79,9 +93,12 @@ def code_span(text: str) -> str:
 
 def escaped(text: str) -> str:
     """For prose that may quote a value. Any word that is not plainly one goes into a code span."""
-    words = one_line(text, 600).split()
-    runs = groupby(words, lambda word: bool(_PLAIN_WORD.fullmatch(word)))
-    return " ".join(" ".join(run) if is_plain else code_span(" ".join(run)) for is_plain, run in runs)
+    pieces: list[str] = []
+    for at, piece in enumerate(re.split("`([^`]+)`", one_line(text, 600))):
+        runs = groupby(piece.split(), lambda word: bool(_PLAIN_WORD.fullmatch(word)))
+        words = (" ".join(run) if is_plain else code_span(" ".join(run)) for is_plain, run in runs)
+        pieces += [code_span(piece)] if at % 2 else words
+    return re.sub(r"(?<=`) (?=[,;:.](?: |$))", "", " ".join(pieces))
 
 
 def fenced(text: str, language: str) -> str:
@@ -131,7 +148,11 @@ def _step_lines(start: str, number_width: int, effects: list[str]) -> list[str]:
         first, *rest = _packed(effects, room)
         return [f"{start}  # {first}", *(f"{'':{len(start)}}  # {line}" for line in rest)]
     margin = f"{'':{number_width}}    # "
-    return [start.rstrip(), *(margin + line for line in _packed(effects, _LINE_WIDTH - len(margin)))]
+    room = _LINE_WIDTH - len(margin)
+    # The last is what the line came to, and the end of a query or a table may be the point.
+    last = textwrap.wrap(_fitted(effects[-1], 2 * room - _LOST_IN_WRAPPING), room, subsequent_indent="  ")
+    lines = [*_packed(effects[:-1], room), *last] if len(last) > 1 else _packed(effects, room)
+    return [start.rstrip(), *(margin + line for line in lines)]
 
 
 def _packed(effects: list[str], width: int) -> list[str]:

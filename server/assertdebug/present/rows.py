@@ -35,6 +35,8 @@ class Effect(NamedTuple):
 
     @property
     def text(self) -> str:
+        if self.kind == "test" and self.label == self.value:
+            return self.value
         return f"{self.label}{self.sign}{self.value}".rstrip() + (f" (was {self.was})" if self.was else "")
 
 
@@ -85,6 +87,8 @@ class _Block:
             effect = _of_a_note(note)
             if effect.kind == "set":
                 effects += _rebinding(effect.label, self.variables_before(statement).get(effect.label), effect.value)
+            elif effect.value.startswith("<") and effect.kind in ("read", "test"):
+                continue  # A manager, a session, or a comparison that only builds a query.
             elif not (effect in effects if effect.kind == "read" else effects and _repeats(effect, effects[-1])):
                 effects.append(effect)
         return effects

@@ -20,7 +20,7 @@ from assertdebug.values.text import SourceText
 from assertdebug.values.trace import Aside, Trace
 
 MAX_ROWS = 14
-FOLD = "⋮ "
+FOLD = "… "
 """Stands before the number of a row that follows folded ones."""
 _MOST_LINES = 6
 _MOST_SUSPECTS = 3

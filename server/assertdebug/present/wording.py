@@ -10,7 +10,7 @@ from assertdebug.values.trace import Call, CalleeCall
 
 _MAX_CALL = 200
 _SHORTEST_ARGUMENT = 40
-_LONGEST_SELF = 80
+_LONGEST_SELF = _LONGEST_ASIDE = 80
 
 
 def counted(number: int, noun: str) -> str:
@@ -47,6 +47,12 @@ def tests_named(cases: Sequence[Case]) -> str:
     """Each test function once, without its file, class or parameters."""
     names = (case.id if case.kind == "example" else case.id.partition("[")[0].rpartition("::")[2] for case in cases)
     return listed(list(dict.fromkeys(names)))
+
+
+def case_named(case: Case) -> str:
+    """Without its file or class."""
+    function, bracket, parameters = case.id.partition("[")
+    return shortened(function.rpartition("::")[2] + bracket + parameters if case.is_a_test else case.id, 60)
 
 
 def brief_arguments(call: Call) -> dict[str, str]:
@@ -94,18 +100,23 @@ def failure_message(case: Case, failure: Failure, call: Call | None, is_handed_o
         return f"{subject} broke an assertion: {failure.message}"
     result = call.returned if call else None
     is_compared = failure.expected is not None and failure.actual is not None
-    expected = f"{failure.expected}{f'; they differ at {failure.difference}' * bool(failure.difference)}"
+    actual, expected = failure.actual, failure.expected
+    if failure.difference:  # It says more than the whole values do.
+        actual, expected = (shortened(one or "", _LONGEST_ASIDE) for one in (actual, expected))
+        expected += f"; they differ at {failure.difference}"
     if is_compared and result == failure.actual and is_handed_on:
-        return f"{subject} returned {result}, which reached the test. The test expected {expected}"
+        return f"{subject} returned {actual}, which reached the test. The test expected {expected}"
     if is_compared and result == failure.actual:
-        return f"{subject} returned {result}, expected {expected}"
+        return f"{subject} returned {actual}, expected {expected}"
     # A generator, or a function that works by its effects, has no result worth naming.
     is_telling = result is not None and result != "None" and not result.startswith("<generator")
-    opening = f"{subject} returned {result}, and" if is_telling else f"After {subject},"
+    opening = (
+        f"{subject} returned {shortened(result or '', _LONGEST_ASIDE)}, and" if is_telling else f"After {subject},"
+    )
     if call and call.raised:
         opening = f"{subject} raised {call.raised}, and"
     if is_compared:
-        return f"{opening} the test got {failure.actual}, expected {expected}"
+        return f"{opening} the test got {actual}, expected {expected}"
     return f"{opening} this failed: {failure.message}"
 
 

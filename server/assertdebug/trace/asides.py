@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 from itertools import zip_longest
 
 from assertdebug.present.rows import Row, rows_of
-from assertdebug.present.wording import shared_start, shortened, tests_named
+from assertdebug.present.wording import case_named, shared_start, told_apart
 from assertdebug.run import Run
 from assertdebug.source.statements import statements_in
 from assertdebug.source.targets import function_node
@@ -37,7 +37,7 @@ async def parting_from_a_pass(run: Run, function: Target, trace: Trace, passing:
     # A loop that only has more items, or fewer, explains nothing.
     if nearest is None or (row := own[longest - 1]).statement.is_a_for or not _can_branch(row):
         return None
-    text = f"{shortened(tests_named([nearest]), 60)} passes, and goes the other way here"
+    text = f"{case_named(nearest)} passes, and goes the other way here"
     return Aside("passing", row.step.index, row.statement.line, text)
 
 
@@ -99,7 +99,8 @@ def _from_the_edit(rows: Sequence[Row], at: int, unedited: dict[int, int]) -> in
 
 def _aside(old: Sequence[Row], new: Sequence[Row], here: int, first: int, last: int) -> Aside:
     effects = [one.text for row in new[first : last + 1] for one in row.effects if one.kind != "read"]
-    said = ", ".join(shortened(text, _LONGEST_EFFECT) for text in effects[-3:])
+    before = [one.text for one in old[here].effects]
+    said = ", ".join(told_apart([text, *before], _LONGEST_EFFECT)[0] for text in effects[-3:])
     text = f"with the fix: {said}" if said else "with the fix, the run goes another way here"
     return Aside("mended", old[here].step.index, old[here].statement.line, text)
 

@@ -47,7 +47,11 @@ def view_of(kind: type) -> View:
         return _VIEWS[known]
     if any(package in _WEB and name in ("Response", "HttpResponseBase") for package, name in names):
         return _response
-    return (lambda *_: {}) if module_of(kind).startswith(_OPAQUE) else _plain
+    return _nothing if module_of(kind).startswith(_OPAQUE) else _plain
+
+
+def _nothing(value: Any, stored: Fields) -> Fields:
+    return {}
 
 
 def _plain(value: Any, stored: Fields) -> Fields:
@@ -80,6 +84,15 @@ def _response(value: Any, stored: Fields) -> Fields:
     return {"status": next((code for code in codes if isinstance(code, int)), None), "body": body}
 
 
+def _request(value: Any, stored: Fields) -> Fields:
+    scope, environ = stored.get("scope") or {}, stored.get("environ") or stored.get("META") or {}
+    if type(scope) is not dict or type(environ) is not dict:
+        return _plain(value, stored)
+    fields = {name: stored.get(name) or scope.get(name) for name in ("method", "path")}
+    query = scope.get("query_string") or environ.get("QUERY_STRING")
+    return fields | ({"query": query} if query else {})
+
+
 def _query_set(value: Any, stored: Fields) -> Fields:
     def compiled() -> tuple[str, Any]:
         return tuple(stored["_query"].clone().sql_with_params())
@@ -104,7 +117,7 @@ def _sql(query: object, compile_it: Callable[[], tuple[str, Any]]) -> Fields:
         if compiled := _with_libraries_alone(compile_it):
             # The list of columns is long, and seldom the point.
             columns, found, rest = " ".join(compiled[0].replace('"', "").split()).partition(" FROM ")
-            text = ("SELECT …" if found and columns.count(",") > 1 and "(" not in columns else columns) + found + rest
+            text = ("SELECT …" if found and "," in columns and "(" not in columns else columns) + found + rest
             fields = {"sql": Verbatim(text), **({"parameters": compiled[1]} if compiled[1] else {})}
         _sql_by_query[key] = weakref.ref(query, lambda _: _sql_by_query.pop(key, None)), fields
     return _sql_by_query[key][1]
@@ -158,6 +171,8 @@ def _frame(value: Any, stored: Fields) -> Fields:
 
 
 _VIEWS: dict[tuple[str, str], View] = {
+    ("django", "BaseManager"): _nothing,
+    ("django", "HttpRequest"): _request,
     ("django", "Model"): _django_model,
     ("django", "QuerySet"): _query_set,
     ("numpy", "ndarray"): _array,
@@ -167,4 +182,6 @@ _VIEWS: dict[tuple[str, str], View] = {
     ("pydantic", "BaseModel"): _pydantic_model,
     ("sqlalchemy", "Query"): _statement,
     ("sqlalchemy", "Executable"): _statement,
+    ("starlette", "Request"): _request,
+    ("werkzeug", "Request"): _request,
 }

@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -158,13 +158,16 @@ def time_pytest(project: Project, tests: str, runs: int = 2) -> float:
     return min(once() for _ in range(runs))
 
 
-def debug(project: Project, start: list[str], budget: float, stop: bool) -> dict[str, Any]:
-    """The product's JSON `report` and its `seconds`, and the `first` suspects with theirs, if any came; and so on."""
-    options = ["--json", "--budget", f"{budget:g}", "--no-model", "--python", str(project.python)]
+def debug(project: Project, start: list[str], budget: float, stop: bool, model: Sequence[str] = ()) -> dict[str, Any]:
+    """The product's JSON `report` and its `seconds`, and the `first` suspects with theirs, if any came; and so on.
+
+    With the options of a `model`, it has the network.
+    """
+    options = ["--json", "--budget", f"{budget:g}", *(model or ["--no-model"]), "--python", str(project.python)]
     with tempfile.TemporaryDirectory() as folder:
         note = Path(folder, "first.json")
         command = [
-            *offline(),
+            *([] if model else offline()),
             "env",
             f"XDG_CACHE_HOME={folder}",
             sys.executable,
@@ -207,16 +210,20 @@ def judge(project: Project, run: dict[str, Any], coverage: Scores) -> Result:
     if not report.get("edits"):
         return result
     edit = report["edits"][0]
-    result = replace(result, offered=True, preferred=edit["preferred"])
+    return with_edit(replace(result, preferred=edit["preferred"]), project, edit["files"], edit["title"])
+
+
+def with_edit(result: Result, project: Project, files: dict[str, str], title: str) -> Result:
+    result = replace(result, offered=True)
     # Passing the tests that the product chose is not enough: it may have overlooked some.
-    if failing := project.failing_with(edit["files"]):
+    if failing := project.failing_with(files):
         return replace(result, note=f"the first edit fails {failing[0]}")
-    same = edit["files"].keys() == project.fixed.keys() and all(
-        _meaning(edit["files"][file]) == _meaning(text) for file, text in project.fixed.items()
+    same = files.keys() == project.fixed.keys() and all(
+        _meaning(files[file]) == _meaning(text) for file, text in project.fixed.items()
     )
-    is_right = same or read_labels().get(key := key_of(edit["files"].values()))
+    is_right = same or read_labels().get(key := key_of(files.values()))
     unlabelled = key if is_right is None else ""
-    return replace(result, mended=True, same=same, right=bool(is_right), unlabelled=unlabelled, note=edit["title"])
+    return replace(result, mended=True, same=same, right=bool(is_right), unlabelled=unlabelled, note=title)
 
 
 def describe(result: Result) -> str:

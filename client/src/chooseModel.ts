@@ -33,8 +33,13 @@ function askName(prompt: string): Promise<string> {
   return ask(prompt, { validateInput: (text) => (text.trim() ? undefined : "A name is needed. Escape cancels") });
 }
 
-function busy<T>(title: string, work: () => Promise<T>): Thenable<T> {
-  return vscode.window.withProgress({ location: vscode.ProgressLocation.Notification, title: inert(title) }, work);
+async function busy<T>(title: string, work: (token: vscode.CancellationToken) => Promise<T>): Promise<T> {
+  const options = { location: vscode.ProgressLocation.Notification, title: inert(title), cancellable: true };
+  return vscode.window.withProgress(options, (_, token) =>
+    work(token).catch((error) => {
+      throw token.isCancellationRequested ? new vscode.CancellationError() : error;
+    }),
+  );
 }
 
 async function editorChoice(): Promise<ModelChoice> {
@@ -75,8 +80,11 @@ async function modelName(server: Server, choice: ModelChoice): Promise<string> {
   if (choice.provider === "azure") return askName("The name of your deployment");
   let names: string[];
   try {
-    names = await busy("Asking for the list of models", () => server.request<string[]>("listModels", choice));
+    names = await busy("Asking for the list of models", (token) =>
+      server.request<string[]>("listModels", choice, token),
+    );
   } catch (error) {
+    if (error instanceof vscode.CancellationError) throw error;
     return askName(`${messageOf(error)} Or type the model's name`);
   }
   const items = [...names.map((name) => ({ label: inert(name), name })), { label: "Type a name…", name: "" }];
@@ -85,8 +93,9 @@ async function modelName(server: Server, choice: ModelChoice): Promise<string> {
 
 async function testConnection(server: Server, choice: ModelChoice): Promise<void> {
   try {
-    await busy(`Testing ${choice.name}`, () => server.request("testModel", choice));
+    await busy(`Testing ${choice.name}`, (token) => server.request("testModel", choice, token));
   } catch (error) {
+    if (error instanceof vscode.CancellationError) throw error;
     await required(vscode.window.showErrorMessage(inert(messageOf(error)), "Use It Anyway"));
   }
 }

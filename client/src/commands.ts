@@ -13,7 +13,7 @@ import { TraceView } from "./traceView";
 
 const AT_CURSOR = ["addAssertions", "removeAssertions", "decompose", "implement", "restoreDismissed"];
 const ON_A_RUN = [
-  ...["rerun", "showSuspect", "openCall", "shouldReturn"],
+  ...["rerun", "showSuspect", "openCall", "shouldReturn", "previewFix"],
   ...["applyFix", "answer", "saveTest", "statePrecondition", "dismiss", "acceptDifference", "saveDifference"],
 ];
 
@@ -25,7 +25,7 @@ interface OnARun {
   position?: number;
 }
 
-const ONE_AT_A_TIME = ["applyFix", "replay", "debugLive", "debugLiveHere"];
+const ONE_AT_A_TIME = ["applyFix", "previewFix", "replay", "debugLive", "debugLiveHere"];
 /** The walkthrough does not hear of a command that a code action runs. */
 const WALKTHROUGH_STEPS = ["debug", "applyFix", "chooseModel"];
 
@@ -121,8 +121,9 @@ export function registerCommands(server: Server, context: vscode.ExtensionContex
     showTrace: (argument) => traceView.show(runOf(server, argument)),
     pickIteration: picking("pickIteration"),
     pickCall: picking("pickCall"),
+    followUp: picking("followUp"),
     showOrigin: (argument) => {
-      const given = argument as object | undefined;
+      const given = argument;
       if (given && "variable" in given)
         return server.execute("assertdebug.showOrigin", debugging.originOf(given as InVariables));
       return server.execute(

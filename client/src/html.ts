@@ -31,6 +31,7 @@ export type Action =
   | { kind: "replay"; finding: number | "opened" }
   | { kind: "applyFix"; fix: string }
   | { kind: "answer"; answer?: string }
+  | { kind: "followUp" }
   | { kind: "rerun" };
 
 export function button(label: Part, action: Action, style = "", title = ""): Markup {

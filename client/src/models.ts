@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 import { NAME, messageOf } from "./log";
 import { installModelLibraries } from "./modelLibraries";
-import type { Answer, Completion, ModelChoice, Provider } from "./protocol";
+import type { Answer, Completion, Message, ModelChoice, Provider, ToolCall } from "./protocol";
 import type { Python } from "./python";
 import type { Running } from "./server";
 
@@ -54,24 +54,38 @@ export async function equipped(
   return { ...choice, apiKey, libraries: await installModelLibraries(context, python) };
 }
 
+/** The editor's models have no system role, and take a tool's answer from the user. */
+function chatMessage({ role, content, tool_calls: calls, answers }: Message): vscode.LanguageModelChatMessage {
+  const text = content ? [new vscode.LanguageModelTextPart(content)] : [];
+  if (role === "tool")
+    return vscode.LanguageModelChatMessage.User([new vscode.LanguageModelToolResultPart(answers, text)]);
+  if (role !== "assistant") return vscode.LanguageModelChatMessage.User(content);
+  const parts = calls.map(
+    (one) => new vscode.LanguageModelToolCallPart(one.id, one.name, JSON.parse(one.arguments) as object),
+  );
+  return vscode.LanguageModelChatMessage.Assistant([...text, ...parts]);
+}
+
 async function complete(
-  { model, messages, timeout }: Completion,
+  { model, messages, tools, timeout }: Completion,
   cancelled: vscode.CancellationToken,
-): Promise<string> {
+): Promise<{ text: string; calls: ToolCall[] }> {
   const source = new vscode.CancellationTokenSource();
   const timer = setTimeout(() => source.cancel(), timeout * 1000);
   cancelled.onCancellationRequested(() => source.cancel());
   try {
-    // The editor's models have no system role.
-    const { LanguageModelChatMessage: Message } = vscode;
-    const chat = messages.map(({ role, content }) =>
-      role === "assistant" ? Message.Assistant(content) : Message.User(content),
-    );
-    const justification = "To find and mend the bug in the function that you are debugging.";
-    const response = await (await editorModel(model)).sendRequest(chat, { justification }, source.token);
-    let text = "";
-    for await (const piece of response.text) text += piece;
-    return text;
+    const options = {
+      justification: "To find and mend the bug in the function that you are debugging.",
+      tools: tools.map(({ name, description, parameters }) => ({ name, description, inputSchema: parameters })),
+    };
+    const response = await (await editorModel(model)).sendRequest(messages.map(chatMessage), options, source.token);
+    const reply = { text: "", calls: [] as ToolCall[] };
+    for await (const part of response.stream) {
+      if (part instanceof vscode.LanguageModelTextPart) reply.text += part.value;
+      else if (part instanceof vscode.LanguageModelToolCallPart)
+        reply.calls.push({ id: part.callId, name: part.name, arguments: JSON.stringify(part.input) });
+    }
+    return reply;
   } finally {
     clearTimeout(timer);
     source.dispose();

@@ -135,6 +135,7 @@ export interface Run extends RunSummary {
   assertions: { kind: string; expression: string; broken: boolean }[];
   fixes: { id: string; title: string; preferred: boolean; checks: string[]; diff: string }[];
   question: { text: string; options: string[] } | null;
+  diagnoses: { label: string; text: string }[];
   notes: string[];
 }
 
@@ -165,8 +166,24 @@ export interface ModelChoice {
 
 export interface Completion {
   model: string;
-  messages: { role: "system" | "user" | "assistant"; content: string }[];
+  messages: Message[];
+  tools: { name: string; description: string; parameters: object }[];
   timeout: number;
+}
+
+/** `arguments` is JSON. */
+export interface ToolCall {
+  id: string;
+  name: string;
+  arguments: string;
+}
+
+/** A tool's message `answers` the call with that id. */
+export interface Message {
+  role: "system" | "user" | "assistant" | "tool";
+  content: string;
+  tool_calls: ToolCall[];
+  answers: string;
 }
 
 /** The answer to a request that can fail in a way that the user must hear of. */

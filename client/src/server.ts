@@ -85,8 +85,12 @@ export class Server {
     if (running && running.python.minor < (await serverPython()).minor) await this.restart();
   }
 
-  async request<T>(method: string, params: object): Promise<T> {
-    const answer = await (await this.start()).client.sendRequest<Answer<T>>(`assertdebug/${method}`, params);
+  async request<T>(method: string, params: object, token?: vscode.CancellationToken): Promise<T> {
+    const { client } = await this.start();
+    const name = `assertdebug/${method}`;
+    const answer = await (token
+      ? client.sendRequest<Answer<T>>(name, params, token)
+      : client.sendRequest<Answer<T>>(name, params));
     if ("error" in answer) throw new Error(answer.error);
     return answer.value;
   }

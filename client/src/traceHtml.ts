@@ -56,6 +56,10 @@ function question({ text, options }: NonNullable<Run["question"]>): Markup {
   return html`<h2>Question</h2><p>${prose(text)}</p><p>${answers}${button("Something else…", { kind: "answer" })}</p>`;
 }
 
+function diagnosis({ label, text }: Run["diagnoses"][number]): Markup {
+  return html`<p class="diagnosis"><b>${label}:</b> ${prose(text)} ${button("Answer…", { kind: "followUp" }, "link")}</p>`;
+}
+
 /** `siblings` are the results of the same start, this one among them. */
 export function traceBody(run: Run | undefined, siblings: RunSummary[], expanded: Expanded): string {
   if (!run)
@@ -68,6 +72,7 @@ export function traceBody(run: Run | undefined, siblings: RunSummary[], expanded
   );
   return render(html`${causes(siblings, run.run)}
     <h1>${link(run.name, run.place)} <span class="note">${run.status} · ${button("Run again", { kind: "rerun" }, "link")}</span></h1>
+    ${run.diagnoses.map(diagnosis)}
     ${run.ending && ending(run.ending)}
     ${run.findings.map((finding, at) => failure(finding, at, expanded))}
     ${run.question && question(run.question)}

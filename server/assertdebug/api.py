@@ -98,8 +98,8 @@ async def open_call(
     with_callees: bool = False,
 ) -> Report:
     """Its one finding has the blocks of that call. With no case, it is the start's own, or the first that fails."""
-    from assertdebug.debug import opening
     from assertdebug.debug.starting import first_case
+    from assertdebug.trace import opening
 
     async def command(run: Run, reporter: Reporter) -> None:
         function, finding = await opening.open_call(run, case or await first_case(request, run), choice, with_callees)
@@ -112,7 +112,7 @@ async def evaluate_at_step(
     request: Request, case: Case, trace: Trace, position: int, is_at_the_end: bool, expression: str
 ) -> Report:
     """Its one answer is for the moment before that step of a recorded run, or as the step's call ends."""
-    from assertdebug.debug import asking
+    from assertdebug.trace import asking
 
     async def command(run: Run, reporter: Reporter) -> None:
         reporter.record(answers=(await asking.evaluate_at_step(run, case, trace, position, is_at_the_end, expression),))
@@ -129,8 +129,8 @@ async def evaluate_at_line(
     case: Case | None = None,
 ) -> Report:
     """It has an answer for each time that the line runs. The case is as for `open_call`."""
-    from assertdebug.debug import asking
     from assertdebug.debug.starting import first_case
+    from assertdebug.trace import asking
 
     async def command(run: Run, reporter: Reporter) -> None:
         chosen = case or await first_case(request, run)
@@ -148,8 +148,8 @@ async def find_origin(
     case: Case | None = None,
 ) -> Report:
     """Its `origin` leads from a variable or a part of one, as it was there, back to the line that made the value."""
-    from assertdebug.debug import asking
     from assertdebug.debug.starting import first_case
+    from assertdebug.trace import asking
 
     async def command(run: Run, reporter: Reporter) -> None:
         spot = where if isinstance(where, Spot) else asking.last_time_at(run, where, choice)

@@ -152,7 +152,8 @@ async def perform_anywhere(
             workspace = open_workspace(request, warmth)
             reporter.record(root=workspace.project.root, python=workspace.python)
             reporter.loaded = workspace.loaded
-            await command(Run(workspace, budget, reporter, asker, request.expect, request.dismissed), reporter)
+            run = Run(workspace, budget, reporter, asker, request.expect, request.dismissed, request.follow_up)
+            await command(run, reporter)
 
     try:
         has_ended = await _within(Budget(budget.deadline + 2 * _SECONDS_TO_REPORT), listener, work)

@@ -1,13 +1,14 @@
 """What a front end asks of `api`, and how it hears back."""
 
 import random
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from assertdebug.llm.model import Model
 from assertdebug.source.targets import find_target
 from assertdebug.values.cases import Case
 from assertdebug.values.code import Target
+from assertdebug.values.conversation import FollowUp
 from assertdebug.values.report import Report
 from assertdebug.values.settings import Settings
 from assertdebug.values.spots import CallChoice
@@ -76,12 +77,17 @@ class Request:
     known_cases: tuple[Case, ...] = ()
     """`Report.cases` of an earlier run. They run first, and replace the search for tests while one of them fails."""
     expect: str = ""
+    follow_up: FollowUp | None = None
+    """The conversation of an earlier run goes on from this answer."""
     dismissed: frozenset[str] = frozenset()
     """Expressions of assertions, and ids of generated cases, that the user has dismissed."""
     warmth: Warmth | None = None
     """From a front end that keeps the warm processes. Otherwise the run keeps its own."""
     seed: int = field(default_factory=lambda: random.getrandbits(32))
     """For the runs that are recorded, so that a later one can repeat them."""
+
+    def following(self, follow_up: FollowUp) -> "Request":
+        return replace(self, follow_up=follow_up, expect=f"{self.expect} {follow_up.text}".strip())
 
     @property
     def function(self) -> Target:

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from assertdebug.llm.asker import Asker, Variable
+from assertdebug.llm.asker import Asker, Prompt
 from assertdebug.llm.model import ModelError
+from assertdebug.values.conversation import FollowUp, Message, Variable
 from assertdebug.values.settings import Budget
 from assertdebug.values.text import Location
 from assertdebug.workspace.workspace import Workspace
@@ -28,7 +29,7 @@ class Remarks:
 
 @dataclass(frozen=True)
 class Run:
-    """`expect` is the user's sentence on what the function should do. `dismissed` is as in the request."""
+    """`expect` is the user's sentence on what the function should do. The rest is as in the request."""
 
     workspace: Workspace
     budget: Budget
@@ -36,6 +37,7 @@ class Run:
     asker: Asker | None = None
     expect: str = ""
     dismissed: frozenset[str] = frozenset()
+    follow_up: FollowUp | None = None
 
     def share(self, fraction: float, at_most: float = float("inf")) -> "Run":
         """With a fraction of the time that is left."""
@@ -53,11 +55,16 @@ class Run:
     async def ask(
         self, template: str, max_tokens: int = 600, is_whole: Callable[[str], bool] = bool, /, **variables: Variable
     ) -> str | None:
-        """The model's reply to prompts/`template`.md. Its failure is a warning, and the run goes on without it."""
+        """The model's reply to prompts/`template`.md."""
+        reply = await self.say(Prompt(template, variables), max_tokens, is_whole)
+        return reply.content if reply else None
+
+    async def say(self, prompt: Prompt, max_tokens: int, is_whole: Callable[[str], bool] = bool) -> Message | None:
+        """The model's failure is a warning, and the run goes on without it."""
         if self.asker is None or not self.can_ask:
             return None
         try:
-            return await self.asker.ask(template, variables, self.budget, max_tokens, is_whole)
+            return await self.asker.ask(prompt, self.budget, max_tokens, is_whole)
         except ModelError as error:
             self.remarks.warn(str(error))
             return None

@@ -182,8 +182,8 @@ def test_calls_to_the_project_show_arguments_and_results(project):
     """
     [step] = trace_of(project, code, "f", "f() == 0").steps
     assert [(call.name, call.arguments, call.result) for call in step.callees] == [
-        ("grow", ("[7]", "by=1"), "2"),
         ("grow", ("[]",), "1"),
+        ("grow", ("[7]", "by=1"), "2"),
     ]
 
 

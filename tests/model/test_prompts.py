@@ -96,6 +96,12 @@ def chosen(monkeypatch):
     return lambda line: model_from(parser.parse_args(line.split()))
 
 
+def test_azure_is_never_sent_openais_key(chosen, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "for-openai")
+    monkeypatch.setenv("AZURE_OPENAI_API_KEY", "for-azure")
+    assert chosen("--model m --base-url https://mine.openai.azure.com/openai/v1/").endpoint.key == "for-azure"
+
+
 def test_a_key_alone_chooses_no_model(chosen, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "abc")
     assert chosen("") is None

@@ -7,12 +7,12 @@ from functools import partial
 
 import pytest
 
-from assertdebug.bench.experiment import Strategy
+from assertdebug.bench.experiment import STRATEGIES
 from assertdebug.bench.first_draft import generate
 from tests.support.scripted_model import ScriptedModel, error, fenced
 from tests.support.stages import in_run
 
-LDB = Strategy(debugpy=False, search=False, assertions=False, hierarchy=False, inspection=False, tester=False)
+LDB = replace(STRATEGIES["ldb"], debugpy=False)
 FEEDBACK = replace(LDB, repair="feedback")
 PYCAPSULE = replace(LDB, repair="pycapsule")
 
@@ -242,14 +242,6 @@ def test_the_command_line_logs_the_exchanges_and_a_project_cannot_redirect_them(
     assert server.requests[0].headers["authorization"] == "Bearer key-for-the-test"
     assert all(prompt in project.read("log.txt") for prompt in server.prompts)
     assert other.requests == []
-
-
-def test_no_call_is_made_when_search_settles_it(project):
-    project.write({"shape.py": SLIP})
-    with ScriptedModel("Unused.") as server:
-        _, result = project.cli_json("debug", "shape.py::area", *server.arguments)
-    assert result["edits"][0]["origin"] == "search"
-    assert server.requests == []
 
 
 def test_with_an_unreachable_model_the_trace_and_the_search_still_work(project):

@@ -6,12 +6,12 @@ from email.utils import formatdate
 
 import pytest
 
-from assertdebug.llm.asker import Asker, estimate_tokens
+from assertdebug.llm.asker import Asker, Prompt
 from assertdebug.llm.connection import check_connection
 from assertdebug.llm.endpoint import Endpoint
 from assertdebug.llm.exchanges import RecordedModel
 from assertdebug.llm.http_model import HttpModel, list_models
-from assertdebug.llm.model import ContextOverflow, ModelError, UnusableReply
+from assertdebug.llm.model import ContextOverflow, ModelError, UnusableReply, estimate_tokens
 from assertdebug.llm.replies import has_closed_block
 from assertdebug.values.report import Usage
 from assertdebug.values.settings import Budget
@@ -28,7 +28,7 @@ def asker_for(tmp_path):
 
 
 async def ask(asker, text="hello", is_whole=bool):
-    return await asker.ask("plain", {"text": text}, Budget.of(120), 100, is_whole)
+    return (await asker.ask(Prompt("plain", {"text": text}), Budget.of(120), 100, is_whole)).content
 
 
 @pytest.mark.parametrize(
@@ -88,7 +88,7 @@ async def test_running_out_of_one_phases_time_leaves_the_model_for_the_next(aske
     with ScriptedModel(lambda prompt: HANG if prompt == "slow" else "fine") as server:
         asker = asker_for(server)
         with pytest.raises(ModelError, match="Raise the budget"):
-            await asker.ask("plain", {"text": "slow"}, Budget.of(0.3), 100)
+            await asker.ask(Prompt("plain", {"text": "slow"}), Budget.of(0.3), 100)
         assert await ask(asker) == "fine"
 
 
@@ -138,7 +138,7 @@ async def test_a_prompt_is_fitted_to_the_window_or_never_sent(asker_for):
 
 
 async def test_a_truncated_reply_is_asked_for_with_more_room(asker_for):
-    with ScriptedModel(completion("```python\ndef f(", "length"), "whole") as server:
+    with ScriptedModel(completion("```python\ndef f(" + "a, " * 90, "length"), "whole") as server:
         assert await ask(asker_for(server), is_whole=has_closed_block) == "whole"
     assert [request.body["max_tokens"] for request in server.requests] == [100, 200]
 
@@ -175,6 +175,45 @@ async def test_an_unusable_reply_leaves_the_model_available(asker_for, answer, m
     assert asker.can_ask(Budget.of(60))
 
 
+async def test_a_large_model_has_room_to_reason_in_its_first_call(asker_for):
+    with ScriptedModel("fine") as server:
+        await ask(asker_for(server, context_window=128_000))
+    assert server.requests[0].body["max_tokens"] > 8000
+
+
+@pytest.mark.parametrize(
+    "first",
+    [error(400, "Could not finish: max_tokens or model output limit was reached."), completion("The", "length")],
+)
+async def test_a_reply_that_reasoning_used_up_is_asked_for_with_all_the_room(asker_for, first):
+    with ScriptedModel(first, "fine") as server:
+        assert await ask(asker_for(server), is_whole=has_closed_block) == "fine"
+    assert server.requests[1].body["max_tokens"] > 4000
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        error(429, "You exceeded your current quota. Please retry in 0.01s."),
+        error(200, "Provider returned error", code=502),
+        Response(200, {"choices": [{"error": {"code": 429, "message": "Slow down"}, "message": {"content": ""}}]}),
+    ],
+)
+async def test_a_passing_failure_in_disguise_is_retried(asker_for, first):
+    with ScriptedModel(first, "fine") as server:
+        assert await ask(asker_for(server)) == "fine"
+
+
+async def test_azures_v1_address_is_used_as_it_is():
+    with ScriptedModel("fine") as server:
+        await check_connection(HttpModel(Endpoint("mine", server.url.replace("/v1", "/openai/v1/"), KEY, "preview")))
+    assert server.requests[0].path == "/openai/v1/chat/completions"
+
+
+def test_a_server_without_tls_is_taken_to_have_a_small_window():
+    assert [Endpoint("m", f"{scheme}://box.invalid/v1").window for scheme in ("http", "https")] == [4096, 32_000]
+
+
 async def test_missing_usage_is_estimated_and_marked(asker_for):
     with ScriptedModel("counted", completion("not counted", usage=False)) as server:
         asker = asker_for(server)
@@ -189,7 +228,7 @@ async def test_calls_stop_at_the_budget(asker_for):
         asker = asker_for(server)
         await ask(asker)
         with pytest.raises(UnusableReply, match="budget"):
-            await asker.ask("plain", {"text": "again"}, Budget(time.monotonic() + 60, model_calls=1), 100)
+            await asker.ask(Prompt("plain", {"text": "again"}), Budget(time.monotonic() + 60, model_calls=1), 100)
     assert server.prompts == ["hello"]
 
 

@@ -38,6 +38,19 @@ def completion(text, finish_reason="stop", usage=True, **message):
     return Response(200, {"object": "chat.completion", "choices": [choice], **counts})
 
 
+def calling(*calls):
+    """Each is a tool's name and its arguments."""
+    wire = [
+        {"id": f"id{at}", "type": "function", "function": {"name": name, "arguments": json.dumps(arguments)}}
+        for at, (name, arguments) in enumerate(calls)
+    ]
+    return completion(None, "tool_calls", tool_calls=wire)
+
+
+def replacing(file, old, new):
+    return f"{file}\n<<<<<<< SEARCH\n{old}\n=======\n{new}\n>>>>>>> REPLACE\n"
+
+
 def error(status, message, headers=None, **fields):
     return Response(status, {"error": {"message": message, **fields}}, headers or {})
 

@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from assertdebug.assertions.adding import ROOM
 from assertdebug.assertions.broken import Explanation, first_broken, trouble_with
@@ -164,8 +164,8 @@ class _Seeking:
 
     async def _run_tests(self, tests: Sequence[Case]) -> None:
         observed, run = self._observed, self._run
-        results = await run.workspace.run(tests, run.budget)
-        passed = [result for result in results if result.status == "passed" and result.reached]
+        results = await run.workspace.run(tests, run.budget, observed.target)
+        passed = [replace(one, trace=None) for one in results if one.status == "passed" and one.reached]
         if results:
             run.remarks.checked(f"The model wrote {counted(len(results), 'test')}, and {len(passed)} passed")
         for result in [result for result in results if result.failure][:_MOST_TRIAGED]:

@@ -1,10 +1,12 @@
 """A model's assertions. Each is a guess until it has been vetted and has held on the user's cases."""
 
+import ast
 import re
 
 from assertdebug.assertions.mining import visits
-from assertdebug.assertions.model_replies import assertions_in
+from assertdebug.assertions.model_replies import assertions_in, called_in
 from assertdebug.assertions.observed_runs import ObservedRuns
+from assertdebug.assertions.purity import pure_functions
 from assertdebug.assertions.specification import dedented
 from assertdebug.llm.replies import has_closed_block
 from assertdebug.present.wording import counted, listed
@@ -13,6 +15,7 @@ from assertdebug.source.syntax import loops
 from assertdebug.values.code import Assertion
 
 _TOKENS_AN_ASSERTION = 45
+_SHORTEST_QUOTE = 5
 
 
 async def ask_for_assertions(observed: ObservedRuns, count: int, run: Run) -> list[Assertion]:
@@ -36,15 +39,26 @@ async def ask_for_assertions(observed: ObservedRuns, count: int, run: Run) -> li
     )
     if reply is None:
         return []
-    proposed, refusals = assertions_in(observed.target, reply)
-    kept = []
-    for assertion in observed.undismissed(proposed):
-        if objection := await _objection(observed, assertion):
+    proposed, refusals = assertions_in(
+        observed.target, reply, pure_functions(run.workspace, observed.target, called_in(reply))
+    )
+    kept, proposed = [], observed.undismissed(proposed)
+    count = len(proposed) + len(refusals)
+    needed = [item for item in proposed if item.kind == "input" and not await _objection(observed, item)]
+    demands = await observed.assume([item for item in proposed if item.kind == "input"])
+    prose = " ".join(f"{ast.get_docstring(observed.function) or ''} {run.expect}".lower().split())
+    for assertion in proposed:
+        words = " ".join(assertion.reason.lower().split()).rstrip(".")
+        if assertion in needed or (assertion in demands and len(words) >= _SHORTEST_QUOTE and words in prose):
+            kept.append(assertion)
+        elif assertion in demands:
+            run.remarks.checked(f"Kept to inputs with `{assertion.expression}`, which the model takes for granted")
+        elif objection := await _objection(observed, assertion):
             refusals.append(f"`{assertion.expression}`: {objection}")
         else:
             kept.append(assertion)
     withdrawn = f"; withdrew {listed(refusals)}" * bool(refusals)
-    run.remarks.checked(f"The model proposed {counted(len(kept) + len(refusals), 'assertion')}{withdrawn}")
+    run.remarks.checked(f"The model proposed {counted(count, 'assertion')}{withdrawn}")
     return kept
 
 

@@ -28,16 +28,19 @@ _UNITTEST_CHECKS = {
     "assertTrue": "({})",
     "assertFalse": "not ({})",
 }
+_RAISES = re.compile(r"with (?:pytest\.raises|raises|self\.assertRaises)\(([\w.]+).*?\):\s*(.*\S)")
 _HEADING = re.compile(r"(?i)\s*#.*?\b(input|output|loop|invariant|precondition|postcondition)s?\b\D*(\d*)")
 
 
-def assertions_in(target: Target, reply: str) -> tuple[list[Assertion], list[str]]:
+def assertions_in(target: Target, reply: str, pure: frozenset[str] = frozenset()) -> tuple[list[Assertion], list[str]]:
     """Those that pass vetting, and why each of the others does not."""
     function, helpers = function_node(target), _helpers(reply, target.name)
     accepted, refusals = [], []
     for text, statement, loop_number in _asserts(reply):
         assertion = statement and _placed(function, statement, loop_number, helpers)
-        objection = objection_to(assertion.expression, assertion.helpers) if assertion else "it is not valid Python"
+        objection = (
+            objection_to(assertion.expression, assertion.helpers, pure) if assertion else "it is not valid Python"
+        )
         if assertion and not objection:
             accepted.append(assertion)
         else:
@@ -45,17 +48,30 @@ def assertions_in(target: Target, reply: str) -> tuple[list[Assertion], list[str
     return list({(item.expression, item.line): item for item in accepted}.values()), list(dict.fromkeys(refusals))
 
 
-def tests_in(target: Target, reply: str) -> list[Case]:
-    """Each `assert` that calls the function and nothing else that could have side effects."""
+def called_in(reply: str) -> set[str]:
+    return set(re.findall(r"(?<![\w.])([A-Za-z_]\w*)\(", reply))
+
+
+def tests_in(target: Target, reply: str, pure: frozenset[str] = frozenset()) -> list[Case]:
+    """Each `assert` or `raises` that calls the function, and nothing else that could have side effects."""
     classes = {node.name for node in parse(target.source).body if isinstance(node, ast.ClassDef)}
-    cases = []
-    for _, statement, _ in _asserts(reply):
-        code = ast.unparse(statement.test) if statement else ""
+
+    def is_harmless(code: str) -> bool:
         # To the vetting, a call of the method is a call of a known function.
         plain = parse_expression(re.sub(rf"\.{re.escape(target.name)}\(", ".count(", code))
-        if f"{target.name}(" in code and plain and not side_effect(plain, {target.name, *classes}):
-            cases.append(Case.example(code, "model"))
+        return (
+            f"{target.name}(" in code and plain is not None and not side_effect(plain, {target.name, *classes, *pure})
+        )
+
+    claims = (ast.unparse(statement.test) for _, statement, _ in _asserts(reply) if statement)
+    cases = [Case.example(code, "model") for code in claims if is_harmless(code)]
+    cases += [_raising(call, error) for error, call in _RAISES.findall(reply)[:_MOST_READ] if is_harmless(call)]
     return list(dict.fromkeys(cases))
+
+
+def _raising(call: str, error: str) -> Case:
+    code = f"try:\n    {call}\nexcept {error}:\n    pass\nelse:\n    assert False, 'it does not raise {error}'"
+    return Case("example", f"{call} raises {error}", code, "model")
 
 
 def _asserts(reply: str) -> Iterator[tuple[str, ast.Assert | None, int | None]]:

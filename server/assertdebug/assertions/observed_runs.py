@@ -19,7 +19,7 @@ from assertdebug.verify.comparison import Caller
 from assertdebug.workspace.snapshots import ObservedCall, Snapshots
 
 _MOST_PASSING = 40
-_MOST_FAILING = 3
+_MOST_FAILING = _DRAWS_AFTER_A_DEMAND = 3
 _SECONDS_OF_CASES = 0.4
 
 
@@ -63,6 +63,7 @@ class ObservedRuns:
         """The form in which a documented demand is safe to write, where that differs."""
         self.zeros: list[int] = []
         """The runs that only the lenient forms let in."""
+        self._assumed: list[Assertion] = []
         self._seen: set[str] = set()
 
     async def watch_cases(self, passing: Sequence[CaseResult], failing: Sequence[CaseResult]) -> None:
@@ -119,7 +120,7 @@ class ObservedRuns:
             for node in function_parts.leading_asserts(self.function)
             for line in range(node.lineno, (node.end_lineno or 0) + 1)
         }
-        demands = [assertion for assertion in self.documented if assertion.kind == "input"]
+        demands = [assertion for assertion in (*self.documented, *self._assumed) if assertion.kind == "input"]
         ruled_out = 0
         for tally in (
             await self.snapshots.judge(demands, [run.number for run in runs], outermost=True) if demands else ()
@@ -133,6 +134,22 @@ class ObservedRuns:
             and not ruled_out >> index & 1
             if self.line_of(run) not in leading
         ]
+
+    async def assume(self, demands: Sequence[Assertion]) -> list[Assertion]:
+        """From now on generated inputs keep to those demands that every chosen input meets, and some generated one."""
+        chosen, generated = [*self.known_good, *self.failing.values()], [run.number for run in (*self.near, *self.wide)]
+        met = await self.snapshots.holding(list(demands), chosen) if demands else []
+        tallies = await self.snapshots.judge(met, generated, outermost=True) if met else []
+        kept = [
+            item for item, tally in zip(met, tallies, strict=True) if tally.broken.bit_count() < max(1, len(generated))
+        ]
+        if kept:
+            self._assumed += kept
+            self.near, self.wide = await self.valid(self.near), await self.valid(self.wide)
+            for _ in range(_DRAWS_AFTER_A_DEMAND):
+                if len(self.near) + len(self.wide) < len(generated):
+                    await self.explore(len(generated), _SECONDS_OF_CASES)
+        return kept
 
     async def stated(self) -> list[Assertion]:
         """What the hints and the docstring say, less what the passing cases refute and what the user dismissed."""

@@ -18,8 +18,11 @@ _EFFECTS = (ast.NamedExpr, ast.Await, ast.Yield, ast.YieldFrom)
 _HELPER_STATEMENTS = (ast.Return, ast.If, ast.For, ast.While, ast.Assign, ast.AugAssign, ast.Break, ast.Continue)
 
 
-def objection_to(expression: str, helpers: str = "") -> str | None:
-    """Why the assertion must not be used. `helpers` holds the functions that it calls, or `old_x = x` statements."""
+def objection_to(expression: str, helpers: str = "", pure: frozenset[str] = frozenset()) -> str | None:
+    """Why the assertion must not be used.
+
+    `helpers` holds the functions that it calls, or `old_x = x` statements. It may also call those named in `pure`.
+    """
     tree = parse_expression(expression)
     try:
         statements = ast.parse(helpers).body
@@ -29,7 +32,7 @@ def objection_to(expression: str, helpers: str = "") -> str | None:
         return "it is not valid Python"
     if len(expression) > MAX_LENGTH:
         return f"it is longer than {MAX_LENGTH} characters"
-    defined = {statement.name for statement in statements if isinstance(statement, ast.FunctionDef)}
+    defined = {statement.name for statement in statements if isinstance(statement, ast.FunctionDef)} | pure
     if isinstance(tree, ast.Tuple) or not set(free_names(tree)) - _FUNCTIONS - defined:
         return "it does not depend on the function"
     objections = (_helper_objection(statement, defined) for statement in statements)

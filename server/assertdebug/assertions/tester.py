@@ -1,6 +1,7 @@
 """The tester agent: writes cases from the specification, without seeing the body."""
 
-from assertdebug.assertions.model_replies import tests_in
+from assertdebug.assertions.model_replies import called_in, tests_in
+from assertdebug.assertions.purity import pure_functions
 from assertdebug.assertions.specification import specification
 from assertdebug.run import Run
 from assertdebug.values.cases import Case
@@ -24,4 +25,5 @@ async def write_tests(run: Run, function: Target) -> list[Case]:
         count=str(count),
         name=function.name,
     )
-    return [case for case in tests_in(function, reply or "") if case.id not in run.dismissed]
+    pure = pure_functions(run.workspace, function, called_in(reply or ""))
+    return [case for case in tests_in(function, reply or "", pure) if case.id not in run.dismissed]

@@ -21,7 +21,7 @@ class Strategy:
     debugpy: bool = True
     search: bool = True
     assertions: bool = True
-    repair: Literal["none", "feedback", "ldb", "pycapsule"] = "ldb"
+    repair: Literal["none", "conversation", "feedback", "ldb", "pycapsule"] = "conversation"
     granularity: Granularity = "block"
     inspection: bool = True
     hierarchy: bool = True

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from assertdebug.bench.cache import Cache
-from assertdebug.llm.model import Message, Model, Reply
+from assertdebug.llm.model import Model, Reply, Tool, on_the_wire
 from assertdebug.source.user_cache import digest
+from assertdebug.values.conversation import Message, ToolCall
 
 
 class CachedModel:
@@ -20,15 +21,17 @@ class CachedModel:
         self._asked: Counter[str] = Counter()
         self.hits = 0
 
-    async def complete(self, messages: Sequence[Message], max_tokens: int, timeout: float) -> Reply:
-        prompt = digest([self._identity, [asdict(message) for message in messages], max_tokens])
+    async def complete(
+        self, messages: Sequence[Message], max_tokens: int, timeout: float, tools: Sequence[Tool] = ()
+    ) -> Reply:
+        prompt = digest([self._identity, list(map(on_the_wire, messages)), max_tokens, *(one.schema for one in tools)])
         # The engine may ask again in hope of a better reply. The first one must not come back each time.
         key = [prompt, self._asked[prompt]]
         if known := self._cache.read("replies", key):
             self.hits += 1
-            reply = Reply(**known)
+            reply = Reply(**known | {"tool_calls": tuple(ToolCall(**one) for one in known.get("tool_calls", ()))})
         else:
-            reply = await self._model.complete(messages, max_tokens, timeout)
+            reply = await self._model.complete(messages, max_tokens, timeout, tools)
             self._cache.write("replies", key, asdict(reply))
         self._asked[prompt] += 1
         return reply

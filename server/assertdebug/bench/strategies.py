@@ -38,6 +38,7 @@ def stages_of(strategy: Strategy, has_test_files: bool = True) -> Stages:
             whole.repair.search if strategy.search else None,
             _model_method(strategy),
             (Climb if strategy.node_cases else _ClimbByTheParentsCases) if strategy.hierarchy else None,
+            converses=strategy.repair == "conversation" and strategy.inspection and strategy.granularity == "block",
         ),
         whole.look_around if strategy.search else None,
     )
@@ -73,7 +74,7 @@ def _model_method(strategy: Strategy) -> ModelMethod | None:
     review = {"block": review_blocks, "line": _review_lines, "function": _review_calls}[strategy.granularity]
     turns = ModelMethod.inspection_turns if strategy.inspection and strategy.debugpy else 0
     ldb = ModelMethod(review, turns)
-    return {"none": None, "feedback": ModelMethod(review=None), "pycapsule": _PYCAPSULE, "ldb": ldb}[strategy.repair]
+    return {"none": None, "feedback": ModelMethod(review=None), "pycapsule": _PYCAPSULE}.get(strategy.repair, ldb)
 
 
 async def _review_lines(briefing: Briefing, turns: int) -> Review:

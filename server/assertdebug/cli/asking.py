@@ -4,10 +4,11 @@ import ast
 import sys
 
 from assertdebug import api
-from assertdebug.present.wording import question_text
+from assertdebug.present.wording import diagnosis_label, question_text
 from assertdebug.request import Request
 from assertdebug.source.files import write_changes
 from assertdebug.values.cases import Case
+from assertdebug.values.conversation import FollowUp, ModelsDiagnosis
 from assertdebug.values.report import Question
 
 MAX_QUESTIONS = 3
@@ -29,6 +30,12 @@ def ask(question: Question, request: Request) -> Case | None:
         _offer_to_save(case, request)
         return case
     return None
+
+
+def ask_for_an_answer(diagnosis: ModelsDiagnosis) -> FollowUp | None:
+    print("".join(filter(str.isprintable, f"{diagnosis_label(diagnosis)}: {diagnosis.text}")))
+    answer = _prompt("Answer the model, or press Enter to go on: ")
+    return FollowUp(diagnosis, answer) if answer else None
 
 
 def _offer_to_save(case: Case, request: Request) -> None:

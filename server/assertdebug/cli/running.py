@@ -11,7 +11,7 @@ from itertools import count
 from typing import TYPE_CHECKING
 
 from assertdebug import api
-from assertdebug.cli.asking import MAX_QUESTIONS, ask, can_ask
+from assertdebug.cli.asking import MAX_QUESTIONS, ask, ask_for_an_answer, can_ask
 from assertdebug.cli.model_choice import model_from
 from assertdebug.cli.paths import from_here, with_familiar_root
 from assertdebug.cli.starts import choice_of, place_of, start_of
@@ -73,13 +73,22 @@ def _converse(entry: Entry, request: Request, terminal: "Terminal | None") -> Re
     for asked in count():
         with terminal:
             report = asyncio.run(entry(request, terminal))
-        about = _about(report, request)
-        case = report.question and asked < MAX_QUESTIONS and can_ask() and ask(report.question, about)
-        if not case:
+        further = _answered(report, request) if asked < MAX_QUESTIONS and can_ask() else None
+        if further is None:
             break
-        case = replace(case, location=Location(about.start.source.path, 1))
-        request = replace(request, examples=(*request.examples, case), known_cases=report.cases)
+        request = replace(further, known_cases=report.cases)
     return report
+
+
+def _answered(report: Report, request: Request) -> Request | None:
+    """The next run's, if the user has something to say."""
+    about = _about(report, request)
+    if case := report.question and ask(report.question, about):
+        case = replace(case, location=Location(about.start.source.path, 1))
+        return replace(request, examples=(*request.examples, case), follow_up=None)
+    is_open = report.diagnoses and not any(fix.preferred for fix in report.fixes)
+    follow_up = ask_for_an_answer(report.diagnoses[0]) if is_open else None
+    return request.following(follow_up) if follow_up else None
 
 
 def _about(report: Report, request: Request) -> Request:

@@ -41,10 +41,7 @@ def start_of(arguments: argparse.Namespace) -> Start:
 
 
 def choice_of(text: str) -> CallChoice:
-    named = re.fullmatch(r"(?:(.+)::)?([\w.]+)(?:#(\d+))?", text)
-    if not named:
-        raise RunError(f"--call {text} names no call.", "Write it as the list of calls does, such as Cart.total#2.")
-    return CallChoice(named[2], int(named[3]) - 1 if named[3] else None, Path(named[1]).resolve() if named[1] else None)
+    return CallChoice.named(text, Path.cwd())
 
 
 def place_of(arguments: argparse.Namespace) -> Location:

@@ -22,6 +22,7 @@ from assertdebug.present.story import story_in, traced_in
 from assertdebug.present.wording import (
     both_ends,
     counted,
+    diagnosis_label,
     question_text,
     relative_name,
     tests_named,
@@ -162,6 +163,10 @@ class Terminal(Listener):
                 if not view.correct:
                     label = "The model's opinion" + ", simulated and not run" * view.simulated
                     self._line(f"{label}, on line {view.line}: {view.reason}\n", "magenta")
+        for diagnosis in report.diagnoses:
+            self._out.print(
+                plain(f"{diagnosis_label(diagnosis)}: ", "magenta") + plain(f"{diagnosis.text}\n"), soft_wrap=True
+            )
         if report.tree and any(node.state != "unchecked" for node in report.tree.children):
             self._tree(report.tree, 0)
             self._out.print()
@@ -260,6 +265,8 @@ def _conclusion(report: Report, applied: bool, arguments: argparse.Namespace) ->
         return (
             f"{unapplied}: tests that can depend on the edit have not run on it. {next_step} it yourself and run them."
         )
+    if report.fixes and report.fixes[0].candidate.edits_a_test:
+        return "No file was changed. An edit of a test is never preferred: make it yourself if you agree."
     if report.question:
         example = report.question.answered(report.question.options[0]).code
         about = report.question.function if report.causes or report.question.function != report.target else None
@@ -270,6 +277,8 @@ def _conclusion(report: Report, applied: bool, arguments: argparse.Namespace) ->
         example = "" if report.causes else " or an --example"
         next_step = "Raise the budget, or add" if report.is_out_of_time else "Add"
         return f"The evidence singles out no edit{unapplied}. {next_step} a test{example} that decides."
+    if any(one.fault != "code" for one in report.diagnoses):
+        return "No fix was found. If the model is mistaken, say what is meant with --expect."
     if report.answers or report.origin:
         return answers_text(report)
     if arguments.call and arguments.should_return is None:

@@ -14,7 +14,7 @@ def files_of(run: Run) -> SuiteFiles:
 async def first_run(request: Request, run: Run, files: SuiteFiles) -> Selection:
     start = request.start
     if isinstance(start, StartAtCommand):
-        from assertdebug.debug.opening import expecting
+        from assertdebug.trace.opening import expecting
 
         case = await expecting(run, start.case, *start.should_return) if start.should_return else start.case
         return await run_command(run, (case, *request.examples), files)

@@ -100,7 +100,10 @@ class _Debugging:
             run.asker.will_edit(function.source.text)
         prospects = [] if lead.visit.is_of_the_tests else prospects_of(cause, cause.leads)
         baseline = _repeatable(run, cause, self._baseline(run, cause, lead, prospects))
-        mending = Mending(self.stages, run, function, part, is_picked=False)
+        stages = self.stages
+        if lead.visit.is_of_the_tests:  # Only a model can tell what is wrong with a test, or with a constant.
+            stages = replace(stages, explain=None, repair=replace(stages.repair, search=None, bottom_up=None))
+        mending = Mending(stages, run, function, part, is_picked=False)
         mending.diagnosis = Diagnosis(part.findings)
         mending.learn(cause)
         traced, steady = baseline.failing[0], baseline
@@ -120,8 +123,7 @@ class _Debugging:
 
         async with contextlib.AsyncExitStack() as pools:
             pool = await pools.enter_async_context(pool_for(run, function, baseline))
-            will_search = self.stages.repair.search and not lead.visit.is_of_the_tests
-            await side_by_side(trace(), confirm(), *([pool.warm_up()] if will_search else []))
+            await side_by_side(trace(), confirm(), *([pool.warm_up()] if stages.repair.search else []))
             focus = tuple(result.case for result in cause.failing if result.case in steady.results)
             if not focus:
                 mending.show(Diagnosis())
@@ -131,7 +133,8 @@ class _Debugging:
             if lead.visit.is_of_the_tests:
                 names = tests_named(focus)
                 run.remarks.warn(f"{names} fails without running any code of the project besides its tests.")
-                return
+                if not run.can_ask:
+                    return
             if pool.cases != baseline.cases:
                 await pool.close()
                 pool = await pools.enter_async_context(pool_for(run, function, baseline))

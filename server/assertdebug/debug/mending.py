@@ -11,6 +11,7 @@ from assertdebug.concurrency import side_by_side, stop
 from assertdebug.debug.annotating import Annotator
 from assertdebug.debug.diagnosis import Diagnosis
 from assertdebug.debug.stages import Explainer, Stages
+from assertdebug.repair.conversation.opening import Scene
 from assertdebug.repair.pipeline import Aids, Repairs, repair
 from assertdebug.repair.prospects import Prospects
 from assertdebug.reporting import Reporter
@@ -70,7 +71,7 @@ class Mending:
     def _suspects(self) -> tuple[Suspect, ...]:
         repairs, effects = self._repairs, []
         if repairs:
-            effects = [self._effect(fix.candidate, "an edit here mends the failure") for fix in repairs.fixes]
+            effects = [self._effect(edit, "an edit here mends the failure") for edit in repairs.edits_of_the_code]
             if repairs.withheld:
                 effects.append(self._effect(repairs.withheld, "an edit here makes the tests pass"))
             if repairs.trade:
@@ -137,6 +138,7 @@ class Mending:
             self._show_repairs,
             prospects,
             self.traced,
+            self._scene,
         )
         try:
             # debugpy takes a second to start, an endless loop longer to confirm, and no fix should wait for either.
@@ -159,6 +161,13 @@ class Mending:
         finally:
             await stop([self._moving])
             await self._annotator.stop()
+
+    def _scene(self) -> Scene | None:
+        failures = (*self.diagnosis.failures, *filter(None, [self.diagnosis.elsewhere]))
+        finding = next((one for one in failures if one.trace), next(iter(failures), None))
+        if finding is None:
+            return None
+        return Scene(finding.traced or self._function, self._with_calls(finding), self._suspects())
 
     async def _let_the_search_lead(self) -> None:
         """Where cores are few, other work would delay the first fix."""
@@ -206,6 +215,7 @@ class Mending:
         self._reporter.record(
             cases=repairs.baseline.cases,
             question=repairs.question,
+            diagnoses=(repairs.diagnosis,) if repairs.diagnosis else (),
             tree=repairs.tree,
             screened=repairs.screened,
             screening_seconds=repairs.screening_seconds,
@@ -222,7 +232,7 @@ class Mending:
     def _suspected_function(self) -> Target:
         """That of the first edit with an effect; else the one that the run began with."""
         repairs = self._repairs
-        edits = [fix.candidate for fix in repairs.fixes] if repairs else []
+        edits = repairs.edits_of_the_code if repairs else []
         if repairs:
             edits += filter(None, [repairs.withheld, repairs.trade.candidate if repairs.trade else None])
         edited = next(filter(None, map(self._function_at, edits)), None)

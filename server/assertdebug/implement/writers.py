@@ -88,6 +88,8 @@ async def _programmed(run: Run, program: Program, function: Target) -> Program:
             break
     if not is_unwritten(function):
         return program
+    if run.asker and run.asker.failure:
+        raise RunError(str(run.asker.failure), "")
     cause = f"The model wrote no usable code for {function.name}. {rejection}".strip()
     raise RunError(cause, "See the warnings, raise the budget, or choose a stronger model.")
 

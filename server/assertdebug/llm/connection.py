@@ -1,6 +1,7 @@
 """The connection test of "Choose Model"."""
 
-from assertdebug.llm.model import Message, Model
+from assertdebug.llm.model import Model
+from assertdebug.values.conversation import Message
 
 
 async def check_connection(model: Model, timeout: float = 60.0) -> None:

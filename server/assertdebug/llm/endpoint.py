@@ -7,7 +7,9 @@ from urllib.parse import urlsplit
 from assertdebug.values.errors import RunError
 
 OPENAI_URL = "https://api.openai.com/v1"
-AZURE_API_VERSION = "2024-10-21"
+AZURE_API_VERSION = "2025-04-01-preview"
+"""Earlier ones are refused for reasoning models."""
+_AZURE_HOSTS = (".openai.azure.com", ".cognitiveservices.azure.com", ".services.ai.azure.com")
 
 
 @dataclass(frozen=True)
@@ -51,8 +53,12 @@ class Endpoint:
 
     @property
     def is_azure(self) -> bool:
-        # Azure's /openai/v1 addresses speak the ordinary protocol.
-        return bool(self.api_version) or (self.host.endswith(".openai.azure.com") and "/v1" not in self.base_url)
+        return bool(self.api_version) or self.host.endswith(_AZURE_HOSTS)
+
+    @property
+    def has_deployments(self) -> bool:
+        """Azure's /openai/v1 addresses speak the ordinary protocol."""
+        return self.is_azure and not urlsplit(self.base_url).path.rstrip("/").endswith("/v1")
 
     @property
     def is_openai(self) -> bool:
@@ -60,5 +66,6 @@ class Endpoint:
 
     @property
     def window(self) -> int:
-        # Local servers often start with 4,096 tokens, and some cut a longer prompt without a word.
-        return self.context_window or (4096 if self.is_local else 32_000)
+        # Servers that people run themselves often start with 4,096 tokens, and some cut a longer prompt without a word.
+        is_self_hosted = self.is_local or urlsplit(self.base_url).scheme == "http"
+        return self.context_window or (4096 if is_self_hosted else 32_000)

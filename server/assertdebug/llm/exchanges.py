@@ -4,7 +4,8 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from assertdebug.llm.model import Message, Model, ModelError, Reply
+from assertdebug.llm.model import Model, ModelError, Reply, Tool, calls_text
+from assertdebug.values.conversation import Message
 
 
 @dataclass(frozen=True)
@@ -19,14 +20,17 @@ class Exchange:
 
     @property
     def text(self) -> str:
-        parts = [f"=== Sent to {self.model} ({message.role}) ===\n{message.content}" for message in self.messages]
+        parts = [
+            f"=== Sent to {self.model} ({one.role}) ===\n{one.content}{calls_text(one.tool_calls)}"
+            for one in self.messages
+        ]
         if self.reply is None:
             parts.append(f"=== No reply after {self.seconds:.1f} s ===\n{self.error}")
         else:
             sent, received = self.reply.prompt_tokens or "uncounted", self.reply.completion_tokens or "uncounted"
             cut = ", cut short" if self.reply.truncated else ""
             heading = f"Received after {self.seconds:.1f} s (tokens: {sent} in, {received} out{cut})"
-            parts.append(f"=== {heading} ===\n{self.reply.text}")
+            parts.append(f"=== {heading} ===\n{self.reply.text}{calls_text(self.reply.tool_calls)}")
         return "\n".join(parts) + "\n\n"
 
 
@@ -38,10 +42,12 @@ class RecordedModel:
         self._inner = inner
         self._record = record
 
-    async def complete(self, messages: Sequence[Message], max_tokens: int, timeout: float) -> Reply:
+    async def complete(
+        self, messages: Sequence[Message], max_tokens: int, timeout: float, tools: Sequence[Tool] = ()
+    ) -> Reply:
         started, reply, problem = time.monotonic(), None, "The run was stopped."
         try:
-            reply, problem = await self._inner.complete(messages, max_tokens, timeout), ""
+            reply, problem = await self._inner.complete(messages, max_tokens, timeout, tools), ""
             return reply
         except ModelError as error:
             problem = str(error)

@@ -18,6 +18,23 @@ FIRST_RETRY_SECONDS = 0.5
 _OVERFLOW = re.compile(r"context[ _](length|window|size)|prompt is too long|input is too long|too many tokens", re.I)
 _WINDOW = re.compile(r"(?:context (?:length|window|size) (?:is |of (?:only )?|\()|n_ctx\W+|tokens > )(\d{3,})", re.I)
 _QUOTA = re.compile(r"insufficient_quota|exceeded your current quota|credit balance|insufficient credits", re.I)
+_BY_THE_MINUTE = re.compile(r"per ?minute", re.I)
+_DELAY = re.compile(r"(?:retry in|retryDelay\W+) ?([\d.]+)s")
+
+
+def ran_out_of_room(error: "openai.APIError") -> bool:
+    """What other servers say with a reply that is cut short."""
+    return _status(error) == 400 and "output limit was reached" in str(error.body)
+
+
+def refuses_tools(error: "openai.APIError") -> bool:
+    return _status(error) in (400, 404, 422, 500) and bool(re.search(r"\btool|function.call", str(error.body), re.I))
+
+
+def _is_out_of_quota(detail: str) -> bool:
+    """Gemini says the same of its limit for a minute."""
+    is_brief = _BY_THE_MINUTE.search(detail) or (_DELAY.search(detail) and "PerDay" not in detail)
+    return bool(_QUOTA.search(detail)) and not is_brief
 
 
 def refused_parameter(error: "openai.APIError", sent: Iterable[str]) -> str | None:
@@ -31,7 +48,7 @@ def retry_delay(error: "openai.APIError", failures: int) -> float | None:
     """Seconds to wait before another try, or None when that cannot help."""
     status, detail = _status(error), str(error.body)
     passing = status is None or status in (408, 409, 429) or status >= 500
-    if not passing or _QUOTA.search(detail) or _OVERFLOW.search(detail):
+    if not passing or _is_out_of_quota(detail) or _OVERFLOW.search(detail):
         return None
     return _retry_after(error) or FIRST_RETRY_SECONDS * 2.0**failures
 
@@ -46,7 +63,7 @@ def explain(endpoint: Endpoint, error: "openai.APIError") -> ModelError:
         return ContextOverflow(int(window.group(1)) if window else None)
     if "content_filter" in detail:
         return UnusableReply(f"The model refused to answer ({said}). Try another model.")
-    if status == 402 or _QUOTA.search(detail):
+    if status == 402 or _is_out_of_quota(detail):
         return ModelError(f"The quota at {where} is used up ({said}). Check the account's billing and limits.")
     if status in (401, 403):
         problem = "refused the API key" if endpoint.key else "needs an API key"
@@ -109,7 +126,7 @@ def _status(error: "openai.APIError") -> int | None:
 
 def _retry_after(error: "openai.APIError") -> float | None:
     headers = getattr(getattr(error, "response", None), "headers", {})
-    value = headers.get("retry-after", "")
+    value = headers.get("retry-after") or "".join(_DELAY.findall(str(error.body))[:1])
     try:
         if "retry-after-ms" in headers:
             seconds = float(headers["retry-after-ms"]) / 1000

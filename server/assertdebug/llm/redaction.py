@@ -47,8 +47,9 @@ class Redactor:
         self.add_source(source)
 
     def add_source(self, source: str) -> None:
-        self._source += source
-        self.learn([source])
+        if source not in self._source:
+            self._source += source
+            self.learn([source])
 
     def learn(self, texts: Iterable[str]) -> None:
         for text in texts:

@@ -28,15 +28,16 @@ def render(name: str, variables: Mapping[str, str], overrides: Path | None = Non
         raise ModelError(f"The template {path} has a $ that starts no variable. Write $$ for a dollar sign.") from None
 
 
+def is_overridden(name: str, overrides: Path | None) -> bool:
+    path = overrides / f"{name}.md" if overrides else None
+    # A link could make a project send any of the user's files.
+    return bool(overrides and path and path.is_file() and path.resolve().parent == overrides.resolve())
+
+
 def _locate(name: str, overrides: Path | None) -> Path:
-    if overrides is not None:
-        if not overrides.is_dir():
-            raise ModelError(f"The prompts folder {overrides} does not exist. Create it, or remove the setting.")
-        path = overrides / f"{name}.md"
-        # A link could make a project send any of the user's files.
-        if path.is_file() and path.resolve().parent == overrides.resolve():
-            return path
-    return BUILT_IN / f"{name}.md"
+    if overrides is not None and not overrides.is_dir():
+        raise ModelError(f"The prompts folder {overrides} does not exist. Create it, or remove the setting.")
+    return (overrides if overrides and is_overridden(name, overrides) else BUILT_IN) / f"{name}.md"
 
 
 def _filled(paragraph: str, variables: Mapping[str, str]) -> str:

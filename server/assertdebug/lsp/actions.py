@@ -107,6 +107,10 @@ def _on_result(view: View, place: Location, can_ask: bool) -> Iterator[types.Cod
         is_rivalled = fix not in view.report.fixes and any(own.preferred for own in view.report.fixes)
         action.is_preferred, action.diagnostics = fix.preferred and not is_rivalled, diagnostics
         yield action
+    for fix in (fix for fix in view.fixes if fix.candidate.origin == "model"):
+        yield _action(f"Preview: {fix.candidate.title}", Kind.QuickFix, "previewFix", run=run, fix=fix_id(fix))
+    if view.report.diagnoses and can_ask:
+        yield _action("Answer the model…", Kind.QuickFix, "followUp", run=run)
     if question := view.question:
         about = f"Answer: {one_line(question.call, _TITLE_WIDTH // 2)} should be "
         for option, shown in zip(

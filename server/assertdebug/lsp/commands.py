@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from assertdebug.lsp.arguments import (
     Argument,
@@ -11,6 +12,7 @@ from assertdebug.lsp.arguments import (
     finding_of,
     function_of,
     optional,
+    path_in,
     script_of,
     stale,
     tests_of,
@@ -20,13 +22,14 @@ from assertdebug.lsp.checking_changes import CheckingChanges
 from assertdebug.lsp.debugging import Debugging, sentence
 from assertdebug.lsp.opening import call_of, recorded
 from assertdebug.lsp.questions import Questions
-from assertdebug.lsp.results import fix_id
+from assertdebug.lsp.results import View, fix_id
 from assertdebug.lsp.revealing import show_failure
 from assertdebug.lsp.runs import Runs
 from assertdebug.lsp.starts import AtFunction, AtScript, start_in
 from assertdebug.lsp.trees import choice_of
 from assertdebug.present.call_trees import line_of
 from assertdebug.values.cases import Case
+from assertdebug.values.conversation import FollowUp
 from assertdebug.values.errors import RunError
 
 _PREVIEWED = {
@@ -62,7 +65,9 @@ class Commands:
             "shouldReturn": self.should_return,
             **{name: partial(self.propose, name) for name in _PREVIEWED},
             "applyFix": self.apply_fix,
+            "previewFix": partial(self.apply_fix, is_previewed=True),
             "answer": self.answer,
+            "followUp": self.follow_up,
             "saveTest": self.save_test,
             "statePrecondition": self.state_precondition,
             "dismiss": self.dismiss,
@@ -130,12 +135,14 @@ class Commands:
             reasons = [finding.message for finding in report.findings] or report.checked
             self._editor.tell(" ".join([f"{function.qualname} was left as it is.", *map(sentence, reasons)]))
 
-    async def apply_fix(self, argument: Argument) -> None:
+    async def apply_fix(self, argument: Argument, is_previewed: bool = False) -> None:
         view = view_of(argument, self._results)
         fix = next((fix for fix in view.fixes if fix_id(fix) == argument.get("fix")), None)
         if fix is None:
             withdrawn = RunError("That fix has been withdrawn by a later check.", "Pick another.")
             raise withdrawn if view.exact else stale()
+        if is_previewed and not await self._editor.preview(f"Mend {view.result.name}", [fix]):
+            return
         self._runs.cancel(view.launch.start.key)
         await self._editor.apply(fix.candidate.title, fix.candidate.changes)
         if place := fix.candidate.place:  # Undo reaches only the editor that has the focus.
@@ -150,6 +157,19 @@ class Commands:
             await self.debugging.pick_answer(view.result)
         else:
             await self.debugging.answer(view, view.question, optional(argument, "answer") or None)
+
+    async def follow_up(self, argument: Argument) -> None:
+        view = view_of(argument, self._results) if "run" in argument else self._diagnosed_in(path_in(argument))
+        if not view.report.diagnoses:
+            raise RunError(f"No model has given a diagnosis of {view.result.name}.", "Run Choose Model, and run again.")
+        text = optional(argument, "text") or await self._editor.input("Your answer to the model, in plain words")
+        if text and text.strip():
+            await self.debugging.debug(view.launch.start, follow_up=FollowUp(view.report.diagnoses[0], text.strip()))
+
+    def _diagnosed_in(self, path: Path) -> View:
+        if views := [view for view in self._results.current(path) if view.report.diagnoses]:
+            return views[-1]
+        raise RunError(f"{path.name} has no diagnosis by a model.", "Choose a model, and run Assert & Debug.")
 
     async def save_test(self, argument: Argument) -> None:
         view, finding = finding_of(argument, self._results)

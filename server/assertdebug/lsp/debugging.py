@@ -13,6 +13,7 @@ from assertdebug.lsp.starts import AtFunction, AtScript, AtTests, EditorStart
 from assertdebug.present.wording import question_text, shortened, told_apart
 from assertdebug.values.cases import Case
 from assertdebug.values.code import Target
+from assertdebug.values.conversation import FollowUp
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import Question
 from assertdebug.values.text import FileChange, Location
@@ -24,7 +25,7 @@ class Debugging:
     def __init__(self, runs: Runs) -> None:
         self._runs, self._editor, self._results = runs, runs.editor, runs.results
 
-    async def debug(self, start: EditorStart, example: Case | None = None) -> None:
+    async def debug(self, start: EditorStart, example: Case | None = None, follow_up: FollowUp | None = None) -> None:
         """The example also counts in later runs from this start."""
         if isinstance(start, AtScript) and start.should_return:
             _check_expression(start.should_return[1])
@@ -33,7 +34,7 @@ class Debugging:
         notes.examples = list(dict.fromkeys([*before, *filter(None, [example])]))
         guide = Guide(self._editor, self._results, await self._editor.activity())
         try:
-            launch = await self._runs.debug(start, lambda launch: self._editor.later(guide.follow(launch)))
+            launch = await self._runs.debug(start, lambda launch: self._editor.later(guide.follow(launch)), follow_up)
         except RunError:
             notes.examples = before  # A mistyped example must not spoil every later run.
             raise

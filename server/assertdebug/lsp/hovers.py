@@ -7,6 +7,7 @@ from assertdebug.lsp.results import Results, View
 from assertdebug.lsp.reviews import Reviews
 from assertdebug.present.markdown import (
     circumstances_markdown,
+    diagnosis_markdown,
     ending_markdown,
     heading_markdown,
     path_markdown,
@@ -40,8 +41,11 @@ def _markdown(view: View, finding: Finding, place: Location) -> str:
     )
     suspect = next(iter(view.report.suspects), None) if finding is view.result.lead else None
     is_suspected = suspect and suspect.path == finding.path and suspect.line == finding.span.start.line
+    diagnoses = map(diagnosis_markdown, view.report.diagnoses)
     path = path_markdown(finding, suspect.reason if suspect and is_suspected else "")
-    return "\n\n".join(filter(None, ["" if is_headed else heading_markdown(finding), trace, path, circumstances]))
+    return "\n\n".join(
+        filter(None, ["" if is_headed else heading_markdown(finding), *diagnoses, trace, path, circumstances])
+    )
 
 
 def _on_squiggle(view: View, finding: Finding, place: Location) -> bool:

@@ -35,6 +35,8 @@ def _lenses(view: View, path: Path, is_extension: bool) -> Iterator[tuple[int, t
         yield from ((line, action) for action in _views(view, finding))
     for line in list(homes)[:1] if view.question else ():
         yield line, command("Answer a question…", "answer", run=run, pick=True)
+    for line in list(homes)[:1] if view.report.diagnoses and is_extension else ():
+        yield line, command("Answer the model…", "followUp", run=run)
     if lead:
         start = Location(view.target.path, view.target.line) if view.launch.is_at_a_function else lead.test
         there = _home(view, Location(lead.path, lead.span.start.line)) if lead.path == path else None

@@ -10,8 +10,9 @@ from typing import Any
 from assertdebug.llm.endpoint import AZURE_API_VERSION, OPENAI_URL, Endpoint
 from assertdebug.llm.exchanges import RecordedModel
 from assertdebug.llm.http_model import HttpModel
-from assertdebug.llm.model import Message, Model, ModelError, Reply
+from assertdebug.llm.model import Model, ModelError, Reply, Tool, ToolsRefused
 from assertdebug.lsp.companion import Channel
+from assertdebug.values.conversation import Message, ToolCall
 from assertdebug.values.errors import RunError
 
 ModelChoice = Mapping[str, Any]
@@ -26,15 +27,20 @@ class EditorModel:
     context_window: int
     channel: Channel
 
-    async def complete(self, messages: Sequence[Message], max_tokens: int, timeout: float) -> Reply:
+    async def complete(
+        self, messages: Sequence[Message], max_tokens: int, timeout: float, tools: Sequence[Tool] = ()
+    ) -> Reply:
         params = {"model": self.name, "messages": [asdict(message) for message in messages], "timeout": timeout}
+        params["tools"] = [tool.schema for tool in tools]
         try:
             answer = await asyncio.wait_for(self.channel.ask("complete", params), timeout)
         except asyncio.TimeoutError:
             raise ModelError(f"{self.name} gave no reply in {timeout:.0f} s. Raise the budget.") from None
+        if tools and "tool" in answer.get("error", "").lower():
+            raise ToolsRefused(f"{self.name} failed: {answer['error']}")
         if "error" in answer:
             raise ModelError(f"{self.name} failed: {answer['error'].rstrip('.')}. Try again, or run Choose Model.")
-        return Reply(answer["value"])
+        return Reply(answer["value"]["text"], tool_calls=tuple(ToolCall(**one) for one in answer["value"]["calls"]))
 
 
 def endpoint_of(choice: ModelChoice) -> Endpoint:

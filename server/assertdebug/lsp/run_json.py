@@ -8,7 +8,7 @@ from assertdebug.lsp.results import View, fix_id
 from assertdebug.lsp.starts import AtScript
 from assertdebug.lsp.trees import can_open, trees_of
 from assertdebug.present.call_trees import hidden_under, label_of, outlined, unfolded
-from assertdebug.present.wording import brief_arguments, question_text, relative_name
+from assertdebug.present.wording import brief_arguments, diagnosis_label, question_text, relative_name
 from assertdebug.values.calls import TOP_LEVEL, TreeCall
 from assertdebug.values.report import Fix, Report, Suspect, TreeNode
 from assertdebug.values.text import Location
@@ -46,6 +46,7 @@ def run_json(view: View, wanted: Sequence[int]) -> Json:
         ],
         "fixes": [_fix(view, fix) for fix in view.fixes],
         "question": question and {"text": question_text(question), "options": question.options},
+        "diagnoses": [{"label": diagnosis_label(one), "text": one.text} for one in report.diagnoses],
         "notes": _notes(view.launch.report),
     }
 

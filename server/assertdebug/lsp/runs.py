@@ -22,6 +22,7 @@ from assertdebug.lsp.starts import AtFunction, AtTests, EditorStart, Key
 from assertdebug.request import Request
 from assertdebug.source.config import load_settings
 from assertdebug.source.roots import project_root
+from assertdebug.values.conversation import FollowUp
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import Report
 
@@ -50,11 +51,17 @@ class Runs:
         offered = {view.result for view in self.results.every() if view.exact} if self._finishing else set()
         self._stop_finishing(lambda result: result not in offered)
 
-    async def debug(self, start: EditorStart, heard: Callable[[Launch], None]) -> Launch | None:
+    async def debug(
+        self, start: EditorStart, heard: Callable[[Launch], None], follow_up: FollowUp | None = None
+    ) -> Launch | None:
         """None if the run is cancelled. `heard` is called after each report."""
         began = self.known_cases.clock
         notes = self.notes[start.key]
-        launch = Launch(start, await self.request_for(start), self.editor.documents.open_texts(), set(notes.rewritten))
+        request = await self.request_for(start)
+        if follow_up:
+            request = request.following(follow_up)
+            notes.expect = request.expect
+        launch = Launch(start, request, self.editor.documents.open_texts(), set(notes.rewritten))
         self._stop_finishing(lambda result: result.launch.start.key == start.key)
 
         def show(report: Report) -> None:

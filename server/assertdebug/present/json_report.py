@@ -39,6 +39,9 @@ def report_json(report: Report, applied: bool = False) -> Json:
             for place in report.suspects
         ],
         "edits": [_edit(fix, root) for fix in report.fixes],
+        "diagnoses": [
+            {"origin": "model", "case": one.case.id, "fault": one.fault, "text": one.text} for one in report.diagnoses
+        ],
         "applied": applied,
         "calls": _calls(report.ended_well.calls, None, root) if report.ended_well else [],
         "output": report.ended_well.output if report.ended_well else None,
@@ -165,6 +168,7 @@ def _edit(fix: Fix, root: Path | None) -> Json:
         "title": candidate.title,
         "origin": candidate.origin,
         "preferred": fix.preferred,
+        "edits_a_test": candidate.edits_a_test,
         "tests_left": fix.tested.left,
         "checks": list(fix.checks),
         "attempt": candidate.attempt,

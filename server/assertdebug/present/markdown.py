@@ -9,7 +9,8 @@ from pathlib import Path
 
 from assertdebug.present.call_trees import callers_of, line_of, outlined, path_text, unfolded
 from assertdebug.present.story import FOLD, Story, both_stories, code_lines, folding_text
-from assertdebug.present.wording import both_ends, opinion_text, shortened
+from assertdebug.present.wording import both_ends, diagnosis_label, opinion_text, shortened
+from assertdebug.values.conversation import ModelsDiagnosis
 from assertdebug.values.report import EndedWell, Finding
 from assertdebug.values.review import Changed
 from assertdebug.values.text import SourceText
@@ -30,6 +31,10 @@ LineMap = Callable[[Path, int], int]
 def heading_markdown(finding: Finding) -> str:
     kind = "Simulated run" if any(opinion.simulated for opinion in finding.opinions) else "Failing run"
     return f"**{'Call' if finding.severity == 'note' else kind}:** {code_span(finding.message)}"
+
+
+def diagnosis_markdown(diagnosis: ModelsDiagnosis) -> str:
+    return f"**{diagnosis_label(diagnosis)}:** {escaped(diagnosis.text)}"
 
 
 def path_markdown(finding: Finding, reason: str) -> str:
@@ -94,7 +99,7 @@ def code_span(text: str) -> str:
 def escaped(text: str) -> str:
     """For prose that may quote a value. Any word that is not plainly one goes into a code span."""
     pieces: list[str] = []
-    for at, piece in enumerate(re.split("`([^`]+)`", one_line(text, 600))):
+    for at, piece in enumerate(re.split("`([^`]+)`", one_line(text, 1000))):
         runs = groupby(piece.split(), lambda word: bool(_PLAIN_WORD.fullmatch(word)))
         words = (" ".join(run) if is_plain else code_span(" ".join(run)) for is_plain, run in runs)
         pieces += [code_span(piece)] if at % 2 else words

@@ -61,14 +61,16 @@ def story_in(finding: Finding, report: Report) -> Story:
     return story_of_finding(finding, function_node(function), report.suspects) if function else Story()
 
 
-def story_of_finding(finding: Finding, function: FunctionNode, suspects: Sequence[Suspect]) -> Story:
+def story_of_finding(
+    finding: Finding, function: FunctionNode, suspects: Sequence[Suspect], most: int = MAX_ROWS
+) -> Story:
     assert finding.trace
     path = finding.trace.calls[0].path
     here = [
         one.line for one in suspects if one.path == path and function.lineno <= one.line <= (function.end_lineno or 0)
     ]
     lines = [*here[:_MOST_SUSPECTS], *([finding.span.start.line] if finding.path == path else [])]
-    return story_of(finding.trace, function, lines, finding.asides, finding.opinions)
+    return story_of(finding.trace, function, lines, finding.asides, finding.opinions, most)
 
 
 def story_of(
@@ -77,6 +79,7 @@ def story_of(
     suspected: Sequence[int] = (),
     asides: Sequence[Aside] = (),
     opinions: Sequence[Opinion] = (),
+    most: int = MAX_ROWS,
 ) -> Story:
     """Of the calls of one function. `suspected` are lines, the likeliest first."""
     path = trace.calls[0].path if trace.calls else None
@@ -92,7 +95,7 @@ def story_of(
         remarks[max(own, default=-1)].append(text)
     remarks.pop(-1, None)
     noted = [at for at, texts in remarks.items() if not all("looks right" in text[:40] for text in texts)]
-    chosen = _Chooser(rows, trace).choose(noted, suspected)
+    chosen = _Chooser(rows, trace, most).choose(noted, suspected)
     return Story(tuple(_tell(trace, rows, sorted(chosen), remarks)), len(rows))
 
 
@@ -125,8 +128,8 @@ def code_lines(source: SourceText, row: Row) -> list[str]:
 class _Chooser:
     """Every line that ran gets a row before any gets a second, and rows keep to as few passes as they can."""
 
-    def __init__(self, rows: Sequence[Row], trace: Trace) -> None:
-        self._rows, self._trace = rows, trace
+    def __init__(self, rows: Sequence[Row], trace: Trace, most: int) -> None:
+        self._rows, self._trace, self._most = rows, trace, most
         self._chosen: list[int] = []
         self._runs: defaultdict[int, list[int]] = defaultdict(list)
         self._passes: list[_Pass] = []
@@ -156,19 +159,21 @@ class _Chooser:
         for at in self._other_outcomes(lines):
             self._add([self._passes[at][1], at], together=True)
             self._complete_the_passes()
-        self._add([*range(min(len(rows), MAX_ROWS // 3)), *range(len(rows) - 1, max(-1, len(rows) - 1 - MAX_ROWS), -1)])
+        self._add(
+            [*range(min(len(rows), self._most // 3)), *range(len(rows) - 1, max(-1, len(rows) - 1 - self._most), -1)]
+        )
         return self._chosen
 
     def _add(self, wanted: Iterable[int], together: bool = False) -> None:
         new = [at for at in dict.fromkeys(wanted) if at >= 0 and at not in self._chosen]
         for some in [new] if together else ([at] for at in new):
-            if _height(self._rows, self._trace, sorted([*self._chosen, *some])) <= MAX_ROWS:
+            if _height(self._rows, self._trace, sorted([*self._chosen, *some])) <= self._most:
                 self._chosen += some
 
     def _cover(self, lines: Iterable[int]) -> None:
         """The pass of a line that seldom ran has most of the others too."""
         shown = {self._rows[at].statement.line for at in self._chosen}
-        missing = [line for line in lines if line not in shown][: max(0, MAX_ROWS - len(self._chosen))]
+        missing = [line for line in lines if line not in shown][: max(0, self._most - len(self._chosen))]
         for line in sorted(
             missing, key=lambda line: (self._rows[self._runs[line][0]].statement.loop == line, len(self._runs[line]))
         ):
@@ -190,13 +195,13 @@ class _Chooser:
 
     def _complete_the_passes(self) -> None:
         for wanted in dict.fromkeys(self._passes[at] for at in list(self._chosen)):
-            self._add(self._members[wanted][:MAX_ROWS])
+            self._add(self._members[wanted][: self._most])
 
     def _other_outcomes(self, lines: Iterable[int]) -> Iterator[int]:
         for line in lines:
             for at in sorted(self._runs[line], key=lambda at: not self._is_at_a_boundary(at)):
                 seen = [one for one in self._chosen if self._rows[one].statement.line == line]
-                if len(self._chosen) >= MAX_ROWS or len(seen) > 2:
+                if len(self._chosen) >= self._most or len(seen) > 2:
                     break
                 is_new_at_a_boundary = self._is_at_a_boundary(at) and not any(map(self._is_at_a_boundary, seen))
                 if is_new_at_a_boundary or self._way(at) not in map(self._way, seen):

@@ -5,9 +5,16 @@ from itertools import takewhile
 from pathlib import Path
 
 from assertdebug.values.cases import Case, Failure, Refusal
+from assertdebug.values.conversation import Fault, ModelsDiagnosis
 from assertdebug.values.report import Opinion, Question
 from assertdebug.values.trace import Call, CalleeCall
 
+_FAULTS: dict[Fault, str] = {
+    "code": "",
+    "test": " (the test is wrong)",
+    "environment": " (the environment is wrong)",
+    "unclear": " (the intent is unclear)",
+}
 _MAX_CALL = 200
 _SHORTEST_ARGUMENT = 40
 _LONGEST_SELF = _LONGEST_ASIDE = 80
@@ -133,6 +140,10 @@ def question_text(question: Question) -> str:
 
 def callee_text(callee: CalleeCall) -> str:
     return f"{callee.text} → {'did not return' if callee.result is None else callee.result}"
+
+
+def diagnosis_label(diagnosis: ModelsDiagnosis) -> str:
+    return f"The model's diagnosis{_FAULTS[diagnosis.fault]}"
 
 
 def opinion_text(opinion: Opinion) -> str:

@@ -11,6 +11,7 @@ from assertdebug.values.baseline import Baseline
 from assertdebug.values.calls import CallTree
 from assertdebug.values.cases import Case, FailureKind
 from assertdebug.values.code import Assertion, Target
+from assertdebug.values.conversation import ModelsDiagnosis
 from assertdebug.values.review import Review
 from assertdebug.values.text import Location, Span
 from assertdebug.values.trace import Answer, Aside, Frame, Hop, Trace
@@ -84,6 +85,7 @@ class Candidate:
     changes: Patch
     cost: float = 0.0
     attempt: int = 0
+    edits_a_test: bool = False
 
     @property
     def place(self) -> Location | None:
@@ -205,6 +207,7 @@ class Report:
     suspects: tuple[Suspect, ...] = ()
     fixes: tuple[Fix, ...] = ()
     question: Question | None = None
+    diagnoses: tuple[ModelsDiagnosis, ...] = ()
     assertions: tuple[Assertion, ...] = ()
     tree: TreeNode | None = None
     checked: tuple[str, ...] = ()

@@ -1,9 +1,11 @@
 """Names a call, or a moment in one, so that another execution of the case can find it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from assertdebug.values.errors import RunError
 from assertdebug.values.trace import Trace
 
 
@@ -14,6 +16,15 @@ class CallChoice:
     function: str
     occurrence: int | None = None
     path: Path | None = None
+
+    @staticmethod
+    def named(text: str, folder: Path) -> "CallChoice":
+        """As `[FILE::]NAME[#N]`, where N counts from 1. Raises RunError."""
+        named = re.fullmatch(r"(?:(.+)::)?([\w.]+)(?:#(\d+))?", text)
+        if not named:
+            raise RunError(f"{text} names no call.", "Write it as the list of calls does, such as Cart.total#2.")
+        path = (folder / named[1]).resolve() if named[1] else None
+        return CallChoice(named[2], int(named[3]) - 1 if named[3] else None, path)
 
 
 @dataclass(frozen=True)

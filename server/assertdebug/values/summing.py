@@ -27,6 +27,7 @@ def summed_up(whole: Report, causes: Sequence[Report], for_several: Sequence[Fix
         suspects=_first_of_each(suspects, lambda one: (one.path, one.line)),
         fixes=(*for_several, *_first_of_each(fixes, lambda fix: fix.candidate.changes)),
         question=next((cause.question for cause in causes if cause.question), None),
+        diagnoses=tuple(one for cause in causes for one in cause.diagnoses),
         assertions=causes[0].assertions,
         tree=next((cause.tree for cause in causes if cause.tree), None),
         screened=sum(cause.screened for cause in causes),

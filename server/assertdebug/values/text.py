@@ -140,6 +140,6 @@ class FileChange:
     def after(self) -> SourceText:
         return self.before.edited(self.edits)
 
-    def diff(self, name: str) -> str:
-        lines = difflib.unified_diff(self.before.lines, self.after.lines, f"a/{name}", f"b/{name}")
+    def diff(self, name: str, context: int = 3) -> str:
+        lines = difflib.unified_diff(self.before.lines, self.after.lines, f"a/{name}", f"b/{name}", n=context)
         return "".join(line if line[-1] in "\r\n" else f"{line}\n\\ No newline at end of file\n" for line in lines)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from assertdebug.present.verdicts import difference_text, tested_repair, why_not
 from assertdebug.present.wording import guard_warning, shortened
@@ -13,7 +14,7 @@ from assertdebug.values.report import Candidate, Tested
 from assertdebug.values.text import SourceText
 from assertdebug.values.verdict import Patch, Verdict
 from assertdebug.verify.crash_sites import CrashSites, prints_less
-from assertdebug.verify.footprint import footprint_of
+from assertdebug.verify.footprint import footprint_of, words_read
 from assertdebug.verify.judge import Depth, verify
 from assertdebug.verify.objections import Vetting
 from assertdebug.verify.silencing import crashes
@@ -88,6 +89,11 @@ class Gate:
         compared = {one.function for one in known[1].compared if one.calls} if known else set()
         return not compared.issuperset(_bystanders(candidate))
 
+    def unloaded(self, candidate: Candidate) -> tuple[Path, ...]:
+        """The files that it edits, and that no test has imported."""
+        known = self._verified.get(texts_of(candidate.changes))
+        return known[1].unloaded if known else ()
+
     async def offer(self, candidate: Candidate) -> Rejection | None:
         """The chosen cases decide, so that a fix is shown at once."""
         if texts_of(candidate.changes) in self._verified:
@@ -120,7 +126,10 @@ class Gate:
     async def _judge(self, candidate: Candidate, depth: Depth) -> Rejection | None:
         run, key = self._run, texts_of(candidate.changes)
         verdict = await verify(run.workspace, self._baseline, candidate.changes, run.budget, depth)
-        rejected = rejection(verdict, self._wanted) or _side_effect(candidate, verdict)
+        # A change of signature reaches callers that no test may import.
+        is_partly_run = candidate.origin == "model" and len(verdict.unloaded) < len(candidate.changes)
+        rejected = rejection(replace(verdict, unloaded=()) if is_partly_run else verdict, self._wanted)
+        rejected = rejected or _side_effect(candidate, verdict)
         if not rejected and any(prints_less(*pair) for pair in self._after_crashes(verdict)):
             rejected = _silencer("less is printed than before it")
         self._warn_of_the_guard(verdict)
@@ -158,9 +167,12 @@ def _ending(result: CaseResult) -> str:
 
 
 def _bystanders(candidate: Candidate) -> tuple[Target, ...]:
-    """An edit of nothing but a constant is meant to change the functions that read it."""
+    """An edit of a constant is meant to change the functions that read it."""
     footprint = footprint_of(candidate.changes)
-    return footprint.bystanders if footprint.edited or candidate.origin != "search" else ()
+    if candidate.origin == "search":
+        return footprint.bystanders if footprint.edited else ()
+    constants = {name for _, name in footprint.constants}
+    return tuple(one for one in footprint.bystanders if constants.isdisjoint(words_read(one)))
 
 
 def _side_effect(candidate: Candidate, verdict: Verdict) -> Rejection | None:

@@ -56,6 +56,16 @@ class Vetting:
                     return f"It only silences the crash: it {how}."
         return None
 
+    def edits_a_test(self, candidate: Candidate) -> bool:
+        """A test, a doctest, or anything in a file of tests but the function that the user picked."""
+        for change in candidate.changes:
+            is_of_tests = self._is_test_file(change.before.path)
+            if is_of_tests and (change.before.path != self.function.path or self.is_test_code(self.function)):
+                return True
+            if any(is_of_tests or one.startswith(">>>") for one in lost_checks(change, is_of_tests)):
+                return True
+        return False
+
     def is_a_dodge(self, candidate: Candidate) -> bool:
         """For an edit that passed `objection`: whether it more likely avoids a crash than mends it."""
         failures = [crash.failure for crash in crashes(self.baseline) if crash.failure]

@@ -1,15 +1,16 @@
 """Compares the edits that pass, drops those that do harm, and prefers one or asks a question."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from assertdebug.inputs import call_text
-from assertdebug.present.wording import counted, shortened
+from assertdebug.present.wording import counted, listed, shortened
 from assertdebug.run import Run
 from assertdebug.values.baseline import Baseline
 from assertdebug.values.code import Assertion, Target
 from assertdebug.values.report import Candidate, Fix, Question
 from assertdebug.values.text import SourceText
+from assertdebug.values.verdict import Patch
 from assertdebug.verify.comparison import Sample
 from assertdebug.verify.gate import Gate, Rejection, texts_of
 from assertdebug.verify.marks import marks_of_calls, marks_of_text
@@ -53,7 +54,7 @@ class Ranked:
 class Ranking:
     """Rivals may join between rounds, and none is run twice. `on_change` hears of the order as it settles.
 
-    One that `is_choosy` offers no edit of the search that is probably wrong.
+    One that `is_choosy` offers no edit of the search that is probably wrong, unless a model has `endorsed` it.
     """
 
     def __init__(
@@ -65,8 +66,9 @@ class Ranking:
         gate: Gate,
         on_change: Callable[[Ranked], None],
         is_choosy: bool = True,
+        endorsed: Collection[Patch] = (),
     ) -> None:
-        self._is_choosy = is_choosy
+        self._is_choosy, self._endorsed = is_choosy, endorsed
         self._run, self._baseline, self._pool, self._gate, self._on_change = run, baseline, pool, gate, on_change
         self._sample = Sample(function)
         self._known: set[frozenset[SourceText]] = set()
@@ -134,7 +136,7 @@ class Ranking:
 
     def _is_harmless(self, showing: Showing) -> bool:
         broken, candidate = self._sample.broken_by(showing.outcomes), showing.rival.candidate
-        if len(broken) <= _TOLERATED_BREAKAGE * self._sample.usual:
+        if len(broken) <= _TOLERATED_BREAKAGE * self._sample.usual or candidate.origin == "model":
             return True
         if self._gate.tested(candidate):
             example = call_text(self._sample.function, broken[0]) or "an input"
@@ -159,9 +161,21 @@ class Ranking:
         """The group's best verified edit."""
         return next((one for one in group.showings if self._gate.tested(one.rival.candidate)), None)
 
+    def _voices(self, group: Group) -> list[Showing]:
+        """That no call told a model's fix from the speaker does not show that they are alike."""
+        own = (one for one in group.showings if self._is_a_models(one) and self._gate.tested(one.rival.candidate))
+        return list(dict.fromkeys(filter(None, [self._speaker(group), *own])))
+
+    def _is_a_models(self, showing: Showing) -> bool:
+        return showing.rival.candidate.origin != "search" or showing.rival.candidate.changes in self._endorsed
+
     def _ranked(self, groups: list[Group]) -> Ranked:
         is_settled = self._singles_out(groups)
-        fixes = [self._fix(group, groups, is_settled and group is groups[0]) for group in self._worth_showing(groups)]
+        fixes = [
+            self._fix(showing, group, groups, is_settled and group is groups[0] and not at)
+            for group in self._worth_showing(groups)
+            for at, showing in enumerate(self._voices(group))
+        ]
         offered = tuple(filter(None, fixes))
         speaker = self._speaker(groups[0]) if groups and not offered else None
         is_open = (offered or speaker) and not is_settled and not self._baseline.left_failing
@@ -180,7 +194,7 @@ class Ranking:
             for group in groups
             if (is_likely and group.share >= ALTERNATIVE_SHARE)
             or (group is groups[0] and self._is_a_plain_slip(group, is_alone=unlike <= 1))
-            or any(showing.rival.candidate.origin != "search" for showing in group.showings)
+            or any(map(self._is_a_models, group.showings))
         ]
 
     def _is_a_plain_slip(self, group: Group, is_alone: bool) -> bool:
@@ -188,10 +202,9 @@ class Ranking:
         marks = {**self._marks[group.showings[0]], "not_compared": 0, "distance": 0, "odd_number": 0}
         return (is_alone or self._has_only_crashes) and cost_of(marks) <= COST_OF_A_PLAIN_SLIP
 
-    def _fix(self, group: Group, groups: list[Group], is_singled_out: bool) -> Fix | None:
-        showing = self._speaker(group)
-        tested = self._gate.tested(showing.rival.candidate) if showing else None
-        if showing is None or tested is None:
+    def _fix(self, showing: Showing, group: Group, groups: list[Group], is_singled_out: bool) -> Fix | None:
+        tested = self._gate.tested(showing.rival.candidate)
+        if tested is None:
             return None
         candidate, evidence = showing.rival.candidate, self._seen_of(showing)
         # The group was judged by its leader, and there may have been no time to verify that one.
@@ -199,6 +212,9 @@ class Ranking:
         if self._gate.has_unknown_effects(candidate):
             is_singled_out = False
             evidence.append("may change other functions of its file, which were not compared")
+        if unloaded := self._gate.unloaded(candidate):
+            is_singled_out = False
+            evidence.append(f"no test ran its edit of {listed([path.name for path in unloaded])}")
         if len(group.showings) > 1:
             evidence.append(f"behaves there like {counted(len(group.showings) - 1, 'other edit')} that passed")
         if others := sum(len(other.showings) for other in groups if other is not group):

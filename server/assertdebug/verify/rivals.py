@@ -137,6 +137,8 @@ async def _show(
             outcomes = await outcomes_under(workspace, patch, sample, budget, seconds)
         except WorkerLost:
             return Showing(rival, lost_its_worker=not budget.spent)
+        except RunError:  # It removes the function.
+            return Showing(rival)
     if len(outcomes) < len(sample.inputs):
         return Showing(rival)
     is_elsewhere = len(patch) > 1 or patch[0].before.path != sample.function.path
@@ -152,7 +154,7 @@ async def broken_assertions(
     """Those that the edited function breaks on some of the usual inputs. Raises WorkerLost."""
     lines = [loop.lineno for loop in loops(function_node(sample.function))]
     has_same_loops = len(loops(function_node(edited))) == len(lines)
-    assertions = [item for item in assertions if item.kind != "invariant" or has_same_loops]
+    assertions = [item for item in assertions if item.kind == "output" or (item.kind == "invariant" and has_same_loops)]
     if not assertions:
         return []
     snapshots = Snapshots(worker, lines)

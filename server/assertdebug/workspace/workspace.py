@@ -103,6 +103,16 @@ class Workspace:
                 return self.source_of(path)
         return None
 
+    def own_path(self, name: str) -> Path:
+        """Of a Python file that a model or an agent names. Raises RunError unless it would be the project's own."""
+        root = self.project.root
+        with contextlib.suppress(ValueError, OSError):
+            path = (root / name).resolve()
+            parts = path.relative_to(root).parts
+            if path.suffix == ".py" and not any(part[0] == "." or part in _LIBRARY_FOLDERS for part in parts):
+                return path
+        raise RunError(f"{name[:200]} is not one of the project's own Python files.", "Give a path from its root.")
+
     def locate(self, function: Target) -> Target:
         """The function as this workspace has it. The text that a Target carries is never run."""
         source = self.source_of(function.path)

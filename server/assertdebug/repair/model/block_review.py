@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Mapping, Sequence
 
 from assertdebug.llm.replies import json_objects
-from assertdebug.repair.model.failure_text import clipped
+from assertdebug.present.listings import clipped
 from assertdebug.values.code import Target
 from assertdebug.values.report import Opinion
 from assertdebug.values.trace import Step

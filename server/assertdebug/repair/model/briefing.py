@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from assertdebug.llm.asker import Variable, estimate_tokens
+from assertdebug.llm.model import estimate_tokens
 from assertdebug.repair.model.failure_text import failure_texts
 from assertdebug.run import Run
 from assertdebug.source.context import Context
@@ -13,6 +13,7 @@ from assertdebug.source.targets import all_targets
 from assertdebug.trace.findings import describe_failure
 from assertdebug.values.cases import Case, CaseResult
 from assertdebug.values.code import Block, Target
+from assertdebug.values.conversation import Variable
 from assertdebug.values.report import Finding
 from assertdebug.values.text import SourceText
 

@@ -1,22 +1,22 @@
 """Answers a model's questions about a failure that debugpy holds. They are plain lines, and need no tool calling."""
 
-import ast
 import asyncio
 import re
 from collections.abc import Sequence
 
+from assertdebug.llm.expressions import objection_to_running
+from assertdebug.present.listings import clipped
 from assertdebug.repair.model.briefing import Briefing
-from assertdebug.repair.model.failure_text import clipped
+from assertdebug.source.definitions import definitions_of
+from assertdebug.source.discovery import python_files
 from assertdebug.values.cases import Case
 from assertdebug.workspace.debugger import Held, NotHeld
 
 MAX_QUESTIONS = 3
-MAX_VALUE = 200
+MAX_VALUE, MAX_SOURCE = 200, 3000
 
 _QUESTION = re.compile(r"^[ \t`*>-]*(STACK(?=[ \t`*]*$)|(?:EVAL|SOURCE):? [^\r\n]+?)[ \t`*]*\r?$", re.M)
 _EVAL = re.compile(r"EVAL:? +(?:(\d{1,3}) +(?=[\w(\[{'\"]))?(.*)")
-# The guard stops writes, but not reads, and what is read here is sent away.
-_REFUSED = {"open", "eval", "exec", "compile", "input", "breakpoint", "environ", "getenv", "read_text", "read_bytes"}
 
 
 def questions_in(reply: str) -> list[str]:
@@ -44,7 +44,11 @@ async def answers(briefing: Briefing, case: Case, questions: Sequence[str]) -> l
 
 def _source(briefing: Briefing, question: str) -> str:
     name = question.partition(" ")[2].strip().removesuffix("()")
-    return briefing.context.definition(name) or f"The project's code has no {name} that this function can see."
+    if seen := briefing.context.definition(name):
+        return seen
+    sources = filter(None, map(briefing.read, python_files(briefing.run.workspace.project.root)))
+    texts = ("\n".join(map(source.line, lines)) for source, lines in definitions_of(name, sources))
+    return clipped(next(texts, f"The project defines no {name}."), MAX_SOURCE)
 
 
 async def _stack(held: Held) -> str:
@@ -60,12 +64,7 @@ async def _evaluated(held: Held, question: str) -> str:
     match = _EVAL.fullmatch(question)
     assert match
     number, expression = int(match[1] or 0), match[2].strip()
-    try:
-        nodes = list(ast.walk(ast.parse(expression, mode="eval")))
-    except (SyntaxError, ValueError, RecursionError):
-        return "That is not a Python expression."
-    names = {node.id if isinstance(node, ast.Name) else getattr(node, "attr", "") for node in nodes}
-    if refused := sorted(name for name in names if name in _REFUSED or name.startswith("__")):
-        return f"{refused[0]} may not be used here."
+    if objection := objection_to_running(expression):
+        return objection
     # Beside its expression, a value such as that of `user.password` is known for a secret.
     return f"{expression} = {clipped(await held.evaluate(expression, -1 - number), MAX_VALUE)}"

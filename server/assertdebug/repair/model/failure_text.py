@@ -1,9 +1,9 @@
 """The error handler: names the kind of a failure, and cuts its traceback down to what a model can act on."""
 
-import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from assertdebug.present.listings import clipped
 from assertdebug.source.syntax import extent
 from assertdebug.source.targets import all_targets, function_node
 from assertdebug.values.cases import Case, Failure, FailureKind
@@ -28,27 +28,20 @@ _KINDS: dict[FailureKind, str] = {
     "output": "It printed without end.",
     "blocked": "It tried to write a file, use the network or start a program, which is not allowed.",
 }
-_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
 
 def failure_texts(case: Case, failure: Failure, call: str, read: Reader) -> list[str]:
     """Versions from the fullest to the shortest."""
     test = case.code.strip() or _test_text(failure.place or case.location, read) or case.id
     tail = test.rpartition("\n")[2].strip()
-    outcome = _outcome(failure)
+    outcome = outcome_text(failure)
     called = f"The call was {clipped(call, MAX_TEXT)}" if call else ""
     frames = _traceback(failure.frames, read) if failure.kind != "assertion" or not failure.expected else ""
     versions = [[clipped(test, MAX_TEXT * 4), called, outcome, frames], [clipped(tail, MAX_TEXT), outcome]]
     return ["\n".join(filter(None, ["This test fails:", *parts])) for parts in versions]
 
 
-def clipped(text: str, most: int) -> str:
-    """For a prompt: lines stay, and memory addresses go, since they would make equal prompts differ."""
-    text = _ADDRESS.sub("", text)
-    return text if len(text) <= most else f"{text[:most]}..."
-
-
-def _outcome(failure: Failure) -> str:
+def outcome_text(failure: Failure) -> str:
     if failure.kind == "assertion" and failure.expected is not None and failure.actual is not None:
         where = f" They differ at {failure.difference}." * bool(failure.difference)
         return f"Expected {clipped(failure.expected, MAX_TEXT)}, but got {clipped(failure.actual, MAX_TEXT)}.{where}"

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from assertdebug.llm.asker import Variable
 from assertdebug.repair.model.block_review import ends, opinions_in, trace_texts, verdicts_text
 from assertdebug.repair.model.briefing import Briefing
 from assertdebug.repair.model.debugger_questions import MAX_QUESTIONS, answers, questions_in
+from assertdebug.values.conversation import Variable
 from assertdebug.values.report import Opinion
 from assertdebug.values.trace import Step, Trace
 

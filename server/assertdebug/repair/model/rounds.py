@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 
 from assertdebug.llm.replies import has_closed_block
 from assertdebug.llm.reply_edits import edits_from_reply
+from assertdebug.present.listings import clipped
 from assertdebug.present.wording import counted, shortened
 from assertdebug.repair.model.briefing import Briefing
-from assertdebug.repair.model.failure_text import MAX_TEXT, clipped
+from assertdebug.repair.model.failure_text import MAX_TEXT
 from assertdebug.repair.model.packages import report_packages
 from assertdebug.repair.model.review import Review, review_blocks
 from assertdebug.run import Run
@@ -22,6 +23,7 @@ from assertdebug.values.code import Target
 from assertdebug.values.report import Candidate, Opinion
 from assertdebug.values.text import FileChange, SourceText
 from assertdebug.values.trace import Trace
+from assertdebug.values.verdict import Patch
 from assertdebug.verify.gate import Gate
 
 VERSIONS_A_REPLY = 2
@@ -118,7 +120,7 @@ class _Repair:
         missing = ""
         for change in changes[:VERSIONS_A_REPLY]:
             self._tried.add(_meaning(change.after))
-            candidate = Candidate(_title(change), "model", (change,), _cost(change), self.rounds)
+            candidate = candidate_of((change,), self.rounds)
             rejected = await self.gate.offer(candidate) or await self.gate.confirm(candidate)
             if rejected is None:
                 return True
@@ -154,6 +156,12 @@ class _Repair:
 
 def _meaning(source: SourceText) -> str:
     return ast.dump(parse(source))
+
+
+def candidate_of(patch: Patch, attempt: int, title: str = "") -> Candidate:
+    files = " and ".join(change.before.path.name for change in patch)
+    title = title or (_title(patch[0]) if len(patch) == 1 else f"Edit {files}")
+    return Candidate(title, "model", patch, sum(map(_cost, patch)), attempt)
 
 
 def _cost(change: FileChange) -> float:

@@ -33,6 +33,7 @@ _COST_AT_WHICH_TO_REPEAT, _MOST_REPEATS = 5.0, 6
 _MORE_PATIENCE = 60
 _MAX_SECOND_CHANCES = 25
 _MAX_LOSSES = 60
+_LEAST_SECONDS = 3.0
 _FIRST_BATCH, _LARGEST_BATCH = 32, 400
 # Most searches are over before a second worker has started, and its start would only delay the first fix.
 _SECONDS_BEFORE_MORE_WORKERS = 0.3
@@ -78,8 +79,10 @@ def _of_strays(pool: Pool) -> str:
     return " ".join(f"{listed([case.id])} {reason[:300]}." for case, reason in islice(pool.strays.items(), 2))
 
 
-async def search(run: Run, baseline: Baseline, pool: Pool, studied: Studied, gate: Gate, seconds: float) -> Searched:
-    """Offers the first edit that passes at once, and returns it with its rivals."""
+async def search(
+    run: Run, baseline: Baseline, pool: Pool, studied: Studied, gate: Gate, seconds: float, enough: asyncio.Event
+) -> Searched:
+    """Offers the first edit that passes at once, and returns it with its rivals. `enough` ends it early."""
     run.remarks.progress("Searching for a fix")
     budget = run.budget.share(1, seconds)
     if studied.subject and not studied.trouble:
@@ -95,7 +98,7 @@ async def search(run: Run, baseline: Baseline, pool: Pool, studied: Studied, gat
             Planner(studied.student, gate.vetting, studied.subject, studied.prospects),
             gate,
             budget,
-        ).run()
+        ).run(enough)
     if not budget.spent:
         tried = counted(await search_cold(studied.student, studied.prospects, gate, budget), "edit")
         run.remarks.warn(f"The search could not use a warm process, so it tried only {tried}. {studied.trouble}")
@@ -118,9 +121,10 @@ class _Search:
         self._frontier.plan(_COST_AT_WHICH_TO_REPEAT, self._repeat_elsewhere, waits=True)
         self._slowest = 3 * sum(result.seconds for result in baseline.results.values() if not result.is_stopped)
 
-    async def run(self) -> Searched:
+    async def run(self, enough: asyncio.Event) -> Searched:
         survivors = self._survivors
         lanes = [asyncio.ensure_future(self._lane(slot)) for slot in range(self._pool.size)]
+        lanes.append(asyncio.ensure_future(self._until(enough)))
         try:
             # A lane ends when all is done, so the others are idle or still starting.
             done, _ = await asyncio.wait(lanes, timeout=self._budget.remaining, return_when=asyncio.FIRST_COMPLETED)
@@ -135,6 +139,11 @@ class _Search:
         return Searched(
             tuple(survivors.rivals), self._frontier.cheapest, self._screened, self._seconds, survivors.trades()
         )
+
+    async def _until(self, enough: asyncio.Event) -> bool:
+        """The plainest slips are tried all the same, since they are a fix's likeliest rivals."""
+        await asyncio.gather(enough.wait(), asyncio.sleep(_LEAST_SECONDS))
+        return False
 
     async def _lane(self, slot: int) -> bool:
         """Whether the search is complete."""

@@ -4,11 +4,11 @@ import ast
 from collections.abc import Sequence
 from dataclasses import replace
 
-from assertdebug.debug.opening import calls_of, chosen_function
 from assertdebug.present.wording import counted
 from assertdebug.run import Run
 from assertdebug.source.blocks import line_blocks
 from assertdebug.source.targets import all_targets, find_target
+from assertdebug.trace.opening import calls_of, chosen_function
 from assertdebug.trace.places import Atlas
 from assertdebug.trace.provenance import Provenance
 from assertdebug.trace.rerunning import blocks_of_call

@@ -79,6 +79,13 @@ async def debug(request: Request, listener: Listener | None = None, stages: "Sta
     return await perform_anywhere(request, listener, from_failures)
 
 
+async def explain(request: Request, listener: Listener | None = None) -> Report:
+    """The failure with its suspects and its trace. No fix is sought, and no model is asked."""
+    from assertdebug.debug.stages import EXPLAINING
+
+    return await debug(replace(request, model=None), listener, EXPLAINING)
+
+
 async def verify(request: Request, listener: Listener | None = None) -> Report:
     """For a start at changes. The report has a `review`, unless they could not be read."""
     from assertdebug.review.reviewing import review

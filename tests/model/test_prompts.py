@@ -24,6 +24,7 @@ SHAPED = ["sk-" + "a1" * 12, "ghp_" + "B2" * 18, "AKIA" + "X" * 16, "eyJ" + "a" 
         ('os.environ.get("AUTH_TOKEN", "f00dfacef00d")', "f00dfacef00d"),
         ('SECRET_KEY = (\n    "too long for one line"\n)', "too long"),
         ('os.getenv("DB_PASSWORD", default="swordfish")', "swordfish"),
+        ("{'Cookie': 'id=abcd; other=1'}", "abcd"),
         ("url='postgres://me:letmein@db/shop'", "letmein"),
         ("'https://host/path?a=1&access_token=abcd1234'", "abcd1234"),
         ("{'X': 'Bearer abc123def456'}", "abc123def456"),
@@ -38,7 +39,15 @@ def test_secrets_are_hidden(text, secret):
 
 @pytest.mark.parametrize(
     "text",
-    ["token='while'", "key='name'", "passed='true'", "if password == other:", "    pass\n    x = 'abcd'", "secret=''"],
+    [
+        "token='while'",
+        "key='name'",
+        "passed='true'",
+        "if password == other:",
+        "    pass\n    x = 'abcd'",
+        "secret=''",
+        "cookie='session'",
+    ],
 )
 def test_ordinary_code_is_left_alone(text):
     assert Redactor().redact(text) == text

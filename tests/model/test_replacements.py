@@ -36,6 +36,7 @@ def test_a_block_changes_its_lines_and_nothing_else(count, data, newline, has_la
         ('#!python\n"""Doc."""\nimport os\nX = 1\n', '#!python\n"""Doc."""\nimport os\nimport re\nX = 1\n'),
         ("# coding: utf-8\nX = 1\n", "# coding: utf-8\nimport re\nX = 1\n"),
         ("", "import re\n"),
+        ("def f(): ...\n", "import re\n\n\ndef f(): ...\n"),
     ],
 )
 def test_an_empty_search_adds_imports(text, wanted):

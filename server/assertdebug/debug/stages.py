@@ -34,3 +34,6 @@ class Stages:
     simulate: Callable[[Run, Target, Case | None], Awaitable[Finding | None]] | None = simulate
     repair: Methods = Methods()  # noqa: RUF009 - it is frozen
     look_around: Callable[[Run, Sequence[CaseResult], Known], Awaitable[list[Cause]]] | None = find_causes
+
+
+EXPLAINING = Stages(hold=None, explain=None, repair=Methods(search=None, model=None, bottom_up=None))

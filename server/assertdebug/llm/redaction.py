@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterable
 
 _SECRET_WORD = (
-    r"(?:pass(?:word|wd|phrase)|secret|credentials?|authorization|cookie"
+    r"(?:pass(?:word|wd|phrase)|secret|credentials?|authorization"
     r"|(?:api|access|private|signing|encryption|secret|account|licen[cs]e)[_-]?key|(?<![a-z])(?:pwd|pass)(?![a-z_]))"
 )
 _QUOTED = r"""[bru]?(?P<quote>\"\"\"|'''|["'])(?P<secret>(?:\\.|(?!(?P=quote))[^\\\n]){4,})"""
 # A formatter puts a long value on a line of its own, in brackets.
 _ASSIGNED = r"""\w{0,40}["']?\]?(?:: ?[\w.\[\] |]{1,40}?)? *(?:==|!=|=|:|["'],(?:\s*default *=)?) *(?:\(\r?\n\s*)?"""
-_NAME = re.compile(rf"{_SECRET_WORD}|token|_key$", re.I)
+_NAME = re.compile(rf"{_SECRET_WORD}|token|cookie|_key$", re.I)
 _PATTERNS = [
     r"(?P<secret>-----BEGIN [A-Z ]*PRIVATE KEY-----(?:[\s\S]*?-----END [A-Z ]*PRIVATE KEY-----|[\w+/=\\\s]*))",
     r"\b(?P<secret>(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|hf_|npm_|pypi-|AIza)"
@@ -21,8 +21,9 @@ _PATTERNS = [
     r"://[^\s:/@'\"]*:(?P<secret>[^\s/@'\"{}]+)@",
     r"\b(?:Bearer|Basic) (?P<secret>(?=[\w.~+/-]*[\d=])[\w.~+/=-]{8,})",
     rf"(?i){_SECRET_WORD}{_ASSIGNED}{_QUOTED}",
-    # To a parser a token is a word of its input, so only one that looks random counts.
-    rf"""(?i)token{_ASSIGNED}[bru]?["'](?P<secret>(?=[\w.+/=-]*\d)[\w.+/=-]{{8,}}|[\w.+/=-]{{16,}})""",
+    # To a parser a token is a word of its input, and a cookie may be a name, so only one that looks random counts.
+    rf"""(?i)(?:token|cookie){_ASSIGNED}[bru]?["'](?P<secret>(?=[\w.+/=-]*\d)[\w.+/=-]{{8,}}|[\w.+/=-]{{16,}})""",
+    rf"""(?i)cookie{_ASSIGNED}[bru]?["'](?P<secret>\w+=[^"'\n]{{4,}})""",
     rf"""(?i)[?&;](?:\w*{_SECRET_WORD}|\w*token|key|sig)=(?P<secret>[^\s&;'"{{}}]{{4,}})""",
 ]
 _SECRETS = [re.compile(pattern) for pattern in _PATTERNS]

@@ -67,8 +67,7 @@ def _unnumbered(text: str) -> str:
 def _edit(source: SourceText, one: Replacement, where: str) -> TextEdit:
     new = source.with_newlines(one.new)
     if not one.old.strip():
-        at = source.offset(_end_of_the_imports(source) + 1)
-        return TextEdit(at, at, source.newline * (at > 0 and source.text[at - 1] not in "\r\n") + new)
+        return _addition(source, new)
     wanted, lines = ([line.rstrip() for line in text] for text in (one.old.split("\n")[:-1], source.lines))
     starts = [at for at, line in enumerate(lines) if line == wanted[0] and lines[at : at + len(wanted)] == wanted]
     if len(starts) > 1:
@@ -83,6 +82,13 @@ def _edit(source: SourceText, one: Replacement, where: str) -> TextEdit:
     missing = next((line for line in wanted if line not in lines), None)
     why = f"The file has no line {missing!r}" if missing else "Its lines are not together in that order"
     raise UnusableCode(f"{where} matches nothing. {why}.")
+
+
+def _addition(source: SourceText, text: str) -> TextEdit:
+    at = source.offset(_end_of_the_imports(source) + 1)
+    if source.text.startswith(("def ", "class ", "async ", "@"), at):
+        text = text.rstrip() + source.newline * 3
+    return TextEdit(at, at, source.newline * (at > 0 and source.text[at - 1] not in "\r\n") + text)
 
 
 def _end_of_the_imports(source: SourceText) -> int:

@@ -237,7 +237,7 @@ class _Pipeline:
         if run.asker and run.asker.is_overridden("assertions") and not any(f.is_singled_out for f in self._fixes):
             await self._check(self._aids.models_assertions, 0.5)
         self._review.is_open = False
-        self._update()
+        self._update(question=self._repairs.question if self._review.leaves_a_choice(self._repairs.fixes) else None)
 
     async def _new_pool(self, function: Target, baseline: Baseline) -> Pool:
         await self._pool.close()

@@ -10,7 +10,7 @@ from assertdebug.source.syntax import FunctionNode, parse
 from assertdebug.values.errors import RunError
 from assertdebug.values.text import SourceText
 
-_LONGEST_CLASS = 80
+_LONGEST_CLASS = 150
 
 Lines = tuple[SourceText, Iterable[int]]
 

@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import re
 from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
@@ -13,12 +14,13 @@ from assertdebug.values.cases import Case, FailureKind
 from assertdebug.values.code import Assertion, Target
 from assertdebug.values.conversation import ModelsDiagnosis
 from assertdebug.values.review import Review
-from assertdebug.values.text import Location, Span
+from assertdebug.values.text import FileChange, Location, Span
 from assertdebug.values.trace import Answer, Aside, Frame, Hop, Trace
 from assertdebug.values.verdict import Patch
 
 Origin = Literal["search", "model", "assertions", "decomposition"]
 
+_IMPORTS = re.compile(r"(?:\s*(?:import|from) .*\n)+\s*")
 _LOOSER_THAN_EQUALITY = (ast.Tuple, ast.BoolOp, ast.UnaryOp, ast.Compare, ast.IfExp, ast.Lambda)
 
 
@@ -89,8 +91,10 @@ class Candidate:
 
     @property
     def place(self) -> Location | None:
-        """The first line that it changes, or adds to, in the text as it was."""
+        """The first line that it changes, or adds to, in the text as it was. New imports count only if that is all."""
         for change in self.changes:
+            own = tuple(edit for edit in change.edits if not _IMPORTS.fullmatch(edit.text) or edit.end > edit.start)
+            change = FileChange(change.before, own) if own and own != change.edits else change
             if change.edits and change.before.text:
                 lines = zip(change.before.lines, change.after.lines, strict=False)
                 same = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], lines))

@@ -12,10 +12,38 @@ const INITIALS = `def initials(name):
     """
 `;
 const BODY = `    return "".join(word[0].upper() + "." for word in name.split())\n`;
-const VERDICT = '{"block": 1, "correct": false, "explanation": "It never splits the name."}';
+const VERDICT = "BLOCK 1: wrong. It never splits the name.";
 
-function answer(prompt) {
-  return prompt.includes('"correct"') ? VERDICT : `\`\`\`python\ndef initials(name):\n${BODY}\`\`\``;
+function answer() {
+  return `${VERDICT}\n\`\`\`python\ndef initials(name):\n${BODY}\`\`\``;
+}
+
+const TAGS = {
+  "pyproject.toml": "",
+  "matching.py": "def matches(post, tags):\n    return any(tag in post for tag in tags)\n",
+  "feed.py": `from matching import matches
+
+
+def feed(posts, tags):
+    """
+    >>> feed(["a", "b"], [])
+    ['a', 'b']
+    """
+    return [post for post in posts if matches(post, tags)]
+`,
+};
+const block = (file, old, now) => `${file}\n<<<<<<< SEARCH\n${old}\n=======\n${now}\n>>>>>>> REPLACE\n`;
+
+/** It reads, then cannot tell, and then mends two files. */
+function converse(prompt) {
+  if (!prompt.includes("matching.py:1|")) return JSON.stringify({ name: "find_uses", input: { name: "matches" } });
+  if (!prompt.includes("empty means all")) return "CAUSE: No tags match <img src=x> nothing.\nFAULT: unclear";
+  return [
+    "CAUSE: An empty filter should keep every post.\nFAULT: code\nTITLE: Keep all posts where there are no tags\n",
+    block("matching.py", "def matches(post, tags):", "def matches(post, tags, otherwise):"),
+    block("matching.py", "for tag in tags)", "for tag in tags) if tags else otherwise"),
+    block("feed.py", "matches(post, tags)]", "matches(post, tags, True)]"),
+  ].join("");
 }
 
 async function choose(window, ...labels) {
@@ -52,6 +80,38 @@ export const scenarios = {
     await window.codeAction("return name", /passes/);
     await window.notification("No failure in initials").waitFor();
     await window.line("name.split()").waitFor();
+  },
+
+  async "a diagnosis is read and answered, and a fix of two files is one undo step"(window, model) {
+    for (const [name, text] of Object.entries(TAGS)) window.write(`feed/${name}`, text);
+    window.write(".vscode/settings.json", JSON.stringify({ "assertdebug.budget": 20 }));
+    await window.edit("feed/feed.py", TAGS["feed.py"]);
+    await chooseEditorModel(window, model);
+    model.reply = converse;
+    await window.debug("return [post");
+    await window.lens(/Answer.the.model/).waitFor();
+    assert.match(await window.hoverOnSquiggle(), /diagnosis \(the intent is unclear\): No tags match <img src=x>/);
+    await window.press("Escape");
+
+    await window.lens(/Answer.the.model/).click();
+    await window.fill("Your answer to the model", "no, empty means all");
+    await window.lens(/verified.fix.*Run.again/).waitFor();
+    window.write(".vscode/settings.json", "{}");
+    await window.lens("Trace").click();
+    await window.traceView().getByText("An empty filter should keep every post.").waitFor();
+    await window.find('.tab[aria-label*="Trace"] .codicon-close').click();
+    await window.codeAction("return [post", /^Preview: Keep all posts/);
+    await window.find(".monaco-diff-editor .view-line", "otherwise").waitFor();
+    await window.find(".quick-input-widget", "Mend feed").waitFor();
+    await window.press("Enter");
+    await window.notification("No failure in feed").waitFor();
+
+    await window.click("def matches(post, tags, otherwise)");
+    await window.press("Control+z");
+    await window.page.getByRole("button", { name: /Undo in 2 Files/ }).click();
+    await window.line("def matches(post, tags):").waitFor();
+    await window.find(".tab", "feed.py").click();
+    await window.line("if matches(post, tags)]").waitFor();
   },
 
   async "Implement previews a body for a docstring, and applies it"(window, model) {

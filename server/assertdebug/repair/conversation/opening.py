@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from assertdebug.present.listings import call_lines, clipped, story_lines
 from assertdebug.present.story import MAX_ROWS, story_of_finding
-from assertdebug.present.wording import counted, relative_name, shortened, tests_named
+from assertdebug.present.wording import counted, listed, relative_name
 from assertdebug.repair.conversation.excerpts import around, excerpts
 from assertdebug.repair.conversation.files import Files
 from assertdebug.repair.model.failure_text import outcome_text
@@ -45,7 +45,7 @@ async def opening(files: Files, scene: Scene, failing: Sequence[CaseResult]) -> 
     failing = sorted(failing, key=lambda result: result.case != finding.case)
     return {
         "failures": [_failures(files, failing, *sizes) for sizes in _TESTS_AND_LINES],
-        "suspects": [_suspects(files, suspects, width) for width in (110, 1)],
+        "suspects": [_suspects(files, suspects, reasons) for reasons in (2, 0)],
         "code": [excerpts(files, places, _nearby(finding), size) for size in _CHARACTERS_OF_CODE],
         "calls": [
             files.unrooted("\n".join(call_lines(tree, finding.shown_call, _MOST_CALLS, 130))) if tree else "",
@@ -62,7 +62,9 @@ def _failures(files: Files, failing: Sequence[CaseResult], count: int, lines: in
     shown = list({result.case.id.partition("[")[0]: result for result in reversed(failing)}.values())
     shown = sorted(shown, key=failing.index)[:count]
     rest = [result.case for result in failing if result not in shown]
-    more = [f"{counted(len(rest), 'more failure')}: {tests_named(rest)}"] * bool(rest)
+    more = [
+        f"{counted(len(rest), 'more failure')}: {listed([case.id.rpartition('::')[2] for case in rest], 6)}"
+    ] * bool(rest)
     return "\n\n".join([*(failure_text(files, result, lines) for result in shown), *more])
 
 
@@ -90,10 +92,10 @@ def failure_text(files: Files, result: CaseResult, lines: int) -> str:
     return files.unrooted("\n".join(parts))
 
 
-def _suspects(files: Files, suspects: Sequence[Suspect], width: int) -> str:
+def _suspects(files: Files, suspects: Sequence[Suspect], reasons: int) -> str:
     return "\n".join(
         f"{relative_name(one.path, files.root)}:{one.line}, in {one.function}"
-        + f": {files.unrooted(shortened(one.reason, width))}" * (width > 1)
+        + f": {files.unrooted('; '.join(one.reason.split('; ')[:reasons]))}" * bool(reasons)
         for one in suspects
     )
 

@@ -52,6 +52,11 @@ class Review:
         chosen = (fix.candidate for fix in fixes if fix.is_singled_out and fix.candidate.origin == "search")
         return [one for one in chosen if one.changes not in self._shown and not self._doubt(one)]
 
+    def leaves_a_choice(self, fixes: Sequence[Fix]) -> bool:
+        """Not where the model has its own fix, and finds every other one wrong."""
+        standing = [fix.candidate for fix in fixes if fix.candidate.changes not in self._doubts]
+        return len(standing) != 1 or standing[0].origin == "search"
+
     def _doubt(self, edit: Candidate) -> str:
         return self._doubts.get(edit.changes) or self._doubt_of_all
 

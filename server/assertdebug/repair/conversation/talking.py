@@ -28,6 +28,7 @@ MOST_QUESTIONS = 6
 """Replies that only use tools."""
 _TOKENS_A_REPLY, _TOKENS_A_COMPACT_REPLY = 3000, 600
 _CHARACTERS_AN_ANSWER, _CHARACTERS_AN_EDIT = 8000, 900
+_HOW_TO_JUDGE = 'Give each a line "EDIT n: right or wrong, and why". If one is right, write no fix of your own.'
 _NO_FIX = "The reply has no fix. Write one, or say that the fault is elsewhere."
 _REPEATED = "That fix has failed already. Change the logic this time."
 _UNCHANGED = "Nothing has been applied, so write any new blocks against the original text."
@@ -82,7 +83,7 @@ class Conversation:
             diffs = (one.diff(relative_name(self._files.note(one.before).path, root), 1) for one in changes)
             parts.append(f"Edit {number}:\n{clipped(''.join(diffs), _CHARACTERS_AN_EDIT).rstrip()}")
         self._transcript = replace(self._transcript, edits=self._transcript.edits + len(edits))
-        return "\n".join([*parts, "Where one is right, say so, and write no fix."]) if edits else ""
+        return "\n".join([*parts, _HOW_TO_JUDGE]) if edits else ""
 
     def _add(self, *messages: Message) -> None:
         *earlier, last = self._transcript.turns

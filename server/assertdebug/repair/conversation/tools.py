@@ -30,7 +30,11 @@ _MOST_LINES, _MOST_DEFINITIONS, _MOST_USES, _MOST_PASSES, _MOST_ROWS = 200, 4, 3
 _MOST_SECONDS = 30.0
 
 _BY_WORD = {
-    "READ": Tool("read", "Show a definition or lines.", {"what": "A name such as Cart.total, or FILE:FIRST-LAST"}),
+    "READ": Tool(
+        "read",
+        "Show a definition or lines. A long class comes as an outline.",
+        {"what": "A name such as Cart.total, or FILE:FIRST-LAST"},
+    ),
     "USES": Tool("find_uses", "List the lines that have a name.", {"name": "A name"}),
     "TRACE": Tool("trace_call", "Trace a call of the failing run.", {"call": "Such as Cart.total#2"}),
     "EVAL": Tool(

@@ -3,11 +3,11 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import speed_on_made_projects, speed_on_real_bugs
+from benchmarks import speed_of_agent_tools, speed_on_made_projects, speed_on_real_bugs
 from benchmarks.libraries import DEFAULT_CACHE
 from benchmarks.real_bug_projects import HALVES, read_manifest
 
-PARTS = ("failure", "search", "mutmut", "editor", "suite")
+PARTS = ("failure", "search", "mutmut", "agent", "editor", "suite")
 
 
 def main() -> None:
@@ -25,6 +25,8 @@ def main() -> None:
     bugs = [bug for bug in bugs if not options.names or any(part in bug.name for part in options.names)]
     if {"failure", "search", "mutmut"}.intersection(parts):
         speed_on_real_bugs.measure(bugs, options.cache.resolve(), parts, options.budget, options.resume)
+    if "agent" in parts:
+        speed_of_agent_tools.measure(bugs, options.cache.resolve())
     if "editor" in parts:
         speed_on_made_projects.slow_imports()
     for size in options.tests or (10_000, 100_000) if "suite" in parts else ():

@@ -34,7 +34,7 @@ process.chdir(path.join(import.meta.dirname, ".."));
 fs.rmSync(BUNDLE, { recursive: true, force: true });
 copy(libraries(), BUNDLE);
 copy("server", BUNDLE);
-for (const unused of ["bench", "cli", "__main__.py"])
+for (const unused of ["bench", "cli", "mcp", "__main__.py"])
   fs.rmSync(path.join(BUNDLE, "assertdebug", unused), { recursive: true });
 copy("prompts", path.join(BUNDLE, "assertdebug/llm/templates"));
 copy(EXAMPLE, "dist/example.py");

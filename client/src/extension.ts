@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 import { registerActivity } from "./activity";
+import { registerAgentTools } from "./agentTools";
 import { registerCommands } from "./commands";
 import { log, messageOf } from "./log";
 import { exchanges, handleModels } from "./models";
@@ -32,6 +33,7 @@ export function activate(context: vscode.ExtensionContext): void {
     log,
     exchanges,
     registerActivity(server),
+    registerAgentTools(server, context),
     registerCommands(server, context),
     registerPreviews(),
     registerStatus(server),

@@ -2,6 +2,7 @@
 import * as fs from "node:fs";
 import * as path from "node:path";
 import { test } from "node:test";
+import * as agents from "./scenarios/agents.mjs";
 import * as assertions from "./scenarios/assertions.mjs";
 import * as changes from "./scenarios/changes.mjs";
 import * as explaining from "./scenarios/explaining.mjs";
@@ -19,7 +20,7 @@ await test("in VS Code", async (suite) => {
     settings: { "testModel.url": model.url, "assertdebug.budget": 150 },
   });
   suite.after(() => window.close());
-  const topics = [mainJob, starts, views, explaining, assertions, changes, models];
+  const topics = [mainJob, starts, views, explaining, assertions, changes, models, agents];
   const wanted = new RegExp(process.argv[2] ?? "");
   for (const [name, scenario] of topics.flatMap(({ scenarios }) => Object.entries(scenarios))) {
     if (!wanted.test(name)) continue;

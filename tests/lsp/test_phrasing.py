@@ -18,7 +18,7 @@ def messages(path):
 
 def test_each_option_that_the_engine_names_has_its_words_for_the_editor():
     package = REPOSITORY / "server/assertdebug"
-    engine = [path for path in package.rglob("*.py") if path.parent.name not in ("cli", "bench", "lsp")]
+    engine = [path for path in package.rglob("*.py") if path.parent.name not in ("agents", "cli", "bench", "lsp")]
     named = [text for path in engine for text in messages(path)]
     assert [text for text in named if OPTION.search(for_the_editor(text))] == []
 

@@ -235,6 +235,13 @@ def test_a_model_that_repeats_itself_is_left_and_its_prose_is_kept(talk):
     assert any("no fix that passes, in 1 attempt" in warning for warning in report.warnings)
 
 
+def test_a_fix_that_the_guard_keeps_from_being_tried_is_not_asked_for_again(talk):
+    tests = SHOP["test_post.py"].replace("parcels = [", "open('log', 'w').close(); parcels = [")
+    report, server = talk(MENDING, files={**SHOP, "test_post.py": tests})
+    assert (len(server.requests), report.fixes, len(report.diagnoses)) == (1, (), 1)
+    assert any("could not be tried" in warning for warning in report.warnings)
+
+
 def test_the_terminal_shows_the_diagnosis_as_text(project):
     with ScriptedModel(MENDING.replace("<b>", "[bold]\x1b[31m")) as server:
         printed = project.write(SHOP).cli("debug", "--budget", 20, *server.arguments).stdout

@@ -32,7 +32,17 @@ def build_parser(command: str | None = None) -> argparse.ArgumentParser:
     serve = commands.add_parser("serve", help="run the language server on stdio")
     serve.add_argument("--stdio", action="store_true", help="accepted for editors that pass it")
     serve.set_defaults(run=_serve)
+    agents = commands.add_parser("mcp", help="serve tools for coding agents on stdio, for the project in this folder")
+    agents.add_argument("--python", metavar="PATH", help="the project's interpreter, or its environment's folder")
+    agents.set_defaults(run=_serve_agents)
     return parser
+
+
+def _serve_agents(arguments: argparse.Namespace) -> int:
+    from assertdebug.mcp.server import serve
+
+    serve(arguments.python)
+    return 0
 
 
 def _serve(arguments: argparse.Namespace) -> int:

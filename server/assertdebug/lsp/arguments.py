@@ -82,7 +82,7 @@ def script_of(argument: Argument, documents: Documents) -> AtScript:
     folder, redirection = documents.folder(path) or path.parent, _REDIRECTION.search(line)
     should_return = None
     if "call" in argument or "shouldReturn" in argument:
-        should_return = _call_choice(field(argument, "call", str)), field(argument, "shouldReturn", str)
+        should_return = CallChoice.named(field(argument, "call", str), folder), field(argument, "shouldReturn", str)
     if redirection:
         file = folder / os.path.expanduser(redirection[1].strip("\"'"))
         return AtScript(path, folder, _words(line[: redirection.start()]), file, should_return)
@@ -95,13 +95,6 @@ def _words(line: str) -> tuple[str, ...]:
         return tuple(shlex.split(line.replace("\\", "\\\\") if os.name == "nt" else line))
     except ValueError as error:
         raise RunError(f"Cannot split the arguments: {str(error).lower()}.", "Quote them as in a shell.") from None
-
-
-def _call_choice(label: str) -> CallChoice:
-    named = re.fullmatch(r"([\w.]+)(?:#(\d+))?", label)
-    if not named:
-        raise RunError(f"{label} names no call.", "Write it as the list of calls does, such as Cart.total#2.")
-    return CallChoice(named[1], int(named[2]) - 1 if named[2] else None)
 
 
 def view_of(argument: Argument, results: Results) -> View:

@@ -12,6 +12,7 @@ from assertdebug.present.reviews import conclusion
 from assertdebug.present.wording import counted
 from assertdebug.values.cases import Case
 from assertdebug.values.errors import RunError
+from assertdebug.values.report import Report
 from assertdebug.values.review import Changed, Review
 
 
@@ -23,8 +24,11 @@ class CheckingChanges:
         runs = self._runs
         start = await asyncio.to_thread(changes_of, argument, self._editor.documents)
         report = await runs.run("verify", start, await runs.request_for(start))
-        if report is None:
-            return
+        if report:
+            self.show(report)
+
+    def show(self, report: Report) -> None:
+        runs = self._runs
         runs.reviews.put(report)
         accepted = [one for one in runs.reviews.differences() if _claim(one) in runs.dismissals.of(_key(one))]
         for changed in accepted:

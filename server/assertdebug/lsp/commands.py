@@ -47,7 +47,7 @@ class Commands:
         self._documents = runs.editor.documents
         self._results = runs.results
         self.debugging = Debugging(runs)
-        self._changes = CheckingChanges(runs, self.debugging)
+        self.changes = CheckingChanges(runs, self.debugging)
         self._questions = Questions(runs)
 
     @property
@@ -56,9 +56,9 @@ class Commands:
             "debug": self.debug,
             "debugTests": self.debug_tests,
             "debugScript": self.debug_script,
-            "checkChanges": self._changes.check,
-            "acceptDifference": self._changes.accept,
-            "saveDifference": self._changes.save,
+            "checkChanges": self.changes.check,
+            "acceptDifference": self.changes.accept,
+            "saveDifference": self.changes.save,
             "rerun": self.rerun,
             "showSuspect": self.show_suspect,
             "openCall": self.open_call,

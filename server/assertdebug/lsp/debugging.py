@@ -9,7 +9,7 @@ from assertdebug.lsp.launches import Launch, Result
 from assertdebug.lsp.results import View
 from assertdebug.lsp.revealing import Guide
 from assertdebug.lsp.runs import Runs
-from assertdebug.lsp.starts import AtFunction, AtScript, AtTests, EditorStart
+from assertdebug.lsp.starts import AtAgentsCall, AtFunction, AtScript, AtTests, EditorStart
 from assertdebug.present.wording import question_text, shortened, told_apart
 from assertdebug.values.cases import Case
 from assertdebug.values.code import Target
@@ -46,7 +46,7 @@ class Debugging:
         """Never a script: it runs unguarded, and may do anything."""
         starts = dict.fromkeys(view.launch.start for view in self._results.depending_on(path))
         if starts and (await self._editor.settings(path)).get("runOnSave"):
-            for start in (start for start in starts if not isinstance(start, AtScript)):
+            for start in (start for start in starts if not isinstance(start, AtScript | AtAgentsCall)):
                 try:
                     await self._runs.debug(start, lambda _: None)
                 except RunError as error:

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from assertdebug import api
+from assertdebug.agents.plans import Plan, perform
 from assertdebug.llm.connection import check_connection
 from assertdebug.llm.http_model import list_models
 from assertdebug.llm.model import ModelError
@@ -23,6 +24,8 @@ from assertdebug.values.trace import Trace
 
 TASKS: dict[str, Callable[[Request, Listener], Awaitable[Report]]] = {
     "debug": api.debug,
+    "search": api.debug,
+    "explain": api.explain,
     "verify": api.verify,
     "addAssertions": api.add_assertions,
     "removeAssertions": api.remove_assertions,
@@ -58,6 +61,9 @@ class Services(Listener):
 
     async def run(self, task: str, request: Request, choice: ModelChoice | None) -> Report:
         return await TASKS[task](replace(request, model=model_of(choice, self._channel) if choice else None), self)
+
+    async def for_an_agent(self, plan: Plan, request: Request) -> Report:
+        return await perform(plan, request, self)
 
     async def state_precondition(self, request: Request, expression: str) -> FileChange:
         return api.with_precondition(request, expression)

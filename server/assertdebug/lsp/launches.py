@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from assertdebug.lsp.documents import saved_text
-from assertdebug.lsp.starts import AtFunction, EditorStart, Key
-from assertdebug.request import Request
+from assertdebug.lsp.starts import EditorStart, Key
+from assertdebug.request import Request, StartAtFunction
 from assertdebug.values.calls import TOP_LEVEL
 from assertdebug.values.code import Target
 from assertdebug.values.report import Finding, Fix, Report
@@ -91,13 +91,14 @@ class Launch:
     """Those that have changed on disk since, so that their texts then are not known."""
     report: Report = field(default_factory=lambda: Report("no_failure"))
     results: list[Result] = field(default_factory=list)
+    seeks_a_fix: bool = True
     running: bool = True
     finished: bool = False
     """False after a run that was cancelled."""
 
     @property
     def is_at_a_function(self) -> bool:
-        return isinstance(self.start, AtFunction)
+        return type(self.request.start) is StartAtFunction
 
     @property
     def kept(self) -> list[Result]:

@@ -50,10 +50,15 @@ async def recorded(
     message = call_outcome(finding.trace.calls[0])
     # The numbers that the editor holds are those of the first run's tree.
     finding = replace(finding, severity="note", message=message, calls=tree, shown_call=call.number)
+    keep_texts(view, request, finding)
+    return finding
+
+
+def keep_texts(view: View, request: Request, finding: Finding) -> None:
+    """Those of a finding that joins the result."""
     sent = {source.path: source for source in (*request.buffers, request.start.source)}
     for path in set(paths_of(finding)) - set(view.result.texts):
         view.result.texts[path] = sent.get(path) or saved_text(path)
-    return finding
 
 
 def as_it_was_run(view: View) -> Request:

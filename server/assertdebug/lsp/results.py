@@ -65,6 +65,8 @@ class View:
         verdict = "fails" if any(finding.severity == "error" for finding in self.report.findings) else "may fail"
         if fixes := self.fixes:
             return f"{verdict}, {len(fixes)} verified fix{'es' if len(fixes) > 1 else ''}"
+        if not self.launch.seeks_a_fix:
+            return verdict
         if self.launch.running:
             return f"{verdict}, seeking a fix…"
         if self.report.fixes:

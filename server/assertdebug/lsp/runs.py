@@ -18,7 +18,7 @@ from assertdebug.lsp.models import ModelChoice
 from assertdebug.lsp.publishing import Publisher
 from assertdebug.lsp.results import Results
 from assertdebug.lsp.reviews import Reviews
-from assertdebug.lsp.starts import AtFunction, AtTests, EditorStart, Key
+from assertdebug.lsp.starts import AtAgentsCall, AtFunction, AtTests, EditorStart, Key
 from assertdebug.request import Request
 from assertdebug.source.config import load_settings
 from assertdebug.source.roots import project_root
@@ -55,13 +55,21 @@ class Runs:
         self, start: EditorStart, heard: Callable[[Launch], None], follow_up: FollowUp | None = None
     ) -> Launch | None:
         """None if the run is cancelled. `heard` is called after each report."""
-        began = self.known_cases.clock
-        notes = self.notes[start.key]
         request = await self.request_for(start)
         if follow_up:
             request = request.following(follow_up)
-            notes.expect = request.expect
+            self.notes[start.key].expect = request.expect
+        launch = await self.launch("debug", start, request, heard)
+        if launch and launch.report.outcome == "error":
+            raise RunError(launch.report.error, "")
+        return launch
+
+    async def launch(
+        self, task: str, start: EditorStart, request: Request, heard: Callable[[Launch], None]
+    ) -> Launch | None:
+        began, notes = self.known_cases.clock, self.notes[start.key]
         launch = Launch(start, request, self.editor.documents.open_texts(), set(notes.rewritten))
+        launch.seeks_a_fix = task != "explain"
         self._stop_finishing(lambda result: result.launch.start.key == start.key)
 
         def show(report: Report) -> None:
@@ -73,9 +81,7 @@ class Runs:
 
         report = None
         try:
-            report = await self.run(
-                "debug", start, launch.request, show, lambda: bool(self.results.changed_since(launch))
-            )
+            report = await self.run(task, start, launch.request, show, lambda: bool(self.results.changed_since(launch)))
             if report:
                 show(report)
                 notes.rewritten |= launch.overtaken
@@ -87,13 +93,11 @@ class Runs:
             if has_ended_well or self.results.of(launch):
                 self.results.put(launch)
             # A run that was cancelled early has not found all the tests, and a fix must pass them all.
-            if launch.is_at_a_function and (launch.finished or launch.report.fixes):
+            if isinstance(start, AtFunction) and (launch.finished or launch.report.fixes):
                 self.known_cases.put(start.key, launch.report.cases, began)
             self.publish()
         if report is None:
             return None
-        if report.outcome == "error":
-            raise RunError(report.error, "")
         for view in self.results.of(launch):
             if view.report.unfinished and view.exact:
                 self._finishing[view.result] = asyncio.ensure_future(self._finish_checking(view.result))
@@ -136,7 +140,7 @@ class Runs:
         """A run that an edit has overtaken may have seen two versions of a file, so its warnings are only logged."""
 
         async def work(progress: Callable[[str], None]) -> Report:
-            choice = await self._model()
+            choice = None if task in ("explain", "search", "verify") else await self._model()
             async with self.engine(progress=progress, report=show) as engine:
                 report: Report = await engine.ask("run", task, request, choice)
                 return report
@@ -214,8 +218,8 @@ class Runs:
             replace(settings, python=settings.python or chosen.get("selectedPython")),
             folder=folder,
             buffers=tuple(source for source in documents.unsaved() if source.path != path),
-            tests=start.pytest_arguments if isinstance(start, AtTests) else (),
-            examples=tuple(notes.examples),
+            tests=start.pytest_arguments if isinstance(start, AtTests | AtAgentsCall) else (),
+            examples=(*(start.plan.examples if isinstance(start, AtAgentsCall) else ()), *notes.examples),
             known_cases=self.known_cases.of(start.key),
             expect=notes.expect,
             dismissed=dismissals.of(start.key) if is_a_function else dismissals.under(project_root(path, folder)),

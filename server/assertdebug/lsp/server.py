@@ -18,6 +18,7 @@ from pygls.protocol import (
 from assertdebug import __version__
 from assertdebug.head_start import keeping_warm
 from assertdebug.lsp.actions import KINDS, code_actions
+from assertdebug.lsp.agent_tools import AgentTools
 from assertdebug.lsp.arguments import Argument
 from assertdebug.lsp.commands import Commands
 from assertdebug.lsp.documents import path_of
@@ -73,7 +74,8 @@ def _serve(server: LanguageServer, runs: Runs) -> None:
     _show_results(server, runs)
     for name, command in commands.by_name.items():
         server.command(f"assertdebug.{name}")(_telling_errors(command, runs.editor))
-    for name, request in ExtensionRequests(runs).by_name.items():
+    requests = {**ExtensionRequests(runs).by_name, "agentTool": AgentTools(runs, commands.changes).call}
+    for name, request in requests.items():
         server.feature(f"assertdebug/{name}")(_returning_errors(request))
     server.start_io()
 

@@ -1,12 +1,13 @@
 """Where a run starts, in terms that outlast an edit, so that it can be run again on the text as it is then."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from assertdebug.agents.plans import Plan
 from assertdebug.lsp.cursor import Function, function_named
 from assertdebug.lsp.documents import Documents
-from assertdebug.request import StartAtChanges, StartAtCommand, StartAtFunction, StartAtTest, StartAtTests
+from assertdebug.request import Start, StartAtChanges, StartAtCommand, StartAtFunction, StartAtTest, StartAtTests
 from assertdebug.source.files import read_source
 from assertdebug.source.project import locate_project
 from assertdebug.values.cases import Case, Command
@@ -145,7 +146,24 @@ class AtChanges:
         return StartAtChanges(documents.text(self.file), self.base)
 
 
-EditorStart = AtFunction | AtTest | AtTests | AtScript | AtChanges
+@dataclass(frozen=True)
+class AtAgentsCall:
+    plan: Plan
+    name = "the agent's run"
+
+    @property
+    def key(self) -> Key:
+        return Path(), "<agent>"
+
+    @property
+    def pytest_arguments(self) -> tuple[str, ...]:
+        return self.plan.tests
+
+    def now(self, documents: Documents) -> Start:
+        return replace(self.plan.start, source=documents.text(self.plan.start.source.path))
+
+
+EditorStart = AtFunction | AtTest | AtTests | AtScript | AtChanges | AtAgentsCall
 
 
 def start_in(function: Function) -> AtFunction | AtTest:

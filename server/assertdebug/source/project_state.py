@@ -1,10 +1,13 @@
-"""Digests of everything that decides which tests reach a function."""
+"""Digests of everything that decides what the tests do."""
 
+import contextlib
+import json
 import os
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 from assertdebug.source.discovery import every_file, imported_words, read_leniently
 from assertdebug.source.targets import function_node
@@ -32,15 +35,37 @@ def project_state(
     texts[function.path] = _without_body(function)
     imported = {word for text in texts.values() for word in imported_words(text)}
     own = {path for path in tests if path.stem not in imported}
-    prefix = Path(python).parent.parent
-    installed = [*prefix.glob("lib/*/*-packages"), prefix / "Lib/site-packages"]
-    stamped = [*(path for path in paths if path not in texts), Path(python), *installed]
+    stamped = [*(path for path in paths if path not in texts), Path(python), *_package_folders(python)]
     shared = [
         *sorted((str(path), text) for path, text in texts.items() if path not in own),
         *map(_stamp, stamped),
         *sorted(item for item in os.environ.items() if not _OF_A_SESSION.fullmatch(item[0])),
     ]
     return ProjectState(digest(shared), {path: digest(texts.get(path)) for path in tests})
+
+
+def stamp_of(root: Path, python: str, loaded: Collection[Path]) -> list[tuple[str, int, int]]:
+    """Quick, by size and time: of the project's files, and with an interpreter, of the code that it may import."""
+    paths = [*(path for path in every_file(root) if not _LEFT_BY_RUNS.fullmatch(path.name)), *sorted(loaded)]
+    if python:
+        installed = _package_folders(python)
+        listed = map(Path, filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep)))
+        elsewhere = (folder for folder in (*listed, *_editable(installed)) if not folder.is_relative_to(root))
+        paths += [Path(python), *installed, *(path for folder in elsewhere for path in every_file(folder, ".py"))]
+    return list(map(_stamp, paths))
+
+
+def _package_folders(python: str) -> list[Path]:
+    prefix = Path(python).parent.parent
+    return [*prefix.glob("lib/*/*-packages"), prefix / "Lib/site-packages"]
+
+
+def _editable(folders: Iterable[Path]) -> Iterator[Path]:
+    for record in (path for folder in folders for path in folder.glob("*.dist-info/direct_url.json")):
+        with contextlib.suppress(ValueError, LookupError, TypeError):
+            origin = json.loads(read_leniently(record))
+            if origin["dir_info"]["editable"]:
+                yield Path(unquote(urlsplit(origin["url"]).path).removeprefix("/" * (os.name == "nt")))
 
 
 def _without_body(function: Target) -> str:

@@ -30,6 +30,8 @@ class Rejection:
     failure: CaseResult | None = None
     is_silencer: bool = False
     """No warm worker can tell one, so it is no sign that screening has gone wrong."""
+    is_futile: bool = False
+    """The guard keeps a failing case from proving any edit."""
 
 
 def rejection(verdict: Verdict, wanted: Collection[Case]) -> Rejection | None:
@@ -41,7 +43,7 @@ def rejection(verdict: Verdict, wanted: Collection[Case]) -> Rejection | None:
     if verdict.objection:
         return Rejection(verdict.objection)
     if unproven := [one for one in verdict.those("not_run") if one.case in wanted]:
-        return Rejection(why_not(unproven[0]))
+        return Rejection(why_not(unproven[0]), is_futile=unproven[0].gap == "guard")
     if not verdict.those("passes", "mended"):
         return Rejection("No case was seen to pass.")
     if verdict.unloaded:

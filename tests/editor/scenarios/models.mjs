@@ -108,7 +108,6 @@ export const scenarios = {
 
     await window.click("def matches(post, tags, otherwise)");
     await window.press("Control+z");
-    await window.page.getByRole("button", { name: /Undo in 2 Files/ }).click();
     await window.line("def matches(post, tags):").waitFor();
     await window.find(".tab", "feed.py").click();
     await window.line("if matches(post, tags)]").waitFor();

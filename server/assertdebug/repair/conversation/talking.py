@@ -166,7 +166,7 @@ class Conversation:
         return problem
 
     async def _tried(self, said: Said) -> str | None:
-        """Why its fix fails, which is empty if it passes. None if the reply has no fix. Raises UnusableCode."""
+        """Why its fix fails, which is empty if no other would do better. None if the reply has no fix. Raises UnusableCode."""
         endorsed = [
             self._listed[number] for number, (right, _) in said.edits.items() if right and number in self._listed
         ]
@@ -190,6 +190,9 @@ class Conversation:
         if rejection is None:
             self.has_a_fix = True
             return ""
+        if rejection.is_futile:
+            self._run.remarks.warn(f"The model's fix could not be tried. {rejection.reason}")
+            return ""
         failure = rejection.failure.failure if rejection.failure else None
         report_packages(self._run.remarks, said.rest, failure.missing_module if failure else "")
         return self.attempts.account_of(rejection)
@@ -201,7 +204,8 @@ class Conversation:
             if call.name == tools.VERIFY.name:
                 given = tools.arguments_of(call)
                 problem = await self._tried(read_reply(f"TITLE: {given['title']}\n{given['edits']}"))
-                answer = "It has no block." if problem is None else problem or "It passes. Now give CAUSE and FAULT."
+                ending = "It passes." if self.has_a_fix else "No edit can be run here."
+                answer = "It has no block." if problem is None else problem or f"{ending} Now give CAUSE and FAULT."
             else:
                 answer = await self._tools.answer(call)
         except (RunError, UnusableCode) as error:

@@ -1,0 +1,1 @@
+"""Tools for coding agents, as the MCP server and the editor both offer them."""

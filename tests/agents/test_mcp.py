@@ -70,7 +70,7 @@ async def test_every_tool_answers_in_both_versions_of_the_protocol_and_changes_n
         )
         verified = await answer(client, "verify_patch", patch=PATCH)
         assert verified.startswith("1 test broke.") and re.search(r"fee\((weight=)?9.* returned 1 before", verified)
-        assert "+    return 2 if weight >= 10 else 1" in await answer(client, "find_fix")
+        assert "+    return 2 if weight >= 10 else 1" in await answer(client, "find_fix", function="fees.py::fee")
     assert project.files() == before
 
 

@@ -12,7 +12,7 @@ from assertdebug.values.cases import Case, CaseResult
 from assertdebug.values.code import Target
 from assertdebug.values.report import Candidate, Tested
 from assertdebug.values.text import SourceText
-from assertdebug.values.verdict import Patch, Verdict
+from assertdebug.values.verdict import CaseVerdict, Patch, Verdict
 from assertdebug.verify.crash_sites import CrashSites, prints_less
 from assertdebug.verify.footprint import footprint_of, words_read
 from assertdebug.verify.judge import Depth, verify
@@ -39,7 +39,8 @@ def rejection(verdict: Verdict, wanted: Collection[Case]) -> Rejection | None:
     for one in verdict.cases:
         if one.state == "broken" or (one.case in wanted and one.state == "still_failing"):
             is_a_case = one.result is not None and one.result.failure is not None and not verdict.objection
-            return Rejection(verdict.objection or why_not(one), one.result if is_a_case else None)
+            is_refused = is_a_case and one.state == "still_failing" and _is_refused(one)
+            return Rejection(verdict.objection or why_not(one), one.result if is_a_case else None, is_futile=is_refused)
     if verdict.objection:
         return Rejection(verdict.objection)
     if unproven := [one for one in verdict.those("not_run") if one.case in wanted]:
@@ -49,6 +50,10 @@ def rejection(verdict: Verdict, wanted: Collection[Case]) -> Rejection | None:
     if verdict.unloaded:
         return Rejection(f"The edited text of {verdict.unloaded[0].name} was never loaded.")
     return None
+
+
+def _is_refused(one: CaseVerdict) -> bool:
+    return bool(one.result and one.result.failure and one.result.failure.refusal)
 
 
 def texts_of(patch: Patch) -> frozenset[SourceText]:
@@ -148,8 +153,7 @@ class Gate:
 
     def _warn_of_the_guard(self, verdict: Verdict) -> None:
         for one in verdict.cases:
-            is_refused = bool(one.result and one.result.failure and one.result.failure.refusal)
-            is_stopped = one.gap == "guard" or (is_refused and not verdict.objection)
+            is_stopped = one.gap == "guard" or (_is_refused(one) and not verdict.objection)
             if is_stopped and one.case in self._baseline.results and one.result and one.result.refusals:
                 self._run.remarks.warn(guard_warning([one.case.id], one.result.refusals[0]))
                 return

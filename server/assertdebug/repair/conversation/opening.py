@@ -18,9 +18,10 @@ from assertdebug.values.conversation import Variable
 from assertdebug.values.report import Finding, Suspect
 from assertdebug.values.text import Location, SourceText
 
-_CHARACTERS_OF_CODE = (12_000, 7000, 4000, 2000, 1000)
-_ROWS_AND_WIDTHS = ((40, 110), (MAX_ROWS, 80), (MAX_ROWS // 2, 50))
-_TESTS_AND_LINES = ((3, 50), (1, 50), (1, 12))
+_MOST_CHARACTERS, _SHARES = 12_000, {"code": 5, "failures": 2, "trace": 2}
+_CHARACTERS_OF_CODE = (10_000, 8000, 6500, 4000, 2000, 1000)
+_ROWS_AND_WIDTHS = ((40, 110), (24, 70), (MAX_ROWS, 70), (MAX_ROWS // 2, 50))
+_TESTS_AND_LINES = ((3, 50), (2, 40), (1, 40), (1, 12))
 _MOST_FUNCTIONS, _MOST_FRAMES, _MOST_CALLS = 6, 8, 12
 _MOST_CHANGED_FILES, _CHARACTERS_OF_CHANGES = 3, 2500
 
@@ -43,7 +44,7 @@ async def opening(files: Files, scene: Scene, failing: Sequence[CaseResult]) -> 
         places.insert(0, Location(function.path, function.line))
     tree = finding.calls if finding.calls and len(finding.calls.calls) > 2 else None
     failing = sorted(failing, key=lambda result: result.case != finding.case)
-    return {
+    parts: dict[str, list[str]] = {
         "failures": [_failures(files, failing, *sizes) for sizes in _TESTS_AND_LINES],
         "suspects": [_suspects(files, suspects, reasons) for reasons in (2, 0)],
         "code": [excerpts(files, places, _nearby(finding), size) for size in _CHARACTERS_OF_CODE],
@@ -53,8 +54,14 @@ async def opening(files: Files, scene: Scene, failing: Sequence[CaseResult]) -> 
         ],
         "trace": [*(files.unrooted(_trace(scene, *sizes)) for sizes in _ROWS_AND_WIDTHS), ""],
         "changes": [await _changes(files, places), ""],
-        "module": relative_name(function.path, files.root),
     }
+    # Every later call sends it again, and the tools can fetch the rest.
+    while sum(len(texts[0]) for texts in parts.values()) > _MOST_CHARACTERS:
+        excess = {name: len(texts[0]) / _SHARES.get(name, 1) for name, texts in parts.items() if len(texts) > 1}
+        if not excess:
+            break
+        del parts[max(excess, key=excess.__getitem__)][0]
+    return {**parts, "module": relative_name(function.path, files.root)}
 
 
 def _failures(files: Files, failing: Sequence[CaseResult], count: int, lines: int) -> str:

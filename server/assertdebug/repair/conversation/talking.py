@@ -166,7 +166,7 @@ class Conversation:
         return problem
 
     async def _tried(self, said: Said) -> str | None:
-        """Why its fix fails, which is empty if no other would do better. None if the reply has no fix. Raises UnusableCode."""
+        """Why its fix fails; empty if no other would do better; None if it has no fix. Raises UnusableCode."""
         endorsed = [
             self._listed[number] for number, (right, _) in said.edits.items() if right and number in self._listed
         ]

@@ -9,6 +9,7 @@ from assertdebug.source.files import read_source
 from assertdebug.source.project import locate_project
 from assertdebug.source.targets import all_targets
 from assertdebug.values.settings import Budget, Settings
+from assertdebug.workspace.interpreter import Interpreter
 from assertdebug.workspace.job import Job, Search
 from assertdebug.workspace.workspace import Workspace
 from benchmarks.libraries import DEFAULT_CACHE, environment, release, suite_outcomes
@@ -30,7 +31,7 @@ async def compare(library: str, version: str, package: str) -> bool:
     files = [path for path in sorted((root / package).rglob("*.py")) if "tests" not in path.parts]
     targets = tuple(target for path in files for target in all_targets(read_source(path)))
     settings = Settings(budget=3600, case_timeout=300)
-    workspace = Workspace(str(python), locate_project(targets[0].source), targets[0].path, settings, {})
+    workspace = Workspace(Interpreter(str(python)), locate_project(targets[0].source), targets[0].path, settings, {})
     batch = await workspace.execute(
         Job((), traced=targets, record="all", windows=RECORDED, search=Search(SuiteFiles())), Budget.of(3600)
     )

@@ -25,8 +25,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const begin = async () => {
     if (!vscode.workspace.isTrusted) return log.info("Off until this workspace is trusted.");
     // First, so that a selection made while the server starts is not missed.
-    const following = await onDidSelectPython(followPython);
-    if (following) context.subscriptions.push(following);
+    context.subscriptions.push(await onDidSelectPython(followPython));
     await server.start();
   };
   context.subscriptions.push(

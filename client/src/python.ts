@@ -22,28 +22,53 @@ interface Environments {
   onDidChangeActiveEnvironmentPath: vscode.Event<unknown>;
 }
 
+/** Of the Python Environments extension, which can select one for each project of a workspace. */
+interface ProjectEnvironments {
+  getEnvironment(scope?: vscode.Uri): Promise<{ execInfo?: { run: { executable: string } } } | undefined>;
+  onDidChangeEnvironment: vscode.Event<unknown>;
+}
+
 const OLDEST_MINOR = 10;
 const WINDOWS = process.platform === "win32";
-const ON_PATH = ["python3", "python", ...(WINDOWS ? ["py"] : [14, 13, 12, 11, 10].map((minor) => `python3.${minor}`))];
+const ON_PATH = [
+  "python3",
+  "python",
+  ...(WINDOWS ? ["py"] : [15, 14, 13, 12, 11, 10].map((minor) => `python3.${minor}`)),
+];
 const DESCRIBE = `import json, sys, sysconfig
 tag = sys.implementation.cache_tag + getattr(sys, "abiflags", "") + "-" + sysconfig.get_platform()
 print(json.dumps({"path": sys.executable, "minor": sys.version_info[1], "tag": tag}))`;
 
-async function environments(): Promise<Environments | undefined> {
+async function exportsOf<Api>(id: string): Promise<Api | undefined> {
   try {
-    const extension = vscode.extensions.getExtension<{ environments?: Environments }>("ms-python.python");
-    return (await extension?.activate())?.environments;
+    return await vscode.extensions.getExtension<Api | undefined>(id)?.activate();
   } catch (error) {
-    log.warn(`The Python extension did not start: ${messageOf(error)}`);
+    log.warn(`The extension ${id} did not start: ${messageOf(error)}`);
     return undefined;
   }
 }
 
-export async function onDidSelectPython(listener: () => void): Promise<vscode.Disposable | undefined> {
-  return (await environments())?.onDidChangeActiveEnvironmentPath(listener);
+async function environments(): Promise<Environments | undefined> {
+  return (await exportsOf<{ environments?: Environments }>("ms-python.python"))?.environments;
+}
+
+/** It exports nothing while it is switched off. */
+function projectEnvironments(): Promise<Partial<ProjectEnvironments> | undefined> {
+  return exportsOf("ms-python.vscode-python-envs");
+}
+
+export async function onDidSelectPython(listener: () => void): Promise<vscode.Disposable> {
+  const subscriptions = [
+    (await environments())?.onDidChangeActiveEnvironmentPath(listener),
+    (await projectEnvironments())?.onDidChangeEnvironment?.(listener),
+  ];
+  return vscode.Disposable.from(...subscriptions.filter((one) => one !== undefined));
 }
 
 export async function selectedPython(resource?: vscode.Uri): Promise<string | undefined> {
+  const ofTheProject = await (await projectEnvironments())?.getEnvironment?.(resource).catch(() => undefined);
+  const executable = ofTheProject?.execInfo?.run.executable;
+  if (executable && path.isAbsolute(executable)) return executable;
   const api = await environments();
   const active = api?.getActiveEnvironmentPath(resource).path;
   // The bare word "python" means that nothing has been selected.

@@ -20,12 +20,16 @@ export interface Running {
   python: Python;
 }
 
+const OF_THE_TEST_RUN = ["python.testing.pytestArgs", "python.testing.cwd", "python.envFile"];
+
 async function settingsFor({ scopeUri }: lsp.ConfigurationItem): Promise<object> {
   const resource = scopeUri ? vscode.Uri.parse(scopeUri) : undefined;
   const settings = vscode.workspace.getConfiguration("assertdebug", resource);
+  const everything = vscode.workspace.getConfiguration(undefined, resource);
   return {
     python: configuredPython(resource),
     selectedPython: await selectedPython(resource),
+    pythonExtension: Object.fromEntries(OF_THE_TEST_RUN.map((name) => [name, everything.get(name) ?? null])),
     ...Object.fromEntries(["budget", "assertionDensity", "runOnSave"].map((name) => [name, settings.get(name)])),
   };
 }

@@ -1,11 +1,13 @@
 """Tries each thing that a run needs, with a function of our own in the project's interpreter."""
 
 import platform
+import shlex
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 from assertdebug import __version__
+from assertdebug.baseline.obstacles import Hindrances
 from assertdebug.baseline.survey import find_tests
 from assertdebug.present.wording import counted
 from assertdebug.reporting import open_workspace
@@ -20,7 +22,8 @@ from assertdebug.values.settings import Budget, Settings
 from assertdebug.values.text import SourceText
 from assertdebug.workspace.debugger import NotHeld
 from assertdebug.workspace.inspection import interpreter_facts
-from assertdebug.workspace.interpreter import find_interpreter
+from assertdebug.workspace.interpreter import Interpreter
+from assertdebug.workspace.job import Job, Search
 from assertdebug.workspace.worker import WorkerLost
 from assertdebug.workspace.workspace import Workspace
 
@@ -49,12 +52,8 @@ async def check_up(path: Path, python: str | None) -> list[Check]:
     subject = "settings"
     try:
         settings = load_settings(sample, python=python)
-        changed = [
-            name.replace("_", "-") for name, value in vars(settings).items() if value != getattr(Settings(), name)
-        ]
-        checks.append(Check("ok", subject, ", ".join(changed) or "the defaults"))
+        checks += _of_the_settings(settings, root)
         subject = "interpreter"
-        interpreter = find_interpreter(root, settings.python)
         source = SourceText(root / sample.name, _SAMPLE)
         function, budget = find_target(source, "sample"), Budget.of(60)
         workspace = open_workspace(
@@ -64,20 +63,59 @@ async def check_up(path: Path, python: str | None) -> list[Check]:
             facts = await interpreter_facts(worker)
     except (RunError, WorkerLost) as error:
         return [*checks, Check("missing", subject, str(error))]
-    checks.append(Check("ok", subject, f"{interpreter.path} (Python {facts.version}; {interpreter.reason})"))
+    checks += _of_the_interpreter(workspace.interpreter, facts.version)
     layers = "audit hooks and Landlock" if facts.landlock else "audit hooks only, which C code can get around"
     guard = Check("ok" if facts.landlock else "note", "guard", layers)
-    return [*checks, _tests(workspace, function, facts.pytest), await _debugpy(workspace, function, budget), guard]
+    tests = await _tests(workspace, function, facts.pytest, budget)
+    return [*checks, *tests, await _debugpy(workspace, function, Budget.of(60)), guard]
 
 
-def _tests(workspace: Workspace, function: Target, pytest_version: str | None) -> Check:
+def _of_the_settings(settings: Settings, root: Path) -> list[Check]:
+    own, defaults = settings.surroundings, vars(Settings(surroundings=settings.surroundings))
+    changed = [name.replace("_", "-") for name, value in vars(settings).items() if value != defaults[name]]
+    names = ", ".join(name for name, _ in own.variables) or "nothing new"
+    choices = {
+        "pytest-args": ("pytest's arguments", shlex.join(own.pytest_args) or "none"),
+        "working-folder": ("working folder", str(own.working_folder or root)),
+        "env-file": ("variables", f"{names}, from {own.env_file}" if own.env_file else "no .env file"),
+    }
+    origins = {key: f" ({origin})" for key, origin in own.origins}
+    return [
+        Check("ok", "settings", ", ".join(changed) or "the defaults"),
+        *(Check("ok", subject, text + origins.get(key, "")) for key, (subject, text) in choices.items()),
+    ]
+
+
+def _of_the_interpreter(interpreter: Interpreter, version: str) -> list[Check]:
+    activated = " and activated" * any(name == "CONDA_PREFIX" for name, _ in interpreter.variables)
+    return [
+        *(Check("note", "interpreter", remark) for remark in interpreter.passed_over),
+        Check("ok", "interpreter", f"{interpreter.path} (Python {version}; {interpreter.reason}{activated})"),
+    ]
+
+
+async def _tests(workspace: Workspace, function: Target, pytest_version: str | None, budget: Budget) -> list[Check]:
     files = find_tests(workspace, function)
     found = counted(len(files.every), "test file")
+    if files.need_pytest and not pytest_version:
+        return [Check("missing", "tests", f"{found}, and no pytest. Run: {workspace.python} -m pip install pytest")]
+    batch = await workspace.execute(Job((), search=Search(files, only_collects=True)), budget)
+    hindrances = Hindrances(workspace, [batch], files)
+    problems = [*batch.problems, *(hindrances.import_error(*one) for one in batch.import_failures.items())]
+    state: Literal["note", "missing"] = "note" if batch.collected else "missing"
+    troubles = [Check(state, "tests", str(problem)) for problem in problems]
+    if not (batch.finished or problems):
+        return [Check("note", "tests", f"{found}. A minute was too short to collect them: raise the budget for a run.")]
+    collected = f"collected {counted(len(batch.collected), 'test')}"
     if pytest_version:
-        return Check("ok", "tests", f"{found}, and pytest {pytest_version}")
-    if files.need_pytest:
-        return Check("missing", "tests", f"{found}, and no pytest. Run: {workspace.python} -m pip install pytest")
-    return Check("note", "tests", f"{found}, and no pytest. unittest tests, doctests and examples still run.")
+        return [
+            Check("ok" if batch.collected else "note", "tests", f"{collected}, with pytest {pytest_version}"),
+            *troubles,
+        ]
+    return [
+        Check("note", "tests", f"{collected}, with no pytest. unittest, doctests and examples still run."),
+        *troubles,
+    ]
 
 
 async def _debugpy(workspace: Workspace, function: Target, budget: Budget) -> Check:

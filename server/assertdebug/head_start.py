@@ -17,4 +17,4 @@ def warm_up_for_tests(warmth: Warmth, path: Path, python: str | None) -> None:
     with contextlib.suppress(RunError):
         root, settings = project_root(path), load_settings(path, python=python)
         if settings.warm_processes:
-            WarmAddress(warmth, find_interpreter(root, settings.python).path, str(root)).start(for_tests=True)
+            WarmAddress(warmth, find_interpreter(root, settings), str(root)).start(for_tests=True)

@@ -119,7 +119,7 @@ def open_workspace(request: Request, warmth: Warmth | None = None) -> Workspace:
     project = locate_project(start.source, request.folder)
     overlays = {text.path: Overlay(text, "user") for text in request.buffers}
     overlays[start.source.path] = Overlay(start.source, start.origin)
-    python = find_interpreter(project.root, request.settings.python).path
+    python = find_interpreter(project.root, request.settings)
     unsaved = {str(path): overlay.source.text for path, overlay in overlays.items()}
     warm = WarmProcesses(warmth, unsaved) if warmth and request.settings.warm_processes else None
     return Workspace(python, project, start.source.path, request.settings, overlays, request.tests, warm, request.seed)
@@ -141,7 +141,8 @@ async def perform_anywhere(
 ) -> Report:
     """A command that overruns the budget is cancelled. A failure or a fix that it has shown by then stands."""
     listener, start, seconds = listener or Listener(), request.start, request.settings.budget
-    asker = Asker(request.model, request.settings.prompts, start.source.text) if request.model else None
+    variables = request.settings.surroundings.variables
+    asker = Asker(request.model, request.settings.prompts, start.source.text, variables) if request.model else None
     reporter = Reporter(listener, asker)
     # Stages plan to end a little early, so that children are gone and the report is out within the budget.
     budget = Budget.of(max(seconds - _SECONDS_TO_REPORT, seconds * 0.9))
@@ -151,6 +152,8 @@ async def perform_anywhere(
         with contextlib.nullcontext(request.warmth) if request.warmth else keeping_warm() as warmth:
             workspace = open_workspace(request, warmth)
             reporter.record(root=workspace.project.root, python=workspace.python)
+            for remark in workspace.interpreter.passed_over:
+                reporter.warn(remark)
             reporter.loaded = workspace.loaded
             run = Run(workspace, budget, reporter, asker, request.expect, request.dismissed, request.follow_up)
             await command(run, reporter)

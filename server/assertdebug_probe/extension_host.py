@@ -30,7 +30,7 @@ class ExtensionHost:
 
     @contextlib.contextmanager
     def limit(self, cpu_seconds: float, patience: float) -> Iterator[None]:
-        with self._watchdog.limit(cpu_seconds + patience if platform_calls.POSIX else cpu_seconds):
+        with self._watchdog.limit(cpu_seconds + patience):
             platform_calls.interrupt_after_cpu(cpu_seconds)
             yield
         if self._watchdog.stopped:

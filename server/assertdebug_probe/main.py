@@ -40,6 +40,7 @@ def main() -> None:
         guard.install(rules, scratch, setup["memory_bytes"], setup["debugger"]["port"] if setup["debugger"] else None)
     wire.listen(on_close=platform_calls.end_process_tree)
     context = Context(wire, marks, guard, on_child)
+    os.chdir(setup["folder"])
     _extend_import_path(setup)
     sys.argv = [setup["path"]]
     if setup["seed"] is not None:
@@ -68,7 +69,7 @@ def _import_job(setup: SetUp) -> Callable[[Context, Suite], None]:
 def _extend_import_path(setup: SetUp) -> None:
     """As `python -m pytest` does, and so that the project's copy wins over an installed one."""
     root = setup["root"]
-    sys.path.insert(0, root)
+    sys.path[:0] = dict.fromkeys([setup["folder"], root])
     sources = filter(os.path.isdir, [os.path.join(root, "src")])
     for import_root in dict.fromkeys([*sources, *(module["import_root"] for module in setup["modules"].values())]):
         if os.path.basename(import_root) in ("src", "lib") and import_root != root:

@@ -60,7 +60,7 @@ class Watchdog:
         self.stopped = self._output_start = None
         self._stops_imports = False
         self._imported_at_start, self._processor_left = self._imported, self._seconds
-        self._deadline = self._clock() + (2 * self._seconds + 0.5 if platform_calls.POSIX else self._seconds + _TICK)
+        self._deadline = self._clock() + 2 * self._seconds + 0.5
         platform_calls.interrupt_after_cpu(self._seconds)
 
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
@@ -139,6 +139,7 @@ class Watchdog:
         while True:
             sleep(_TICK)
             self._count_queueing()
+            platform_calls.poll_cpu_timer()
             deadline = self._deadline
             if deadline is None:
                 continue

@@ -1,27 +1,18 @@
 """Installed outside the checkout, it does the main job."""
 
 import shutil
-import subprocess
 import sys
 import sysconfig
 from pathlib import Path
 
 import pytest
 
-from tests.support.environments import bare_environment, site_packages
+from tests.support.environments import bare_environment, run, site_packages
 from tests.support.projects import REPOSITORY
 
 
-def run(*command, **options):
-    finished = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
-    assert finished.returncode == 0, finished.stdout + finished.stderr
-    return finished.stdout
-
-
-@pytest.fixture
-def checkout(tmp_path):
+def copy_checkout(copy):
     """A repository of the files that are here now, committed or not."""
-    copy = tmp_path / "checkout"
     for name in ("server", "prompts"):
         shutil.copytree(REPOSITORY / name, copy / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md", "LICENSE"):
@@ -36,7 +27,8 @@ def checkout(tmp_path):
 
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_installed(project, checkout, tmp_path, origin):
+def test_installed(project, tmp_path, origin):
+    checkout = copy_checkout(tmp_path / "checkout")
     pip = (sys.executable, "-m", "pip")
     offline = ("--no-deps", "--no-build-isolation", "--no-index")
     requirement = f"git+{checkout.as_uri()}"

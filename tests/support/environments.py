@@ -15,6 +15,12 @@ _PYTEST_AND_ITS_NEEDS = ("pytest", "_pytest", "py", "pluggy", "iniconfig", "pack
 _NEEDS_ON_SOME_PYTHONS = ("exceptiongroup", "tomli", "typing_extensions", "colorama")
 
 
+def run(*command, **options):
+    finished = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert finished.returncode == 0, finished.stdout + finished.stderr
+    return finished.stdout
+
+
 def bare_environment(folder):
     """Returns its interpreter."""
     builder = venv.EnvBuilder(symlinks=True)

@@ -10,6 +10,7 @@ from assertdebug.source.targets import find_target
 from assertdebug.values.cases import Case
 from assertdebug.values.settings import Budget, Settings
 from assertdebug.values.text import SourceText
+from assertdebug.workspace.interpreter import Interpreter
 from assertdebug.workspace.job import Job, Search
 from assertdebug.workspace.workspace import Workspace
 
@@ -17,7 +18,9 @@ from assertdebug.workspace.workspace import Workspace
 def open_workspace(project, files, python=sys.executable, **settings):
     """Its home is m.py."""
     source = read_source(project.write(files).root / "m.py")
-    return Workspace(python, locate_project(source), source.path, Settings(**{"budget": 120, **settings}), {})
+    return Workspace(
+        Interpreter(python), locate_project(source), source.path, Settings(**{"budget": 120, **settings}), {}
+    )
 
 
 def with_texts(workspace, files):

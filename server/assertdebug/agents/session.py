@@ -69,10 +69,11 @@ class Session:
     async def _answer(self, question: Asked, host: Host) -> Answer:
         plan = await asyncio.to_thread(self._planner.plan, question, self._last)
         request = await host.request_for(plan)
+        self._redactor.learn_variables(request.settings.surroundings.variables)
         budget = DEFAULT_SECONDS if request.settings.budget == Settings.budget else request.settings.budget
         settings = replace(request.settings, budget=question.seconds or budget)
         request = replace(request, settings=settings, tests=plan.tests, examples=plan.examples)
-        key = replace(question, page=1, fresh=False), plan.case, request.buffers
+        key = replace(question, page=1, fresh=False), plan.case, request.buffers, settings.surroundings
         kept = self._kept.get(key)
         is_wanted = kept and (question.page > 1 or (host.reuses and _is_repeatable(plan, kept.report)))
         if kept and is_wanted and not question.fresh and kept.stamp == self._stamp(kept.report):

@@ -11,7 +11,7 @@ from assertdebug.values.code import Project
 from assertdebug.values.errors import RunError
 from assertdebug.values.settings import Budget, Settings
 from assertdebug.values.text import SourceText
-from assertdebug.workspace.interpreter import NEXT_STEP
+from assertdebug.workspace.interpreter import NEXT_STEP, Interpreter
 from assertdebug.workspace.scratch import scratch_folder, writing_scratch
 from assertdebug.workspace.worker import WorkerLost
 from assertdebug.workspace.workspace import Overlay, Workspace
@@ -96,7 +96,9 @@ class Examiner:
             with writing_scratch():
                 source.path.write_text(source.text)
             overlays = {source.path: Overlay(source, "generated")}
-            workspace = Workspace(self.python, Project(folder, folder, "judge"), source.path, Settings(), overlays)
+            workspace = Workspace(
+                Interpreter(self.python), Project(folder, folder, "judge"), source.path, Settings(), overlays
+            )
             function, budget = find_target(source, "judge"), Budget.of(PATIENCE_SECONDS)
             try:
                 async with workspace.worker(function, (), budget, _EXTENSION) as worker:

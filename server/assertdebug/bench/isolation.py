@@ -80,7 +80,7 @@ class Isolated:
         with self._lock:
             process, self._process = self._process, None
             if process:
-                kill_group(process.pid)
+                kill_group(process)
                 process.wait()
                 assert process.stdin
                 with contextlib.suppress(OSError):

@@ -50,7 +50,7 @@ def described(task: Task, result: Result) -> Result:
 class _Trial:
     def __init__(self, task: Task, setup: Setup) -> None:
         self._task, self._setup = task, setup
-        judge = Examiner(find_interpreter(Path.cwd(), setup.settings.python).path)
+        judge = Examiner(find_interpreter(Path.cwd(), setup.settings).path)
         self._scorer = Scorer(task.key, judge, setup.cache)
         self._answered = 0
 

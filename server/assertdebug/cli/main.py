@@ -55,7 +55,9 @@ def _serve(arguments: argparse.Namespace) -> int:
 def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            # For a pipe or a file, Windows chooses an old code page. Whoever reads it there expects UTF-8.
+            is_unasked = os.name == "nt" and "PYTHONIOENCODING" not in os.environ
+            stream.reconfigure(encoding="utf-8" if is_unasked else None, errors="backslashreplace")
     words = _joined(sys.argv[1:] if argv is None else argv)
     arguments = build_parser(next(iter(words), None)).parse_args(words)
     try:

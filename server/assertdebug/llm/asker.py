@@ -1,7 +1,7 @@
 """One run's use of a model: each prompt is redacted, fitted to the window, budgeted and counted."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -46,13 +46,16 @@ class Prompt:
 class Asker:
     """`failure` is set once the model has failed in a way that no other question would mend."""
 
-    def __init__(self, model: Model, prompts: Path | None = None, source: str = "") -> None:
+    def __init__(
+        self, model: Model, prompts: Path | None = None, source: str = "", variables: Iterable[tuple[str, str]] = ()
+    ) -> None:
         self.usage = Usage()
         self.failure: ModelError | None = None
         self.window = model.context_window
         self._model = model
         self._prompts = prompts
         self._redactor = Redactor(source)
+        self._redactor.learn_variables(variables)
         self._reasoning_tokens = 0
         self._has_tools = True
 

@@ -38,14 +38,14 @@ class Redactor:
     def __init__(self, source: str = "") -> None:
         self._source = ""
         self._placeholders: dict[str, str] = {}
-        self._secrets = {
-            value
-            for name, value in os.environ.items()
-            if _NAME.search(name) and len(value) >= _SHORTEST_FROM_ENVIRONMENT and not os.path.isabs(value)
-        }
-        # A recorded value has its backslashes and line breaks escaped.
-        self._secrets |= {repr(value)[1:-1] for value in self._secrets}
+        self._secrets: set[str] = set()
+        self.learn_variables(os.environ.items())
         self.add_source(source)
+
+    def learn_variables(self, variables: Iterable[tuple[str, str]]) -> None:
+        for name, value in variables:
+            if _NAME.search(name) and len(value) >= _SHORTEST_FROM_ENVIRONMENT and not os.path.isabs(value):
+                self._secrets |= {value, repr(value)[1:-1]}  # A recorded value has its backslashes escaped.
 
     def add_source(self, source: str) -> None:
         if source not in self._source:

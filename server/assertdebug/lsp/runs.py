@@ -208,8 +208,12 @@ class Runs:
         path, folder = now.source.path, documents.folder(now.source.path)
         chosen = await self.editor.settings(path)
         overrides = {"python": "python", "budget": "budget", "assertion_density": "assertionDensity"}
+        of_python = chosen.get("pythonExtension")
         settings = load_settings(
-            path, folder, **{key: chosen[name] for key, name in overrides.items() if name in chosen}
+            path,
+            folder,
+            of_python if isinstance(of_python, dict) else None,
+            **{key: chosen[name] for key, name in overrides.items() if name in chosen},
         )
         notes, dismissals = self.notes[start.key], self.dismissals
         is_a_function = isinstance(start, AtFunction)

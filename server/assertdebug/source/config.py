@@ -4,10 +4,11 @@ import ipaddress
 import math
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, get_args
 
+from assertdebug.source import surroundings
 from assertdebug.source.roots import project_root
 from assertdebug.values.errors import RunError
 from assertdebug.values.settings import Density, Settings
@@ -59,13 +60,20 @@ _KEYS: dict[str, _Rule] = {
     "assertion-density": (lambda value: value in get_args(Density), " or ".join(get_args(Density))),
     "model-rounds": _COUNT,
     "prompts": _PATH,
+    "pytest-args": (lambda value: type(value) is list and all(map(_PATH[0], value)), "a list of strings"),
+    "working-folder": _PATH,
+    "env-file": _PATH,
 }
 
 
-def load_settings(path: Path, workspace: Path | None = None, **overrides: Any) -> Settings:
-    """The settings for the file at `path`. Overrides that are not None win."""
+def load_settings(
+    path: Path, workspace: Path | None = None, editor: Mapping[str, Any] | None = None, **overrides: Any
+) -> Settings:
+    """The settings for the file at `path`. Overrides that are not None win. `editor` has the Python extension's."""
     root = project_root(path.resolve(), workspace)
-    values = {key.replace("-", "_"): value for key, value in _table(root / "pyproject.toml").items()}
+    table = _table(root / "pyproject.toml")
+    values = {key.replace("-", "_"): value for key, value in table.items() if key not in surroundings.KEYS}
+    values["surroundings"] = surroundings.find_surroundings(root, table, workspace and workspace.resolve(), editor)
     if "allow_write" in values:
         values["allow_write"] = tuple(root / os.path.expanduser(folder) for folder in values["allow_write"])
     if "allow_connect" in values:

@@ -13,6 +13,7 @@ from assertdebug.source.discovery import every_file, imported_words, read_lenien
 from assertdebug.source.targets import function_node
 from assertdebug.source.user_cache import digest
 from assertdebug.values.code import Target
+from assertdebug.values.settings import Surroundings
 
 _LEFT_BY_RUNS = re.compile(r"\.coverage.*|coverage\.xml|.*\.(log|pyc|swp)|\.DS_Store")
 _OF_A_SESSION = re.compile(r"_|(OLD)?PWD|SHLVL|COLUMNS|LINES|WINDOWID|(TERM|TMUX|SSH|XDG|DBUS|VSCODE|ASSERTDEBUG).*")
@@ -27,7 +28,12 @@ class ProjectState:
 
 
 def project_state(
-    root: Path, python: str, unsaved: Mapping[Path, str], function: Target, tests: Collection[Path]
+    root: Path,
+    python: str,
+    surroundings: Surroundings,
+    unsaved: Mapping[Path, str],
+    function: Target,
+    tests: Collection[Path],
 ) -> ProjectState:
     """Python files count by their text, and other files and installed packages by their size and time."""
     paths = [path for path in every_file(root) if not _LEFT_BY_RUNS.fullmatch(path.name)]
@@ -40,6 +46,7 @@ def project_state(
         *sorted((str(path), text) for path, text in texts.items() if path not in own),
         *map(_stamp, stamped),
         *sorted(item for item in os.environ.items() if not _OF_A_SESSION.fullmatch(item[0])),
+        (surroundings.pytest_args, str(surroundings.working_folder), surroundings.variables),
     ]
     return ProjectState(digest(shared), {path: digest(texts.get(path)) for path in tests})
 

@@ -32,6 +32,13 @@ def project_root(path: Path, workspace: Path | None = None) -> Path:
     ][0]
 
 
+def repository_folders(root: Path) -> list[Path]:
+    """The root, and the folders above it as far as the top of its repository."""
+    folders = [root, *root.parents]
+    top = next((depth for depth, folder in enumerate(folders) if (folder / ".git").exists()), 0)
+    return folders[: top + 1]
+
+
 def is_shared_folder(folder: Path) -> bool:
     """A folder that holds many unrelated things, whose tests are none of our business."""
     home = Path.home()

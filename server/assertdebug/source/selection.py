@@ -1,5 +1,6 @@
 """Reads the arguments that select tests, so that they mean the same with pytest and without."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +22,16 @@ def without_labels(arguments: Sequence[str], root: Path) -> list[str]:
     return [
         argument if before.startswith("-") else _path_of_label(argument, root) or argument
         for before, argument in zip(after_options, arguments, strict=False)
+    ]
+
+
+def with_whole_paths(arguments: Sequence[str], root: Path) -> list[str]:
+    """For a pytest that runs in another folder."""
+    return [
+        os.path.join(root, argument)
+        if before not in ("-k", "-m") and os.path.exists(root / argument.partition("::")[0])
+        else argument
+        for before, argument in zip(["", *arguments], arguments, strict=False)
     ]
 
 

@@ -1,11 +1,22 @@
 """What users and benchmarks can choose."""
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 Density = Literal["sparse", "normal", "dense"]
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """How the user's own tests are run. `variables` are from `env_file`, and `origins` says where each key was set."""
+
+    pytest_args: tuple[str, ...] = ()
+    working_folder: Path | None = None
+    env_file: Path | None = None
+    variables: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    origins: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -28,6 +39,7 @@ class Settings:
     assertion_density: Density = "normal"
     model_rounds: int = 5
     prompts: Path | None = None
+    surroundings: Surroundings = Surroundings()
 
 
 @dataclass(frozen=True)

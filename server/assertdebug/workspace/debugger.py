@@ -15,6 +15,7 @@ from assertdebug.values.spots import Stops
 from assertdebug.values.trace import Frame
 from assertdebug.workspace.dap import DapConnection, DapError, Json
 from assertdebug.workspace.environment import package_folder
+from assertdebug.workspace.interpreter import Interpreter
 from assertdebug.workspace.process import Probe, Silent, start_probe
 from assertdebug.workspace.warm import WarmProcesses
 from assertdebug_probe.protocol.set_up import READ_VARIABLES, Debugger, SetUp
@@ -94,7 +95,7 @@ class Held:
 
 @contextlib.asynccontextmanager
 async def hold_failure(
-    python: str, setup: SetUp, warm: WarmProcesses | None, budget: Budget, stops: Stops
+    python: Interpreter, setup: SetUp, warm: WarmProcesses | None, budget: Budget, stops: Stops
 ) -> AsyncIterator[Held]:
     package = package_folder("debugpy")
     if package is None:

@@ -4,6 +4,8 @@ import importlib.util
 import os
 from pathlib import Path
 
+from assertdebug.workspace.interpreter import Interpreter
+
 _SECRET_SUFFIXES = ("_API_KEY", "_ADMIN_KEY", "_AD_TOKEN")
 
 
@@ -18,22 +20,20 @@ def boot_script() -> str:
     return str(folder / "boot.py")
 
 
-def environment_for(python: str, with_secrets: bool) -> dict[str, str]:
+def environment_for(interpreter: Interpreter, with_secrets: bool) -> dict[str, str]:
+    """The keys in the project's own `.env` stay: its tests may need them, and guarded code could read the file."""
     environment = {
-        name: value
-        for name, value in os.environ.items()
-        if name not in ("ASSERTDEBUG_API_KEY", "PYTHONOPTIMIZE")
-        and (with_secrets or not name.endswith(_SECRET_SUFFIXES))
+        name: value for name, value in os.environ.items() if with_secrets or not name.endswith(_SECRET_SUFFIXES)
     }
-    programs = Path(python).parent
-    if (programs.parent / "pyvenv.cfg").exists():  # As activating it would.
-        environment["PATH"] = f"{programs}{os.pathsep}{environment.get('PATH', os.defpath)}"
+    environment.update((name.upper() if os.name == "nt" else name, value) for name, value in interpreter.variables)
+    for name in ("ASSERTDEBUG_API_KEY", "PYTHONOPTIMIZE"):
+        environment.pop(name, None)
     # A replay must walk sets in the same order.
     environment.setdefault("PYTHONHASHSEED", "0")
     return environment
 
 
-def probe_environment(python: str, scratch: Path, is_guarded: bool) -> dict[str, str]:
-    environment = environment_for(python, with_secrets=not is_guarded)
+def probe_environment(interpreter: Interpreter, scratch: Path, is_guarded: bool) -> dict[str, str]:
+    environment = environment_for(interpreter, with_secrets=not is_guarded)
     environment["HYPOTHESIS_STORAGE_DIRECTORY"] = str(scratch / "hypothesis")
     return environment | dict.fromkeys(("TMPDIR", "TEMP", "TMP") if is_guarded else (), str(scratch / "tmp"))

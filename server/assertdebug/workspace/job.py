@@ -30,6 +30,7 @@ class Search:
     done: frozenset[str] = frozenset()
     hints: tuple[str, ...] = ()
     skipping: frozenset[Path] = frozenset()
+    only_collects: bool = False
 
 
 @dataclass(frozen=True)

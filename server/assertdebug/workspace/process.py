@@ -14,7 +14,7 @@ from typing import NamedTuple, cast
 from assertdebug.values.errors import RunError
 from assertdebug.workspace import system
 from assertdebug.workspace.environment import boot_script, probe_environment
-from assertdebug.workspace.interpreter import NEXT_STEP
+from assertdebug.workspace.interpreter import NEXT_STEP, Interpreter
 from assertdebug.workspace.scratch import remove_stale_folders, scratch_folder, writing_scratch
 from assertdebug.workspace.warm import Forked, WarmProcesses
 from assertdebug_probe.protocol import MESSAGE_START
@@ -106,14 +106,14 @@ class Probe:
             with contextlib.suppress(asyncio.TimeoutError):
                 await asyncio.wait_for(self._process.wait(), 0.3)
         finally:
-            system.kill_group(self._process.pid)
+            system.kill_group(self._process)
         with contextlib.suppress(asyncio.TimeoutError):
             await asyncio.wait_for(self._process.wait(), 1)
         (self._process if isinstance(self._process, Forked) else self._process._transport).close()  # type: ignore[attr-defined]
 
 
 @contextlib.asynccontextmanager
-async def start_probe(python: str, setup: SetUp, warm: WarmProcesses | None) -> AsyncIterator[Probe]:
+async def start_probe(python: Interpreter, setup: SetUp, warm: WarmProcesses | None) -> AsyncIterator[Probe]:
     with scratch_folder() as scratch:
         with writing_scratch():
             (scratch / MARKS).write_bytes(bytes(MARKS_LAYOUT.size))
@@ -129,7 +129,7 @@ async def start_probe(python: str, setup: SetUp, warm: WarmProcesses | None) -> 
 
 
 async def _spawn(
-    python: str, setup: SetUp, scratch: Path, warm: WarmProcesses | None
+    python: Interpreter, setup: SetUp, scratch: Path, warm: WarmProcesses | None
 ) -> asyncio.subprocess.Process | Forked:
     environment = probe_environment(python, scratch, bool(setup["guard"]))
     with (scratch / "output").open("wb") as output:
@@ -137,7 +137,7 @@ async def _spawn(
             return forked
         try:
             return await asyncio.create_subprocess_exec(
-                python,
+                python.path,
                 boot_script(),
                 cwd=setup["root"],
                 env=environment,
@@ -148,7 +148,7 @@ async def _spawn(
                 **system.own_process_group(),
             )
         except OSError as error:
-            raise RunError(f"Cannot start {python}: {error.strerror}.", NEXT_STEP) from None
+            raise RunError(f"Cannot start {python.path}: {error.strerror}.", NEXT_STEP) from None
 
 
 def remove_stale_scratch() -> None:

@@ -43,7 +43,9 @@ class ReachMap:
     def __init__(self, workspace: Workspace, function: Target, files: SuiteFiles) -> None:
         root, function = workspace.project.root, workspace.locate(function)
         unsaved = {source.path: source.text for source in workspace.texts}
-        self._state = project_state(root, workspace.python, unsaved, function, files.every)
+        self._state = project_state(
+            root, workspace.python, workspace.settings.surroundings, unsaved, function, files.every
+        )
         key = digest((str(root), workspace.python, str(function.path), function.qualname, _rank(function)))
         self._path = default_cache_folder() / "test-maps" / f"{key[:32]}.json"
         self.apart: dict[Path, int] = {}

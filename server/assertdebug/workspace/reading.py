@@ -102,7 +102,12 @@ class Reader:
                 batch.pytest_stopped = True
                 if not batch.problems:
                     cause = f"pytest stopped before it ran any test: {last_words(self._probe)}."
-                    batch.problems.append(RunError(cause, "See that `python -m pytest` works in the project."))
+                    batch.problems.append(
+                        RunError(
+                            cause,
+                            "See that `python -m pytest` works in the project, and what `assertdebug doctor` says.",
+                        )
+                    )
             case "no_pytest":
                 batch.has_pytest = False
             case "done":

@@ -5,7 +5,11 @@ import os
 import signal
 import subprocess
 import sys
-from typing import Any
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Protocol
+
+_SECONDS_FOR_A_COMMAND = 30
 
 
 def own_process_group() -> dict[str, Any]:
@@ -15,12 +19,34 @@ def own_process_group() -> dict[str, Any]:
     return {"start_new_session": True}
 
 
-def kill_group(pid: int) -> None:
+class _Process(Protocol):
+    @property
+    def pid(self) -> int: ...
+
+    def kill(self) -> None: ...
+
+
+def kill_group(process: _Process) -> None:
+    """On Windows, what a probe has started is in its job object, and ends with it. A number may be another's by now."""
     with contextlib.suppress(OSError):
         if sys.platform == "win32":
-            subprocess.run(["taskkill", "/T", "/F", "/PID", str(pid)], capture_output=True, check=False)
+            process.kill()
         else:
-            os.killpg(pid, signal.SIGKILL)
+            os.killpg(process.pid, signal.SIGKILL)
+
+
+def output_of(command: Sequence[str], folder: Path, environment: Mapping[str, str] | None = None) -> str:
+    """Of a short command. Raises OSError or SubprocessError."""
+    printed: bytes = subprocess.check_output(
+        command,
+        cwd=folder,
+        env=environment or {**os.environ, "PYTHONIOENCODING": "utf-8"},
+        stdin=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        timeout=_SECONDS_FOR_A_COMMAND,
+        **own_process_group(),
+    )
+    return printed.decode("utf-8", "surrogateescape")
 
 
 def cores() -> int:

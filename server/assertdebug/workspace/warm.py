@@ -3,11 +3,14 @@
 import asyncio
 import contextlib
 import json
+import os
+import signal
 import socket
 from collections.abc import Mapping, Sequence
 from typing import IO
 
 from assertdebug.values.warmth import Warmth
+from assertdebug.workspace.interpreter import Interpreter
 from assertdebug.workspace.warm_address import WarmAddress
 from assertdebug_probe.protocol.set_up import SetUp
 from assertdebug_probe.protocol.warm import Lesson, WarmRequest
@@ -31,6 +34,9 @@ class Forked:
     async def wait(self) -> None:
         await asyncio.wait([self._ending])
 
+    def kill(self) -> None:
+        os.kill(self.pid, signal.SIGKILL)
+
     def close(self) -> None:
         for writer in self._writers:
             writer.transport.abort()
@@ -43,13 +49,13 @@ class WarmProcesses:
         self._warmth, self._unsaved = warmth, unsaved
         self._readying: dict[WarmAddress, asyncio.Future[None]] = {}
 
-    def _address(self, python: str, setup: SetUp) -> WarmAddress:
+    def _address(self, python: Interpreter, setup: SetUp) -> WarmAddress:
         programs = {case["location"][0] if "command" in case and case["location"] else "" for case in setup["cases"]}
         program = programs.pop() if len(programs) == 1 and not setup["tests"]["search"] else ""
         return WarmAddress(self._warmth, python, setup["root"], program)
 
     async def fork(
-        self, python: str, setup: SetUp, environment: Mapping[str, str], output: IO[bytes], limit: int
+        self, python: Interpreter, setup: SetUp, environment: Mapping[str, str], output: IO[bytes], limit: int
     ) -> Forked | None:
         """`limit` is the length of the longest line that it may send."""
         address = self._address(python, setup)
@@ -80,7 +86,7 @@ class WarmProcesses:
                     await reader.readline()
         address.start(for_tests)
 
-    async def teach(self, python: str, setup: SetUp, lesson: Lesson) -> None:
+    async def teach(self, python: Interpreter, setup: SetUp, lesson: Lesson) -> None:
         if lesson["seconds"] >= _LEAST_SECONDS_WORTH_LEARNING or self._warmth.outlives_runs:
             unsaved = self._unsaved if self._warmth.outlives_runs else None
             with contextlib.suppress(OSError):

@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from assertdebug.values.warmth import Warmth
 from assertdebug.workspace import system
 from assertdebug.workspace.environment import boot_script, environment_for
+from assertdebug.workspace.interpreter import Interpreter
 from assertdebug_probe.protocol.warm import WARM_OPTION, Learn, Lesson
 
 _SECONDS_TO_END = 2.0
@@ -40,7 +41,7 @@ def keeping_warm(outlives_runs: bool = False) -> Iterator[Warmth | None]:
             try:
                 process.wait(_SECONDS_TO_END)
             except subprocess.TimeoutExpired:
-                system.kill_group(process.pid)
+                system.kill_group(process)
                 process.wait()
 
 
@@ -49,14 +50,14 @@ class WarmAddress:
     """A script has one of its own, by its `program`, so that it finds no library loaded that only the tests import."""
 
     warmth: Warmth
-    python: str
+    python: Interpreter
     root: str
     program: str = ""
 
     @property
     def _socket_name(self) -> str:
         """In Linux's abstract namespace, so it goes with the process."""
-        key = json.dumps([self.python, self.root, self.program]).encode()
+        key = json.dumps([self.python.path, self.python.variables, self.root, self.program]).encode()
         return f"\0{self.warmth.name}-{zlib.crc32(key):x}-{zlib.adler32(key):x}"
 
     def start(self, for_tests: bool) -> None:
@@ -66,7 +67,7 @@ class WarmAddress:
             listener.listen(socket.SOMAXCONN)
             descriptors = listener.fileno(), self.warmth.lifeline
             process = subprocess.Popen(
-                [self.python, boot_script(), WARM_OPTION, *map(str, descriptors), self.root],
+                [self.python.path, boot_script(), WARM_OPTION, *map(str, descriptors), self.root],
                 cwd=self.root,
                 env=environment_for(self.python, with_secrets=False),
                 stdin=subprocess.DEVNULL,

@@ -8,6 +8,7 @@ from assertdebug.values.cases import Case
 from assertdebug.values.code import Target
 from assertdebug.values.settings import Budget
 from assertdebug.workspace.decoding import decode_case
+from assertdebug.workspace.interpreter import Interpreter
 from assertdebug.workspace.process import Probe, Silent, start_probe
 from assertdebug.workspace.reading import last_words
 from assertdebug.workspace.scratch import require_room
@@ -82,7 +83,7 @@ class Worker:
 
 @contextlib.asynccontextmanager
 async def start_worker(
-    python: str, setup: SetUp, warm: WarmProcesses | None, target: Target, budget: Budget
+    python: Interpreter, setup: SetUp, warm: WarmProcesses | None, target: Target, budget: Budget
 ) -> AsyncIterator[Worker]:
     async with start_probe(python, setup, warm) as probe:
         worker = Worker(probe, target, budget)

@@ -18,6 +18,7 @@ from assertdebug.values.spots import Stops
 from assertdebug.values.text import SourceText, TextOrigin
 from assertdebug.workspace.debugger import Held, hold_failure
 from assertdebug.workspace.encoding import encode_case, encode_lines, encode_traced
+from assertdebug.workspace.interpreter import Interpreter
 from assertdebug.workspace.intrusion import take_back_intrusion
 from assertdebug.workspace.job import Batch, Job
 from assertdebug.workspace.process import start_probe
@@ -48,7 +49,7 @@ class Workspace:
     Each method that starts a process ends it before it returns or is cancelled.
     """
 
-    python: str
+    interpreter: Interpreter
     project: Project
     home: Path
     settings: Settings
@@ -59,6 +60,10 @@ class Workspace:
     loaded: set[Path] = field(default_factory=set)
     """The project's files that its processes have imported so far."""
     _controls: dict[object, Batch] = field(default_factory=dict)
+
+    @property
+    def python(self) -> str:
+        return self.interpreter.path
 
     @property
     def case_seconds(self) -> float:
@@ -166,7 +171,7 @@ class Workspace:
     ) -> None:
         """A case that kills its process gets a result that says so, and the rest go on in a new one."""
         for _ in range(MAX_DEATHS):
-            async with start_probe(self.python, self._setup(job), self.warm) as probe:
+            async with start_probe(self.interpreter, self._setup(job), self.warm) as probe:
                 reader = Reader(probe, batch, on_result)
                 await reader.read(deadline)
                 if reader.died or batch.pytest_stopped:
@@ -213,7 +218,7 @@ class Workspace:
         setup = self.guarded()._setup(Job(tuple(cases), (function,) * is_traced), function.path)
         setup["worker"] = {"function": describe_outer(function), "extension": str(extension) if extension else None}
         setup["as_python"] = is_compiled(function)
-        return start_worker(self.python, setup, self.warm, function, budget)
+        return start_worker(self.interpreter, setup, self.warm, function, budget)
 
     @contextlib.asynccontextmanager
     async def hold(
@@ -228,7 +233,7 @@ class Workspace:
         if spot := stops.first:
             blocks = tuple(block for block in _blocks_of(function) if block.line == spot.line)
             job = replace(job, record="all", blocks=blocks, only_call=spot.call.occurrence)
-        async with hold_failure(self.python, self._setup(job), self.warm, budget, stops) as held:
+        async with hold_failure(self.interpreter, self._setup(job), self.warm, budget, stops) as held:
             yield held
 
     def project_of(self, path: Path) -> Project:
@@ -260,6 +265,7 @@ class Workspace:
         }
         return {
             "root": str(self.project.root),
+            "folder": str(settings.surroundings.working_folder or self.project.root),
             "path": str(path),
             "home": str(self.home),
             "modules": {
@@ -269,7 +275,7 @@ class Workspace:
             "traced": [encode_traced(one, _blocks_of(one) if job.blocks is None else job.blocks) for one in traced],
             "as_python": any(map(is_compiled, traced)),
             "cases": [encode_case(case) for case in job.cases],
-            "tests": tests_of(job, self.project.root, self.pytest_arguments),
+            "tests": tests_of(job, self.project.root, self.pytest_arguments, settings.surroundings),
             "guard": rules if self._is_guarded(job) else None,
             "case_seconds": self.case_seconds,
             "import_seconds": max(self.case_seconds, settings.budget / 2),

@@ -30,6 +30,8 @@ def run_cases(context: Context, suite: Suite) -> None:
     context.report_outside_cases()
     send({"event": "collected", "cases": [runnable.case for runnable in suite.cases]})
     context.report_imports()
+    if (search := setup["tests"]["search"]) and search["only_collects"]:
+        return
     imports = recorder.finish()
     if imports.reached:
         send({"event": "ran_at_import", "trace": imports.to_wire()})

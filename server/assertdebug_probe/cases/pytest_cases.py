@@ -15,6 +15,7 @@ from assertdebug_probe.cases.django_databases import separate_test_databases
 from assertdebug_probe.cases.expectations import Comparison
 from assertdebug_probe.cases.failures import UnexpectedPass, describe
 from assertdebug_probe.cases.hypothesis_tests import hypothesis_test
+from assertdebug_probe.cases.pytest_places import is_among_the_usual, places_to_collect
 from assertdebug_probe.cases.runnable import Call, OnFailure, Runnable, Suite
 from assertdebug_probe.cases.shared_fixtures import SharedFixtures
 from assertdebug_probe.cases.shared_set_up import SharedSetUp
@@ -102,7 +103,7 @@ class _Plugin:
         self.started = False
         self._unimportable: dict[str, BaseException] = {}
         self._context, self._work = context, work
-        self._unusual_files, self._skipping = run["also"], set(run["skipping"])
+        self._run, self._skipping = run, set(run["skipping"])
         self._status: Status = "passed"
         self._failed: OnFailure | None = None
         self._comparison: Comparison | None = None
@@ -125,7 +126,10 @@ class _Plugin:
         for name, value in _NEUTRAL_OPTIONS.items():
             if hasattr(config.option, name):
                 setattr(config.option, name, value)
-        for path in self._unusual_files:
+        setup, run, given = self._context.setup, self._run, list(config.args)
+        if run["usual"] or setup["folder"] != setup["root"]:
+            config.args = places_to_collect(given, run, Path(setup["root"]), config.getini("testpaths"))
+        for path in (one for one in run["also"] if is_among_the_usual(one, given, run)):
             config.addinivalue_line("python_files", os.path.basename(path))
             if not any(Path(path).is_relative_to(Path(argument).resolve()) for argument in config.args):
                 config.args.append(path)
@@ -236,5 +240,5 @@ def with_pytest_cases(context: Context, run: PytestRun, work: Callable[[Suite], 
     options += ["-o", f"cache_dir={os.path.join(scratch, 'cache')}", "-o", f"log_file={os.devnull}"]
     context.overlay.install_in_pytest()
     plugin = _Plugin(context, run, work)
-    pytest.main([*options, *run["arguments"]], plugins=[plugin, plugin.fixtures])
+    pytest.main([*run["usual"], *options, *run["arguments"]], plugins=[plugin, plugin.fixtures])
     return plugin.started

@@ -6,9 +6,9 @@ Assertions are then tried on the copies, so that none can disturb a run, and one
 import ast
 import copy
 from collections.abc import Iterator
-from time import process_time
 from typing import Any
 
+from assertdebug_probe.host.clocks import fine_work_time
 from assertdebug_probe.syntax_trees import DEFINITIONS, call_of, named, own_nodes, placed
 from assertdebug_probe.watchdog import Stopped
 
@@ -129,9 +129,9 @@ class Observer:
             return kind(value if _ATOMS.issuperset(map(type, value)) else [self._copied(item, room) for item in value])
         if kind in self._heavy or issubclass(kind, Iterator):
             raise TypeError("reading it would use it up, or take too long")
-        started = process_time()
+        started = fine_work_time()
         clone = copy.deepcopy(value)
-        if process_time() - started > _MAX_COPY_SECONDS:
+        if fine_work_time() - started > _MAX_COPY_SECONDS:
             self._heavy.add(kind)
         return clone
 

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from assertdebug_probe.guard import landlock
+from assertdebug_probe.guard import landlock, windows
 from assertdebug_probe.guard.children import FORK_EVENTS, PROGRAM_EVENTS
 from assertdebug_probe.guard.sqlite_attach import check_attachments
 from assertdebug_probe.host import platform_calls
@@ -16,7 +16,14 @@ from assertdebug_probe.protocol.set_up import GuardRules
 
 MAX_FILE_BYTES = 1 << 30
 _MAX_REFUSALS = 1000
-_WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_TRUNC
+_WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_TRUNC | getattr(os, "O_TEMPORARY", 0)
+_DEVICES = ("nul", r"\\.\nul", "con", "conout$") if os.name == "nt" else ("/dev/stdout", "/dev/stderr")
+# Of Windows' CreateFile: the rights that only read, and the pipes that multiprocessing and asyncio make for themselves.
+_READING_RIGHTS = 0x80000000 | 0x00120089
+_OPEN_EXISTING = 3
+_DELETE_ON_CLOSE = 0x04000000
+_OWN_PIPES = (r"\\.\pipe\pyc-", r"\\.\pipe\python-pipe-")
+_CHANGES_THE_REGISTRY = ("CreateKey", "DeleteKey", "DeleteValue", "SetValue", "LoadKey", "SaveKey", "ConnectRegistry")
 
 # For each event, the positions of the paths that it changes, each with that of its dir_fd.
 _CHANGES_AN_ENTRY = {
@@ -26,6 +33,7 @@ _CHANGES_AN_ENTRY = {
     "os.link": [(0, 2), (1, 3)],
     "os.symlink": [(1, 2)],
 }
+_WRITES_ITS_SECOND = ("_winapi.CopyFile2", "_winapi.CreateJunction")
 _CHANGES_A_FILE = {
     "os.truncate": None,
     "os.chmod": 2,
@@ -70,7 +78,7 @@ class Guard:
             self._addresses.update((one, port) for one in (_LOCALHOST if host == "localhost" else [host]))
             if host in _LOCALHOST:
                 self._addresses.add(("localhost", port))
-        platform_calls.cap_resources(memory_bytes, MAX_FILE_BYTES)
+        platform_calls.cap_resources(memory_bytes, MAX_FILE_BYTES, rules["programs"])
         if platform_calls.LINUX:
             # Locks of `multiprocessing` live in /dev/shm.
             writable, ports = [*folders, "/dev/shm"], {port for _, port in self._addresses}
@@ -82,6 +90,8 @@ class Guard:
         if not rules["programs"]:
             checks |= dict.fromkeys((*PROGRAM_EVENTS, *FORK_EVENTS), self._program)
             checks |= dict.fromkeys(("os.kill", "os.killpg"), self._signal)
+        if os.name == "nt":
+            checks |= self._checks_for_windows(rules)
         check_attachments(self._attachment)
 
         def audit(event: str, arguments: tuple[Any, ...]) -> None:
@@ -89,6 +99,20 @@ class Guard:
                 checks[event](event, arguments)
 
         sys.addaudithook(audit)
+
+    def _checks_for_windows(self, rules: GuardRules) -> dict[str, Check]:
+        checks: dict[str, Check] = {"_winapi.CreateFile": self._create_file}
+        checks |= dict.fromkeys(_WRITES_ITS_SECOND, lambda _, arguments: self._check_path(arguments[1]))
+        if not rules["network"]:
+            windows.audit_overlapped_calls()
+            checks[windows.CONNECT] = lambda _, arguments: self._check_connection(*arguments[0][:2])
+            checks[windows.SEND] = lambda _, arguments: self._refuse_address(arguments[0])
+        if not rules["programs"]:
+            refuse = self._refuse
+            checks["_winapi.TerminateProcess"] = lambda *_: refuse("end a process", "allow-programs")
+            for name in _CHANGES_THE_REGISTRY:
+                checks[f"winreg.{name}"] = lambda *_: refuse("change the registry", "allow-programs")
+        return checks
 
     def take_refusals(self) -> list[Refusal]:
         refusals, self.refusals = self.refusals, {}
@@ -127,8 +151,14 @@ class Guard:
 
     def _open(self, event: str, arguments: tuple[Any, ...]) -> None:
         path, _, flags = arguments
-        if flags & _WRITE_FLAGS and not isinstance(path, int) and path not in ("/dev/stdout", "/dev/stderr"):
+        if flags & _WRITE_FLAGS and not isinstance(path, int) and os.path.normcase(os.fsdecode(path)) not in _DEVICES:
             self._check_path(path)
+
+    def _create_file(self, event: str, arguments: tuple[Any, ...]) -> None:
+        path, rights, _, disposition, flags = arguments
+        only_reads = not rights & ~_READING_RIGHTS and disposition == _OPEN_EXISTING and not flags & _DELETE_ON_CLOSE
+        if not (only_reads or path.startswith(_OWN_PIPES)):
+            self._open(event, (path, "w", os.O_WRONLY))
 
     def _mkdir(self, event: str, arguments: tuple[Any, ...]) -> None:
         try:
@@ -163,8 +193,11 @@ class Guard:
             return
         is_tcp = isinstance(address, tuple) and len(address) > 1 and arguments[0].type == _SOCK_STREAM
         if event != "socket.connect" or not is_tcp:
-            self._refuse(f"use the network address {address!r}", "allow-network")
+            self._refuse_address(address)
         self._check_connection(*address[:2])
+
+    def _refuse_address(self, address: object) -> None:
+        self._refuse(f"use the network address {address!r}", "allow-network")
 
     def _lookup(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "socket.getaddrinfo" and arguments[0] not in _LOCALHOST and _can_be_listed(arguments[0]):

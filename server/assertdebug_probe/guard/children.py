@@ -69,7 +69,10 @@ def notice_children(marks: Marks) -> list[Callable[[], None]]:
 
 def _is_a_plain_tool(event: str, arguments: tuple[Any, ...]) -> bool:
     program = arguments[0] if arguments and event != "os.system" else None
-    return isinstance(program, str | bytes) and os.path.basename(os.fsdecode(program)) in _PLAIN_TOOLS
+    if program is None and event in ("subprocess.Popen", "_winapi.CreateProcess"):  # Windows has a command line.
+        program = str(arguments[1]).partition(" ")[0]
+    name = os.path.basename(os.fsdecode(program)) if isinstance(program, str | bytes) else ""
+    return name.removesuffix(".exe") in _PLAIN_TOOLS
 
 
 def _calling_module(frame: FrameType | None) -> object:

@@ -1,4 +1,4 @@
-"""Every call that only POSIX or Linux has. ASSERTDEBUG_PORTABLE=1 takes the path that Windows takes."""
+"""Every call that only some systems have. ASSERTDEBUG_PORTABLE=1 takes the path that Windows takes."""
 
 import _thread
 import contextlib
@@ -6,7 +6,13 @@ import sys
 from collections.abc import Callable, Iterator
 from types import FrameType
 
+from assertdebug_probe.host.clocks import process_time
 from assertdebug_probe.host.unpatched import io, os, signal
+
+if sys.platform == "win32":
+    from assertdebug_probe.host import windows_job
+elif sys.platform == "darwin":
+    from assertdebug_probe.host import macos
 
 POSIX = os.name == "posix" and not os.environ.get("ASSERTDEBUG_PORTABLE")
 LINUX = POSIX and sys.platform == "linux"
@@ -14,9 +20,19 @@ LINUX = POSIX and sys.platform == "linux"
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
 MAIN_THREAD = _thread.get_ident()
+TICK = 0.01 if POSIX else 0.05
+"""The least processor time that can be told from none. Windows counts it in steps of 15.6 ms."""
+
+_polled_timer: list[float] = []
 
 
 def prepare_process(may_have_children: bool) -> None:
+    if sys.platform == "win32":
+        windows_job.limit()
+        if not may_have_children:
+            import platform
+
+            platform.uname()  # It keeps its answer, for which it may start a program.
     if POSIX:
         _lower_limit("RLIMIT_CORE", 0)  # A segfault must not leave a core file in the project.
     if LINUX:
@@ -28,7 +44,10 @@ def prepare_process(may_have_children: bool) -> None:
             ctypes.CDLL(None).prctl(*option, 0, 0, 0)
 
 
-def cap_resources(memory_bytes: int, file_bytes: int) -> None:
+def cap_resources(memory_bytes: int, file_bytes: int, may_have_children: bool) -> None:
+    """macOS rejects a limit on memory. There, only the watchdog holds to it."""
+    if sys.platform == "win32":
+        windows_job.limit(memory_bytes, may_have_children)
     if POSIX:
         _lower_limit("RLIMIT_DATA", memory_bytes)
         _lower_limit("RLIMIT_FSIZE", file_bytes)
@@ -67,12 +86,12 @@ def after_fork(in_child: Callable[[], None]) -> None:
 
 def resident_bytes() -> int:
     """0 where it cannot be known."""
-    if LINUX:
+    if sys.platform == "linux":
         return _second_number("/proc/self/statm") * os.sysconf("SC_PAGE_SIZE")
-    if POSIX:
-        import resource
-
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    if sys.platform == "win32":
+        return windows_job.resident_bytes()
+    if sys.platform == "darwin":
+        return macos.resident_bytes()
     return 0
 
 
@@ -81,18 +100,30 @@ def on_interrupt(handler: Callable[[int, FrameType | None], None]) -> None:
 
 
 def interrupt_main_thread() -> None:
-    if POSIX:
-        signal.pthread_kill(MAIN_THREAD, signal.SIGPROF)
+    """It also ends a sleep, which `_thread.interrupt_main` would not."""
+    if sys.platform == "win32":
+        signal.raise_signal(signal.SIGINT)
     else:
-        _thread.interrupt_main()
+        signal.pthread_kill(MAIN_THREAD, signal.SIGPROF if POSIX else signal.SIGINT)
 
 
 def interrupt_after_cpu(seconds: float) -> float:
     """Returns what was left of the last setting, and 0 cancels.
 
-    Unlike a thread, this timer also reaches code that keeps the GIL, such as a runaway regex.
+    Unlike a thread, POSIX's timer also reaches code that keeps the GIL, such as a runaway regex.
+    Elsewhere, a thread must call `poll_cpu_timer`.
     """
-    return signal.setitimer(signal.ITIMER_PROF, seconds, min(seconds, 0.05))[0] if POSIX else 0.0
+    if POSIX:
+        return signal.setitimer(signal.ITIMER_PROF, seconds, min(seconds, 0.05))[0]
+    now = process_time()
+    left = [max(1e-6, due - now) for due in _polled_timer]
+    _polled_timer[:] = [now + max(seconds, TICK)] if seconds else []
+    return sum(left)
+
+
+def poll_cpu_timer() -> None:
+    if any(process_time() > due for due in _polled_timer):
+        interrupt_main_thread()
 
 
 def path_of_descriptor(descriptor: int) -> str | None:
@@ -114,8 +145,8 @@ def end_process_tree() -> None:
                     os.kill(child, signal.SIGKILL)
         if os.name == "posix":
             os.killpg(os.getpid(), signal.SIGKILL)
-        else:
-            os.system(f"taskkill /T /F /PID {os.getpid()}")
+        if sys.platform == "win32":
+            windows_job.end_this_process()
     finally:
         os._exit(0)
 

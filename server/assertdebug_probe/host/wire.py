@@ -2,9 +2,10 @@
 
 import _thread
 import queue
+import sys
 from collections.abc import Callable
 
-from assertdebug_probe.host.unpatched import json, os
+from assertdebug_probe.host.unpatched import io, json, os
 from assertdebug_probe.protocol import MESSAGE_START
 from assertdebug_probe.protocol.events import Event
 from assertdebug_probe.protocol.requests import Message
@@ -24,6 +25,10 @@ class Wire:
         with open(os.devnull, "rb") as nothing:
             os.dup2(nothing.fileno(), 0)
         os.dup2(2, 1)
+        for stream in (sys.stdout, sys.stderr):
+            # A terminal would take any text. For a file, Windows chooses a code page that cannot hold "✓".
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors=stream.errors)
         self.start: Start = json.loads(self._incoming.readline())
 
     def listen(self, on_close: Callable[[], None]) -> None:

@@ -71,8 +71,14 @@ class GuardRules(TypedDict):
 
 
 class PytestRun(TypedDict):
-    """`also` are files to collect although pytest would pass over their names, and `skipping` the opposite."""
+    """`also` are files to collect although pytest would pass over their names, and `skipping` the opposite.
 
+    `usual` are the arguments of the user's own run. What `arguments` name must lie in the places that those name,
+    unless it `is_asked_for`.
+    """
+
+    usual: Sequence[str]
+    is_asked_for: bool
     arguments: Sequence[str]
     also: Sequence[str]
     skipping: Sequence[str]
@@ -84,6 +90,7 @@ class Search(TypedDict):
     first: Sequence[str]
     done: Sequence[str]
     hints: Sequence[str]
+    only_collects: bool
 
 
 class Django(TypedDict):
@@ -131,12 +138,13 @@ class Worker(TypedDict):
 class SetUp(TypedDict):
     """`path` is the target's file, and `home` where examples run by default. `modules` has both, by path.
 
-    `windows` are the ranges of blocks to record. With `journal`, each block is sent as it starts.
+    Tests run in `folder`. `windows` are the ranges of blocks to record. With `journal`, each is sent as it starts.
     `only_call` picks one call of the first traced function. `calls` asks for each case's tree of calls, and
     `covering` for which of these lines it runs. `as_python` keeps numba from compiling.
     """
 
     root: str
+    folder: str
     path: str
     home: str
     modules: Mapping[str, Module]

@@ -7,13 +7,13 @@ import builtins
 import traceback
 from collections.abc import Callable, Collection, Sequence
 from itertools import takewhile
-from time import process_time
 from types import CodeType, TracebackType
 
 from assertdebug_probe.cases.assert_rewriting import CHECK, soften_functions
 from assertdebug_probe.cases.failures import is_wrong_answer
 from assertdebug_probe.cases.runnable import Runnable
-from assertdebug_probe.host.clocks import thread_time
+from assertdebug_probe.host.clocks import process_time, thread_time
+from assertdebug_probe.host.platform_calls import TICK
 from assertdebug_probe.process_context import Context
 from assertdebug_probe.screen.short_limit import ShortLimit
 from assertdebug_probe.swap.live_code import FILENAME
@@ -23,7 +23,6 @@ CASE_SHIFT = 40
 _LINE_SHIFT = 20
 _MAX_CHECKS = 50_000
 _MAX_TIMEOUTS = 3
-_KERNEL_TICKS = 0.01
 _MOST_PATIENCE = 1.0
 _SHORTEST_LIMIT = 0.001
 
@@ -84,7 +83,7 @@ class CheckRunner:
         watchdog = self._context.watchdog
         error: BaseException | None = None
         try:
-            with watchdog.limit(max(seconds, _KERNEL_TICKS)):
+            with watchdog.limit(max(seconds, TICK)):
                 self._short_limit.arm(seconds)
                 self._runs[number]()
         except BaseException as raised:
@@ -163,7 +162,7 @@ class CheckRunner:
             nonlocal longest, last, others
             now, others_now = self._context.imports.working_time(), _in_other_threads()
             # The watchdog counts every thread, and a test client runs the code in one. Less than a tick is noise.
-            taken = now - last + (others_now - others if others_now - others > _KERNEL_TICKS / 2 else 0)
+            taken = now - last + (others_now - others if others_now - others > TICK / 2 else 0)
             longest, last, others = longest if isinstance(error, Stopped) else max(longest, taken), now, others_now
 
         self.run([number], listener=time_check)

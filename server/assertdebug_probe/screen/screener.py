@@ -2,9 +2,8 @@
 
 import contextlib
 from collections.abc import Collection, Sequence
-from time import process_time
 
-from assertdebug_probe.host.clocks import monotonic
+from assertdebug_probe.host.clocks import fine_work_time, monotonic
 from assertdebug_probe.protocol.screen_operations import Screened, Screening, Version
 from assertdebug_probe.protocol.set_up import OuterFunction
 from assertdebug_probe.screen.calibrator import Calibrator
@@ -28,7 +27,7 @@ class Screener:
         rig, known, order = self._rig, frozenset(failing), self._rig.order(failing)
         notable: list[tuple[int, Screened]] = []
         calls = self._failing_calls(function, order[0]) if order and known == set(self._unchanged.failing) else None
-        started, deadline, done = process_time(), monotonic() + _BATCH_SECONDS, 0
+        started, deadline, done = fine_work_time(), monotonic() + _BATCH_SECONDS, 0
         while done < len(texts) and (not done or monotonic() <= deadline):
             rig.context.marks.progress(done)
             try:
@@ -41,7 +40,7 @@ class Screener:
                 rig.promote(rejecter)
                 order = rig.order(failing)
             done += 1
-        return {"done": done, "notable": notable, "seconds": process_time() - started}
+        return {"done": done, "notable": notable, "seconds": fine_work_time() - started}
 
     def _try(
         self,

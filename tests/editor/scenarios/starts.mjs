@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
+import * as path from "node:path";
 import { openLibrary } from "../library.mjs";
-import { eventually } from "../window.mjs";
+import { ROOT, eventually } from "../window.mjs";
 
 const MARKS = `import sys
 
@@ -19,7 +20,46 @@ async function expectFrames(window, ...names) {
   );
 }
 
+const TAXES = {
+  "taxes/pyproject.toml": "",
+  "taxes/.env": "TAX_PERCENT=20\n",
+  "taxes/taxes.py": "def with_tax(price, percent):\n    return price - price * percent // 100\n",
+  "taxes/conftest.py": 'def pytest_addoption(parser):\n    parser.addoption("--price", type=int)\n',
+  "taxes/test_taxes.py": `import os
+
+from taxes import with_tax
+
+
+def test_tax(request):
+    assert with_tax(request.config.option.price, int(os.environ["TAX_PERCENT"])) == 240
+
+
+def test_none(request):
+    assert with_tax(request.config.option.price, 0) == 200
+`,
+};
+
 export const scenarios = {
+  async "tests that need the Python extension's arguments and .env file run with them"(window) {
+    for (const [name, text] of Object.entries(TAXES)) window.write(name, text);
+    const settings = {
+      "assertdebug.python": path.join(ROOT, ".venv/bin/python"),
+      "python.testing.pytestArgs": ["taxes", "--price", "200"],
+    };
+    window.write(".vscode/settings.json", JSON.stringify(settings));
+    try {
+      await window.edit("taxes/taxes.py", TAXES["taxes/taxes.py"]);
+      await window.find(`.statusbar-item [aria-label*="${settings["assertdebug.python"]}"]`).waitFor();
+      await window.debug("return price");
+      await window.line("returned 160").waitFor();
+      await window.lens(/verified.fix.*Run.again/).waitFor();
+      await window.codeAction("return price", /price \+ price/);
+      await window.notification("No failure in with_tax").waitFor();
+    } finally {
+      window.write(".vscode/settings.json", "{}");
+    }
+  },
+
   async "a red test leads to a bug three files down, to its values and to its fix"(window) {
     await openLibrary(window);
     await window.contextMenu("loans = [", /^Debug Failing Tests/);

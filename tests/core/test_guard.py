@@ -37,6 +37,8 @@ def test_harmful_actions_are_refused(project, platform, listener):
     project.write({"data/keep.txt": "precious", "m.py": BUGGY})
     before = project.files()
     touch = [sys.executable, "-c", "open('made', 'w')"]
+    through_a_link = "import os, tempfile; link = tempfile.mktemp(); os.symlink(os.path.abspath('data/keep.txt'), link)"
+    through_a_link += "; open(link, 'w')"
     actions = [
         "import os; os.remove('data/keep.txt')",
         "import shutil; shutil.rmtree('data')",
@@ -46,8 +48,7 @@ def test_harmful_actions_are_refused(project, platform, listener):
         "import os; os.chmod('data/keep.txt', 0)",
         "import os; os.mkdir('folder')",
         "import os, tempfile; os.rename('data/keep.txt', tempfile.mktemp())",
-        "import os, tempfile; link = tempfile.mktemp(); os.symlink(os.path.abspath('data/keep.txt'), "
-        "link); open(link, 'w')",
+        *[through_a_link] * (sys.platform != "win32"),  # There, a link needs a privilege, and Wine makes none.
         "import sqlite3; sqlite3.connect('new.db').execute('create table t (a)')",
         f"import subprocess; subprocess.run({touch})",
         "import os; os.system('echo > made')",

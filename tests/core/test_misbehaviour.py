@@ -16,15 +16,13 @@ MISBEHAVIOUR = {
     "input": ("input('Name? ')", "input"),
     "sys.exit": ("sys.exit(0)", "exit"),
     "os._exit": ("os._exit(0)", "exit"),
-    "segfault": ("ctypes.string_at(0)", "crash"),
+    "segfault": ("faulthandler._sigsegv()", "crash"),
     "flood": ("while True: print('x' * 1_000_000)", "output"),
 }
 
 
 def run(project, statement, kind, *examples):
-    code = (
-        f"import ctypes, os, re, sys, time\nhoard = []\ndef f(n):\n    seen = 7\n    if seen: pass\n    {statement}\n"
-    )
+    code = f"import faulthandler, os, re, sys, time\nhoard = []\ndef f(n):\n    seen = 7\n    if seen: pass\n    {statement}\n"
     limit = 0.3 if kind == "timeout" else 30
     report = project.write({"m.py": code}).trace("m.py::f", *examples, case_timeout=limit, memory_limit_mb=300)
     assert report.outcome == "failure", report.error

@@ -2,6 +2,8 @@
 
 import json
 
+from tests.support.lsp_client import LspClient
+
 PRICES = """
 def total(prices, free_from):
     print("✓ adding up")
@@ -58,3 +60,9 @@ def test_doctor(project):
     assert finished.returncode == 0
     assert "ok      tests: collected 3 tests" in finished.stdout
     assert "ok      debugpy" in finished.stdout
+
+
+async def test_the_language_server_ends_without_a_word(project, capfd):
+    async with LspClient(project.root):
+        pass
+    assert capfd.readouterr().err == ""

@@ -110,8 +110,9 @@ class Companion:
         assert process.stdin and process.stdout
         self._process = process
         self._stdin = process.stdin
+        self.is_loop_ending = False
         self.channel = Channel(process.stdout.readexactly, process.stdin.write)
-        self._listening = asyncio.ensure_future(self.channel.listen())
+        self._listening = asyncio.ensure_future(self._listen())
 
     @staticmethod
     async def start(module: str, descriptors: Sequence[int] = ()) -> "Companion":
@@ -126,6 +127,18 @@ class Companion:
             pass_fds=descriptors,
         )
         return Companion(process)
+
+    async def _listen(self) -> None:
+        """Only the end of the event loop cancels it. A pipe that outlives the loop makes Windows' asyncio complain."""
+        try:
+            await self.channel.listen()
+        except asyncio.CancelledError:
+            self.is_loop_ending = True
+            if not self.channel.handlers:  # It was never given work, so it has nothing to clean up.
+                with suppress(ProcessLookupError):
+                    self._process.kill()
+            await self.stop()
+            raise
 
     @property
     def alive(self) -> bool:

@@ -55,4 +55,5 @@ class Engines:
         finally:
             await asyncio.shield(companion.stop())
             # Not sooner: its imports would compete with the run for the processor.
-            self.warm_up()
+            if not companion.is_loop_ending:
+                self.warm_up()

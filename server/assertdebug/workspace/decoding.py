@@ -11,6 +11,8 @@ from assertdebug.values.trace import Answer, Call, CalleeCall, Frame, Note, Step
 from assertdebug.workspace.job import Activity
 from assertdebug_probe.protocol import direct_operations, events, set_up
 
+# On Windows, a backslash also parts folders, as in C:\Users.
+_ESCAPE = re.compile(r"\\(?:x[89a-f][0-9a-f]|u[0-9a-f]{4}|U00(?:0[0-9a-f]|10)[0-9a-f]{4})")
 _CRASH_FRAME = re.compile(r'^  File "(.*)", line (\d+) in (.*)$', re.MULTILINE)
 
 
@@ -166,9 +168,7 @@ def decode_crash_frames(log: str, root: Path) -> tuple[Frame, ...]:
     """The project's frames in faulthandler's log, outermost first. It writes non-ASCII paths with escapes."""
     frames = []
     for name, line, function in reversed(_CRASH_FRAME.findall(log)):
-        unescaped = re.sub(
-            r"\\(?:x(\w{2})|u(\w{4})|U(\w{8}))", lambda code: chr(int(code[code.lastindex or 0], 16)), name
-        )
+        unescaped = _ESCAPE.sub(lambda code: chr(int(code[0][2:], 16)), name)
         path = Path(name if Path(name).exists() else unescaped)
         if path.is_relative_to(root) and "site-packages" not in path.parts:
             frames.append(Frame(path, int(line), function))

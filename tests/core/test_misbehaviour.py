@@ -22,7 +22,8 @@ MISBEHAVIOUR = {
 
 
 def run(project, statement, kind, *examples):
-    code = f"import faulthandler, os, re, sys, time\nhoard = []\ndef f(n):\n    seen = 7\n    if seen: pass\n    {statement}\n"
+    code = "import faulthandler, os, re, sys, time\nhoard = []\n"
+    code += f"def f(n):\n    seen = 7\n    if seen: pass\n    {statement}\n"
     limit = 0.3 if kind == "timeout" else 30
     report = project.write({"m.py": code}).trace("m.py::f", *examples, case_timeout=limit, memory_limit_mb=300)
     assert report.outcome == "failure", report.error

@@ -163,7 +163,7 @@ def test_a_function_that_breaks_the_import_is_a_finding(project):
     assert messages(project.trace("m.py::half")) == ["half(x=2) raised ZeroDivisionError: division by zero"]
 
 
-@pytest.mark.parametrize("version", ["3.10", "3.12", "3.13", "3.14"])
+@pytest.mark.parametrize("version", ["3.10", "3.12", "3.13", "3.14", "3.15"])
 def test_user_interpreters(project, version):
     code = (
         "def double(x):\n    '''\n    >>> double(2)\n    4\n    '''\n    ys = [x + n for n in (3,)]\n    return ys[0]\n"

@@ -8,7 +8,7 @@ from tests.core.test_installation import copy_checkout
 from tests.support.environments import other_python, pytest_environment, run
 
 
-@pytest.mark.parametrize(("origin", "version"), [("wheel", "3.10"), ("git", "3.14")])
+@pytest.mark.parametrize(("origin", "version"), [("wheel", "3.10"), ("git", "3.15")])
 def test_in_a_clean_environment(project, mends, tmp_path, origin, version):
     checkout = copy_checkout(tmp_path / "checkout")
     requirement = f"git+{checkout.as_uri()}"

@@ -10,7 +10,7 @@ from tests.support.environments import other_python
 from tests.workspace.driving import open_workspace, run_examples
 
 
-@pytest.fixture(params=["3.10", "3.11", "3.14"])
+@pytest.fixture(params=["3.10", "3.11", "3.14", "3.15"])
 def python(request):
     return other_python(request.param)
 

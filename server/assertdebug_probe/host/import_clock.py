@@ -37,13 +37,13 @@ class ImportClock:
         machinery = vars(sys.modules["_frozen_importlib"])
         original = machinery["_find_and_load_unlocked"]
 
-        def find_and_load(name: str, *arguments: Any) -> Any:
+        def find_and_load(name: str, *arguments: Any, **options: Any) -> Any:
             if name in self.untimed:
-                return original(name, *arguments)
+                return original(name, *arguments, **options)
             self.attempted[name] = None
             began = self._begin()
             try:
-                return original(name, *arguments)
+                return original(name, *arguments, **options)
             except ModuleNotFoundError as error:
                 if error.name == name:
                     self.untimed.add(name)

@@ -1,4 +1,4 @@
-"""Runs `assertdebug verify` on changes whose effect is known. See docs/changes.md."""
+"""Runs `assertdebug verify` on changes whose effect is known."""
 
 import argparse
 import json

@@ -1,4 +1,4 @@
-"""Finds the places whose newer text, alone in a library's older code, cures a test. See docs/real-bugs.md."""
+"""Finds the places whose newer text, alone in a library's older code, cures a test."""
 
 import hashlib
 import itertools

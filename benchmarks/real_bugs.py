@@ -1,4 +1,19 @@
-"""Runs `assertdebug debug`, with no model, on real bugs from PyPI libraries. See docs/real-bugs.md."""
+"""Runs `assertdebug debug`, with no model, on real bugs from PyPI libraries.
+
+It downloads their source distributions with pip, and runs their tests with your rights. It needs Linux or macOS. A
+scored bug's name and line of output do not say where its fault is; its row in the manifest and its reports do.
+
+A rank counts distinct functions, from 1, up to the first suspect within a place that the real fix changes. Ochiai
+scores each line that the red test covers against the suite's passing tests, gives a function its best line's score,
+and averages over ties. The marks:
+
+- traced: a finding has a block trace, and its case is a test that the real fix cures.
+- offered, preferred: the product offered an edit; it preferred the first.
+- mended: with the first edit, plain pytest passes every test that passes with the real fix.
+- same: it is mended, and has the syntax tree of the real fix, docstrings aside.
+- right: it is the same; or it behaves as the real fix does and a maintainer would merge it. That is model-labelled,
+  in fix_labels.json. An edit with no label counts as wrong, and its key is printed.
+"""
 
 import argparse
 import ast
@@ -109,7 +124,7 @@ def main() -> int:
 
 
 def _parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("names", nargs="*", metavar="TEXT", help="only the bugs whose name contains one of these")
     parser.add_argument("--half", choices=HALVES, default="tune", help="(default: tune)")
     parser.add_argument("--given-function", action="store_true", help="name the faulty function, not the red test")

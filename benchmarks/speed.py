@@ -1,4 +1,4 @@
-"""Measures how quick the product is beside plain pytest. See docs/speed.md."""
+"""Measures how quick the product is beside plain pytest. Bytecode is written first, as in a checkout."""
 
 import argparse
 from pathlib import Path

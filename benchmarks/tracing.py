@@ -1,4 +1,4 @@
-"""Every speed figure of docs/tracing.md, side by side in one run: `python -m benchmarks.tracing`."""
+"""The speed of recording and of the editor, side by side in one run: `python -m benchmarks.tracing`."""
 
 import asyncio
 import statistics

@@ -1,4 +1,4 @@
-"""Fits the weights of the ranking, and reports how well they are calibrated. See docs/repair.md."""
+"""Fits the weights of the ranking, and reports how well they are calibrated."""
 
 import argparse
 import math

@@ -6,7 +6,8 @@ import { registerAgentTools } from "./agentTools";
 import { registerCommands } from "./commands";
 import { log, messageOf } from "./log";
 import { exchanges, handleModels } from "./models";
-import { preview, registerPreviews } from "./preview";
+import { Previews } from "./preview";
+import type { Preview } from "./protocol";
 import { onDidSelectPython } from "./python";
 import { Server } from "./server";
 import { registerStatus } from "./status";
@@ -21,6 +22,7 @@ function quietly(work: Promise<unknown>): void {
 
 export function activate(context: vscode.ExtensionContext): void {
   const server = (running = new Server(context));
+  const previews = new Previews(vscode.Uri.joinPath(context.extensionUri, "client/media"));
   const followPython = () => quietly(server.followPython());
   const begin = async () => {
     if (!vscode.workspace.isTrusted) return log.info("Off until this workspace is trusted.");
@@ -34,11 +36,11 @@ export function activate(context: vscode.ExtensionContext): void {
     registerActivity(server),
     registerAgentTools(server, context),
     registerCommands(server, context),
-    registerPreviews(),
+    previews,
     registerStatus(server),
     registerTree(server),
     server.onDidStart((started) => {
-      started.client.onRequest("assertdebug/preview", preview);
+      started.client.onRequest("assertdebug/preview", (preview: Preview) => previews.show(preview));
       handleModels(started, context);
     }),
     vscode.workspace.onDidGrantWorkspaceTrust(() => quietly(begin())),

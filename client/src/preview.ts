@@ -1,77 +1,80 @@
-/** Shows proposed changes as a diff, and lets the user take one. */
+/** Shows a proposed change as a diff, beside what was checked, until the user applies, revises or discards it. */
 
-import * as path from "node:path";
 import * as vscode from "vscode";
-import { inert } from "./messages";
-import type { Proposal } from "./protocol";
+import { type PreviewAction, previewBody } from "./previewHtml";
+import { PreviewDiffs } from "./previewDiffs";
+import type { Preview, PreviewAnswer } from "./protocol";
+import { tracePage } from "./traceHtml";
 
-const SCHEME = "assertdebug-preview";
-const texts = new Map<string, string>();
-let serial = 0;
+export class Previews implements vscode.Disposable {
+  private readonly diffs = new PreviewDiffs();
+  private act?: (action: PreviewAction) => void;
+  private ended: Promise<unknown> = Promise.resolve();
+  private readonly registered = vscode.Disposable.from(
+    this.diffs,
+    this.diffs.onDidClose(() => this.act?.({ kind: "discard" })),
+    vscode.commands.registerCommand("assertdebug.applyPreview", () => this.act?.({ kind: "apply" })),
+    vscode.commands.registerCommand("assertdebug.discardPreview", () => this.act?.({ kind: "discard" })),
+  );
 
-export function registerPreviews(): vscode.Disposable {
-  return vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
-    provideTextDocumentContent: (uri) => texts.get(uri.query) ?? "",
-  });
-}
+  constructor(private readonly media: vscode.Uri) {}
 
-function documentOf(file: vscode.Uri, text: string): vscode.Uri {
-  const query = String(++serial);
-  texts.set(query, text);
-  return file.with({ scheme: SCHEME, query });
-}
+  dispose(): void {
+    this.registered.dispose();
+  }
 
-async function showDiffs({ files }: Proposal): Promise<void> {
-  await closeDiffs();
-  // The last one opened is in front.
-  for (const { uri, before, after } of [...files].reverse()) {
-    const file = vscode.Uri.parse(uri);
-    const title = `${path.basename(file.fsPath)} (preview)`;
-    const options = { preserveFocus: true, preview: false };
-    await vscode.commands.executeCommand(
-      "vscode.diff",
-      documentOf(file, before),
-      documentOf(file, after),
-      title,
-      options,
+  /** A new one discards the one that is open. */
+  show(preview: Preview): Promise<PreviewAnswer | null> {
+    this.act?.({ kind: "discard" });
+    const answer = this.ended.then(() => this.converse(preview));
+    this.ended = answer.catch(() => undefined);
+    return answer;
+  }
+
+  private async converse(preview: Preview): Promise<PreviewAnswer | null> {
+    let shown = 0;
+    await this.diffs.show(preview.proposals[shown]?.files ?? []);
+    const panel = this.panelFor(preview);
+    const refresh = () => void panel.webview.postMessage(previewBody(preview, shown));
+    panel.webview.onDidReceiveMessage((action: PreviewAction | { kind: "ready" }) =>
+      action.kind === "ready" ? refresh() : this.act?.(action),
     );
+    await vscode.commands.executeCommand("setContext", "assertdebug.isPreviewing", true);
+    try {
+      for (;;) {
+        const action = await new Promise<PreviewAction>((resolve) => (this.act = resolve));
+        if (action.kind === "discard") return null;
+        if (action.kind === "apply") return { proposal: shown };
+        if (action.kind === "drop") return { proposal: shown, part: action.part };
+        if (action.kind === "rename") {
+          const name = await askForName(preview.proposals[shown]?.parts[action.part]?.label ?? "");
+          if (name) return { proposal: shown, part: action.part, name };
+        } else {
+          shown = action.proposal;
+          await this.diffs.show(preview.proposals[shown]?.files ?? []);
+          refresh();
+        }
+      }
+    } finally {
+      this.act = undefined;
+      panel.dispose();
+      await this.diffs.close();
+      await vscode.commands.executeCommand("setContext", "assertdebug.isPreviewing", false);
+    }
+  }
+
+  private panelFor({ title }: Preview): vscode.WebviewPanel {
+    const where = { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true };
+    const options = { enableScripts: true, localResourceRoots: [this.media] };
+    const panel = vscode.window.createWebviewPanel("assertdebug.preview", title, where, options);
+    const asset = (name: string) => panel.webview.asWebviewUri(vscode.Uri.joinPath(this.media, name)).toString();
+    panel.webview.html = tracePage(panel.webview.cspSource, asset("trace.css"), asset("trace.js"));
+    panel.onDidDispose(() => this.act?.({ kind: "discard" }));
+    return panel;
   }
 }
 
-async function closeDiffs(): Promise<void> {
-  const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
-  const ours = tabs.filter(({ input }) => input instanceof vscode.TabInputTextDiff && input.modified.scheme === SCHEME);
-  await vscode.window.tabGroups.close(ours, true);
-  texts.clear();
-}
-
-/** The index of the proposal that the user took, or null. */
-export async function preview({ title, proposals }: { title: string; proposals: Proposal[] }): Promise<number | null> {
-  const picker = vscode.window.createQuickPick<vscode.QuickPickItem & { index: number }>();
-  picker.title = title;
-  picker.placeholder = "Enter applies the change; Escape discards it";
-  picker.ignoreFocusOut = true;
-  picker.items = proposals.map((proposal, index) => ({
-    label: inert(proposal.title),
-    detail: inert(proposal.checks.join(" · ")),
-    index,
-  }));
-  let shown = 0;
-  let showing = proposals[0] ? showDiffs(proposals[0]) : Promise.resolve();
-  await showing;
-  picker.onDidChangeActive(([item]) => {
-    const proposal = item && item.index !== shown && proposals[item.index];
-    if (!proposal) return;
-    shown = item.index;
-    showing = showing.then(() => showDiffs(proposal));
-  });
-  const chosen = await new Promise<number | null>((resolve) => {
-    picker.onDidAccept(() => resolve(picker.selectedItems[0]?.index ?? null));
-    picker.onDidHide(() => resolve(null));
-    picker.show();
-  });
-  picker.dispose();
-  await showing;
-  await closeDiffs();
-  return chosen;
+async function askForName(old: string): Promise<string | undefined> {
+  const name = (await vscode.window.showInputBox({ prompt: "The helper's name", value: old }))?.trim();
+  return name === old ? undefined : name;
 }

@@ -143,6 +143,21 @@ export interface Proposal {
   title: string;
   checks: string[];
   files: { uri: string; before: string; after: string }[];
+  /** What can be dropped alone: assertions, or helpers, which can be renamed too. */
+  parts: { label: string; isNamed: boolean }[];
+}
+
+export interface Preview {
+  title: string;
+  proposals: Proposal[];
+  problem: string;
+}
+
+/** With a part, it asks for the proposal again: without that part, or with its new name. */
+export interface PreviewAnswer {
+  proposal: number;
+  part?: number;
+  name?: string;
 }
 
 export interface Choice {

@@ -17,7 +17,7 @@ from assertdebug.run import Run
 from assertdebug.source.project import locate_project
 from assertdebug.source.targets import find_target
 from assertdebug.values.cases import Case
-from assertdebug.values.code import Target
+from assertdebug.values.code import Assertion, Helper, Target
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import Report
 from assertdebug.values.spots import CallChoice, Spot, Stops
@@ -185,7 +185,9 @@ async def add_assertions(request: Request, listener: Listener | None = None) -> 
     from assertdebug.assertions import adding
 
     async def command(run: Run, function: Target, reporter: Reporter) -> None:
-        added = await adding.add(run, function, _leads(request))
+        added = await adding.add(
+            run, function, _leads(request), [one for one in request.parts if isinstance(one, Assertion)]
+        )
         reporter.show(assertions=added.assertions, fixes=added.fixes)
 
     return await perform(request, listener, command)
@@ -205,7 +207,8 @@ async def decompose(request: Request, listener: Listener | None = None) -> Repor
     from assertdebug.decompose.decomposing import decompositions
 
     async def command(run: Run, function: Target, reporter: Reporter) -> None:
-        reporter.show(fixes=await decompositions(run, function, _leads(request)))
+        chosen = [one for one in request.parts if isinstance(one, Helper)]
+        reporter.show(fixes=await decompositions(run, function, _leads(request), chosen))
 
     return await perform(request, listener, command)
 
@@ -242,17 +245,18 @@ async def hold_live(
     return await perform_anywhere(_unhurried(request, LONGEST_HOLD), listener, command)
 
 
-def saved_as_test(request: Request, case: Case) -> FileChange:
-    from assertdebug.assertions.regression_test import regression_test
+def saved_as_test(request: Request, case: Case) -> tuple[FileChange, ...]:
+    """The test's own file comes first."""
+    from assertdebug.saved_tests.writing import regression_test
 
     project = locate_project(request.start.source, request.folder)
     return regression_test(request.function, project, case, buffers=request.buffers)
 
 
-def with_precondition(request: Request, expression: str) -> FileChange:
+def with_precondition(request: Request, expression: str) -> tuple[FileChange, ...]:
     from assertdebug.assertions import writing
 
-    return writing.state_precondition(request.function, expression)
+    return (writing.state_precondition(request.function, expression),)
 
 
 async def check_up(path: Path, python: str | None) -> list["Check"]:

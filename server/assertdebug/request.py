@@ -7,7 +7,7 @@ from pathlib import Path
 from assertdebug.llm.model import Model
 from assertdebug.source.targets import find_target
 from assertdebug.values.cases import Case
-from assertdebug.values.code import Target
+from assertdebug.values.code import Assertion, Helper, Target
 from assertdebug.values.conversation import FollowUp
 from assertdebug.values.report import Report
 from assertdebug.values.settings import Settings
@@ -81,6 +81,8 @@ class Request:
     """The conversation of an earlier run goes on from this answer."""
     dismissed: frozenset[str] = frozenset()
     """Expressions of assertions, and ids of generated cases, that the user has dismissed."""
+    parts: tuple[Helper | Assertion, ...] = ()
+    """For Decompose and Add assertions: just these of an earlier proposal's, with no new ones."""
     warmth: Warmth | None = None
     """From a front end that keeps the warm processes. Otherwise the run keeps its own."""
     seed: int = field(default_factory=lambda: random.getrandbits(32))

@@ -10,6 +10,7 @@ from assertdebug_probe.cases.warming_up import prepare_modules
 from assertdebug_probe.direct.caller import Caller
 from assertdebug_probe.direct.claims import ClaimChecker
 from assertdebug_probe.direct.seeds import Seeds
+from assertdebug_probe.direct.seen_types import SeenTypes
 from assertdebug_probe.direct.snapshot_runs import SnapshotRuns
 from assertdebug_probe.extension_host import ExtensionHost, load_extension
 from assertdebug_probe.introspection import interpreter_facts, private_names
@@ -63,8 +64,10 @@ def _handlers(context: Context, suite: Suite, functions: LiveFunctions) -> list[
         direct_operations.vary.answered_by(seeds.vary),
         direct_operations.call.answered_by(caller.call),
         direct_operations.record_call.answered_by(caller.record),
+        direct_operations.watch_only.answered_by(runs.watch_only),
         direct_operations.snapshot_inputs.answered_by(runs.run_inputs),
         direct_operations.snapshot_cases.answered_by(runs.run_cases),
+        direct_operations.seen_types.answered_by(SeenTypes(context, suite, functions, caller).of),
         direct_operations.untried_lines.answered_by(runs.untried_lines),
         direct_operations.kinds.answered_by(runs.kinds),
         direct_operations.tally.answered_by(claims.tally),

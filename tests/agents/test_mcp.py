@@ -192,3 +192,11 @@ def test_the_extension_declares_the_same_tools():
     assert [(one["name"], one["modelDescription"], one["inputSchema"], one["when"]) for one in declared] == [
         (f"assertdebug_{tool.name}", tool.description, tool.schema, "isWorkspaceTrusted") for tool in TOOLS
     ]
+
+
+async def test_explaining_one_test_of_several_that_fail_says_nothing_of_a_search(project):
+    another = "\n        def test_one(): assert postage([10]) == 2\n"
+    project.write({**SHOP, "tests/test_post.py": SHOP["tests/test_post.py"].rstrip(" ") + another})
+    async with serving(project.root) as client:
+        explained = await answer(client, "explain_failure", test="tests/test_post.py::test_one")
+    assert "fees.py:4" in explained and "small edit" not in explained

@@ -1,5 +1,4 @@
 import asyncio
-import sys
 
 import pytest
 
@@ -35,7 +34,7 @@ def loaded(text, name):
 
 
 def test_added_assertions_catch_a_later_bug_are_added_once_and_come_out_again(project):
-    report, text = added(project, TOTAL, "total")
+    report, text = added(project, TOTAL, "total", assertion_density="dense")
     original = project.read("m.py")
     assert {assertion.kind for assertion in report.assertions} == {"input", "invariant", "output"}
     assert "assert s == sum(xs[:i + 1])" in text
@@ -67,7 +66,7 @@ def test_assertions_use_up_no_iterator(project):
 
 def test_assertions_allow_a_default_that_the_hint_does_not(project):
     text = "def clip(n: int, limit: int = None) -> int:\n    return n if limit is None else min(n, limit)\n"
-    _, text = added(project, text, "clip")
+    _, text = added(project, text, "clip", assertion_density="dense")
     assert [loaded(text, "clip")(n) for n in (-4, 0, 9)] == [-4, 0, 9]
 
 
@@ -85,18 +84,58 @@ def test_a_documented_demand_is_written_unless_the_function_handles_it(project):
         loaded(text, "share")(-1, 2)
 
 
-def test_a_method_that_changes_its_object_is_checked_against_the_value_on_entry(project):
+def test_a_method_gets_what_it_conserves(project):
     text = """
-        class Account:
-            def __init__(self, balance: int):
-                self.balance = balance
+        class Queue:
+            def __init__(self, waiting):
+                self.waiting, self.served = list(waiting), []
 
-            def deposit(self, amount: int) -> None:
-                self.balance += amount
+            def serve(self, count):
+                while self.waiting and count > 0:
+                    self.served.append(self.waiting.pop(0))
+                    count -= 1
     """
-    _, text = added(project, text, "Account.deposit")
-    with pytest.raises(AssertionError, match="old_balance=5"):
-        loaded(text.replace("+= amount", "-= amount"), "Account")(5).deposit(3)
+    test = "from m import Queue\ndef test():\n    for n in range(6):\n        Queue('abcde'[:n]).serve(2)\n"
+    project.write({"test_m.py": test})
+    _, text = added(project, text, "Queue.serve")
+    assert "len(self.waiting) + len(self.served) == old_waiting_count + old_served_count" in text
+    with pytest.raises(AssertionError):
+        loaded(text.replace(".pop(0)", "[0]"), "Queue")("abc").serve(2)
+
+
+def test_a_short_function_stays_short(project):
+    text = "def clamp(x: int, low: int, high: int):\n    if x < low:\n        return low\n    return min(x, high)\n"
+    assert len(added(project, text, "clamp")[1].splitlines()) == 6
+
+
+def test_a_merge_keeps_its_rows(project):
+    text = "def priced(orders, prices):\n    rows = orders.merge(prices, on='sku', how='left')\n    return rows\n"
+    test = """
+        import pandas as pd, m
+        def test():
+            orders, prices = pd.DataFrame({"sku": [1, 2, 2]}), pd.DataFrame({"sku": [1, 2], "price": [5, 6]})
+            assert m.priced(orders, prices)["price"].sum() == 17
+    """
+    project.write({"test_m.py": test})
+    assert "assert len(rows) == len(orders)" in added(project, text, "priced")[1]
+
+
+def test_the_docstring_may_name_an_argument(project):
+    text = 'def f(xs: list[int], pad: str) -> list[str]:\n    """Same length as xs."""\n'
+    text += "    return [pad + str(x) for x in xs]\n"
+    assert [item.expression for item in added(project, text, "f")[0].assertions] == ["len(result) == len(xs)"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "def f(part: int, total: int) -> int:\n    if total <= 0:\n        return 0\n    return 100 * part // total\n",
+        "def f(out: list[str], s: str) -> None:\n    out.append(s)\n",
+    ],
+)
+def test_types_coincidences_and_the_line_above_are_not_asserted(project, text):
+    report = asyncio.run(add_assertions(project.write({"m.py": text}).request("m.py::f")))
+    assert (report.assertions, report.error) == ((), "")
 
 
 def test_only_a_models_sound_assertions_reach_the_file(project):
@@ -150,16 +189,16 @@ def test_nothing_is_offered_where_no_call_ends_well(project):
 )
 def test_nothing_is_asserted_of_a_result_while_a_branch_is_untried(project, body):
     code = f"RARE = ['7093']\ndef is_rare(n):\n    return str(n)[::-1] in RARE\n\ndef f(n: int) -> int:\n    {body}\n"
-    status, report = project.write({"m.py": code}).cli_json("assert", "m.py::f", "--apply", "--python", sys.executable)
+    status, report = project.write({"m.py": code}).cli_json("assert", "m.py::f", "--apply", "--density=dense")
     scope = {}
     exec(project.read("m.py"), scope)
     assert (status, scope["f"](3907)) == (0, -1)
-    assert "No input took every way through line" in report["warnings"][0]
+    assert "return -1\n" in body or "No input took every way through line" in report["warnings"][0]
 
 
 def test_rounding_in_a_sum_of_equal_floats_breaks_no_added_assertion(project):
     code = "def f(xs: list[float]):\n    s = 0.0\n    for x in xs:\n        s += x\n    return s / (len(xs) or 1)\n"
-    project.write({"m.py": code}).cli_json("assert", "m.py::f", "--apply", "--python", sys.executable)
+    project.write({"m.py": code}).cli_json("assert", "m.py::f", "--apply", "--density=dense")
     scope = {}
     exec(project.read("m.py"), scope)
     assert "assert" in project.read("m.py")

@@ -155,5 +155,5 @@ def test_no_condition_makes_a_huge_input(condition):
     ],
 )
 def test_added_assertions_let_valid_calls_through(project, code, calls):
-    assert project.write({"m.py": code}).cli_json("assert", "m.py::f", "--apply", "--budget=120")[1]["applied"]
+    assert project.write({"m.py": code}).cli_json("assert", "m.py::f", "--apply", "--density=dense")[1]["applied"]
     exec(f"{project.read('m.py')}\n{calls}", {})

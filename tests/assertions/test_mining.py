@@ -29,7 +29,7 @@ JUMP = """
     ],
 )
 def test_what_a_loop_computes_is_asserted(project, source, name, before, after, given, result):
-    _, text = added(project, source, name)
+    _, text = added(project, source, name, assertion_density="dense")
     assert loaded(text, name)(given) == result
     with pytest.raises(AssertionError):
         loaded(text.replace(before, after), name)(given)

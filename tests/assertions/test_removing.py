@@ -5,9 +5,7 @@ from pathlib import Path
 import pytest
 
 from assertdebug.assertions.removing import strip_assertions
-from assertdebug.assertions.writing import write_assertions
 from assertdebug.source.targets import find_target
-from assertdebug.values.code import Assertion
 from assertdebug.values.text import SourceText
 
 PLAIN = "def f(n):\n    n += 1\n    if n > 5:\n        return 5\n    return n\n"
@@ -23,8 +21,17 @@ def stripped(text):
 
 
 def written():
-    added = Assertion("output", "result <= old_n + 1", reason="out of range", helpers="old_n = n")
-    return write_assertions(target_in(PLAIN), [added]).after.text
+    """As for a function whose returns all have constants, and as release 0.1.0 did for any with several."""
+    return f"""def f(n):
+    old_n = n  # assertdebug
+    def checked(result):  # assertdebug
+        {OURS}  # assertdebug
+        return result  # assertdebug
+    n += 1
+    if n > 5:
+        return checked(5)
+    return checked(n)
+"""
 
 
 def as_released():

@@ -1,4 +1,6 @@
 import ast
+import subprocess
+import sys
 from pathlib import Path
 from textwrap import dedent
 
@@ -51,16 +53,40 @@ def test_each_kind_goes_in_its_place():
     ''')
 
 
-def test_several_returns_share_a_checker_in_the_files_style():
-    before = "def f(s):\r\n\tif s == 'x': return s\r\n\treturn s[1:]"
-    assert written(before, Assertion("output", 'result != "y"')).split("\r\n") == [
-        "def f(s):",
-        "\tdef checked(result):  # assertdebug",
-        "\t\tassert result != 'y', f'{result=}'  # assertdebug",
-        "\t\treturn result  # assertdebug",
-        "\tif s == 'x': return checked(s)",
-        "\treturn checked(s[1:])",
+def test_one_assertion_at_the_main_return_will_do():
+    before = "def f(s):\r\n\tif s == 'x': return s\r\n\trest = s[1:]\r\n\treturn rest"
+    assert written(before, Assertion("output", 'result != "y"')).split("\r\n")[1:] == [
+        "\tif s == 'x': return s",
+        "\trest = s[1:]",
+        "\tassert rest != 'y', f'{rest=}'  # assertdebug",
+        "\treturn rest",
     ]
+
+
+def test_a_message_gives_way_to_the_projects_line_length(project):
+    project.write({"pyproject.toml": "[tool.ruff]\nline-length = 50\n", "m.py": "def f(n):\n    return n\n"})
+    function = project.request("m.py::f").function
+    after = write_assertions(function, [Assertion("output", "result >= 0", reason="negative")]).after
+    assert after.line(2) == '    assert n >= 0, "negative"  # assertdebug'
+
+
+def test_a_function_on_one_line_comes_back_on_one():
+    text = "def f(n): return n + 1  # next\n"
+    assert strip_assertions(target_in(written(text, Assertion("output", "result > n")))).after.text == text
+
+
+def test_removing_takes_the_blank_lines_that_a_formatter_put_round_a_helper():
+    text = 'def f(n):\n    """Doc."""\n    n += 1\n    return n\n'
+    added = written(text, Assertion("output", "is_fine(result)", helpers="def is_fine(value):\n    return value"))
+    command = [sys.executable, "-m", "ruff", "format", "--isolated", "-"]
+    formatted = subprocess.run(command, input=added, capture_output=True, text=True, check=True).stdout
+    assert formatted != added and strip_assertions(target_in(formatted)).after.text == text
+
+
+def test_removing_reaches_the_helpers_that_only_this_function_uses():
+    helper = "def {}(n):\n    assert n  # assertdebug\n    return n\n"
+    text = helper.format("own") + helper.format("shared") + "def f(n):\n    return own(shared(n))\nshared(1)\n"
+    assert strip_assertions(target_in(text)).after.text == text.replace("    assert n  # assertdebug\n", "", 1)
 
 
 def test_what_is_already_asserted_is_not_added():

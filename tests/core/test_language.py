@@ -258,3 +258,14 @@ def test_a_name_says_which_side_is_expected(project):
     project.write({"m.py": "def f():\n    return 'c'\n", "test_m.py": test})
     finding = project.trace("m.py::f").findings[0]
     assert (finding.expected, finding.actual) == ("'ab'", "'ac'")
+
+
+def test_a_value_from_the_table_of_cases_is_the_expected_one(project):
+    test = """
+    import pytest, m
+    @pytest.mark.parametrize("word, sizes", [("ab", [1, 1])])
+    def test(word, sizes):
+        assert sizes == [len(part) for part in m.split(word)]
+    """
+    finding = project.write({"m.py": "def split(word):\n    return [word]\n", "test_m.py": test}).trace("m.py::split")
+    assert (finding.findings[0].expected, finding.findings[0].actual) == ("[1, 1]", "[2]")

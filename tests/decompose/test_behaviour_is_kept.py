@@ -8,7 +8,7 @@ from random import Random
 import pytest
 
 from assertdebug.decompose.cuts import Uncuttable, cut_of
-from assertdebug.decompose.decomposer import Decomposition, Order, carry_out
+from assertdebug.decompose.decomposer import Order, carry_out
 from assertdebug.decompose.extraction import extract
 from assertdebug.decompose.outline import Outline, Region
 from assertdebug.source.targets import all_targets
@@ -72,7 +72,7 @@ def test_many_nested_cuts_keep_behaviour_and_comments(flavour):
     made = wanted = 0
     for target in programs(flavour, range(100, 112)):
         orders = nested_orders(target)
-        result = carry_out(Decomposition.untouched(target), "f", orders, frozenset())
+        result = carry_out(target, orders, frozenset())
         old, new = target.source.text, result.source.text
         assert behaviour(new) == behaviour(old), f"{old}\nbecame\n{new}"
         assert sorted(re.findall("# .*", new)) == sorted(re.findall("# .*", old))

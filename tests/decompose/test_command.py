@@ -157,3 +157,70 @@ def test_a_models_decomposition_that_changes_behaviour_is_refused(project, reply
 
     assert [fix.candidate.origin for fix in report.fixes] == ["decomposition"]
     assert report.warnings[0].startswith("The model's decomposition was refused") and reason in report.warnings[0]
+
+
+INVOICE = '''from decimal import Decimal
+
+
+def invoice(prices: list[float], code: str) -> str:
+    """
+    >>> invoice([10.0, 30.0], "TEN")
+    '2 items: 43.2'
+    """
+    for price in prices:
+        if price < 0:
+            raise ValueError(price)
+        if price > 1e6:
+            raise ValueError(price)
+
+    subtotal = Decimal()
+    count = len(())
+    for price in prices:
+        subtotal += Decimal(price)
+        count += bool(price)
+
+    discount = subtotal * 0
+    if code == "TEN":
+        discount = subtotal / 10
+    elif code == "FIVE":
+        discount = Decimal(5)
+
+    tax = round((subtotal - discount) * 20 / 100, 1)
+    total = round(subtotal - discount + tax, 1)
+
+    return f"{count} items: {total}"
+'''
+
+
+def test_helpers_are_typed_by_what_passes_through_them_and_can_be_renamed_or_dropped(project):
+    revision = ["--rename", "_compute_discount=_discount_for", "--drop", "_check_prices", "--apply"]
+    status, _ = project.write({"m.py": INVOICE}).cli_json("decompose", "m.py::invoice", *revision)
+
+    text = " ".join(project.read("m.py").split())
+    assert status == 0 and "_check_prices" not in text
+    assert "def _compute_subtotal_and_count(prices: list[float]) -> tuple[Decimal, int]:" in text
+    assert "def _discount_for(code: str, subtotal: Decimal) -> Decimal:" in text
+
+
+@pytest.mark.parametrize(
+    ("option", "cause"),
+    [
+        ("--rename=_check_prices=invoice", "is taken"),
+        ("--rename=_check_prices=1 x", "cannot name"),
+        ("--drop=_x", "no helper"),
+    ],
+)
+def test_a_bad_revision_changes_nothing(project, option, cause):
+    status, result = project.write({"m.py": INVOICE}).cli_json("decompose", "m.py::invoice", option, "--apply")
+
+    assert (status, project.read("m.py")) == (2, INVOICE) and cause in result["error"]
+
+
+def test_a_type_that_the_module_cannot_name_is_any(project):
+    text = INVOICE.replace(
+        "from decimal import Decimal\n", "import decimal\n\nDecimal = lambda *x: __import__('fractions').Fraction(*x)\n"
+    )
+    project.write({"m.py": text.replace("43.2", "216/5")}).cli_json("decompose", "m.py::invoice", "--apply")
+
+    assert "import decimal\nfrom typing import Any\n" in project.read("m.py")
+    assert "subtotal: Any) -> Any:" in project.read("m.py")

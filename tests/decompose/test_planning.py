@@ -13,7 +13,7 @@ from assertdebug.decompose.outline import Outline
 from assertdebug.source.syntax import parse
 from assertdebug.source.targets import all_targets
 from assertdebug.values.text import SourceText
-from tests.decompose.test_command import REPORT
+from tests.decompose.test_command import INVOICE, REPORT
 
 
 def function(text):
@@ -34,22 +34,25 @@ def test_a_function_becomes_an_outline():
     assert result.helpers == ["_drop_invalid_scores", "_compute_longest"]
 
 
-def test_helpers_nest():
-    def checks(noun):
-        return [f"    # Check the {noun}.", *(f"    assert order.{noun} != {number}" for number in range(9))]
+def test_paragraphs_become_siblings_and_none_holds_most():
+    result = decomposed(function(INVOICE))
 
-    def scan(kind, *nouns):
-        return [f"# Scan the {kind}.", f"for order in {kind}:", *(line for noun in nouns for line in checks(noun)), ""]
+    assert result.helpers == [
+        "_check_prices",
+        "_compute_subtotal_and_count",
+        "_compute_discount",
+        "_compute_total",
+    ]
+    assert not any(
+        other in result.function(one).text for one in result.helpers for other in result.helpers if other != one
+    )
 
-    def reminders(kind):
-        return [f"    order.remind({kind}, {number})" for number in range(10)]
 
-    body = [line for kind in ("sales", "returns") for line in scan(kind, f"{kind}_price", f"{kind}_stock")]
-    body[2:2] = reminders("sales")
-    result = decomposed(function("def audit(sales, returns):\n" + textwrap.indent("\n".join(body), "    ")))
+def test_lines_that_mostly_refuse_are_not_named_for_building():
+    text = "def f(rate):\n    if rate < 0:\n        raise ValueError\n    rate = float(rate)\n    return rate\n"
+    outline = Outline(function(text))
 
-    assert "_scan_sales(sales)" in result.function("audit").text
-    assert "_check_sales_price(order)" in result.function("_scan_sales").text
+    assert names_for(outline, cut_at(outline, 2, 4))[0].text == "_validated_rate"
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,7 @@
 // Packages the extension and tests it in a real VS Code. `npm run test:editor -- PATTERN` runs the tests that match.
+// CODE_SERVER, CHROMIUM and PYTHON name those programs; micromamba installs a missing code-server. With no editor or
+// browser it skips, or with CI=true fails. EDITOR_PATIENCE_SECONDS (180) is the longest wait. A failed test leaves a
+// screenshot and the logs in build/editor-failures.
 import { execFileSync, spawnSync } from "node:child_process";
 import * as path from "node:path";
 import { findBrowser, findCodeServer } from "./codeServer.mjs";

@@ -18,7 +18,7 @@ def test_the_documented_setup_mends_the_example(project, tmp_path):
     buggy = (REPOSITORY / "tests/samples/scores/scores.py").read_text()
     project.write({"scores.py": buggy})
     setup, seen = tmp_path / "init.lua", tmp_path / "seen.json"
-    setup.write_text(re.search(r"```lua\n(.*?)```", (REPOSITORY / "docs/other-editors.md").read_text(), re.S)[1])
+    setup.write_text(re.search(r"```lua\n(.*?)```", (REPOSITORY / "docs/guide.md").read_text(), re.S)[1])
     folders = {f"XDG_{kind}_HOME": str(tmp_path) for kind in ("CONFIG", "CACHE", "DATA", "STATE")}
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
     session = f"luafile {Path(__file__).with_name('neovim_session.lua')}"

@@ -134,3 +134,14 @@ def test_a_key_alone_chooses_no_model(chosen, monkeypatch):
 def test_bad_options_are_explained(chosen, line, message):
     with pytest.raises(RunError, match=message):
         chosen(line)
+
+
+def test_a_file_of_code_is_no_secret():
+    text = "('test_tokenize', 'test/test_fstring.py')"
+    assert Redactor().redact(text) == text
+
+
+def test_a_secret_of_the_env_file_is_hidden():
+    redactor = Redactor()
+    redactor.learn_variables([("SHOP_TOKEN", "plain words here")])
+    assert redactor.redact("got plain words here") == "got <secret-1>"

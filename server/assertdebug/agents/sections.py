@@ -131,6 +131,7 @@ def _failures(cause: Report, whole: Report) -> Iterator[str]:
     shown = {finding.case for finding in cause.findings}
     others = [case for case in whole.failing if case in cause.cases and case not in shown]
     yield from (f"{_name(case, whole.root)} fails too" for case in others[:_MOST_SUSPECTS])
+    yield from [f"{len(others) - _MOST_SUSPECTS:,} more fail too"] * (len(others) > _MOST_SUSPECTS)
 
 
 def _trace(finding: Finding, report: Report, root: Path | None, rows: int, width: int) -> Section:
@@ -164,9 +165,9 @@ def _of_a_review(review: Review, root: Path | None) -> Iterator[Section]:
     tests = [tests_text(review)] * bool(verdict.cases)
     tests += (f"broken: {why_not(one)}" for one in verdict.those("broken")[:_MOST_NAMES])
     for state in ("mended", "still_failing", "not_run"):
-        tests += (
-            f"{state.replace('_', ' ')}: {_name(one.case, root)}" for one in verdict.those(state)[:_MOST_SUSPECTS]
-        )
+        label, those = state.replace("_", " "), verdict.those(state)
+        tests += (f"{label}: {_name(one.case, root)}" for one in those[:_MOST_SUSPECTS])
+        tests += [f"{label}: {len(those) - _MOST_SUSPECTS:,} more"] * (len(those) > _MOST_SUSPECTS)
     yield _section("tests", "Tests", tests)
     differences = (
         f"{relative_name(changed.function.path, root)}:{changed.function.line}: {difference_text(difference)}"

@@ -22,7 +22,7 @@ _PARAMETERS: Mapping[str, tuple[str, str]] = {
     "command": ("string", "A script or module of the project, with its arguments: report.py data.csv, or -m app.cli"),
     "function": ("string", "A function to look at first: shop/cart.py::Cart.total"),
     "example": ("string", "With function: an expression that should be true in its module, such as total([]) == 0"),
-    "call": ("string", "A function and which of its calls, from 1: Cart.total#2. With no number, the last"),
+    "call": ("string", "A function and which of its calls, from 1: Cart.total#2. With no number, its last call"),
     "at": ("string", "FILE:LINE of a statement in a function: shop/cart.py:42"),
     "expression": ("string", "A Python expression. It sees that line's variables, and may not change them"),
     "patch": ("string", "A unified diff with paths from the project's root, tried in memory on top of the files"),
@@ -55,7 +55,8 @@ TOOLS = (
         "explain_failure",
         "Explain a Python failure",
         "Runs a Python project's tests, and says why they fail: the likeliest faulty lines in any file, and a trace of "
-        "the first with real values. It needs no argument. Start here when a test fails or a script crashes.",
+        "the first with real values. It needs no argument. Start here when a test fails or a script crashes. "
+        "It also reruns one test after an edit.",
         (),
         (*_STARTS, "seconds", "fresh"),
     ),

@@ -6,15 +6,18 @@ from dataclasses import dataclass
 
 from assertdebug.assertions.choosing import choose
 from assertdebug.assertions.from_model import ask_for_assertions
+from assertdebug.assertions.function_parts import number_of_the_exit
 from assertdebug.assertions.mining import mine, mine_cases, mine_loops, visits
 from assertdebug.assertions.observed_runs import ObservedRuns, observing
 from assertdebug.assertions.rehearsal import rehearse
-from assertdebug.assertions.relations.candidates import is_echo, result_type, sparing_iterators
+from assertdebug.assertions.relations.candidates import is_echo, result_type, saving_less, sparing_iterators
+from assertdebug.assertions.relations.forms import OF_FRAMES
 from assertdebug.assertions.removing import has_added_assertions, strip_assertions
+from assertdebug.assertions.worth_saying import worth_saying
 from assertdebug.assertions.writing import asserted, write_assertions
 from assertdebug.baseline.survey import Leads, survey_briefly
 from assertdebug.present.verdicts import tested
-from assertdebug.present.wording import counted
+from assertdebug.present.wording import counted, listed
 from assertdebug.run import Run
 from assertdebug.source.names import free_names
 from assertdebug.source.syntax import body_without_docstring
@@ -25,7 +28,8 @@ from assertdebug.values.settings import Density
 from assertdebug.workspace.worker import WorkerLost
 
 ROOM: dict[Density, int] = {"sparse": 3, "normal": 6, "dense": 12}
-"""The most output assertions and invariants in one function."""
+"""The most output assertions and invariants that a model is asked for."""
+_WRITTEN: dict[Density, int] = {"sparse": 1, "normal": 3, "dense": 12}
 _FEWEST_VISITS = 5
 _INPUTS_A_DEFAULT = 40
 
@@ -45,14 +49,15 @@ def remove(run: Run, function: Target) -> tuple[Fix, ...]:
     return (Fix(candidate, Tested(), ("your own asserts stay",), is_singled_out=True),)
 
 
-async def add(run: Run, function: Target, leads: Leads) -> Added:
+async def add(run: Run, function: Target, leads: Leads, chosen: Sequence[Assertion] = ()) -> Added:
+    """The user may have `chosen` among those of an earlier run."""
     name, warn = function.qualname, run.remarks.warn
     if has_added_assertions(function):
         warn(f"{name} has its added assertions already. Remove them first to choose afresh.")
         return Added()
     found = await survey_briefly(run, function, leads)
     try:
-        async with observing(run, function, found.baseline) as observed:
+        async with observing(run, function, found.baseline, to_write=True) as observed:
             run.remarks.progress("Running generated inputs")
             await observed.explore(120, 1.0)
             if not (observed.passing or observed.sound(observed.runs)):
@@ -60,7 +65,7 @@ async def add(run: Run, function: Target, leads: Leads) -> Added:
                     f"No call of {name} ended well, so no assertion could be checked.",
                     "Mend it first, or give an example that passes (--example).",
                 )
-            selected, caught, faults = await _select(observed)
+            selected, caught, faults = (list(chosen), 0, 0) if chosen else await _select(observed)
             run.remarks.progress("Checking that the assertions change nothing")
             assertions, verdict = await rehearse(observed, selected)
     except WorkerLost as lost:
@@ -69,26 +74,40 @@ async def add(run: Run, function: Target, leads: Leads) -> Added:
     if failing := found.baseline.failing:
         warn(f"{name} fails {counted(len(failing), 'case')}. Mined assertions describe what it does now.")
     if not assertions:
-        warn(f"Found no assertion worth adding to {name}. Type hints, a docstring, tests or a model would help.")
+        warn(f"Found nothing to assert in {name} that its code does not say. {_what_would_help(observed)}".strip())
         return Added()
     generated = len(observed.sound(observed.runs))
     passed = sum(one.case in found.baseline.results for one in verdict.those("passes"))
     evidence = [f"hold on {counted(generated, 'generated input')}"] * bool(generated)
     evidence += [f"catch {caught} of {counted(faults, 'trial fault')}"] * bool(faults and assertions == selected)
     change = write_assertions(function, assertions)
-    candidate = Candidate(f"Add {counted(len(assertions), 'assertion')} to {name}", "assertions", (change,))
+    candidate = Candidate(
+        f"Add {counted(len(assertions), 'assertion')} to {name}", "assertions", (change,), parts=tuple(assertions)
+    )
     checks = tested(verdict, f"{counted(passed, 'passing case')} unchanged" if passed else "")
     return Added(tuple(assertions), (Fix(candidate, checks, tuple(evidence), is_singled_out=True),))
+
+
+def _what_would_help(observed: ObservedRuns) -> str:
+    if not observed.can_generate and not observed.passing:
+        return f"No input could be made for {listed(observed.domain.unknown or sorted(observed.domain.guessed))}."
+    if not ast.get_docstring(observed.function):
+        return "A docstring that says what it promises would help."
+    return "" if observed.run.asker else "A model can state what it is meant to do."
 
 
 async def _select(observed: ObservedRuns) -> tuple[list[Assertion], int, int]:
     """The assertions; then how many trial faults they catch, and of how many."""
     run, density = observed.run, observed.run.workspace.settings.assertion_density
     intended = [*await observed.stated(), *await ask_for_assertions(observed, ROOM[density], run.share(0.7))]
+    is_dense = density == "dense"
+    intended = [item for item in intended if is_dense or item.origin != "types"]
     run.remarks.progress("Mining relations from the runs")
     runs = [*observed.passing, *observed.zeros, *observed.sound(observed.runs)]
-    mined = [*await mine(observed, runs), *await mine_loops(observed, runs), *await mine_cases(observed, runs)]
-    mined += result_type(observed.scope, observed.at_exit)
+    mined = await mine(observed, runs) if number_of_the_exit(observed.function) is not None or is_dense else []
+    if is_dense:
+        mined += [*await mine_loops(observed, runs), *await mine_cases(observed, runs)]
+        mined += result_type(observed.scope, observed.at_exit)
     # Fresh inputs, and larger ones, weed out what held by chance.
     for count, largest in ((250, 8), (150, 20)):
         await observed.explore(count, 1.5, largest)
@@ -97,24 +116,28 @@ async def _select(observed: ObservedRuns) -> tuple[list[Assertion], int, int]:
     intended = [item for item in await observed.snapshots.holding(intended, runs) if item.expression not in present]
     mined = [item for item in await observed.snapshots.holding(mined, runs) if item.expression not in present]
     counts = await visits(observed, mined, runs)
-    mined = [item for item, count in zip(mined, counts, strict=True) if count >= _FEWEST_VISITS]
+    mined = [
+        item
+        for item, count in zip(mined, counts, strict=True)
+        if count >= (1 if item.reason in OF_FRAMES else _FEWEST_VISITS)
+    ]
     mined = [item for item in mined if not is_echo(observed.scope, item)]
+    mined = mined if is_dense else await worth_saying(observed, mined, runs)
     if untried := await observed.snapshots.untried_lines(runs):
         run.remarks.warn(
             f"No input took every way through line {untried[0]}, so nothing is asserted of what "
             f"{observed.target.name} computes. Add a test or an example (--example) that does."
         )
         intended, mined = [item for item in intended if item.kind == "input"], []
-    demands = _demands(observed, [item for item in intended if item.kind == "input"], density)
+    demands = _demands(observed, [item for item in intended if item.kind == "input"])
     promises = [item for item in intended if item.kind != "input"]
     types = [item for item in promises if item.origin == "types"]
-    kept = list({item.expression: item for item in promises if item not in types}.values())[: ROOM[density]]
+    kept = list({item.expression: item for item in promises if item not in types}.values())[: _WRITTEN[density]]
     run.remarks.progress("Choosing those that would catch a bug")
-    room = ROOM[density] - len(kept)
+    room = _WRITTEN[density] - len(kept)
     chosen, caught, faults = await choose(observed, kept, [*types, *mined], room, run.budget.share(0.4, 15))
-    if density == "dense" or not any(item.kind == "output" for item in (*kept, *chosen)):
-        chosen = list(dict.fromkeys([*types, *chosen]))[: max(room, 1)]
-    return [sparing_iterators(observed.scope, item) for item in (*demands, *kept, *chosen)], caught, faults
+    chosen = list(dict.fromkeys([*types, *chosen]))[: max(room, len(types))]
+    return [saving_less(sparing_iterators(observed.scope, item)) for item in (*demands, *kept, *chosen)], caught, faults
 
 
 async def _with_defaults(observed: ObservedRuns) -> list[int]:
@@ -125,7 +148,7 @@ async def _with_defaults(observed: ObservedRuns) -> list[int]:
     return observed.sound(await observed.snapshots.run(inputs, 1.0))
 
 
-def _demands(observed: ObservedRuns, assertions: Sequence[Assertion], density: Density) -> list[Assertion]:
+def _demands(observed: ObservedRuns, assertions: Sequence[Assertion]) -> list[Assertion]:
     """Type checks first, as the others rely on them. An argument that the function vets for itself is left to it."""
     guards = [node for node in body_without_docstring(observed.function) if isinstance(node, ast.If)]
     vetted = {
@@ -136,5 +159,5 @@ def _demands(observed: ObservedRuns, assertions: Sequence[Assertion], density: D
         for item in assertions
         if item.origin != "types" and not vetted & set(free_names(ast.parse(item.expression)))
     ]
-    types = [item for item in assertions if item.origin == "types" and density != "sparse"]
+    types = [item for item in assertions if item.origin == "types"]
     return list({item.expression: observed.lenient.get(item, item) for item in (*types, *others)}.values())

@@ -1,5 +1,6 @@
-"""Picks the few assertions that would catch the most faults."""
+"""Picks the few assertions that would catch the most faults, and above all those that the tests miss."""
 
+import re
 from collections.abc import Sequence
 from itertools import zip_longest
 from random import Random
@@ -13,10 +14,14 @@ from assertdebug.workspace.snapshots import ObservedCall
 
 _FAULTS = 80
 _INPUTS_A_FAULT = 30
+_REAL_CALLS_A_FAULT = 15
 _RUNS_A_FAULT = 8
-_SECONDS_A_FAULT = 0.03
+_SECONDS_A_FAULT = 0.06
 _WORTH_OF_A_CRASH = 0.3
-_WORTH_OF_A_RUN = 0.1
+_WORTH_OF_A_TESTED_FAULT = 0.4
+_WORTH_OF_AN_INVARIANT = 0.6
+_LEAST_MERIT = 0.35
+_WORTH_OF_A_RUN = 0.03
 _WORTH_OF_TELLING = 1.3
 _WORTH_OF_A_CHARACTER = 0.004
 
@@ -25,7 +30,8 @@ async def choose(
     observed: ObservedRuns, kept: Sequence[Assertion], options: Sequence[Assertion], room: int, budget: Budget
 ) -> tuple[list[Assertion], int, int]:
     """Up to `room` options that catch faults which `kept` misses; then how many faults are caught, and of how many."""
-    faults = await _faulty_runs(observed, budget)
+    found = await _faulty_runs(observed, budget) if kept or options else []
+    faults = [runs for runs, _ in found]
     numbers = [run.number for runs in faults for run in runs]
     assertions = [*kept, *options]
     catches: dict[Assertion, set[int]] = {}
@@ -35,9 +41,14 @@ async def choose(
         breaks[assertion] = tally.broken
         catches[assertion] = {fault for index, fault in enumerate(owners) if tally.broken >> index & 1}
     # A fault that crashes would show without an assertion, if later.
-    worth = [1 if any(run.outcome.kind == "returned" for run in runs) else _WORTH_OF_A_CRASH for runs in faults]
+    worth = [
+        (1 if any(run.outcome.kind == "returned" for run in runs) else _WORTH_OF_A_CRASH)
+        * (_WORTH_OF_A_TESTED_FAULT if is_tested else 1)
+        for runs, is_tested in found
+    ]
     caught = set().union(*(catches[assertion] for assertion in kept))
     chosen: list[Assertion] = []
+    is_dense = observed.run.workspace.settings.assertion_density == "dense"
 
     def merit(option: Assertion) -> float:
         gain = sum(worth[fault] for fault in catches[option] - caught)
@@ -47,9 +58,10 @@ async def choose(
             fresh &= ~breaks[other]
         gain += _WORTH_OF_A_RUN * fresh.bit_count() * (fresh.bit_count() >= _RUNS_A_FAULT // 2)
         gain *= _WORTH_OF_TELLING if option.reason in TELLING else 1
+        gain *= _WORTH_OF_AN_INVARIANT if option.kind == "invariant" and not is_dense else 1
         return gain * (1 - _WORTH_OF_A_CHARACTER * len(option.expression))
 
-    while options and len(chosen) < room and merit(best := max(options, key=merit)) > 0:
+    while options and len(chosen) < room and merit(best := max(options, key=merit)) > _LEAST_MERIT * (not is_dense):
         chosen.append(best)
         caught |= catches[best]
     # Faults unlike the trial ones slip between narrow assertions. A plain, telling one is worth having as well.
@@ -59,14 +71,18 @@ async def choose(
         is_implied = any(catches[option] <= catches[other] for other in (*kept, *chosen) if other.kind == "output")
         if len(chosen) < room and is_telling and catches[option] and not is_implied:
             chosen.append(option)
+    # No slip of ours makes a merge repeat rows, but the next data may.
+    if not chosen and room and re.search(r"\.(merge|join)\(", observed.target.text):
+        chosen += [item for item in options if item.reason == "rows lost or repeated"][:1]
     return chosen, len(caught), len(faults)
 
 
-async def _faulty_runs(observed: ObservedRuns, budget: Budget) -> list[list[ObservedCall]]:
-    """For each fault that changes what the function does, some of the runs in which it does."""
-    returned = [run for run in observed.runs if run.outcome.kind == "returned"]
+async def _faulty_runs(observed: ObservedRuns, budget: Budget) -> list[tuple[list[ObservedCall], bool]]:
+    """For each fault that changes what the function does: some runs in which it does, and whether a test makes one."""
+    real = _varied([run for run in observed.real if run.outcome.kind == "returned"])[:_REAL_CALLS_A_FAULT]
+    returned = [run for run in observed.runs if run.outcome.kind == "returned" and run not in real]
     edges = [run for run in observed.wide if run.outcome.kind == "returned"][:4]
-    sample = [*edges, *_varied(returned)]
+    sample = [*real, *edges, *_varied(returned)]
     faults = []
     for source in faulty_versions(observed.target, _FAULTS) if sample else ():
         if budget.spent:
@@ -74,7 +90,7 @@ async def _faulty_runs(observed: ObservedRuns, budget: Budget) -> list[list[Obse
         runs = await observed.snapshots.run([run.input for run in sample], _SECONDS_A_FAULT, source)
         changed = [run for run, before in zip(runs, sample, strict=False) if _behaves_differently(run, before)]
         if changed:
-            faults.append(changed[:: -(-len(changed) // _RUNS_A_FAULT)])
+            faults.append((changed[:: -(-len(changed) // _RUNS_A_FAULT)], changed[0] in runs[: len(real)]))
     return faults
 
 

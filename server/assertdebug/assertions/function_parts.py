@@ -1,9 +1,11 @@
 """The parts of a function that assertions refer to."""
 
 import ast
+from collections import Counter
 from collections.abc import Mapping
 from functools import lru_cache
 
+from assertdebug.inputs.literals import is_plain, value_of
 from assertdebug.source.names import all_names, free_names, mutated, rebound
 from assertdebug.source.syntax import FunctionNode, body_without_docstring, own_nodes, parameters
 
@@ -13,6 +15,26 @@ _LAZY_HINTS = ("Iterable", "Iterator", "Generator")
 @lru_cache(maxsize=16)
 def returns(function: FunctionNode) -> tuple[ast.Return, ...]:
     return tuple(node for node in own_nodes(function) if isinstance(node, ast.Return))
+
+
+def main_exit(function: FunctionNode) -> ast.Return | None:
+    """The last return of something computed that has a line to itself. Output assertions go before it alone."""
+    starts = Counter(node.lineno for node in ast.walk(function) if isinstance(node, ast.stmt | ast.ExceptHandler))
+    starts[function.lineno] -= 1  # A body on the line of the `def` is moved down.
+    valued = (node for node in returns(function) if node.value and not is_plain(value_of(node.value)))
+    return max((node for node in valued if starts[node.lineno] == 1), key=lambda node: node.lineno, default=None)
+
+
+def is_a_procedure(function: FunctionNode) -> bool:
+    return all(node.value is None or ast.unparse(node.value) == "None" for node in returns(function))
+
+
+def number_of_the_exit(function: FunctionNode) -> int | None:
+    """Of the one where output assertions are written, among the returns and then the end. None if they go at each."""
+    exits = sorted(returns(function), key=lambda node: (node.lineno, node.col_offset))
+    if is_a_procedure(function) and not isinstance(function.body[-1], ast.Return):
+        return len(exits)
+    return exits.index(main) if (main := main_exit(function)) else None
 
 
 def parameter_names(function: FunctionNode) -> list[str]:

@@ -24,12 +24,14 @@ _SECONDS_OF_CASES = 0.4
 
 
 @contextlib.asynccontextmanager
-async def observing(run: Run, function: Target, baseline: Baseline) -> AsyncIterator["ObservedRuns"]:
-    """Raises WorkerLost."""
+async def observing(
+    run: Run, function: Target, baseline: Baseline, to_write: bool = False
+) -> AsyncIterator["ObservedRuns"]:
+    """Raises WorkerLost. Assertions that are `to_write` need hold only at the exit where they will stand."""
     passing: list[CaseResult] = []
     seconds = 0.0
-    for result in sorted(baseline.passing, key=lambda result: result.seconds)[:_MOST_PASSING]:
-        if passing and (seconds := seconds + result.seconds) > _SECONDS_OF_CASES:
+    for result in sorted(baseline.passing, key=lambda result: result.seconds)[: _MOST_PASSING * (1 + 4 * to_write)]:
+        if passing and (seconds := seconds + result.seconds) > _SECONDS_OF_CASES * (1 + 4 * to_write):
             break
         passing.append(result)
     failing = [result for result in baseline.failing if result.failure and result.failure.kind not in ("crash", "exit")]
@@ -39,7 +41,11 @@ async def observing(run: Run, function: Target, baseline: Baseline) -> AsyncIter
         function, [case for case in baseline.cases if case in chosen], run.budget
     ) as worker:
         observed = ObservedRuns(run, function, baseline, await Caller.of(worker, endless))
+        if to_write and (number := function_parts.number_of_the_exit(observed.function)) is not None:
+            await observed.snapshots.watch_only(number)
         await observed.watch_cases(passing, failing[:_MOST_FAILING])
+        if to_write:
+            await observed.repeat_real_calls()
         yield observed
 
 
@@ -53,6 +59,8 @@ class ObservedRuns:
         self.failing: dict[Case, int] = {}
         self.written: list[ObservedCall] = []
         """The calls that the docstring and the file spell out."""
+        self.real: list[ObservedCall] = []
+        """The calls that passing cases make, each repeated alone."""
         self.near: list[ObservedCall] = []
         self.wide: list[ObservedCall] = []
         """Valid generated inputs: those like the examples, and those at the edges of the types."""
@@ -71,13 +79,16 @@ class ObservedRuns:
         self.failing = await self.snapshots.run_cases([result.case for result in failing], _SECONDS_OF_CASES)
         self.written = await self.snapshots.run(self.domain.written, _SECONDS_OF_CASES)
 
+    async def repeat_real_calls(self) -> None:
+        self.real = await self.snapshots.run([seed.input for seed in self.seeds if seed.passed], 1.0)
+
     @property
     def can_generate(self) -> bool:
         return not self.domain.unknown and not self.domain.guessed
 
     @property
     def runs(self) -> list[ObservedCall]:
-        return [*self.written, *self.near, *self.wide]
+        return [*self.written, *self.real, *self.near, *self.wide]
 
     @property
     def known_good(self) -> list[int]:

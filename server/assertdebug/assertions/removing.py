@@ -2,6 +2,7 @@
 
 import ast
 import io
+import re
 import tokenize
 from collections.abc import Collection, Iterable, Iterator
 from itertools import pairwise
@@ -12,18 +13,45 @@ from assertdebug.assertions.writing import starts_line
 from assertdebug.source.edits import minimal_change
 from assertdebug.source.names import rebound
 from assertdebug.source.syntax import SCOPES, extent, own_nodes
-from assertdebug.source.targets import function_node
+from assertdebug.source.targets import all_targets, function_node, outermost, relocate
 from assertdebug.values.code import MARK, Target
 from assertdebug.values.text import FileChange, SourceText, TextEdit
 
 
 def has_added_assertions(target: Target) -> bool:
-    return MARK in target.text and bool(strip_assertions(target).edits)
+    return MARK in target.text and any(_Remover(target).edits())
 
 
 def strip_assertions(target: Target) -> FileChange:
     """The user's own statements stay, with all that they use. So does an added one whose mark they deleted."""
-    return minimal_change(target.source, target.source.edited(_Remover(target).edits()).text)
+    source = target.source
+    for function in sorted(_with_own_helpers(target), key=lambda one: -one.line):
+        stripped = source.edited(_Remover(relocate(function, source)).edits())
+        source = _on_one_line_again(relocate(function, stripped))
+    return minimal_change(target.source, source.text)
+
+
+def _with_own_helpers(target: Target) -> list[Target]:
+    """Implement writes assertions into the helpers too. They are those that nothing else in the file mentions."""
+    found, text = [target], target.source.text
+    others = [one for one in all_targets(target.source) if one == outermost(one) != target and MARK in one.text]
+    for _ in others:
+        for other in (one for one in others if one not in found):
+            mention = re.compile(rf"\b{re.escape(other.name)}\b")
+            by_callers = sum(len(mention.findall(one.text)) for one in found)
+            if by_callers and by_callers + len(mention.findall(other.text)) == len(mention.findall(text)):
+                found.append(other)
+    return found
+
+
+def _on_one_line_again(target: Target) -> SourceText:
+    source, body = target.source, function_node(target).body
+    header = source.line(body[0].lineno - 1)
+    if not header.endswith(f":  {MARK}") or MARK in source.line(body[0].lineno):
+        return source
+    start, end = source.offset(body[0].lineno - 1, len(header) - len(f"  {MARK}")), extent(source, body[0])[0]
+    is_simple = len({one.lineno for one in body}) == 1 and not hasattr(body[0], "body")
+    return source.edited([TextEdit(start, end, " ") if is_simple else TextEdit(start, start + len(f"  {MARK}"), "")])
 
 
 class _Remover:
@@ -50,8 +78,15 @@ class _Remover:
                 going = [statement for statement in going if statement not in checker.body]
                 yield from (_unwrapped(self._source, call) for call in calls)
         yield from (_as_return(self._source, assignment) for assignment, _ in results)
-        for statement in going:
-            yield TextEdit(self._end_of(statement.lineno - 1), self._end_of(statement.end_lineno or 0), "")
+        lines = {line for statement in going for line in range(statement.lineno, (statement.end_lineno or 0) + 1)}
+        lines.update(line for one in going if isinstance(one, ast.FunctionDef) for line in self._blanks_around(one))
+        yield from (TextEdit(self._end_of(line - 1), self._end_of(line), "") for line in sorted(lines))
+
+    def _blanks_around(self, helper: ast.FunctionDef) -> list[int]:
+        """Those that a formatter has put in. None is written above a helper, so one there shows that it has run."""
+        above, below = helper.lineno - 1, (helper.end_lineno or 0) + 1
+        blanks = [line for line in (above, below) if not self._source.line(line).strip()]
+        return blanks if above in blanks or helper is self._function.body[0] else []
 
     def _added_in(self, block: list[ast.stmt]) -> list[ast.stmt]:
         """A block cannot be left empty."""

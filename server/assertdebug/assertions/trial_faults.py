@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import islice, zip_longest
 from random import Random
 
+from assertdebug.assertions.function_parts import returns
 from assertdebug.repair.search.edits import (
     bounds,
     call_slips,
@@ -17,7 +18,7 @@ from assertdebug.repair.search.edits import (
 from assertdebug.repair.search.edits.catalogue import Family
 from assertdebug.repair.search.edits.editable import EditableFunction
 from assertdebug.repair.search.edits.mutation import Mutation
-from assertdebug.source.syntax import loops
+from assertdebug.source.syntax import FunctionNode, loops
 from assertdebug.source.targets import function_node, relocate
 from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError
@@ -39,7 +40,7 @@ _FAMILIES: tuple[Family, ...] = (
 
 
 def faulty_versions(target: Target, count: int) -> Iterator[SourceText]:
-    """Single slips, taken from each family in turn. All keep the function's loops, so its invariants still apply.
+    """Single slips, taken from each family in turn. All keep the loops and returns, where assertions stand.
 
     Each costs a parse of the file, so they come one at a time.
     """
@@ -52,7 +53,7 @@ def faulty_versions(target: Target, count: int) -> Iterator[SourceText]:
     for mutation in (mutation for row in zip_longest(*families) for mutation in row if mutation):
         try:
             source = target.source.edited(mutation.edits)
-            if source in seen or len(loops(function_node(relocate(target, source)))) != len(loops(code.function)):
+            if source in seen or _places(function_node(relocate(target, source))) != _places(code.function):
                 continue
         except (RunError, ValueError):
             continue
@@ -60,3 +61,7 @@ def faulty_versions(target: Target, count: int) -> Iterator[SourceText]:
         yield source
         if len(seen) == count:
             return
+
+
+def _places(function: FunctionNode) -> tuple[int, int]:
+    return len(loops(function)), len(returns(function))

@@ -21,7 +21,7 @@ def write_assertions(target: Target, assertions: Sequence[Assertion]) -> FileCha
     wanted = [item for item in wanted if _normal(item.expression) not in present]
     if not wanted:
         return FileChange(target.source, ())
-    writer = _Writer(_with_indented_body(target))
+    writer = _Writer(_with_indented_body(target, f"  {MARK}"))
     return minimal_change(target.source, writer.source.edited(writer.edits(wanted)).text)
 
 
@@ -56,14 +56,16 @@ def _normal(expression: str) -> str:
     return function_parts.unparsed(ast.parse(expression, mode="eval"))
 
 
-def _with_indented_body(target: Target) -> Target:
-    """`def f(x): return x` gets a line for its body."""
+def _with_indented_body(target: Target, mark: str = "") -> Target:
+    """`def f(x): return x` gets a line for its body. The mark tells `removing` to take that back."""
     source, first = target.source, function_node(target).body[0]
     if starts_line(source, first):
         return target
     start = extent(source, first)[0]
     gap = TextEdit(
-        len(source.text[:start].rstrip()), start, source.newline + source.indent(target.line) + Style(target).step
+        len(source.text[:start].rstrip()),
+        start,
+        mark + source.newline + source.indent(target.line) + Style(target).step,
     )
     return relocate(target, source.edited([gap]))
 
@@ -106,14 +108,14 @@ class _Writer:
         return self._insert(line, lines)
 
     def _outputs(self, outputs: list[Assertion]) -> tuple[list[str], list[TextEdit]]:
-        """The lines of a checking function, if one is needed, and the edits at the returns."""
+        """The edits at the returns. Only where each returns a constant do they need a function that checks it."""
         exits, last = function_parts.returns(self.function), self.function.body[-1]
-        if not exits:
-            if any("result" in free_names(ast.parse(item.expression)) for item in outputs):
-                return [], []
+        if function_parts.is_a_procedure(self.function) and not isinstance(last, ast.Return):
+            outputs = [item for item in outputs if "result" not in free_names(ast.parse(item.expression))]
             return [], [self._after(last, self._asserts(self.indent, outputs))]
-        if len(exits) == 1 and exits[0].value and starts_line(self.source, exits[0]):
-            return [], self._inline(exits[0], outputs)
+        main = function_parts.main_exit(self.function)
+        if main and starts_line(self.source, main):
+            return [], self._inline(main, outputs)
         name, deeper = function_parts.fresh_name(self.function, "checked"), self.indent + self.style.step
         default = "=None" * any(node.value is None for node in exits)
         checker = [f"{self.indent}def {name}(result{default}):  {MARK}"]

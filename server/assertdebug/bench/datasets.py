@@ -1,4 +1,15 @@
-"""Loads a data set, and decides what of each row the engine gets to see."""
+"""Loads a data set, and decides what of each row the engine gets to see.
+
+HumanEvalFix takes HumanEval+'s inputs from a `humanevalplus.jsonl[.gz]` in the same folder, or from `--plus`. The
+report says when it did. Without them, a fix that passes the full tests always counts as right.
+
+LDB's programs get the imports that they assume. Calls and asserts that a model left below its function are hidden
+from the engine, because a failing one stops the import; "before" is scored with them.
+
+Some references fail their own tests. MBPP/56's `check` replaces the solution's function of that name. Twelve tests of
+TransCoder have lost the quotes round their answers or name `inf`, and the reference of 452 lacks an import. Plain
+HumanEval, plain MBPP and the ET variants are tested only on rows written for our tests.
+"""
 
 import re
 from collections.abc import Sequence

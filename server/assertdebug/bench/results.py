@@ -20,7 +20,8 @@ _FIRST_BYTES = b'{"version": '
 class Result:
     """`before` and `after` say whether the program passed the hidden tests. The final answer is the first fix.
 
-    `finding` is the engine's first, as in `assertdebug debug --json`. docs/benchmark.md describes every field.
+    `finding` is the engine's first, as in `assertdebug debug --json`. `title` and `diff` are the first fix's.
+    The counts and times are those behind `Summary`.
     """
 
     task: str

@@ -1,4 +1,17 @@
-"""Scores a program against its answer key. Nothing here is within the engine's reach."""
+"""Scores a program against its answer key. Nothing here is within the engine's reach.
+
+Programs run guarded, in a fresh process. Limits are in CPU time: 5 s for a test, 60 s for BigCodeBench's, and for an
+extra input 2 s or 20 times what the reference took.
+
+For an extra input, the expected answer is that of the task's own reference. An input on which the reference raises or
+needs over 0.2 s is left out. Floats may differ by the task's `atol`, or by 1e-6. Where the task's example compares
+sets or asks only for a true value, so does the score, and any root of `find_zero` counts. Tuples, sets and complex
+numbers, which JSON loses, are restored from the task's tests. These rules follow EvalPlus's but are not its code, so
+a score may differ from its leaderboard's.
+
+A task is reported as not run, and counts in no rate, if it needs a package that `--python` lacks, or if the guard
+stops its own reference solution.
+"""
 
 import os
 import sys

@@ -42,7 +42,17 @@ class Group:
 
 @dataclass(frozen=True)
 class Summary:
-    """`tasks` includes those that were not run; no other figure does. docs/benchmark.md defines each."""
+    """`tasks` includes those that were not run; no other figure does.
+
+    - before, after, after_preferred: Pass@1, with a 95% Wilson interval. The last applies only preferred fixes.
+    - detected, warned: failing programs with a fix or an error; with only a warning.
+    - right, wrong: programs that failed before and pass after; first fixes that fail the hidden tests.
+    - false_alarms, sound_warned, broken: passing programs with a fix or an error; a warning; a first fix that fails.
+    - A fault's rank is that of the first suspect that covers a line which the reference changes. HumanEvalFix only.
+    - Times are in the engine, with one search worker. Screening counts that worker's processor time.
+    - A cached reply counts its tokens again. A task that crashed, or an engine's error, keeps its untouched score.
+    - A reference of up to 3 statements is easy, and of up to 8 medium.
+    """
 
     tasks: int
     not_run: int

@@ -39,10 +39,10 @@ def ask_for_an_answer(diagnosis: ModelsDiagnosis) -> FollowUp | None:
 
 
 def _offer_to_save(case: Case, request: Request) -> None:
-    change = api.saved_as_test(request, case)
-    if _prompt(f"Save it as a test in {change.before.path.name}? [y/N] ").lower() in ("y", "yes"):
-        write_changes([change])
-        print(f"Saved in {change.before.path}.")
+    changes = api.saved_as_test(request, case)
+    if _prompt(f"Save it as a test in {changes[0].before.path.name}? [y/N] ").lower() in ("y", "yes"):
+        write_changes(changes)
+        print(f"Saved in {changes[0].before.path}.")
 
 
 def _prompt(text: str) -> str:

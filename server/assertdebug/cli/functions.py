@@ -31,7 +31,11 @@ def add_parsers(commands: Any) -> None:
     adding.add_argument("--remove", action="store_true", help="remove the assertions that this command added")
     for parser in (debug, adding):
         parser.add_argument("--density", choices=get_args(Density), help="how many assertions (default: normal)")
-    _add(commands, "decompose", "split a long function into helpers that behave as it did")
+    splitting = _add(commands, "decompose", "split a long function into helpers that behave as it did")
+    splitting.add_argument(
+        "--rename", action="append", metavar="OLD=NEW", help="give a helper another name; may repeat"
+    )
+    splitting.add_argument("--drop", action="append", metavar="NAME", help="leave a helper's lines where they are")
     _add(commands, "implement", "write a function's body from its signature and docstring, with a model")
 
 

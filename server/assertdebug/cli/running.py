@@ -7,6 +7,7 @@ import sys
 import traceback
 from collections.abc import Callable, Coroutine
 from dataclasses import replace
+from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ from assertdebug import api
 from assertdebug.cli.asking import MAX_QUESTIONS, ask, ask_for_an_answer, can_ask
 from assertdebug.cli.model_choice import model_from
 from assertdebug.cli.paths import from_here, with_familiar_root
+from assertdebug.cli.revising import decompose_revised
 from assertdebug.cli.starts import choice_of, place_of, start_of
 from assertdebug.present.json_report import report_json
 from assertdebug.request import Listener, Request, StartAtFunction
@@ -100,6 +102,8 @@ def _about(report: Report, request: Request) -> Request:
 def _entry(arguments: argparse.Namespace) -> Entry:
     if arguments.command == "assert":
         return api.remove_assertions if arguments.remove else api.add_assertions
+    if arguments.command == "decompose" and (arguments.rename or arguments.drop):
+        return partial(decompose_revised, arguments.rename or (), arguments.drop or ())
     if arguments.at or arguments.eval or arguments.origin:
         place, choice = place_of(arguments), choice_of(arguments.call) if arguments.call else None
         if arguments.eval:

@@ -1,10 +1,13 @@
-"""Chooses the cuts that leave a function easiest to read."""
+"""Chooses the cuts that leave a function easiest to read. They follow its author's paragraphs."""
 
 import ast
 from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from assertdebug.decompose.cuts import MAX_STATEMENTS, Cut, Uncuttable, cut_of
+from assertdebug.decompose.effects import grown
 from assertdebug.decompose.naming import Name, names_for
 from assertdebug.decompose.outline import Outline, Region, Suite, first_line
 from assertdebug.decompose.placement import placement_for
@@ -14,7 +17,12 @@ MIN_HELPER_LINES = 5
 MAX_PARAMETERS = 6
 MAX_RESULTS = 3
 # A helper that takes most of the function only moves the problem.
-_FAIR_SHARE, _MAX_SHARE = 0.55, 0.8
+_FAIR_SHARE, _MAX_SHARE = 0.4, 0.55
+_MAX_HELPER_LINES = 36
+_LEAST_MOVED = 0.3
+_COST_OF_A_HELPER, _COST_OF_A_PARAGRAPH = 5, 1
+# Once this much has moved, a paragraph that stayed would be the only detail in a summary.
+_MOSTLY_MOVED, _FEWEST_OF_A_SUMMARY = 0.6, 3
 # A cut earns a point for each line that it takes out, up to this many, and much less for the rest.
 _IDEAL_LINES = 14
 _PARAMETER_COSTS = (0, 0, 0, 0.5, 2, 4, 8)
@@ -31,50 +39,123 @@ class Choice:
     gain: float
 
 
-def plan(outline: Outline, cost: float) -> list[Choice]:
-    """Cuts that do not overlap, in the order of the text. Each has to earn more than `cost`."""
+def plan(outline: Outline) -> list[Choice]:
+    """Cuts that do not overlap, in the order of the text."""
     inside: dict[ast.AST | None, list[Choice]] = defaultdict(list)
     for suite in sorted(outline.suites, key=lambda suite: -len(suite.around)):
-        inside[suite.owner] += _best_in(outline, suite, inside, cost)
-    return sorted(inside[None], key=lambda choice: choice.cut.region.first_line)
+        inside[suite.owner] += _best_in(outline, suite, inside)
+    if sum(_size(outline, choice.cut.region) for choice in inside[None]) < _LEAST_MOVED * outline.size:
+        return []
+    return sorted(
+        [*inside[None], *_last_details(outline, inside[None])], key=lambda choice: choice.cut.region.first_line
+    )
 
 
-def _best_in(outline: Outline, suite: Suite, inside: dict[ast.AST | None, list[Choice]], cost: float) -> list[Choice]:
+def _last_details(outline: Outline, choices: list[Choice]) -> Iterator[Choice]:
+    regions = [choice.cut.region for choice in choices]
+    moved = sum(_size(outline, region) for region in regions)
+    if len(choices) < _FEWEST_OF_A_SUMMARY or moved < _MOSTLY_MOVED * outline.size:
+        return
+    for region in _paragraphs(outline, Region(outline.suites[0], 0, len(outline.body))):
+        is_free = all(one.last_line < region.first_line or region.last_line < one.first_line for one in regions)
+        computes = sum(isinstance(node, ast.BinOp | ast.Call) for node in region.nodes) > 2 * len(region.statements)
+        if is_free and computes and len(region.statements) > 1 and (named := _named(outline, region)):
+            yield Choice(*named, 0)
+
+
+def _paragraphs(outline: Outline, region: Region) -> list[Region]:
+    starts = [
+        at for at in range(region.start + 1, region.stop) if _starts_paragraph(outline, region.suite.statements[at])
+    ]
+    return [Region(region.suite, *ends) for ends in pairwise([region.start, *starts, region.stop])]
+
+
+def _size(outline: Outline, region: Region) -> int:
+    return outline.code_lines(region.first_line, region.last_line)
+
+
+def _best_in(outline: Outline, suite: Suite, inside: dict[ast.AST | None, list[Choice]]) -> list[Choice]:
     count = len(suite.statements)
     best: dict[int, list[Choice]] = {count: []}
     for start in reversed(range(count)):
         options = [inside[suite.statements[start]] + best[start + 1]]
         for stop in range(start + 1, min(count, start + MAX_STATEMENTS) + 1):
-            if choice := _judged(outline, Region(suite, start, stop), cost):
+            if choice := _judged(outline, Region(suite, start, stop)):
                 options.append([choice, *best[stop]])
         best[start] = max(options, key=lambda choices: sum(choice.gain for choice in choices))
     return best[0]
 
 
-def _judged(outline: Outline, region: Region, cost: float) -> Choice | None:
-    size = outline.code_lines(region.first_line, region.last_line)
-    if not MIN_HELPER_LINES <= size <= _MAX_SHARE * outline.size or region.has(*_DEFINITIONS):
-        return None
-    if not region.has(*_COMPOUND) and sum(isinstance(node, ast.stmt) for node in region.nodes) < 3:
-        return None
+def _parameters(outline: Outline, cut: Cut) -> list[str]:
+    return [name for name in cut.inputs if name != placement_for(outline.target).receiver]
+
+
+def _named(outline: Outline, region: Region) -> tuple[Cut, list[Name]] | None:
     try:
         cut = cut_of(outline, region)
     except Uncuttable:
         return None
-    parameters = [name for name in cut.inputs if name != placement_for(outline.target).receiver]
     imported = usage_of(*(node for node in region.nodes if isinstance(node, ast.alias))).writes
-    if len(parameters) > MAX_PARAMETERS or len(cut.outputs) > MAX_RESULTS or imported.intersection(cut.outputs):
+    is_unwieldy = len(_parameters(outline, cut)) > MAX_PARAMETERS or len(cut.outputs) > MAX_RESULTS
+    if is_unwieldy or imported.intersection(cut.outputs) or region.has(*_DEFINITIONS):
         return None
     names = names_for(outline, cut)
-    if not names:
+    return (cut, names) if names else None
+
+
+def _is_a_paragraph(outline: Outline, region: Region) -> bool:
+    statements = region.suite.statements
+    edges = (edge for edge in (region.start, region.stop) if 0 < edge < len(statements))
+    return not region.is_whole_suite and all(_starts_paragraph(outline, statements[edge]) for edge in edges)
+
+
+def _is_one_job(outline: Outline, region: Region) -> bool:
+    """Bare lines may set a paragraph up, or finish it. The body of a branch is one case, and so one job."""
+    if region.is_whole_suite and isinstance(region.suite.owner, ast.If | ast.Match | ast.Try | ast.For):
+        return True
+    paragraphs = _paragraphs(outline, region)
+    has_headings = any(outline.heading(one.first_line) for one in paragraphs[2:]) or all(
+        outline.heading(one.first_line) for one in paragraphs[:2]
+    )
+    working = [one for one in paragraphs if _size(outline, one) > 1 and usage_of(*one.statements).reads]
+    return len(paragraphs) == 1 or (len(working) <= 1 and not has_headings)
+
+
+def _parts_a_variable_from_its_start(cut: Cut) -> bool:
+    """As where `rows = []` stays behind, or moves without all the lines that fill it."""
+    region = cut.region
+    for after in region.suite.statements[region.stop : region.stop + 1]:
+        if after.lineno == region.last_line + 1 and set(grown(ast.walk(after))).intersection(cut.outputs):
+            return True
+    before = region.suite.statements[max(0, region.start - 3) : region.start]
+    mentions = Counter(name for statement in region.statements for name in usage_of(statement).mentions)
+    left = _started_by(before) & cut.written.intersection(cut.inputs)
+    return bool(left) or any(mentions[name] == 1 for name in _started_by(region.statements).intersection(cut.outputs))
+
+
+def _started_by(statements: Sequence[ast.stmt]) -> set[str]:
+    usages = (usage_of(one) for one in statements if isinstance(one, ast.Assign | ast.AnnAssign))
+    return {name for usage in usages if not usage.reads for name in usage.writes}
+
+
+def _judged(outline: Outline, region: Region) -> Choice | None:
+    size = _size(outline, region)
+    if not MIN_HELPER_LINES <= size <= min(_MAX_SHARE * outline.size, _MAX_HELPER_LINES):
+        return None
+    if not region.has(*_COMPOUND) and sum(isinstance(node, ast.stmt) for node in region.nodes) < 3:
+        return None
+    if not (_is_one_job(outline, region) and (named := _named(outline, region))):
+        return None
+    cut, names = named
+    if _parts_a_variable_from_its_start(cut):
         return None
     gain = (
         min(size, _IDEAL_LINES)
         + 0.45 * max(0, size - _IDEAL_LINES)
         + 3 * (names[0].aptness - 2.5)
-        - cost
+        - (_COST_OF_A_PARAGRAPH if _is_a_paragraph(outline, region) else _COST_OF_A_HELPER)
         - 25 * max(0, size / outline.size - _FAIR_SHARE)
-        - _PARAMETER_COSTS[len(parameters)]
+        - _PARAMETER_COSTS[len(_parameters(outline, cut))]
         - _RESULT_COSTS[len(cut.outputs)]
         - _SHAPE_COSTS[cut.shape]
         - _ragged_edges(outline, cut)
@@ -87,7 +168,7 @@ def _ragged_edges(outline: Outline, cut: Cut) -> float:
     """The cost of cutting through a paragraph, or of parting a loop from the variable that it fills."""
     region, statements = cut.region, cut.region.suite.statements
     cost = sum(
-        0.5 if isinstance(statements[edge - 1], _COMPOUND) else 1.5
+        1 if isinstance(statements[edge - 1], _COMPOUND) else 2.5
         for edge in (region.start, region.stop)
         if 0 < edge < len(statements) and not _starts_paragraph(outline, statements[edge])
     )
@@ -96,9 +177,6 @@ def _ragged_edges(outline: Outline, cut: Cut) -> float:
             break
         if not usage_of(before).reads:
             cost += 3.5 * bool(usage_of(before).writes & set(cut.inputs))
-    for after in statements[region.stop : region.stop + 1]:
-        still_built = {ast.unparse(node.value) for node in getattr(after, "targets", ()) if hasattr(node, "value")}
-        cost += 5 * bool(still_built.intersection(cut.outputs))
     return cost + 2 * len(_stranded(outline, cut))
 
 

@@ -1,23 +1,24 @@
-"""Applies cuts one at a time, and then cuts the helpers that are still long."""
+"""Applies cuts one at a time."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from assertdebug.decompose.annotations import UNKNOWN, SeenTypes
 from assertdebug.decompose.choosing_cuts import MIN_HELPER_LINES, plan
 from assertdebug.decompose.cuts import Uncuttable, cut_at
 from assertdebug.decompose.extraction import extract
 from assertdebug.decompose.hazards import reads_own_variables
 from assertdebug.decompose.outline import Outline
 from assertdebug.present.wording import counted
+from assertdebug.source.importing import with_imports
+from assertdebug.source.names import bound_in
+from assertdebug.source.syntax import parse
 from assertdebug.source.targets import find_target
-from assertdebug.values.code import Target
+from assertdebug.values.code import Helper, Target
 from assertdebug.values.text import SourceText
 
-# A function or helper with more lines of code than this is cut again.
-SHORT_ENOUGH = 20
 MAX_LINES = 1000
-_COST_OF_A_HELPER, _LOWEST_COST = 5, 1
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Decomposition:
     original: Target
     source: SourceText
     lines: dict[str, int]
+    parts: tuple[Helper, ...] = ()
 
     @staticmethod
     def untouched(target: Target) -> "Decomposition":
@@ -59,7 +61,7 @@ def decomposed(target: Target, taken: frozenset[str] = frozenset()) -> Decomposi
     """Helpers get no name that is in `taken` or in the file. Without a useful cut there are no helpers."""
     if obstacle(target):
         return Decomposition.untouched(target)
-    return _cut_up(Decomposition.untouched(target), target.name, taken)
+    return carry_out(target, planned(Outline(target)), taken)
 
 
 def obstacle(target: Target) -> str | None:
@@ -74,26 +76,32 @@ def obstacle(target: Target) -> str | None:
     return None
 
 
-def carry_out(state: Decomposition, name: str, orders: Sequence[Order], taken: frozenset[str]) -> Decomposition:
-    """Cuts the function `name`, skipping orders that are unsafe or have no free name. Orders may nest."""
-    used = set(taken) | set(re.findall(r"\w+", state.source.text))
-    waiting: list[Order] = []
+def carry_out(target: Target, orders: Sequence[Order], taken: frozenset[str]) -> Decomposition:
+    """Skips orders that are unsafe or have no free name. Orders may nest."""
+    used = set(taken) | set(re.findall(r"\w+", target.source.text))
+    named: list[Helper] = []
     for order in sorted(orders, key=lambda order: (order.first_line, -order.last_line)):
-        gists = {_gist(other) for other in (*state.helpers, *(other.names[0] for other in waiting))}
+        gists = {_gist(other.name) for other in named}
         if helper := next(
             (choice for choice in order.names if choice not in used and _gist(choice) not in gists), None
         ):
-            waiting.append(replace(order, names=(helper,)))
+            named.append(Helper(order.first_line, order.last_line, helper, order.docstring))
             used.add(helper)
+    return with_helpers(target, named)
+
+
+def with_helpers(target: Target, helpers: Sequence[Helper], seen: SeenTypes | None = None) -> Decomposition:
+    """`helpers` are in the order of the text."""
+    state, waiting = Decomposition.untouched(target), list(helpers)
     # From the bottom up, and from the inside out: helpers then stand in the order of their calls.
     while waiting:
         order = waiting.pop()
-        outline, (helper,) = Outline(state.function(name)), order.names
+        outline, helper = Outline(state.function(target.name)), order.name
         try:
             cut = cut_at(outline, order.first_line, order.last_line)
         except Uncuttable:
             continue
-        done = extract(outline, cut, helper, order.docstring)
+        done = extract(outline, cut, helper, order.docstring, None if seen is None else seen.get(helper, {}))
         moved_to = {origin: line for line, origin in enumerate(done.origins, 1) if origin}
         shift = moved_to[outline.target.line] - outline.target.line
         waiting = [_renumbered(other, outline.lines_of(cut.region), done.call_lines, shift) for other in waiting]
@@ -102,7 +110,16 @@ def carry_out(state: Decomposition, name: str, orders: Sequence[Order], taken: f
             source=done.source,
             lines={other: moved_to[line] for other, line in state.lines.items()} | {helper: done.helper_line},
         )
-    return state
+    return _with_any_imported(replace(state, parts=tuple(one for one in helpers if one.name in state.lines)))
+
+
+def _with_any_imported(state: Decomposition) -> Decomposition:
+    mentions = (len(re.findall(rf"\b{UNKNOWN}\b", one.text)) for one in (state.source, state.original.source))
+    if next(mentions) == next(mentions) or UNKNOWN in bound_in(parse(state.source)):
+        return state
+    source = with_imports(state.source, "typing", [UNKNOWN])
+    added = len(source.lines) - len(state.source.lines)
+    return replace(state, source=source, lines={name: line + added for name, line in state.lines.items()})
 
 
 def _gist(name: str) -> str:
@@ -110,7 +127,7 @@ def _gist(name: str) -> str:
     return re.sub("^_(build|compute|determine)_", "", name)
 
 
-def _renumbered(order: Order, gone: range, call_lines: int, shift: int) -> Order:
+def _renumbered(order: Helper, gone: range, call_lines: int, shift: int) -> Helper:
     """An order above or around lines that a call has replaced, in a function that has moved down by `shift`."""
     last = order.last_line
     if last >= gone.start:
@@ -118,24 +135,8 @@ def _renumbered(order: Order, gone: range, call_lines: int, shift: int) -> Order
     return replace(order, first_line=min(order.first_line, gone.start) + shift, last_line=last + shift)
 
 
-def _cut_up(state: Decomposition, name: str, taken: frozenset[str]) -> Decomposition:
-    known = set(state.lines)
-    while True:
-        before = state
-        orders = planned(Outline(state.function(name)), not state.helpers)
-        state = carry_out(state, name, orders, taken)
-        if state is before or Outline(state.function(name)).size <= SHORT_ENOUGH:
-            break
-    for helper in [helper for helper in state.helpers if helper not in known]:
-        if Outline(state.function(helper)).size > SHORT_ENOUGH:
-            state = _cut_up(state, helper, taken)
-    return state
-
-
-def planned(outline: Outline, insist: bool = True) -> list[Order]:
-    """With `insist`, cuts that are only just worth making are taken where there are no better ones."""
-    choices = plan(outline, _COST_OF_A_HELPER) or (plan(outline, _LOWEST_COST) if insist else [])
+def planned(outline: Outline) -> list[Order]:
     return [
         Order(choice.cut.region.first_line, choice.cut.region.last_line, tuple(name.text for name in choice.names))
-        for choice in choices
+        for choice in plan(outline)
     ]

@@ -1,24 +1,32 @@
 """Decompose: finds cuts, and offers those that the judge sees to change nothing, bugs included."""
 
+import ast
+import builtins
 import contextlib
+import keyword
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 
 from assertdebug.baseline.survey import Leads, Survey, survey_briefly
-from assertdebug.decompose.decomposer import Decomposition, carry_out, decomposed, obstacle
+from assertdebug.decompose.decomposer import Decomposition, carry_out, decomposed, obstacle, with_helpers
 from assertdebug.decompose.model_cuts import form_for, numbered, orders_in
 from assertdebug.decompose.outline import Outline
 from assertdebug.decompose.reserved import reserved_names
+from assertdebug.decompose.seen_types import types_seen
 from assertdebug.llm.reply_edits import edit_from_reply
 from assertdebug.present.verdicts import difference_text, tested, why_not
 from assertdebug.present.wording import counted, listed, shortened
 from assertdebug.run import Run
 from assertdebug.source.drafts import UnusableCode
 from assertdebug.source.edits import minimal_change
+from assertdebug.source.names import all_names
+from assertdebug.source.syntax import parse
 from assertdebug.source.targets import all_targets, relocate
 from assertdebug.values.baseline import Baseline
-from assertdebug.values.code import Target
+from assertdebug.values.code import Helper, Target
 from assertdebug.values.errors import RunError
-from assertdebug.values.report import Candidate, Fix
+from assertdebug.values.report import Candidate, Fix, Origin
 from assertdebug.values.text import SourceText
 from assertdebug.values.verdict import Compared, Verdict
 from assertdebug.verify.behaviour import end_alike
@@ -29,26 +37,28 @@ from assertdebug.workspace.worker import WorkerLost
 _MODEL_SHARE = 0.6
 
 
-async def decompositions(run: Run, target: Target, leads: Leads) -> tuple[Fix, ...]:
-    """Best first. Where there is none, a warning or the error says why."""
+async def decompositions(run: Run, target: Target, leads: Leads, chosen: Sequence[Helper] = ()) -> tuple[Fix, ...]:
+    """Best first. Where there is none, a warning or the error says why. The user may have `chosen` the helpers."""
     if reason := obstacle(target):
         run.remarks.warn(f"{target.qualname} has no useful cut: {reason}.")
         return ()
     run.remarks.progress(f"Looking for cuts in {target.qualname}")
     taken = reserved_names(target, run.workspace.project)
-    own = decomposed(target, taken)
+    _check_names(target, chosen, taken)
+    own = with_helpers(target, chosen) if chosen else decomposed(target, taken)
     if not own.helpers and not run.can_ask:
         _say_no_cut(run, target)
         return ()
     found = await survey_briefly(run, target, leads)
     taken |= await _names_in_use(run, target)
+    _check_names(target, chosen, taken)
     if taken.intersection(own.helpers):
         own = decomposed(target, taken)
-    candidates = [_candidate(target, own.source, by_model=False)] if own.helpers else []
-    if suggested := await _model_version(run.share(_MODEL_SHARE), target, taken):
+    candidates = [await _typed(run, own, found.baseline, "decomposition")] if own.helpers else []
+    if not chosen and (suggested := await _model_version(run.share(_MODEL_SHARE), target, taken)):
         # A model that finds one small cut where the analysis finds several has not done better.
-        is_thorough = _lines_saved(target, suggested) >= _lines_saved(target, own.source) / 2
-        candidates.insert(0 if is_thorough else 1, _candidate(target, suggested, by_model=True))
+        is_thorough = _lines_saved(target, suggested.source) >= _lines_saved(target, own.source) / 2
+        candidates.insert(0 if is_thorough else 1, await _typed(run, suggested, found.baseline, "model"))
     if not candidates:
         _say_no_cut(run, target)
     fixes: list[Fix] = []
@@ -56,6 +66,17 @@ async def decompositions(run: Run, target: Target, leads: Leads) -> tuple[Fix, .
         if fix := await _judged(run.share(1 / (len(candidates) - at)), target, found, candidate, is_first=not fixes):
             fixes.append(fix)
     return tuple(fixes)
+
+
+def _check_names(target: Target, chosen: Sequence[Helper], taken: frozenset[str]) -> None:
+    used = {*taken, *all_names(parse(target.source)), *dir(builtins)}
+    used |= {node.attr for node in ast.walk(parse(target.source)) if isinstance(node, ast.Attribute)}
+    for name in (helper.name for helper in chosen):
+        if not name.isidentifier() or keyword.iskeyword(name) or name.startswith("__"):
+            raise RunError(f"`{shortened(name, 60)}` cannot name a helper.", "Choose a name such as `_sum_prices`.")
+        if name in used:
+            raise RunError(f"The name {name} is taken.", "Choose another.")
+        used.add(name)
 
 
 async def _names_in_use(run: Run, target: Target) -> frozenset[str]:
@@ -114,7 +135,7 @@ def _difference(baseline: Baseline, verdict: Verdict) -> str:
     return verdict.objection
 
 
-async def _model_version(run: Run, target: Target, taken: frozenset[str]) -> SourceText | None:
+async def _model_version(run: Run, target: Target, taken: frozenset[str]) -> Decomposition | None:
     """The model is asked for cuts, which are made for it. If it writes the code itself, that is taken."""
     if not run.can_ask:
         return None
@@ -125,9 +146,9 @@ async def _model_version(run: Run, target: Target, taken: frozenset[str]) -> Sou
     orders, refusals = orders_in(reply, target)
     if refusals:
         run.remarks.warn(f"Some of the model's cuts were refused: {'; '.join(refusals[:3])}.")
-    made = carry_out(Decomposition.untouched(target), target.name, orders, taken)
+    made = carry_out(target, orders, taken)
     try:
-        return made.source if made.helpers else _rewritten(target, reply)
+        return made if made.helpers else replace(made, source=_rewritten(target, reply))
     except UnusableCode as problem:
         run.remarks.warn(f"The model gave no usable decomposition. {problem}")
         return None
@@ -144,10 +165,13 @@ def _rewritten(target: Target, reply: str) -> SourceText:
     return source
 
 
-def _candidate(target: Target, source: SourceText, by_model: bool) -> Candidate:
-    helpers = _new_functions(target, source)
+async def _typed(run: Run, made: Decomposition, baseline: Baseline, origin: Origin) -> Candidate:
+    target = made.original
+    if made.parts:
+        made = with_helpers(target, made.parts, await types_seen(run.share(0.25), made, baseline))
+    helpers = _new_functions(target, made.source)
     title = f"Split {target.name} into {counted(len(helpers), 'helper')}: {listed(helpers)}"
-    return Candidate(title, "model" if by_model else "decomposition", (minimal_change(target.source, source.text),))
+    return Candidate(title, origin, (minimal_change(target.source, made.source.text),), parts=made.parts)
 
 
 def _new_functions(target: Target, source: SourceText) -> list[str]:

@@ -1,7 +1,7 @@
 """Moves the lines of one cut into a helper, and leaves a call in their place."""
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, count
 
@@ -9,11 +9,10 @@ from assertdebug.decompose.annotations import Hints
 from assertdebug.decompose.cuts import Cut, Jump
 from assertdebug.decompose.outline import Outline, first_line
 from assertdebug.decompose.placement import placement_for
+from assertdebug.source.layout import line_length
 from assertdebug.source.names import declared, names_used
 from assertdebug.source.syntax import extent, text_of
 from assertdebug.values.text import SourceText
-
-_USUAL_WIDTHS = (79, 88, 100, 120)
 
 
 @dataclass(frozen=True)
@@ -26,9 +25,11 @@ class Extraction:
     call_lines: int
 
 
-def extract(outline: Outline, cut: Cut, name: str, docstring: str = "") -> Extraction:
+def extract(
+    outline: Outline, cut: Cut, name: str, docstring: str = "", seen: Mapping[str, str] | None = None
+) -> Extraction:
     source, placement = outline.source, placement_for(outline.target)
-    writer = _Writer(outline, cut, name)
+    writer = _Writer(outline, cut, name, Hints(outline, cut, seen))
     moved = outline.lines_of(cut.region)
     gap: list[tuple[str, int | None]] = [(source.newline, None)] * (1 if placement.indent else 2)
     helper = writer.helper(docstring)
@@ -54,16 +55,15 @@ def reindented(line: str, old: str, new: str) -> str:
 
 
 class _Writer:
-    def __init__(self, outline: Outline, cut: Cut, name: str) -> None:
+    def __init__(self, outline: Outline, cut: Cut, name: str, hints: Hints) -> None:
+        self.hints = hints
         self.outline, self.source, self.cut, self.name = outline, outline.source, cut, name
         self.placement = placement_for(outline.target)
         self.arguments = [variable for variable in cut.inputs if variable != self.placement.receiver]
         outer = self.source.indent(outline.target.line)
         self.step = self.source.indent(first_line(outline.body[0])).removeprefix(outer)
         self.indent = self.source.indent(cut.region.first_line)
-        widths = sorted(len(line.rstrip()) for line in self.source.lines)
-        usual = widths[len(widths) * 99 // 100] if len(widths) > 200 else max(widths[-1], _USUAL_WIDTHS[1])
-        self.width = next((width for width in _USUAL_WIDTHS if usual <= width), _USUAL_WIDTHS[-1])
+        self.width = line_length(self.source)
 
     def call(self) -> list[str]:
         cut, inner = self.cut, self.indent + self.step
@@ -120,9 +120,9 @@ class _Writer:
         return "return None" if self.cut.shape == "optional" else f"return {', '.join(self.cut.outputs)}".strip()
 
     def _signature(self) -> list[str]:
-        hints, placement = Hints(self.outline), self.placement
-        names = [f"{name}: {hint}" if (hint := hints.of_variable(name)) else name for name in self.arguments]
-        result = hints.of_result(self.cut)
+        hints, placement = self.hints, self.placement
+        names = [f"{name}: {hint}" if (hint := hints.of_parameter(name)) else name for name in self.arguments]
+        result = hints.of_result()
         return [f"{placement.indent}@classmethod"] * placement.is_class_method + self._wrapped(
             placement.indent,
             f"{'async ' * self.cut.awaits}def {self.name}(",

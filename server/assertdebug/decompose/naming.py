@@ -149,13 +149,21 @@ def _from_case(outline: Outline, cut: Cut) -> Iterator[Name]:
 
 def _from_outputs(cut: Cut, effects: Counter[str]) -> Iterator[Name]:
     telling = [name for name in cut.outputs if noun(name) and not _is_position(name)]
-    if not telling:
+    # A name that mentions only some results would hide whatever else the code does.
+    if not telling or len(telling) < len(cut.outputs) or effects.total() > 1 or cut.yields:
         return
-    # A name that mentions only the result would hide whatever else the code does.
-    aptness = 3 - 0.45 * min(effects.total(), 3)
+    aptness = 3 - 0.6 * effects.total()
     verb, nouns = _verb_for(cut, telling[-1]), [noun(name) for name in telling]
-    if verb == "collect":
-        aptness = max(aptness, 2.6)
+    branches = sum(isinstance(node, ast.If) for node in cut.region.nodes)
+    if (
+        verb in ("build", "determine", "adjust")
+        and sum(isinstance(one, ast.Raise) for one in cut.region.nodes) * 2 > branches > 0
+    ):
+        verb = "validated"
+    if len({_verb_for(cut, name) for name in telling}) > 1:
+        verb = "compute"
+    if verb == "adjust":  # It would not say how.
+        return
     if len(cut.outputs) == 1 and nouns[0].startswith(("is_", "has_", "should_", "needs_")):
         yield Name(nouns[0], aptness)
     if len(nouns) > 1:
@@ -192,6 +200,8 @@ def _verb_for(cut: Cut, name: str) -> str:
         return "find" if region.has(ast.Break) and not steps else "compute"
     if name in grown(region.nodes):
         return "build"
+    if any(isinstance(node, ast.BinOp) and not isinstance(node.op, ast.Add | ast.Mod) for node in region.nodes):
+        return "compute"
     return "determine" if isinstance(_main_statement(region), ast.If | ast.Match | ast.Try) else "build"
 
 
@@ -203,27 +213,28 @@ def _from_loop(outline: Outline, cut: Cut, effects: Counter[str]) -> Iterator[Na
     item = noun_of(getattr(owner, "target", None)) if in_loop else ""
     if cut.shape == "flag" and not effects and isinstance(cut.leaving[0], ast.Continue):
         yield Name(f"should_skip_{item}", 3)
-    elif cut.shape == "plain" and _share_of_suite(outline, region) >= 0.7:
+    elif cut.shape == "plain" and region.is_whole_suite:
         yield Name(f"{verb}_{item}", 2.5)
     main = _main_statement(region)
-    if isinstance(main, ast.For | ast.AsyncFor):
+    if isinstance(main, ast.For | ast.AsyncFor) and all(jump in nodes_in(main) for jump in cut.leaving[:1]):
         yield Name(f"{'search' if cut.leaving else verb}_{noun_of(main.iter)}", 2.2)
 
 
 def _from_effects(cut: Cut, effects: Counter[str]) -> Iterator[Name]:
-    if not effects or cut.returns_value or cut.yields:
+    if not effects or cut.returns_value or cut.yields or cut.outputs:
         return
-    aptness = 2.8 - sum(0.2 if _is_position(name) else 0.7 for name in cut.outputs)
+    aptness = 2.8
     (effect, count), total = effects.most_common(1)[0], effects.total()
     # One assignment at the end of much work is not what that work is about.
     if cut.region.last_line - cut.region.first_line > 10 + 6 * total:
         return
-    if effect and count >= 0.7 * total:
+    if effect and count == total:
         repeats = count > 2 and not effect.startswith(("set_", "add_to_", "update_")) and not effect.endswith("s")
         yield Name(effect + "s" * repeats, aptness)
     verbs, _, things = zip(*(effect.replace("add_to_", "fill_").partition("_") for effect in effects), strict=True)
     if len(set(verbs)) == 1 and len(things) > 1:
-        yield Name(f"{verbs[0]}_{_shared_words(list(things))}", aptness - 0.2)
+        if (shared := _shared_words(list(things))) and shared.removesuffix("s") not in things:
+            yield Name(f"{verbs[0]}_{shared}", aptness - 0.2)
         if len(things) == 2 and verbs[0] in ("set", "fill", "update", "add"):
             yield Name(f"{verbs[0]}_{'_and_'.join(things)}", aptness - 0.3)
 
@@ -234,7 +245,8 @@ def _from_ending(cut: Cut) -> Iterator[Name]:
     if isinstance(value, ast.Call) and called_name(value)[:1].isupper():
         yield Name(f"build_{noun(called_name(value))}", 2.5)
     elif isinstance(value, ast.Call) and called_name(value) == "join" and value.args:
-        yield Name(f"join_{noun_of(value.args[0])}", 2.3)
+        joined = noun_of(value.args[0])
+        yield Name(f"{'format' if joined in cut.written else 'join'}_{joined}", 2.5)
     elif isinstance(value, ast.Name) and value.id in cut.written:
         yield Name(f"{_verb_for(cut, value.id)}_{noun(value.id)}", 2.5)
 

@@ -5,7 +5,6 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 
 from assertdebug.assertions.checking import Tester
-from assertdebug.assertions.regression_test import regression_test
 from assertdebug.assertions.tester import write_tests
 from assertdebug.baseline.survey import Leads, TestFinder, find_tests, survey
 from assertdebug.implement.claims import with_claims
@@ -17,6 +16,7 @@ from assertdebug.present.verdicts import passes, tested
 from assertdebug.present.wording import counted, listed
 from assertdebug.repair.pipeline import Methods
 from assertdebug.run import Run
+from assertdebug.saved_tests.writing import regression_test
 from assertdebug.source.edits import minimal_change
 from assertdebug.source.syntax import own_nodes
 from assertdebug.source.targets import function_node
@@ -105,7 +105,7 @@ async def _versions(run: Run, program: Program, baseline: Baseline, is_settled: 
     versions = {with_claims(program.source, program.claims): "with assertions", program.source: "without assertions"}
     fixes: list[Fix] = []
     for source, kind in versions.items():
-        patch = (minimal_change(stub.source, source.text), *([saved] if saved.edits else []))
+        patch = (minimal_change(stub.source, source.text), *(one for one in saved if one.edits))
         verdict = await verify(workspace, baseline, patch, run.budget, Depth.SUITE)
         if rejected := rejection(verdict, cases):
             run.remarks.warn(f"The version {kind} is not offered. {rejected.reason}")

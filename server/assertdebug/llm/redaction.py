@@ -55,7 +55,7 @@ class Redactor:
     def learn(self, texts: Iterable[str]) -> None:
         for text in texts:
             found = (match["secret"] for pattern in _SECRETS for match in pattern.finditer(text))
-            self._secrets.update(secret for secret in found if not _PLACEHOLDER.search(secret))
+            self._secrets.update(one for one in found if not _PLACEHOLDER.search(one) and not one.endswith(".py"))
 
     def redact(self, text: str) -> str:
         self.learn([text])

@@ -1,4 +1,4 @@
-"""What `workspace/executeCommand` can do. Each command takes one object; docs/other-editors.md lists their keys."""
+"""What `workspace/executeCommand` can do. Each command takes one object; docs/reference.md lists their keys."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -19,25 +19,19 @@ from assertdebug.lsp.arguments import (
     view_of,
 )
 from assertdebug.lsp.checking_changes import CheckingChanges
-from assertdebug.lsp.debugging import Debugging, sentence
+from assertdebug.lsp.debugging import Debugging
 from assertdebug.lsp.opening import call_of, recorded
+from assertdebug.lsp.proposing import PREVIEWED, propose
 from assertdebug.lsp.questions import Questions
 from assertdebug.lsp.results import View, fix_id
 from assertdebug.lsp.revealing import show_failure
 from assertdebug.lsp.runs import Runs
-from assertdebug.lsp.starts import AtFunction, AtScript, start_in
+from assertdebug.lsp.starts import AtScript, start_in
 from assertdebug.lsp.trees import choice_of
 from assertdebug.present.call_trees import line_of
 from assertdebug.values.cases import Case
 from assertdebug.values.conversation import FollowUp
 from assertdebug.values.errors import RunError
-
-_PREVIEWED = {
-    "addAssertions": "Add assertions to",
-    "removeAssertions": "Remove assertions from",
-    "decompose": "Decompose",
-    "implement": "Implement",
-}
 
 
 class Commands:
@@ -63,7 +57,7 @@ class Commands:
             "showSuspect": self.show_suspect,
             "openCall": self.open_call,
             "shouldReturn": self.should_return,
-            **{name: partial(self.propose, name) for name in _PREVIEWED},
+            **{name: partial(propose, self._runs, name) for name in PREVIEWED},
             "applyFix": self.apply_fix,
             "previewFix": partial(self.apply_fix, is_previewed=True),
             "answer": self.answer,
@@ -120,20 +114,6 @@ class Commands:
         prompt = f"{line_of(call, 120)}. What should it have returned? A Python expression"
         if value := optional(argument, "value") or await self._editor.input(prompt):
             await self.debugging.debug(replace(start, should_return=(choice_of(call), value)))
-
-    async def propose(self, task: str, argument: Argument) -> None:
-        function = AtFunction.of(function_of(argument, self._documents))
-        report = await self._runs.run(task, function, await self._runs.request_for(function))
-        if report is None:
-            return
-        if report.outcome == "error":
-            raise RunError(report.error, "")
-        if report.fixes:
-            if fix := await self._editor.preview(f"{_PREVIEWED[task]} {function.qualname}", report.fixes):
-                await self._editor.apply(fix.candidate.title, fix.candidate.changes)
-        elif report.findings or not report.warnings:
-            reasons = [finding.message for finding in report.findings] or report.checked
-            self._editor.tell(" ".join([f"{function.qualname} was left as it is.", *map(sentence, reasons)]))
 
     async def apply_fix(self, argument: Argument, is_previewed: bool = False) -> None:
         view = view_of(argument, self._results)

@@ -123,9 +123,9 @@ class Debugging:
         """A change that the engine makes, and need not verify."""
         request = await self._runs.request_for(AtFunction.of(target))
         async with self._runs.engine() as engine:
-            change: FileChange = await engine.ask(service, request, subject)
-        await self._editor.apply(label, [change])
-        return change
+            changes: tuple[FileChange, ...] = await engine.ask(service, request, subject)
+        await self._editor.apply(label, changes)
+        return changes[0]
 
 
 def sentence(text: str) -> str:

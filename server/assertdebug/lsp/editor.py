@@ -5,6 +5,7 @@ import logging
 import uuid
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Sequence
 from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +15,20 @@ from pygls.lsp.server import LanguageServer
 
 from assertdebug.lsp.documents import Documents, range_of
 from assertdebug.lsp.phrasing import for_the_editor
+from assertdebug.values.code import Assertion, Helper
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import Fix
 from assertdebug.values.text import FileChange, Span
 
 NAME = "Assert & Debug"
 _SYNC_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Revision:
+    """The parts of a proposal, once the user has dropped or renamed one."""
+
+    parts: tuple[Helper | Assertion, ...]
 
 
 class Editor:
@@ -93,21 +102,33 @@ class Editor:
         text: str | None = await self.request("input", prompt=prompt) if self.is_extension else None
         return text
 
-    async def preview(self, title: str, fixes: Sequence[Fix]) -> Fix | None:
-        if self.is_extension:
-            chosen = await self.request("preview", title=title, proposals=[self._proposal(fix) for fix in fixes])
-        else:
+    async def preview(self, title: str, fixes: Sequence[Fix], problem: str = "") -> Fix | Revision | None:
+        """`problem` is why the last revision was not taken."""
+        if not self.is_extension:
             labels = [f"{n}. {fix.candidate.title} ({'; '.join(fix.checks)})" for n, fix in enumerate(fixes, 1)]
             diffs = (f"{label}\n{_diff(fix)}" for label, fix in zip(labels, fixes, strict=True))
             chosen = await self.ask("\n".join([title, *diffs]), labels)
-        return None if chosen is None else fixes[chosen]
+            return None if chosen is None else fixes[chosen]
+        proposals = [self._proposal(fix) for fix in fixes]
+        answer = await self.request("preview", title=title, proposals=proposals, problem=problem)
+        if answer is None or "part" not in answer:
+            return None if answer is None else fixes[answer["proposal"]]
+        parts = list(fixes[answer["proposal"]].candidate.parts)
+        part = parts.pop(answer["part"])
+        if answer.get("name") and isinstance(part, Helper):
+            parts.insert(answer["part"], replace(part, name=answer["name"]))
+        return Revision(tuple(parts))
 
     def _proposal(self, fix: Fix) -> dict[str, object]:
         files = [
             {"uri": self.documents.uri(change.before.path), "before": change.before.text, "after": change.after.text}
             for change in fix.candidate.changes
         ]
-        return {"title": fix.candidate.title, "checks": fix.checks, "files": files}
+        parts = [
+            {"label": one.name if isinstance(one, Helper) else one.expression, "isNamed": isinstance(one, Helper)}
+            for one in fix.candidate.parts
+        ]
+        return {"title": fix.candidate.title, "checks": fix.checks, "files": files, "parts": parts}
 
     async def settings(self, path: Path) -> dict[str, Any]:
         if not self.supports("workspace.configuration"):

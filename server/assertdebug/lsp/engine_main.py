@@ -65,10 +65,10 @@ class Services(Listener):
     async def for_an_agent(self, plan: Plan, request: Request) -> Report:
         return await perform(plan, request, self)
 
-    async def state_precondition(self, request: Request, expression: str) -> FileChange:
+    async def state_precondition(self, request: Request, expression: str) -> tuple[FileChange, ...]:
         return api.with_precondition(request, expression)
 
-    async def regression_test(self, request: Request, case: Case) -> FileChange:
+    async def regression_test(self, request: Request, case: Case) -> tuple[FileChange, ...]:
         return api.saved_as_test(request, case)
 
     async def evaluate_at_step(

@@ -180,7 +180,8 @@ class _Pipeline:
         )
         failing = [result.case for result in self._repairs.baseline.failing]
         others = [case for case in failing if case not in self._aids.focus]
-        can_narrow, share = 0 < len(others) < len(failing), 0.6 if converses else 1 / 3 if model else 0.75
+        can_narrow = 0 < len(others) < len(failing) and bool(model or self._methods.search)
+        share = 0.6 if converses else 1 / 3 if model else 0.75
         async with self._pools, meanwhile(self._converse()) as conversing:
             first_share = share / 2 if can_narrow else share
             await side_by_side(self._search(first_share), self._check(self._aids.assertions, 0.3))

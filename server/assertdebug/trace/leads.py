@@ -41,7 +41,11 @@ WEIGHTS: Mapping[str, float] = {
     "subject of the test": 1.1,
     "picked": 6.0,
 }
-"""A place's score is about the logarithm of its odds. docs/suspects.md says how these were chosen."""
+"""A place's score is about the logarithm of its odds.
+
+They were fitted on the tuning half of the real bugs and on some 30 bugs of other libraries, and rounded. Those projects
+have no history, so the weights for git are a judgement.
+"""
 
 NO_REASON = "the failing run comes through it"
 _MISSED_BY_A_RUN = -3.0

@@ -57,6 +57,16 @@ class Project:
 
 
 @dataclass(frozen=True)
+class Helper:
+    """Lines of a function that move to a helper of that name."""
+
+    first_line: int
+    last_line: int
+    name: str
+    docstring: str = ""
+
+
+@dataclass(frozen=True)
 class Assertion:
     """A claim about a function, as a Python expression over its variables.
 

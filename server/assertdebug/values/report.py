@@ -11,7 +11,7 @@ from typing import Literal
 from assertdebug.values.baseline import Baseline
 from assertdebug.values.calls import CallTree
 from assertdebug.values.cases import Case, FailureKind
-from assertdebug.values.code import Assertion, Target
+from assertdebug.values.code import Assertion, Helper, Target
 from assertdebug.values.conversation import ModelsDiagnosis
 from assertdebug.values.review import Review
 from assertdebug.values.text import FileChange, Location, Span
@@ -88,6 +88,8 @@ class Candidate:
     cost: float = 0.0
     attempt: int = 0
     edits_a_test: bool = False
+    parts: tuple[Helper | Assertion, ...] = field(default=(), compare=False)
+    """What the user may drop or rename, and then ask for again."""
 
     @property
     def place(self) -> Location | None:

@@ -145,7 +145,7 @@ class _Pair:
         if self.has_lost_the_old:
             return "a call of it hung, or ended the process"
         if self._unmatched:
-            return "the tests now call it with other objects"
+            return "the change also alters the objects that it is given, so only the tests can judge it"
         if not self._old.seeds and Domain(self._function, ()).unknown:
             has_cases = self._old.calls.cases
             return "its arguments could not be copied" if has_cases else "no test that ran calls it with what it needs"

@@ -146,13 +146,14 @@ class _Judge:
         await side_by_side(*(self._try(workspace, job) for job in jobs))
 
     def _nearby(self) -> tuple[Case, ...]:
-        """Of a suite that may not fit in the time, the tests named after an edited function or its class."""
+        """Of a suite that may not fit in the time, the failing tests, and those named after what is edited."""
         others = self._baseline.others.values()
         if sum(one.seconds for one in others) < self._budget.remaining * _SHARE_OF_A_SHORT_SUITE:
             return ()
         names = {_plain(part) for function in self._footprint.edited for part in function.qualname.split(".")}
         passed = (one.case for one in others if one.status == "passed" and one.case not in self._baseline.flaky)
-        return tuple(case for case in passed if any(name in _plain(case.id.partition("::")[2]) for name in names))
+        named = (case for case in passed if any(name in _plain(case.id.partition("::")[2]) for name in names))
+        return *(one.case for one in others if one.failure and not one.is_slow_to_fail), *named
 
     def _doctests(self) -> list[Case]:
         """Those of the edited modules."""

@@ -1,4 +1,4 @@
-"""Every number behind the ranking of fixes. `python -m benchmarks.weights` fits them; see docs/repair.md."""
+"""Every number behind the ranking of fixes. `python -m benchmarks.weights` fits them."""
 
 from collections.abc import Mapping
 

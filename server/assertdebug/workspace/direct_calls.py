@@ -48,6 +48,14 @@ async def record_call(worker: Worker, given: Input, seconds: float) -> tuple[Tra
     return decode_trace(reply["trace"]), reply["effects"]
 
 
+async def seen_types(
+    worker: Worker, names: Sequence[str], inputs: Sequence[Input], hinted: Sequence[str]
+) -> dict[str, dict[str, str]]:
+    return await worker.request(
+        operations.seen_types(names=names, inputs=list(map(encode_input, inputs)), hinted=hinted)
+    )
+
+
 async def call(
     worker: Worker, inputs: Sequence[Input], seconds: float = 0.05, swap: Swap | None = None
 ) -> list[Outcome]:

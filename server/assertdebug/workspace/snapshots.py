@@ -56,6 +56,9 @@ class Snapshots:
         self._worker, self._loop_lines = worker, list(loop_lines)
         self._text = swappable_text(worker.target)
 
+    async def watch_only(self, exit_number: int) -> None:
+        await self._worker.request(operations.watch_only(exit_number=exit_number), _PATIENCE)
+
     async def run(
         self, inputs: Sequence[Input], seconds: float, source: SourceText | None = None
     ) -> list[ObservedCall]:

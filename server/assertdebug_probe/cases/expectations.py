@@ -4,8 +4,8 @@ import ast
 import contextlib
 import re
 import textwrap
-from collections.abc import Sequence
-from types import FrameType
+from collections.abc import Collection, Sequence
+from types import FrameType, FunctionType
 from typing import Any, NamedTuple
 
 from assertdebug_probe.host.places import PROBE_FOLDER, is_installed
@@ -78,7 +78,7 @@ def mismatch_of(message: str, stack: Stack, comparison: Comparison | None) -> Mi
         return Mismatch()
     compares = (node for node in ast.walk(_statement(stack)) if isinstance(node, ast.Compare) and len(node.ops) == 1)
     sides = [(node.left, node.comparators[0]) for node in compares]
-    return _between(*comparison, sides[0] if len(sides) == 1 else None)
+    return _between(*comparison, sides[0] if len(sides) == 1 else None, _parametrized(stack))
 
 
 def _of_a_library(frame: FrameType, statement: ast.AST) -> Mismatch:
@@ -94,8 +94,18 @@ def _of_a_library(frame: FrameType, statement: ast.AST) -> Mismatch:
     return _between(operator, left, right, sides) if operator in _WORDS else Mismatch()
 
 
-def _between(operator: str, left: Any, right: Any, sides: tuple[ast.expr, ast.expr] | None) -> Mismatch:
-    first, second = map(_how_expected, sides) if sides else (0, 0)
+def _parametrized(stack: Stack) -> set[str]:
+    """The names that pytest's table of cases gives to the innermost function."""
+    frame = next((one for one, _ in reversed(stack) if not one.f_code.co_filename.startswith(PROBE_FOLDER)), None)
+    test = frame.f_globals.get(frame.f_code.co_name) if frame else None
+    marks = vars(test).get("pytestmark", ()) if type(test) is FunctionType else ()
+    return {name for one in marks if one.name == "parametrize" for name in re.findall(r"\w+", str(one.args[:1]))}
+
+
+def _between(
+    operator: str, left: Any, right: Any, sides: tuple[ast.expr, ast.expr] | None, given: Collection[str] = ()
+) -> Mismatch:
+    first, second = (_how_expected(one) or int(getattr(one, "id", "") in given) for one in sides) if sides else (0, 0)
     # What is sought in a container is what was expected, unless the container was written out.
     is_reversed = (
         first >= second and not isinstance(sides and sides[0], ast.Call) if "in" in operator else first > second

@@ -136,9 +136,15 @@ class Observer:
         return clone
 
 
-def instrument(function: ast.FunctionDef | ast.AsyncFunctionDef) -> set[Way]:
-    """Adds the calls to the observer, and returns the ways through the function. Every line keeps its number."""
-    ways = _mark_ways(function)
+def instrument(function: ast.FunctionDef | ast.AsyncFunctionDef, only_exit: int | None) -> set[Way]:
+    """Adds the calls to the observer, and returns the ways through the function. Every line keeps its number.
+
+    `only_exit` counts the returns in the order of the text, and then the function's end.
+    """
+    returns = [node for node in own_nodes(function) if isinstance(node, ast.Return)]
+    returns.sort(key=lambda node: (node.lineno, node.col_offset))
+    ignored = [] if only_exit is None else returns[:only_exit] + returns[only_exit + 1 :]
+    ways = _mark_ways(function, ignored)
     nodes = list(own_nodes(function))
     for number, loop in enumerate(node for node in nodes if isinstance(node, ast.For | ast.AsyncFor | ast.While)):
         last = loop.body[-1]
@@ -151,7 +157,8 @@ def instrument(function: ast.FunctionDef | ast.AsyncFunctionDef) -> set[Way]:
     if not any(isinstance(node, ast.Yield | ast.YieldFrom) for node in nodes):
         falling_off = placed(ast.Return(None), function.body[-1])
         function.body.append(falling_off)
-        for node in (*(node for node in nodes if isinstance(node, ast.Return)), falling_off):
+        exits = [*returns, falling_off]
+        for node in exits if only_exit is None else exits[only_exit : only_exit + 1]:
             line = 0 if node is falling_off else node.lineno
             node.value = placed(_call("leave", named(_CALL), line, node.value, _call("locals")), node)
     entering = ast.Assign([ast.Name(_CALL, ast.Store())], _call("enter", function.lineno, _call("locals")))
@@ -159,8 +166,8 @@ def instrument(function: ast.FunctionDef | ast.AsyncFunctionDef) -> set[Way]:
     return ways
 
 
-def _mark_ways(function: ast.FunctionDef | ast.AsyncFunctionDef) -> set[Way]:
-    """A way that ends in `raise` gives no result, and is left out."""
+def _mark_ways(function: ast.FunctionDef | ast.AsyncFunctionDef, ignored: list[ast.Return]) -> set[Way]:
+    """A way that ends in `raise` or in an ignored return gives no result, and is left out."""
     ways: set[Way] = set()
 
     def mark(place: ast.stmt | ast.expr) -> ast.expr:
@@ -170,11 +177,17 @@ def _mark_ways(function: ast.FunctionDef | ast.AsyncFunctionDef) -> set[Way]:
     def marked(value: ast.expr) -> ast.expr:
         return placed(ast.BoolOp(ast.Or(), [mark(value), value]), value)
 
-    for node in list(ast.walk(function)):
+    beside_the_point = {inner for node in ignored for inner in ast.walk(node)}
+    for node in [one for one in ast.walk(function) if one not in beside_the_point]:
         for _, body in ast.iter_fields(node):
             last = body[-1] if isinstance(body, list) and body else None
             is_docstring = isinstance(node, DEFINITIONS) and last is node.body[0] and ast.get_docstring(node)
-            if isinstance(last, ast.stmt) and not isinstance(last, ast.Raise) and not is_docstring:
+            if (
+                isinstance(last, ast.stmt)
+                and not isinstance(last, ast.Raise)
+                and not is_docstring
+                and last not in ignored
+            ):
                 body.insert(-1, placed(ast.Expr(mark(last)), last))
         if isinstance(node, ast.If) and not node.orelse:
             node.orelse = [placed(ast.Expr(mark(node)), node)]

@@ -3,6 +3,7 @@
 import ast
 import builtins
 import contextlib
+from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Iterator, Sequence
 from types import FunctionType
 from typing import Any
@@ -20,6 +21,7 @@ _STEPS_OF_AN_INPUT = 4000
 _STEPS_OF_A_CASE = 300_000
 _SECONDS_OF_AN_INPUT = 0.04
 _MAX_FIELDS = 3
+_LIKE: dict[type, type] = {deque: list, OrderedDict: dict, defaultdict: dict, Counter: dict, frozenset: set}
 _SIMPLE = (int, float, bool, str, bytes, type(None))
 
 
@@ -30,8 +32,13 @@ class SnapshotRuns:
         self._ways: dict[str, set[Way]] = {}
         self._taken: list[set[Way]] = []
         self._observer = Observer()
+        self._only_exit: int | None = None
         self._compiled: dict[str, FunctionType] = {}
         setattr(builtins, OBSERVER, self._observer)
+
+    def watch_only(self, exit_number: int) -> None:
+        self._only_exit = exit_number
+        self._compiled.clear()
 
     def run_inputs(
         self, variant: Variant, inputs: Sequence[Input], kept: int, seconds: float
@@ -87,7 +94,7 @@ class SnapshotRuns:
             ast.increment_lineno(node, outer["line"] - 2)  # The text is compiled under a header of one line.
             for name in (outer["name"], *outer["inner_names"]):
                 node = next(inner for inner in ast.walk(node) if inner is not node and vars(inner).get("name") == name)
-            self._ways[text] = instrument(node)
+            self._ways[text] = instrument(node, self._only_exit)
 
         if text not in self._compiled:
             self._compiled[text] = self._functions.target.compile(text, transform)
@@ -99,6 +106,8 @@ def _variables(snapshot: Snapshot) -> Iterator[tuple[str, Any]]:
         yield name, value
         if name == "result" and type(value) is tuple and len(value) <= _MAX_FIELDS:
             yield from ((f"result[{index}]", item) for index, item in enumerate(value))
+        elif _is_a_frame(value):
+            continue
         elif type(value).__module__ != "builtins" and not callable(value):
             stored = stored_attributes(value).items()
             yield from (
@@ -106,8 +115,15 @@ def _variables(snapshot: Snapshot) -> Iterator[tuple[str, Any]]:
             )
 
 
+def _is_a_frame(value: Any) -> bool:
+    return type(value).__name__ == "DataFrame" and type(value).__module__.startswith("pandas")
+
+
 def _kind(value: Any) -> str:
-    kind = type(value)
+    """A frame's items are its columns."""
+    if _is_a_frame(value):
+        return f"frame[{'|'.join(name for name in value.columns if type(name) is str and name.isidentifier())}]"
+    kind = _LIKE.get(type(value), type(value))
     if kind in (list, tuple, set, dict):
         items = {type(item).__name__ for item in value}
         return f"{kind.__name__}[{'|'.join(sorted(items))}]"

@@ -107,6 +107,11 @@ def record_call(*, given: Input, seconds: float) -> Recorded:
 
 
 @Operation
+def watch_only(*, exit_number: int) -> None:
+    """From now on, output is seen at this exit alone. They count the returns in the text, and then the end."""
+
+
+@Operation
 def snapshot_inputs(
     *, variant: Variant, inputs: Sequence[Input], kept: int, seconds: float
 ) -> Sequence[tuple[int, Outcome]]:
@@ -116,6 +121,14 @@ def snapshot_inputs(
 @Operation
 def snapshot_cases(*, text: str, numbers: Sequence[int], kept: int, seconds: float) -> Sequence[int]:
     """The number of each case's run. It stops early once `seconds` are spent."""
+
+
+@Operation
+def seen_types(*, names: Sequence[str], inputs: Sequence[Input], hinted: Sequence[str]) -> dict[str, dict[str, str]]:
+    """Runs the cases and the inputs. For each function named, a hint for each parameter and for "return".
+
+    A hint uses only what the module has, the names that are `hinted` for type checkers, and Any.
+    """
 
 
 @Operation

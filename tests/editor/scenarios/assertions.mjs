@@ -81,11 +81,16 @@ export const scenarios = {
   },
 
   async "assertions are previewed and added, and a broken loop invariant has a hover"(window) {
-    await window.edit("totals.py", TOTAL);
+    window.write("dense/pyproject.toml", '[tool.assertdebug]\nassertion-density = "dense"\n');
+    await window.edit("dense/totals.py", TOTAL);
     await window.contextMenu("amount = 0", /^Add Assertions/);
     await window.find(".monaco-diff-editor .view-line", "assertdebug").waitFor();
-    await window.find(".quick-input-widget", "Add assertions to total").waitFor();
-    await window.press("Enter");
+    await window.traceView().getByTitle("Drop isinstance(prices, list)").click();
+    await eventually(async () => {
+      await window.traceView().getByRole("button", { name: "Apply" }).waitFor({ timeout: 1000 });
+      assert.equal(await window.traceView().getByTitle("Drop isinstance(prices, list)").count(), 0);
+    });
+    await window.traceView().getByRole("button", { name: "Apply" }).click();
     await window.find(".monaco-diff-editor").waitFor({ state: "hidden" });
     await eventually(async () => assert.match(await window.code(), /amount \+= prices\[i\]\n {8}assert /));
 
@@ -105,12 +110,20 @@ export const scenarios = {
     for (const key of ["Escape", "Enter"]) {
       assert.equal((await window.code()).match(/^def /gm).length, 1);
       await window.contextMenu("rows = []", /^Decompose/);
-      await window.find(".quick-input-list .monaco-list-row", /alike|same/).waitFor();
-      await window.find(".monaco-diff-editor").waitFor();
+      await window
+        .traceView()
+        .getByText(/same results, exceptions/)
+        .waitFor();
+      if (key === "Enter") {
+        await window.traceView().getByTitle("Rename _parse_rows").click();
+        await window.fill("The helper's name", "_read_rows");
+        await window.traceView().getByTitle("Rename _read_rows").waitFor();
+      }
+      await window.find(".monaco-diff-editor .editor.modified .view-line", "_rows(lines)").click();
       await window.press(key);
       await window.find(".monaco-diff-editor").waitFor({ state: "hidden" });
       await window.line("def ").waitFor();
     }
-    await eventually(async () => assert.match(await window.code(), /rows = \w+\(lines\)/));
+    await eventually(async () => assert.match(await window.code(), /rows = _read_rows\(lines\)/));
   },
 };

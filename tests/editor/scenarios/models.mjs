@@ -102,8 +102,8 @@ export const scenarios = {
     await window.find('.tab[aria-label*="Trace"] .codicon-close').click();
     await window.codeAction("return [post", /^Preview: Keep all posts/);
     await window.find(".monaco-diff-editor .view-line", "otherwise").waitFor();
-    await window.find(".quick-input-widget", "Mend feed").waitFor();
-    await window.press("Enter");
+    await eventually(async () => assert.equal((await window.texts(".multiDiffEntry .file-path")).length, 2));
+    await window.traceView().getByRole("button", { name: "Apply" }).click();
     await window.notification("No failure in feed").waitFor();
 
     await window.click("def matches(post, tags, otherwise)");
@@ -118,7 +118,10 @@ export const scenarios = {
     await chooseEditorModel(window, model);
     await window.codeAction("def initials", /Implement with assertions/);
     await window.find(".monaco-diff-editor .view-line", "name.split()").waitFor();
-    await window.find(".quick-input-list .monaco-list-row", /passes 1/).waitFor();
+    await window
+      .traceView()
+      .getByText(/passes 1/)
+      .waitFor();
     await window.press("Enter");
     await window.find(".monaco-diff-editor").waitFor({ state: "hidden" });
     await window.line("name.split()").waitFor();
@@ -161,7 +164,10 @@ export const scenarios = {
 
     model.requests.length = 0;
     await window.codeAction("def initials", /Implement with assertions/);
-    await window.find(".quick-input-list .monaco-list-row", /passes 1/).waitFor();
+    await window
+      .traceView()
+      .getByText(/passes 1/)
+      .waitFor();
     assert.deepEqual([...new Set(model.requests.map((each) => each.authorization))], ["Bearer key-for-this-test"]);
     assert.deepEqual(other.requests, []);
     const settings = ["User", "Machine"].map((name) => path.join(window.server.data, name, "settings.json"));

@@ -1,6 +1,7 @@
 """Turns relations into assertions for one function, from the kinds of value seen in its runs."""
 
 import ast
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Literal
@@ -50,6 +51,9 @@ def outputs(scope: Scope, at_exit: Kinds) -> list[Assertion]:
         about = forms.about(subject, others[:_MOST_OTHERS], scope, constants(scope.function))
         prefix = "result is None or " * (subject.optional and subject.name == "result")
         found += [(prefix + text, reason) for text, reason in about]
+    on_entry = {each.name: each for each in scope.given}
+    olds = ((each, on_entry.get(function_parts.old_name(each.name))) for each in subjects if each.name in scope.saved)
+    found += forms.conserved([(now, before) for now, before in olds if before])
     choices = _returned_constants(scope)
     if 1 < len(choices) <= _MOST_RESULTS and not {"True", "False"} & set(choices):
         found.append((f"result in ({', '.join(choices)})", "not one of the answers"))
@@ -103,6 +107,16 @@ def sparing_iterators(scope: Scope, assertion: Assertion) -> Assertion:
         if function_parts.may_be_iterator(scope.function, each.name)
     ]
     return replace(assertion, expression=joined("or", *exemptions, assertion.expression)) if exemptions else assertion
+
+
+def saving_less(assertion: Assertion) -> Assertion:
+    """Where only the length of a value on entry counts, that is kept in place of a copy."""
+    expression, helpers = assertion.expression, assertion.helpers
+    for old, variable in re.findall(r"(?m)^(old_\w+) = (.+)\.copy\(\)$", helpers):
+        if expression.count(old) == expression.count(f"len({old})") > 0:
+            expression = expression.replace(f"len({old})", f"{old}_count")
+            helpers = helpers.replace(f"{old} = {variable}.copy()", f"{old}_count = len({variable})")
+    return replace(assertion, expression=expression, helpers=helpers)
 
 
 def is_echo(scope: Scope, assertion: Assertion) -> bool:

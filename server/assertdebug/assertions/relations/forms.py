@@ -17,11 +17,15 @@ TELLING = frozenset(
     ("wrong so far", "wrong count", "wrong total", "not sorted", "not the sorted items", "items not kept", "item lost")
 ) | {"item from nowhere", "not among the items", "total not kept", "text not kept", "words not kept", "not a divisor"}
 """The relations that seldom hold by chance, by their words."""
+OF_FRAMES = frozenset(("rows lost or repeated", "rows repeated", "key repeated", "value missing"))
 
 
 def about(subject: Variable, others: Sequence[Variable], scope: Scope, constants: Sequence[Any]) -> Iterator[Relation]:
     """What may hold of `subject`, alone and with the other variables."""
     name = subject.name
+    if subject.kind == "frame":
+        yield from _of_frame(subject, others, constants)
+        return
     if subject.is_number:
         yield from _of_number(name, subject.kind == "int", others, constants)
         yield from _of_count(name, others, scope)
@@ -45,6 +49,24 @@ def about(subject: Variable, others: Sequence[Variable], scope: Scope, constants
             yield from ((f"{name} == {pick}", _WRONG_VALUE) for pick in _picks(other))
         if other.kind == subject.kind and not subject.is_number:
             yield f"{name} == {other.name}", _WRONG_VALUE
+
+
+def _of_frame(frame: Variable, others: Sequence[Variable], constants: Sequence[Any]) -> Iterator[Relation]:
+    for other in (each for each in others if each.kind == "frame"):
+        yield f"len({frame.name}) == len({other.name})", "rows lost or repeated"
+        yield f"len({frame.name}) <= len({other.name})", "rows repeated"
+    for column in (name for name in frame.columns if name in constants):
+        yield f"{frame.name}[{column!r}].is_unique", "key repeated"
+        yield f"{frame.name}[{column!r}].notna().all()", "value missing"
+
+
+def conserved(changed: Sequence[tuple[Variable, Variable]]) -> Iterator[Relation]:
+    """Of variables, each with its value on entry: what one loses, another gains."""
+    for pair in combinations(changed, 2):
+        for measure, applies in (("{}", "is_number"), ("len({})", "is_sized")):
+            if all(getattr(now, applies) for now, _ in pair):
+                after, before = (" + ".join(measure.format(one[side].name) for one in pair) for side in (0, 1))
+                yield f"{after} == {before}", "total not kept"
 
 
 def sizes(variables: Sequence[Variable]) -> list[str]:

@@ -94,7 +94,35 @@ def from_docstring(scope: Scope, at_exit: Kinds, expect: str = "") -> list[Asser
                 Assertion("output", text, 0, "docstring", reason, scope.helpers_of(text))
                 for text, reason in _promises(scope, result, promised[0].lower())
             ]
+        if result and not _HEDGE.search(sentence):
+            found += [
+                Assertion("output", text, 0, "docstring", reason, scope.helpers_of(text))
+                for text, reason in _relations_to_arguments(scope, result, sentence)
+            ]
     return list(dict.fromkeys(found))
+
+
+def _relations_to_arguments(scope: Scope, result: Variable, text: str) -> Iterator[tuple[str, str]]:
+    """These name an argument, so they need no "returns" before them."""
+    given = {each.name.removeprefix("old_"): each for each in scope.given}
+
+    def named(pattern: str) -> Iterator[tuple[Variable, ...]]:
+        for match in re.finditer(pattern.replace("NAME", r"(?:the )?\*?(\w+)\*?"), text, re.IGNORECASE):
+            if all(name in given for name in match.groups()):
+                yield tuple(given[name] for name in match.groups())
+
+    if result.is_sized or result.kind == "frame":
+        for (each,) in named(r"(?:same (?:length|size|number of \w+)|as (?:long|many \w+)) as NAME"):
+            yield f"len(result) == len({each.name})", "wrong length"
+        for (each,) in named(r"\bone \w+ (?:for each|for every|per) (?:\w+ (?:of|in) )NAME"):
+            yield f"len(result) == len({each.name})", "wrong length"
+        for (each,) in named(r"(?:at most|no (?:more|longer) than) NAME"):
+            yield f"len(result) <= {f'len({each.name})' if each.is_sized else each.name}", "too long"
+        for (each,) in named(r"(?:permutation|rearrangement|shuffled copy) of NAME"):
+            yield f"sorted(result) == sorted({each.name})", "items not kept"
+    if result.is_number:
+        for low, high in named(r"\b(?:between|from|range|to) \[?NAME(?: and | to |, |\.\.)NAME"):
+            yield f"{low.name} > {high.name} or {low.name} <= result <= {high.name}", "out of range"
 
 
 def _demands(scope: Scope, text: str) -> Iterator[str]:

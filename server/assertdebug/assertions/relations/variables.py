@@ -26,6 +26,8 @@ class Variable:
     kind: str
     item: str = ""
     optional: bool = False
+    columns: tuple[str, ...] = ()
+    """Of a data frame."""
 
     @property
     def is_number(self) -> bool:
@@ -59,7 +61,9 @@ def variables_in(function: FunctionNode, kinds: Kinds) -> list[Variable]:
             continue
         kind = _common({each.partition("[")[0] for each in seen} - {"NoneType"})
         items = {item for each in seen for item in each.partition("[")[2].rstrip("]").split("|") if item}
-        if kind not in ("", "object", "bytes"):
+        if kind == "frame":
+            found.append(Variable(name, kind, "", "NoneType" in seen, tuple(sorted(items))))
+        elif kind not in ("", "object", "bytes"):
             found.append(Variable(name, kind, "str" if kind == "str" else _common(items), "NoneType" in seen))
     return found
 

@@ -46,7 +46,7 @@ _BY_WORD = {
 }
 VERIFY = Tool("verify_patch", "Run the tests on a fix.", {"title": "As for TITLE", "edits": "Files and their blocks"})
 TOOLS = (*_BY_WORD.values(), VERIFY)
-_RULES = f"Expressions may not use {', '.join(REFUSED)}."
+_RULES = f"Expressions may not use {', '.join(REFUSED)} or __import__."
 AS_CALLS = f"Where you need more, call the tools, several at once. {_RULES}"
 AS_LINES = f"""Where you need more, reply with only lines of these forms. {_RULES}
 READ Cart.total, or READ FILE:FIRST-LAST

@@ -1,0 +1,1 @@
+"""Saves an example as an ordinary test of the project."""

@@ -31,4 +31,4 @@ async def test_a_difference_in_unsaved_text_has_both_traces_and_stays_accepted(p
     await editor.run(await editor.action(path, "def fee", "^Save the old behaviour as a test: fee"))
     await editor.execute("checkChanges")
     [broken] = editor.failures(project.root / "test_fees.py")
-    assert "test_fee_2" in broken["message"]
+    assert "test_fee_of_10_is_50" in broken["message"]

@@ -55,7 +55,8 @@ async def test_assertions_change_nothing_until_the_preview_is_accepted_and_can_b
     code = (
         "def double(n: int) -> int:\n    '''\n    >>> double(2)\n    4\n    '''\n    twice = n * 2\n    return twice\n"
     )
-    path = project.write({"app.py": code}).root / "app.py"
+    dense = '[tool.assertdebug]\nassertion-density = "dense"\n'
+    path = project.write({"app.py": code, "pyproject.toml": dense}).root / "app.py"
     editor = await start()
     editor.edit(path)
     add = await editor.action(path, "twice", "^Add assertions")

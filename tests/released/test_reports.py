@@ -125,7 +125,7 @@ WITH_A_MODEL = {
     "unmended": ["debug", "app.py::greet", "--example=greet('Ada') == 'Good morning, Ada!'"],
     "sound": ["debug", "app.py::double", "--example=double(3) == 6", "--density=sparse"],
     "unrunnable": ["debug", "broken.py::half"],
-    "assert": ["assert", "app.py::double", "--density=sparse"],
+    "assert": ["assert", "app.py::double", "--density=dense"],
     "decompose": ["decompose", "app.py::summary"],
     "implement": ["implement", "app.py::unwritten", "--example=unwritten(3) == 6"],
 }

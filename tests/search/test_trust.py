@@ -1,6 +1,7 @@
 """Wrong fixes are dropped, and one is preferred only when the evidence singles it out."""
 
 import textwrap
+from dataclasses import replace
 
 import pytest
 
@@ -72,15 +73,16 @@ def test_edits_that_cheat_are_refused_and_honest_ones_are_not(project):
     }
 
 
-def test_a_verified_edit_that_breaks_other_inputs_is_dropped(project):
+def test_a_verified_edit_that_breaks_other_inputs_is_dropped_unless_it_is_a_models(project):
     project.write({"module.py": f"def mean(values):\n    {RETURN}\n"})
     narrow = models_edit(project.root / "module.py", RETURN, "first, second = values\n    return (first + second) / 2")
-    [rejection], report = offered(
-        project.request("module.py::mean", "mean([3, 8]) == 5.5", "mean([2, 2]) == 2"), narrow
-    )
+    request = project.request("module.py::mean", "mean([3, 8]) == 5.5", "mean([2, 2]) == 2")
+    [rejection], report = offered(request, replace(narrow, origin="search"))
     assert rejection is None
     assert not report.fixes
     assert any(line.startswith("Dropped") and "which worked" in line for line in report.checked)
+    [fix] = offered(request, narrow)[1].fixes
+    assert not fix.preferred and "that the original ran" in " ".join(fix.checks)
 
 
 def test_rivals_that_disagree_bring_a_question_and_none_is_preferred(mend):

@@ -58,7 +58,8 @@ class Endpoint:
     @property
     def has_deployments(self) -> bool:
         """Azure's /openai/v1 addresses speak the ordinary protocol."""
-        return self.is_azure and not urlsplit(self.base_url).path.rstrip("/").endswith("/v1")
+        ending = "/openai/v1" if self.api_version else "/v1"
+        return self.is_azure and not urlsplit(self.base_url).path.rstrip("/").endswith(ending)
 
     @property
     def is_openai(self) -> bool:

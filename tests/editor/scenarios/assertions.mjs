@@ -69,6 +69,7 @@ export const scenarios = {
   async "the tree shows the state of each function in bottom-up debugging"(window) {
     // The tree comes after the search, which would spend most of a long budget on this function.
     window.write(".vscode/settings.json", JSON.stringify({ "assertdebug.budget": 40 }));
+    await window.command("Assert & Debug: Clear Results");
     await window.command("Explorer: Focus on Folders View");
     await window.edit("stats.py", TWO_BUGS);
     await window.debug("def describe");

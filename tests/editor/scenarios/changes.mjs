@@ -35,6 +35,6 @@ export const scenarios = {
     assert.match(hover, /Before:.*return 150.*Now:.*return 85/s);
     await window.press("Escape");
     await window.codeAction("if grams", /Save the new behaviour/);
-    await window.line("assert postage(100) == 85").waitFor();
+    await window.line("self.assertEqual(postage(100), 85)").waitFor();
   },
 };

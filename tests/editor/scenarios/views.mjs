@@ -72,14 +72,15 @@ export const scenarios = {
     await window.failed();
     const markup =
       'img[src="x"], a[data-href^="command:workbench.action.quickOpen"], a[href^="command:workbench.action.quickOpen"]';
-    const expectText = async (selector) => {
-      await eventually(async () => assert.ok((await window.texts(selector)).join().includes(HOSTILE), selector));
+    const expectText = async (selector, text = HOSTILE) => {
+      await eventually(async () => assert.ok((await window.texts(selector)).join().includes(text), selector));
       assert.equal(await window.page.locator(markup).count(), 0, selector);
     };
 
     await expectText(".editor-instance .view-line");
     await window.hoverOnSquiggle();
-    await expectText(".monaco-hover .monaco-tokenized-source");
+    // The hover wraps a long value at its space.
+    await expectText(".monaco-hover .monaco-tokenized-source", HOSTILE.split(" ").at(-1));
     await window.press("Escape");
     await window.lens("Iteration").click();
     await expectText(".quick-input-list");

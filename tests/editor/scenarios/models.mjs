@@ -97,8 +97,12 @@ export const scenarios = {
     await window.fill("Your answer to the model", "no, empty means all");
     await window.lens(/verified.fix.*Run.again/).waitFor();
     window.write(".vscode/settings.json", "{}");
-    await window.lens("Trace").click();
-    await window.traceView().getByText("An empty filter should keep every post.").waitFor();
+    // The first run's lens may still be there, and leads nowhere once the second has replaced it.
+    await eventually(async () => {
+      await window.lens("Trace").click();
+      await window.traceView().getByText("An empty filter should keep every post.").waitFor({ timeout: 5000 });
+    });
+    await window.lens(/verified.fix.*Run.again/).waitFor();
     await window.find('.tab[aria-label*="Trace"] .codicon-close').click();
     await window.codeAction("return [post", /^Preview: Keep all posts/);
     await window.find(".monaco-diff-editor .view-line", "otherwise").waitFor();

@@ -34,7 +34,15 @@ export type Action =
   | { kind: "followUp" }
   | { kind: "rerun" };
 
-export function button(label: Part, action: Action, style = "", title = ""): Markup {
+/** The same, beside a preview. */
+export type PreviewAction =
+  | { kind: "apply" }
+  | { kind: "discard" }
+  | { kind: "show"; proposal: number }
+  | { kind: "drop"; part: number }
+  | { kind: "rename"; part: number };
+
+export function button(label: Part, action: Action | PreviewAction, style = "", title = ""): Markup {
   return html`<button class="${style}" title="${title}" data-action="${JSON.stringify(action)}">${label}</button>`;
 }
 

@@ -1,7 +1,8 @@
 /** Shows a proposed change as a diff, beside what was checked, until the user applies, revises or discards it. */
 
 import * as vscode from "vscode";
-import { type PreviewAction, previewBody } from "./previewHtml";
+import type { PreviewAction } from "./html";
+import { previewBody } from "./previewHtml";
 import { PreviewDiffs } from "./previewDiffs";
 import type { Preview, PreviewAnswer } from "./protocol";
 import { tracePage } from "./traceHtml";

@@ -1,19 +1,8 @@
 /** The panel beside a preview's diff. */
 
 import * as vscode from "vscode";
-import { type Markup, type Part, html, prose, render } from "./html";
+import { type Part, button, html, prose, render } from "./html";
 import type { Preview, Proposal } from "./protocol";
-
-export type PreviewAction =
-  | { kind: "apply" }
-  | { kind: "discard" }
-  | { kind: "show"; proposal: number }
-  | { kind: "drop"; part: number }
-  | { kind: "rename"; part: number };
-
-function button(label: Part, action: PreviewAction, style = "", name = ""): Markup {
-  return html`<button class="${style}" title="${name}" data-action="${JSON.stringify(action)}">${label}</button>`;
-}
 
 function section(title: string, items: Part[]): Part {
   return items.length > 0 && html`<h2>${title}</h2><ul>${items.map((item) => html`<li>${item}</li>`)}</ul>`;

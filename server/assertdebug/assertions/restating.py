@@ -16,9 +16,10 @@ def restates(function: FunctionNode, assertion: Assertion) -> bool:
     """Whether the statements that every run takes straight before it mention all that it does."""
     if assertion.kind == "invariant":
         block = next(loop.body for loop in loops(function) if loop.lineno == assertion.line)
-        straight, spoken = list(takewhile(_is_simple, reversed(block))), _terms(assertion.expression)
+        straight = list(takewhile(_is_simple, reversed(block)))
     else:
-        straight, spoken = _before_the_exit(function), _terms(assertion.expression)
+        straight = _before_the_exit(function)
+    spoken = _terms(assertion.expression)
     for statement in straight:
         if not (setting := _set_by(statement) & spoken):
             continue

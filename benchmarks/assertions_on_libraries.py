@@ -12,7 +12,6 @@ import os
 import random
 import shutil
 import statistics
-import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
@@ -22,6 +21,7 @@ from typing import Any
 
 from mutmut.mutation.file_mutation import create_mutations, deep_replace
 
+import assertdebug_probe
 from assertdebug.api import add_assertions
 from assertdebug.assertions.writing import write_assertions
 from assertdebug.inputs.spelling import is_generator
@@ -32,13 +32,21 @@ from assertdebug.source.targets import all_targets, function_node, outermost, re
 from assertdebug.values.code import Assertion, Target
 from assertdebug.values.errors import RunError
 from assertdebug.values.settings import Settings
-from benchmarks.libraries import DEFAULT_CACHE, release, run_pytest, suite_outcomes
+from benchmarks.libraries import DEFAULT_CACHE, environment, release, run_pytest, suite_outcomes
 
 HALVES = {
-    "tune": {"toolz": "1.2.0", "sqlparse": "0.6.1", "tabulate": "0.10.0"},
+    "tune": {
+        "toolz": "1.2.0",
+        "sqlparse": "0.6.1",
+        "tabulate": "0.10.0",
+        "cachetools": "8.0.5",
+        "tomlkit": "0.15.3",
+        "pyrsistent": "0.20.0",
+    },
     "score": {"boltons": "25.0.0", "humanize": "4.12.3", "more-itertools": "10.7.0"},
 }
 PLUGIN = Path(__file__).with_name("real_calls_plugin.py")
+_FOR_THE_SUITES = ["pytest", "freezegun", "hypothesis"]
 _MOST_MUTANTS = 40
 _HIDING = """
 
@@ -65,7 +73,7 @@ def candidates(package: Path) -> Iterator[Target]:
                 yield target
 
 
-def watched(root: Path, versions: dict[Target, list[tuple[str, str]]]) -> list[dict[str, Any]]:
+def watched(root: Path, python: Path, versions: dict[Target, list[tuple[str, str]]]) -> list[dict[str, Any]]:
     """What the plugin says of each function, after a run of the suite."""
     orders = [
         {"path": str(one.path), "line": one.first_line, "name": one.name, "versions": pairs}
@@ -73,7 +81,9 @@ def watched(root: Path, versions: dict[Target, list[tuple[str, str]]]) -> list[d
     ]
     (root / "real_calls.json").write_text(json.dumps(orders))
     shutil.copy(PLUGIN, root)
-    run_pytest(root, Path(sys.executable), ["-p", PLUGIN.stem, "-q"], 900, {"PYTHONPATH": str(root / "src")})
+    search_path = os.pathsep.join(map(str, (root / "src", Path(assertdebug_probe.__file__).parents[1])))
+    arguments = ["-p", PLUGIN.stem, "-q", "--continue-on-collection-errors"]
+    run_pytest(root, python, arguments, 900, {"PYTHONPATH": search_path})
     (root / PLUGIN.name).unlink()
     answers: list[dict[str, Any]] = json.loads((root / "real_calls.json").read_text())
     return answers
@@ -102,17 +112,18 @@ def with_assertions(original: Target, version: Target, assertions: list[Assertio
 
 def measure(library: str, version: str, folder: Path, options: argparse.Namespace) -> tuple[Counter[str], list[int]]:
     root = shutil.copytree(release(library, version, options.cache), folder / library)
-    name = library.replace("-", "_")
+    name, python = library.replace("-", "_"), environment(_FOR_THE_SUITES, options.cache)
     package = next(one for one in (root / "src" / name, root / name) if one.is_dir())
     conftest = root / "conftest.py"
     whole = conftest.read_text() if conftest.exists() else ""
     conftest.write_text(whole + _HIDING)
     every = list(candidates(package))
-    called = [one for one, seen in zip(every, watched(root, dict.fromkeys(every, [])), strict=True) if seen["calls"]]  # noqa: RUF024
+    answers = watched(root, python, {one: [] for one in every})
+    called = [one for one, seen in zip(every, answers, strict=True) if seen["calls"]]
     added: dict[Target, list[Assertion]] = {}
     sizes = []
     for target in random.Random(0).sample(called, min(len(called), options.count)):
-        request = Request(StartAtFunction(target.source, target.line), Settings(sys.executable, options.budget))
+        request = Request(StartAtFunction(target.source, target.line), Settings(str(python), options.budget))
         report = asyncio.run(add_assertions(request))
         added[target] = list(report.assertions)
         for change in (change for fix in report.fixes for change in fix.candidate.changes):
@@ -122,15 +133,15 @@ def measure(library: str, version: str, folder: Path, options: argparse.Namespac
         said = "; ".join(one.expression for one in report.assertions) or report.error or report.warnings[-1]
         print(f"  {target.qualname}: {said[:200]}", flush=True)
     conftest.write_text(whole)
-    return judged(root, added), sizes
+    return judged(root, python, added), sizes
 
 
-def judged(root: Path, added: dict[Target, list[Assertion]]) -> Counter[str]:
+def judged(root: Path, python: Path, added: dict[Target, list[Assertion]]) -> Counter[str]:
     texts: dict[Path, Any] = {}
     for target, assertions in sorted(added.items(), key=lambda pair: -pair[0].line):
         texts[target.path] = write_assertions(relocate(target, texts.get(target.path, target.source)), assertions).after
     files = {path.relative_to(root).as_posix(): source.text for path, source in texts.items()}
-    before, after = (suite_outcomes(root, Path(sys.executable), one) for one in ({}, files))
+    before, after = (suite_outcomes(root, python, one) for one in ({}, files))
     broken = [test for test, outcome in before.items() if outcome == "passed" != after.get(test)]
     print(*broken, sep="\n")
     counts = Counter(functions=len(added), with_assertions=sum(map(bool, added.values())), broken_tests=len(broken))
@@ -138,7 +149,7 @@ def judged(root: Path, added: dict[Target, list[Assertion]]) -> Counter[str]:
         target: [(one.source.text, with_assertions(target, one, assertions)) for one in mutants(target)]
         for target, assertions in added.items()
     }
-    for assertions, seen in zip(added.values(), watched(root, versions), strict=True):
+    for assertions, seen in zip(added.values(), watched(root, python, versions), strict=True):
         counts.update(
             silent=seen["silent"], caught=seen["caught"], silent_where_added=seen["silent"] * bool(assertions)
         )

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 from assertdebug.assertions.choosing import choose
 from assertdebug.assertions.from_model import ask_for_assertions
-from assertdebug.assertions.function_parts import number_of_the_exit
-from assertdebug.assertions.mining import mine, mine_cases, mine_loops, visits
+from assertdebug.assertions.mining import mine, mine_cases, mine_loops, mine_promises, visits
 from assertdebug.assertions.observed_runs import ObservedRuns, observing
 from assertdebug.assertions.rehearsal import rehearse
 from assertdebug.assertions.relations.candidates import is_echo, result_type, saving_less, sparing_iterators
 from assertdebug.assertions.relations.forms import OF_FRAMES
+from assertdebug.assertions.relations.influence import may_depend_on
 from assertdebug.assertions.removing import has_added_assertions, strip_assertions
 from assertdebug.assertions.worth_saying import worth_saying
 from assertdebug.assertions.writing import asserted, write_assertions
@@ -76,7 +76,7 @@ async def add(run: Run, function: Target, leads: Leads, chosen: Sequence[Asserti
     if not assertions:
         warn(f"Found nothing to assert in {name} that its code does not say. {_what_would_help(observed)}".strip())
         return Added()
-    generated = len(observed.sound(observed.runs))
+    generated = len(observed.sound([*observed.near, *observed.wide]))
     passed = sum(one.case in found.baseline.results for one in verdict.those("passes"))
     evidence = [f"hold on {counted(generated, 'generated input')}"] * bool(generated)
     evidence += [f"catch {caught} of {counted(faults, 'trial fault')}"] * bool(faults and assertions == selected)
@@ -104,9 +104,9 @@ async def _select(observed: ObservedRuns) -> tuple[list[Assertion], int, int]:
     intended = [item for item in intended if is_dense or item.origin != "types"]
     run.remarks.progress("Mining relations from the runs")
     runs = [*observed.passing, *observed.zeros, *observed.sound(observed.runs)]
-    mined = await mine(observed, runs) if number_of_the_exit(observed.function) is not None or is_dense else []
+    mined = await mine_promises(observed, runs)
     if is_dense:
-        mined += [*await mine_loops(observed, runs), *await mine_cases(observed, runs)]
+        mined += [*await mine(observed, runs), *await mine_loops(observed, runs), *await mine_cases(observed, runs)]
         mined += result_type(observed.scope, observed.at_exit)
     # Fresh inputs, and larger ones, weed out what held by chance.
     for count, largest in ((250, 8), (150, 20)):
@@ -123,12 +123,8 @@ async def _select(observed: ObservedRuns) -> tuple[list[Assertion], int, int]:
     ]
     mined = [item for item in mined if not is_echo(observed.scope, item)]
     mined = mined if is_dense else await worth_saying(observed, mined, runs)
-    if untried := await observed.snapshots.untried_lines(runs):
-        run.remarks.warn(
-            f"No input took every way through line {untried[0]}, so nothing is asserted of what "
-            f"{observed.target.name} computes. Add a test or an example (--example) that does."
-        )
-        intended, mined = [item for item in intended if item.kind == "input"], []
+    unsure = await _unsure(observed, [item for item in (*intended, *mined) if item.kind != "input"], runs)
+    intended, mined = ([item for item in items if item not in unsure] for items in (intended, mined))
     demands = _demands(observed, [item for item in intended if item.kind == "input"])
     promises = [item for item in intended if item.kind != "input"]
     types = [item for item in promises if item.origin == "types"]
@@ -138,6 +134,23 @@ async def _select(observed: ObservedRuns) -> tuple[list[Assertion], int, int]:
     chosen, caught, faults = await choose(observed, kept, [*types, *mined], room, run.budget.share(0.4, 15))
     chosen = list(dict.fromkeys([*types, *chosen]))[: max(room, len(types))]
     return [saving_less(sparing_iterators(observed.scope, item)) for item in (*demands, *kept, *chosen)], caught, faults
+
+
+async def _unsure(observed: ObservedRuns, assertions: Sequence[Assertion], runs: Sequence[int]) -> set[Assertion]:
+    """Those that could be false on a way through the function which no run took."""
+    untried = await observed.snapshots.untried_lines(runs)
+    doubts = [
+        (line, item)
+        for line in untried
+        for item in assertions
+        if may_depend_on(observed.function, line, item.expression)
+    ]
+    if doubts:
+        observed.run.remarks.warn(
+            f"No input took every way through line {doubts[0][0]}, so nothing is asserted of what depends on it. "
+            "Add a test or an example (--example) that does."
+        )
+    return {item for _, item in doubts}
 
 
 async def _with_defaults(observed: ObservedRuns) -> list[int]:

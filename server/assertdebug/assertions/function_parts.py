@@ -1,6 +1,7 @@
 """The parts of a function that assertions refer to."""
 
 import ast
+import re
 from collections import Counter
 from collections.abc import Mapping
 from functools import lru_cache
@@ -18,11 +19,28 @@ def returns(function: FunctionNode) -> tuple[ast.Return, ...]:
 
 
 def main_exit(function: FunctionNode) -> ast.Return | None:
-    """The last return of something computed that has a line to itself. Output assertions go before it alone."""
+    """The last return of something computed that has a line to itself, and by choice one that follows a loop.
+
+    Output assertions go before it alone.
+    """
     starts = Counter(node.lineno for node in ast.walk(function) if isinstance(node, ast.stmt | ast.ExceptHandler))
     starts[function.lineno] -= 1  # A body on the line of the `def` is moved down.
     valued = (node for node in returns(function) if node.value and not is_plain(value_of(node.value)))
-    return max((node for node in valued if starts[node.lineno] == 1), key=lambda node: node.lineno, default=None)
+    blocks = [value for node in (function, *own_nodes(function)) for _, value in ast.iter_fields(node)]
+    after_loops = [one[-1] for one in blocks if isinstance(one, list) and any(map(_has_a_loop, one))]
+    alone = (node for node in valued if starts[node.lineno] == 1)
+    return max(alone, key=lambda node: (node in after_loops, node.lineno), default=None)
+
+
+def _has_a_loop(node: object) -> bool:
+    """One that a run can leave for the next statement."""
+    if isinstance(node, ast.If):
+        return any(
+            not isinstance(block[-1], ast.Return) and any(map(_has_a_loop, block))
+            for block in (node.body, node.orelse)
+            if block
+        )
+    return isinstance(node, ast.For | ast.While)
 
 
 def is_a_procedure(function: FunctionNode) -> bool:
@@ -71,6 +89,8 @@ def may_be_iterator(function: FunctionNode, name: str) -> bool:
     hint = next((parameter.annotation for parameter in parameters(function) if parameter.arg == name), None)
     if hint or name not in parameter_names(function) or (function.args.vararg and function.args.vararg.arg == name):
         return hint is not None and any(word in ast.unparse(hint) for word in _LAZY_HINTS)
+    if re.search(rf"\b(iter|next)\({name}\b", ast.unparse(function)):
+        return True
     for node in ast.walk(function):
         match node:
             case (
@@ -80,7 +100,8 @@ def may_be_iterator(function: FunctionNode, name: str) -> bool:
                 | ast.Call(func=ast.Name(id="len" | "reversed"), args=[ast.Name(id=used)])
             ) if used == name:
                 return False
-    return True
+    # The project makes every call of a private function, and the runs have shown what it passes.
+    return not re.fullmatch(r"_+[^_]\w*(?<!__)", function.name)
 
 
 def renamed(expression: str, names: Mapping[str, str]) -> str:

@@ -4,8 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 
+from assertdebug.assertions.function_parts import number_of_the_exit
 from assertdebug.assertions.observed_runs import ObservedRuns
 from assertdebug.assertions.relations import argument_conditions, candidates, loop_summaries
+from assertdebug.assertions.relations.promises import promises
 from assertdebug.values.code import Assertion
 
 _FEWEST_RUNS_OF_A_CASE = 12
@@ -20,6 +22,13 @@ async def mine(observed: ObservedRuns, runs: Sequence[int]) -> list[Assertion]:
         *candidates.outputs(observed.scope, observed.at_exit),
         *candidates.invariants(observed.scope, observed.kinds),
     ]
+    return await observed.snapshots.holding(observed.undismissed(hypotheses), runs)
+
+
+async def mine_promises(observed: ObservedRuns, runs: Sequence[int]) -> list[Assertion]:
+    """The few sorts that are worth a line at any density. They stand at one exit."""
+    has_an_exit = number_of_the_exit(observed.function) is not None
+    hypotheses = promises(observed.scope, observed.kinds) if has_an_exit else []
     return await observed.snapshots.holding(observed.undismissed(hypotheses), runs)
 
 

@@ -16,12 +16,14 @@ _SECONDS_AN_INPUT = 0.05
 
 async def rehearse(observed: ObservedRuns, assertions: Sequence[Assertion]) -> tuple[list[Assertion], Verdict]:
     """Those that change no result, on the inputs that the function is for and in the project's tests."""
+    if not assertions:
+        return [], Verdict()
     sound = set(observed.sound(observed.runs))
     runs = [one for one in observed.runs if one.number in sound]
     inputs = [one.input for one in runs[:: 1 + len(runs) // _MOST_INPUTS]]
     sample = await observed.caller.sample(inputs, _SECONDS_AN_INPUT, observed.run.budget.share(0.3))
-    if (verdict := await _invisible(observed, sample, assertions)) or not assertions:
-        return list(assertions), verdict or Verdict()
+    if verdict := await _invisible(observed, sample, assertions):
+        return list(assertions), verdict
     kept: list[Assertion] = []
     verdict = Verdict()
     for assertion in assertions if len(assertions) > 1 else ():
@@ -32,7 +34,7 @@ async def rehearse(observed: ObservedRuns, assertions: Sequence[Assertion]) -> t
 
 async def _invisible(observed: ObservedRuns, sample: Sample, assertions: Sequence[Assertion]) -> Verdict | None:
     run, patch = observed.run, (write_assertions(observed.target, assertions),)
-    if not assertions or run.budget.spent:
+    if run.budget.spent:
         return None
     compared = await compare_on(run.workspace, patch, sample, run.budget)
     if compared.difference or compared.is_lost:

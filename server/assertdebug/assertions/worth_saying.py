@@ -5,34 +5,17 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from assertdebug.assertions.function_parts import old_name
+from assertdebug.assertions.function_parts import parameter_names
 from assertdebug.assertions.observed_runs import ObservedRuns
-from assertdebug.assertions.relations.forms import OF_FRAMES, TELLING
-from assertdebug.assertions.relations.variables import Scope
+from assertdebug.assertions.relations.forms import OF_FRAMES
 from assertdebug.assertions.restating import restates
-from assertdebug.source.syntax import body_without_docstring, own_nodes
+from assertdebug.source.syntax import body_without_docstring
 from assertdebug.values.code import Assertion
 
 _LONGEST = 80
 _FEWEST_OF_EACH_SIDE = 3
+_TERM = r"len\([\w.]+\)|[A-Za-z_][\w.]*"
 _ORDERING = re.compile(r"sort|bisect|heap|\] [<>]=? |[<>]=? \w+\[|range\(")
-_NUMBER = r"-?[\d.]+"
-_TERM = r"(?:len\()?[A-Za-z_][\w.]*(?:\[\d\])?\)?"
-# Beside those that are telling, these shapes. Parities, sums of unrelated sizes and the like hold by chance.
-_SHAPES = re.compile(
-    "|".join(
-        [
-            rf"len\([^ ]+\) (?:==|<=|>=) {_TERM}(?: [+-] (?:1|{_TERM}))?",
-            rf"(?:0 <= )?{_TERM} (?:<=|<|>=) {_TERM}",
-            rf"(?!len){_TERM} (?:>=|<=) {_NUMBER}|(?:{_NUMBER}|{_TERM}) <= {_TERM} <= (?:{_NUMBER}|{_TERM})",
-            r"min\(.+\) <= [^ ]+ <= max\(.+\)",
-            r"len\(set\((.+)\)\) == len\(\1\)",
-            r"sum\([^ ]+\.values\(\)\) == .+",
-            r"[^ ]+\.(?:starts|ends)with\(.+\)|'.+' not in [^ ]+|([^ ]+) == \2\.(?:lower|upper|strip)\(\)",
-            r"all\(\w+ (?:>=|>|<=|<) \w+ for \w+ in [^ ]+\)|int\(.+\) == \w+",
-        ]
-    )
-)
 
 
 async def worth_saying(observed: ObservedRuns, mined: Sequence[Assertion], runs: Sequence[int]) -> list[Assertion]:
@@ -43,9 +26,9 @@ async def worth_saying(observed: ObservedRuns, mined: Sequence[Assertion], runs:
         if _is_aimed_at(observed, item)
     ]
     tests = [
-        (item, Assertion(item.kind, text, item.line, helpers=observed.scope.helpers_of(text)))
+        (item, test)
         for item in plain
-        for text in (*_must_vary(item), *_must_have_a_past(observed.scope, item))
+        for test in (*(replace(item, expression=text) for text in _must_vary(item)), *_must_have_a_past(observed, item))
     ]
     tallies = await observed.snapshots.judge([test for _, test in tests], runs)
     loose = {
@@ -70,29 +53,26 @@ async def _whatever_the_object(observed: ObservedRuns, mined: list[Assertion]) -
 
 
 def _has_a_plain_shape(item: Assertion) -> bool:
-    if " or " in item.expression or " if " in item.expression or len(item.expression) > _LONGEST:
-        return False
-    return item.reason in TELLING or (item.kind == "output" and bool(_SHAPES.fullmatch(item.expression)))
+    return " or " not in item.expression and " if " not in item.expression and len(item.expression) <= _LONGEST
 
 
 def _is_aimed_at(observed: ObservedRuns, item: Assertion) -> bool:
-    """A claim of order, or about the form of a text, is a coincidence unless the function works to that end."""
-    if "sorted" in item.reason:
-        return bool(_ORDERING.search(ast.unparse(ast.Module(body_without_docstring(observed.function), []))))
-    tidied = re.search(r"\.(lower|upper|strip)\(\)$| not in ", item.expression)
-    if tidied is None or item.reason != "wrong form":
-        return True
-    methods = {node.attr for node in own_nodes(observed.function) if isinstance(node, ast.Attribute)}
-    if tidied[1]:
-        return tidied[1] in methods
-    removed = item.expression.partition(" not in ")[0]
-    return f".replace({removed}," in ast.unparse(observed.function)
+    """A claim of order is a coincidence unless the function works to that end."""
+    code = ast.unparse(ast.Module(body_without_docstring(observed.function), []))
+    return "sorted" not in item.reason or bool(_ORDERING.search(code))
 
 
-def _must_have_a_past(scope: Scope, item: Assertion) -> list[str]:
-    """What is claimed of a collection that the function adds to may hold only because it always began empty."""
-    added_to = [name for name in scope.saved if name in scope.mutated and name in item.expression]
-    return [f"not {old_name(name)}" for name in added_to if old_name(name) not in item.expression]
+def _must_have_a_past(observed: ObservedRuns, item: Assertion) -> list[Assertion]:
+    """What is claimed of something that the function changes may hold only because it always began empty.
+
+    A member that is there at the end must at times have been missing.
+    """
+    if item.reason in ("not added", "not removed"):
+        return [Assertion("input", item.expression)] * ("result" not in item.expression)
+    changed = [name for name in observed.kinds.get("changed", ()) if name in observed.kinds["input"]]
+    named = {ast.unparse(node) for node in ast.walk(ast.parse(item.expression))}
+    kept = set(changed) - observed.scope.rebound.intersection(parameter_names(observed.function))
+    return [Assertion("input", f"not {name}") for name in kept & named if not any(f"{name}." in one for one in named)]
 
 
 def _must_vary(item: Assertion) -> list[str]:
@@ -102,7 +82,8 @@ def _must_vary(item: Assertion) -> list[str]:
             sides = list(map(ast.unparse, (left, *rights)))
         case _:
             return []
-    tests = []
+    terms = [term for side in sides for term in re.split(r" [+-] ", side) if re.fullmatch(_TERM, term)]
+    tests = [f"not {term}" for term in terms if not isinstance(operators[0], ast.In | ast.NotIn)]
     for operator, one, other in zip(operators, sides, sides[1:], strict=False):
         if isinstance(operator, ast.LtE | ast.GtE):
             tests += [f"{one} != {other}", f"{one} == {other}"]

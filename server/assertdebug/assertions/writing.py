@@ -4,6 +4,7 @@ import ast
 from collections.abc import Sequence
 
 from assertdebug.assertions import function_parts
+from assertdebug.assertions.side_effects import side_effect
 from assertdebug.assertions.style import Style
 from assertdebug.inputs.spelling import is_generator
 from assertdebug.source.edits import minimal_change
@@ -126,6 +127,9 @@ class _Writer:
         indent = self.source.indent(node.lineno)
         if isinstance(node.value, ast.Name):
             return [self._insert(node.lineno - 1, self._asserts(indent, outputs, node.value.id))]
+        needs_the_value = any("result" in free_names(ast.parse(item.expression)) for item in outputs)
+        if not needs_the_value and not side_effect(node):
+            return [self._insert(node.lineno - 1, self._asserts(indent, outputs))]
         name = function_parts.fresh_name(self.function, "result", "returned")
         start = extent(self.source, node)[0]
         lines = [*self._asserts(indent, outputs, name), f"{indent}return {name}  {MARK}"]

@@ -1,5 +1,6 @@
 """Takes snapshots of the function's variables in a warm worker, and tries assertions on them."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -15,6 +16,7 @@ from assertdebug_probe.protocol import direct_operations as operations
 _SNAPSHOTS_OF_AN_INPUT = 8
 _SNAPSHOTS_OF_A_CASE = 200
 _PATIENCE = 20
+_PRIVATE = re.compile(r"(?<=\w)\.__(?!\w*__\b)")
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,9 @@ class Snapshots:
     def __init__(self, worker: Worker, loop_lines: Sequence[int]) -> None:
         self._worker, self._loop_lines = worker, list(loop_lines)
         self._text = swappable_text(worker.target)
+        owner = worker.target.qualname.rpartition(".")[0].rpartition(".")[2]
+        self._private = f"._{owner.lstrip('_')}__"
+        """How Python stores an attribute that the function's class spells `.__x`."""
 
     async def watch_only(self, exit_number: int) -> None:
         await self._worker.request(operations.watch_only(exit_number=exit_number), _PATIENCE)
@@ -87,9 +92,16 @@ class Snapshots:
         return await self._worker.request(operations.untried_lines(text=text, runs=list(runs)), _PATIENCE)
 
     async def kinds(self, runs: Sequence[int]) -> dict[str | int, dict[str, list[str]]]:
-        """The kinds of value in each variable at "input", at "output" and at each loop's line."""
+        """The kinds of value in each variable at "input", at "output" and at each loop's line; and those "changed"."""
         found = await self._worker.request(operations.kinds(runs=list(runs)), _PATIENCE)
-        return {self._loop_lines[int(point)] if point.isdigit() else point: names for point, names in found.items()}
+        return {
+            self._loop_lines[int(point)] if point.isdigit() else point: {
+                name.replace(self._private, ".__"): seen
+                for name, seen in names.items()
+                if "__" not in name.replace(self._private, ".")
+            }
+            for point, names in found.items()
+        }
 
     async def judge(
         self, assertions: Sequence[Assertion], runs: Sequence[int], first_only: bool = False, outermost: bool = False
@@ -113,7 +125,7 @@ class Snapshots:
         is_invariant = assertion.kind == "invariant"
         return {
             "point": str(self._loop_lines.index(assertion.line)) if is_invariant else assertion.kind,
-            "expression": assertion.expression,
-            "helpers": assertion.helpers,
+            "expression": _PRIVATE.sub(self._private, assertion.expression),
+            "helpers": _PRIVATE.sub(self._private, assertion.helpers),
             "trusted": assertion.origin != "model",
         }

@@ -52,7 +52,10 @@ class ClaimChecker:
                 if alive.get(snapshot.point) and not (outermost and snapshot.call.number):
                     scope = _scope(namespace, snapshot, helpers, wary)
                     before = wary and digest_of(snapshot.variables)
-                    alive[snapshot.point] = _survivors(alive[snapshot.point], scope, 1 << position, first_only)
+                    excused = NameError if snapshot.call.has_gaps and not wary else ()
+                    _note_breaks(alive[snapshot.point], scope, 1 << position, excused)
+                    if first_only:
+                        alive[snapshot.point] = [claim for claim in alive[snapshot.point] if claim[1] == [0, 0]]
                     if before and before != digest_of(snapshot.variables):
                         raise Stopped("blocked", "It has a side effect")
 
@@ -75,16 +78,17 @@ class ClaimChecker:
         return None
 
 
-def _survivors(
-    claims: list[tuple[CodeType, list[int]]], scope: dict[str, Any], bit: int, first_only: bool
-) -> list[tuple[CodeType, list[int]]]:
+def _note_breaks(
+    claims: list[tuple[CodeType, list[int]]], scope: dict[str, Any], bit: int, excused: type[NameError] | tuple[()]
+) -> None:
     for code, masks in claims:
         try:
             if not eval(code, scope):
                 masks[0] |= bit
+        except excused:
+            continue
         except Exception:
             masks[1] |= bit
-    return [claim for claim in claims if claim[1] == [0, 0]] if first_only else claims
 
 
 def _scope(namespace: dict[str, Any], snapshot: Snapshot, helpers: list[str], afresh: bool) -> dict[str, Any]:

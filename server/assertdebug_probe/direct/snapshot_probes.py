@@ -4,10 +4,10 @@ Assertions are then tried on the copies, so that none can disturb a run, and one
 """
 
 import ast
-import copy
 from collections.abc import Iterator
 from typing import Any
 
+from assertdebug_probe.direct.copies import copied
 from assertdebug_probe.host.clocks import fine_work_time
 from assertdebug_probe.syntax_trees import DEFINITIONS, call_of, named, own_nodes, placed
 from assertdebug_probe.watchdog import Stopped
@@ -27,6 +27,10 @@ class _TooLarge(Exception):
     pass
 
 
+class _UsedUpByReading(Exception):
+    pass
+
+
 class Activation:
     """One call. `number` counts the calls of its run; `helpers` is what the assertions' helper statements defined."""
 
@@ -36,6 +40,8 @@ class Activation:
         self.passes: dict[str, int] = {}
         self.helpers: dict[str, Any] = {}
         self.defined: set[str] = set()
+        self.has_gaps = False
+        """Whether a variable that an assertion could have read was too much to copy."""
 
 
 class Snapshot:
@@ -50,7 +56,9 @@ class Observer:
     locals = staticmethod(locals)  # The function may have a variable of that name.
 
     def __init__(self) -> None:
-        self._heavy: set[type] = set()
+        self.patience = 0.0
+        """The seconds to spend on slow copies of one type, before it is left out."""
+        self._slow: dict[type, float] = {}
         self.start(0, 0)
 
     def start(self, steps: int, kept: int) -> list[Snapshot]:
@@ -109,8 +117,10 @@ class Observer:
             except (_TooLarge, RecursionError):
                 self.ways.clear()  # No assertion is tried here, so the ways that led here remain untried.
                 return None
-            except Exception:
+            except _UsedUpByReading:
                 continue  # Without the variable, no assertion about it holds.
+            except Exception:
+                call.has_gaps = True
         self._snapshots.append(Snapshot(point, line, call, copies))
         return self._snapshots[-1]
 
@@ -127,12 +137,14 @@ class Observer:
             if kind is dict:
                 return {key: self._copied(item, room) for key, item in value.items()}
             return kind(value if _ATOMS.issuperset(map(type, value)) else [self._copied(item, room) for item in value])
-        if kind in self._heavy or issubclass(kind, Iterator):
-            raise TypeError("reading it would use it up, or take too long")
+        if issubclass(kind, Iterator):
+            raise _UsedUpByReading
+        if self._slow.get(kind, 0) > self.patience:
+            raise TypeError("copying it would take too long")
         started = fine_work_time()
-        clone = copy.deepcopy(value)
-        if fine_work_time() - started > _MAX_COPY_SECONDS:
-            self._heavy.add(kind)
+        clone = copied(value)
+        if (seconds := fine_work_time() - started) > _MAX_COPY_SECONDS:
+            self._slow[kind] = self._slow.get(kind, 0) + seconds
         return clone
 
 

@@ -20,7 +20,9 @@ from assertdebug_probe.watchdog import Stopped
 _STEPS_OF_AN_INPUT = 4000
 _STEPS_OF_A_CASE = 300_000
 _SECONDS_OF_AN_INPUT = 0.04
+_SECONDS_OF_SLOW_COPIES = 0.5
 _MAX_FIELDS = 3
+_DEEPEST_ATTRIBUTE = 2
 _LIKE: dict[type, type] = {deque: list, OrderedDict: dict, defaultdict: dict, Counter: dict, frozenset: set}
 _SIMPLE = (int, float, bool, str, bytes, type(None))
 
@@ -37,7 +39,7 @@ class SnapshotRuns:
         setattr(builtins, OBSERVER, self._observer)
 
     def watch_only(self, exit_number: int) -> None:
-        self._only_exit = exit_number
+        self._only_exit, self._observer.patience = exit_number, _SECONDS_OF_SLOW_COPIES
         self._compiled.clear()
 
     def run_inputs(
@@ -78,8 +80,11 @@ class SnapshotRuns:
         for run in runs:
             for snapshot in self.snapshots[run]:
                 at_point = found.setdefault(snapshot.point, {})
-                for name, value in _variables(snapshot):
+                on_entry = dict(_variables(snapshot.call.entry)) if snapshot.point == "output" else {}
+                for name, value in _variables(snapshot.variables):
                     at_point.setdefault(name, set()).add(_kind(value))
+                    if name in on_entry and _measure(value) != _measure(on_entry[name]):
+                        found.setdefault("changed", {})[name] = set()
         return {point: {name: sorted(seen) for name, seen in names.items()} for point, names in found.items()}
 
     def _start(self, steps: int, kept: int) -> int:
@@ -101,18 +106,26 @@ class SnapshotRuns:
         return self._compiled[text]
 
 
-def _variables(snapshot: Snapshot) -> Iterator[tuple[str, Any]]:
-    for name, value in snapshot.variables.items():
+def _variables(variables: dict[str, Any], depth: int = 0) -> Iterator[tuple[str, Any]]:
+    for name, value in variables.items():
         yield name, value
         if name == "result" and type(value) is tuple and len(value) <= _MAX_FIELDS:
             yield from ((f"result[{index}]", item) for index, item in enumerate(value))
-        elif _is_a_frame(value):
-            continue
-        elif type(value).__module__ != "builtins" and not callable(value):
+        elif depth < _DEEPEST_ATTRIBUTE and _has_fields(value):
             stored = stored_attributes(value).items()
-            yield from (
-                (f"{name}.{field}", item) for field, item in stored if field.isidentifier() and "__" not in field
-            )
+            fields = {f"{name}.{field}": item for field, item in stored if field.isidentifier() and field[:2] != "__"}
+            yield from _variables(fields, depth + 1)
+
+
+def _has_fields(value: Any) -> bool:
+    return type(value).__module__ != "builtins" and not isinstance(value, type) and not _is_a_frame(value)
+
+
+def _measure(value: Any) -> object:
+    """Enough to tell that a number or a length has changed."""
+    with contextlib.suppress(Exception):
+        return repr(value) if type(value) in (int, float) else len(value)
+    return None
 
 
 def _is_a_frame(value: Any) -> bool:
@@ -127,4 +140,4 @@ def _kind(value: Any) -> str:
     if kind in (list, tuple, set, dict):
         items = {type(item).__name__ for item in value}
         return f"{kind.__name__}[{'|'.join(sorted(items))}]"
-    return kind.__name__ if kind in _SIMPLE else "object"
+    return kind.__name__ if kind in _SIMPLE else "sized" if hasattr(kind, "__len__") else "object"

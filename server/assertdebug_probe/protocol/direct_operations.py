@@ -138,7 +138,10 @@ def untried_lines(*, text: str, runs: Sequence[int]) -> Sequence[int]:
 
 @Operation
 def kinds(*, runs: Sequence[int]) -> dict[str, dict[str, list[str]]]:
-    """For each point, the kinds of value that each variable had, such as "int" or "list[str]"."""
+    """For each point, the kinds of value that each variable had, such as "int" or "list[str]".
+
+    Under "changed" are those whose number or length differed at the exit.
+    """
 
 
 @Operation

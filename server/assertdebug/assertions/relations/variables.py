@@ -1,6 +1,7 @@
 """The variables that an assertion can speak of, by the kinds of value that they were seen to hold."""
 
 import ast
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -16,6 +17,7 @@ _MOST_VARIABLES = 8
 _MOST_CONDITIONS = 60
 _MOST_FILTERS = 30
 _LONGEST_CONDITION = 60
+_WITH_A_LENGTH = {"list", "tuple", "str", "bytes", "set", "dict", "sized"}
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,20 @@ class Variable:
     def has_numbers(self) -> bool:
         return self.item in ("int", "float", "number")
 
+    @property
+    def has_length(self) -> bool:
+        """Also of the project's own collections, of which nothing else is known."""
+        return self.is_sized or self.kind in ("sized", "bytes")
+
+    @property
+    def measure(self) -> str:
+        """Itself or its length. Empty if it has neither."""
+        return self.name if self.is_number else f"len({self.name})" * self.has_length
+
+    @property
+    def root(self) -> str:
+        return re.split(r"[.\[]", self.name)[0]
+
     def holds_like(self, other: "Variable") -> bool:
         return (self.has_numbers and other.has_numbers) or (self.item == other.item != "")
 
@@ -55,17 +71,21 @@ class Variable:
 def variables_in(function: FunctionNode, kinds: Kinds) -> list[Variable]:
     """Of an object's attributes, those of the result and those that the function mentions."""
     mentioned = _attributes_in(function)
-    found = []
-    for name, seen in kinds.items():
-        if name == "_" or ("." in name and name not in mentioned and not name.startswith("result.")):
-            continue
-        kind = _common({each.partition("[")[0] for each in seen} - {"NoneType"})
-        items = {item for each in seen for item in each.partition("[")[2].rstrip("]").split("|") if item}
-        if kind == "frame":
-            found.append(Variable(name, kind, "", "NoneType" in seen, tuple(sorted(items))))
-        elif kind not in ("", "object", "bytes"):
-            found.append(Variable(name, kind, "str" if kind == "str" else _common(items), "NoneType" in seen))
-    return found
+    return [
+        each
+        for name, seen in kinds.items()
+        if name != "_" and (name in mentioned or not re.sub(r"^result\.", "", name).count("."))
+        if (each := described(name, seen)).kind not in ("", "object", "sized", "bytes")
+    ]
+
+
+def described(name: str, seen: Sequence[str]) -> Variable:
+    kinds = {each.partition("[")[0] for each in seen} - {"NoneType"}
+    kind = _common(kinds) or "sized" * (len(kinds) > 1 and kinds <= _WITH_A_LENGTH)
+    items = {item for each in seen for item in each.partition("[")[2].rstrip("]").split("|") if item}
+    if kind == "frame":
+        return Variable(name, kind, "", "NoneType" in seen, tuple(sorted(items)))
+    return Variable(name, kind, "str" if kind == "str" else _common(items), "NoneType" in seen)
 
 
 @lru_cache(maxsize=16)

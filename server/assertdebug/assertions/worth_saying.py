@@ -68,7 +68,9 @@ def _must_have_a_past(observed: ObservedRuns, item: Assertion) -> list[Assertion
     A member that is there at the end must at times have been missing.
     """
     if item.reason in ("not added", "not removed"):
-        return [Assertion("input", item.expression)] * ("result" not in item.expression)
+        return [Assertion("input", item.expression)]
+    if item.helpers:
+        return []
     changed = [name for name in observed.kinds.get("changed", ()) if name in observed.kinds["input"]]
     named = {ast.unparse(node) for node in ast.walk(ast.parse(item.expression))}
     kept = set(changed) - observed.scope.rebound.intersection(parameter_names(observed.function))
@@ -83,7 +85,9 @@ def _must_vary(item: Assertion) -> list[str]:
         case _:
             return []
     terms = [term for side in sides for term in re.split(r" [+-] ", side) if re.fullmatch(_TERM, term)]
-    tests = [f"not {term}" for term in terms if not isinstance(operators[0], ast.In | ast.NotIn)]
+    tests = [
+        f"not {term}" for term in terms if not term.startswith("old_") and type(operators[0]) not in (ast.In, ast.NotIn)
+    ]
     for operator, one, other in zip(operators, sides, sides[1:], strict=False):
         if isinstance(operator, ast.LtE | ast.GtE):
             tests += [f"{one} != {other}", f"{one} == {other}"]

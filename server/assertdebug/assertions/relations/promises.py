@@ -171,6 +171,8 @@ def _of_number(
         yield from ((f"0 <= {name} {order} {limit}", _OUT_OF_RANGE) for order in ("<=", "<"))
     yield from ((f"{name} <= {limit}", _OUT_OF_RANGE) for limit in numbers)
     yield from ((f"{low} <= {name} <= {high}", _OUT_OF_RANGE) for low, high in permutations(numbers[:5], 2))
+    for ends in map(", ".join, combinations(numbers[:5], 2)):
+        yield f"min({ends}) <= {name} <= max({ends})", _OUT_OF_RANGE
     for other in (each for each in others if each.has_length and each.root == subject.root):
         yield f"{name} == {other.measure}", OUT_OF_STEP
 

@@ -32,7 +32,15 @@ from assertdebug.source.targets import all_targets, function_node, outermost, re
 from assertdebug.values.code import Assertion, Target
 from assertdebug.values.errors import RunError
 from assertdebug.values.settings import Settings
-from benchmarks.libraries import DEFAULT_CACHE, environment, release, run_pytest, suite_outcomes
+from benchmarks.libraries import (
+    DEFAULT_CACHE,
+    FOR_THE_SUITES,
+    environment,
+    package_in,
+    release,
+    run_pytest,
+    suite_outcomes,
+)
 
 HALVES = {
     "tune": {
@@ -46,7 +54,6 @@ HALVES = {
     "score": {"boltons": "25.0.0", "humanize": "4.12.3", "more-itertools": "10.7.0"},
 }
 PLUGIN = Path(__file__).with_name("real_calls_plugin.py")
-_FOR_THE_SUITES = ["pytest", "freezegun", "hypothesis"]
 _MOST_MUTANTS = 40
 _HIDING = """
 
@@ -112,8 +119,7 @@ def with_assertions(original: Target, version: Target, assertions: list[Assertio
 
 def measure(library: str, version: str, folder: Path, options: argparse.Namespace) -> tuple[Counter[str], list[int]]:
     root = shutil.copytree(release(library, version, options.cache), folder / library)
-    name, python = library.replace("-", "_"), environment(_FOR_THE_SUITES, options.cache)
-    package = next(one for one in (root / "src" / name, root / name) if one.is_dir())
+    python, package = environment(FOR_THE_SUITES, options.cache), package_in(root, library)
     conftest = root / "conftest.py"
     whole = conftest.read_text() if conftest.exists() else ""
     conftest.write_text(whole + _HIDING)
@@ -123,7 +129,10 @@ def measure(library: str, version: str, folder: Path, options: argparse.Namespac
     added: dict[Target, list[Assertion]] = {}
     sizes = []
     for target in random.Random(0).sample(called, min(len(called), options.count)):
-        request = Request(StartAtFunction(target.source, target.line), Settings(str(python), options.budget))
+        request = Request(
+            StartAtFunction(target.source, target.line),
+            Settings(str(python), options.budget, assertion_density=options.density),
+        )
         report = asyncio.run(add_assertions(request))
         added[target] = list(report.assertions)
         for change in (change for fix in report.fixes for change in fix.candidate.changes):
@@ -159,6 +168,7 @@ def judged(root: Path, python: Path, added: dict[Target, list[Assertion]]) -> Co
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--half", choices=HALVES, default="tune", help="(default: tune)")
+    parser.add_argument("--density", choices=["normal", "dense"], default="normal", help="(default: normal)")
     parser.add_argument("--only", metavar="LIBRARY")
     parser.add_argument("--count", type=int, default=20, help="functions of each library (default: 20)")
     parser.add_argument("--budget", type=float, default=60, metavar="SECONDS", help="for each function (default: 60)")

@@ -1,8 +1,6 @@
 """Decomposes every long function of some PyPI libraries with no model, and runs their tests before and after.
 
-python -m benchmarks.decompose_libraries              how many are split, and whether the tests still pass
-python -m benchmarks.decompose_libraries --command    how many the whole command offers, behaviour check included
-python -m benchmarks.decompose_libraries --show 20    a seeded sample of the results, to read
+With --show, it runs the whole command on a seeded sample instead, and prints each result for a reviewer.
 """
 
 import argparse
@@ -12,7 +10,6 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 
 from assertdebug.api import decompose
@@ -26,10 +23,20 @@ from assertdebug.source.syntax import body_without_docstring
 from assertdebug.source.targets import all_targets, function_node, relocate
 from assertdebug.values.code import Target
 from assertdebug.values.settings import Settings
-from benchmarks.libraries import DEFAULT_CACHE, release, suite_outcomes
+from benchmarks.libraries import DEFAULT_CACHE, FOR_THE_SUITES, environment, package_in, release, suite_outcomes
 
 LONG = 25
 LIBRARIES = {"tabulate": "0.10.0", "sqlparse": "0.6.1", "markdown": "3.11.4"}
+HALVES = {
+    "tune": LIBRARIES,
+    "score": {
+        "boltons": "25.0.0",
+        "click": "8.5.1",
+        "jinja2": "3.1.6",
+        "more-itertools": "10.7.0",
+        "pyparsing": "3.3.4",
+    },
+}
 
 
 def long_functions(package: Path) -> Iterator[Target]:
@@ -58,14 +65,14 @@ def split_all(targets: list[Target]) -> int:
     return count
 
 
-def passing_tests(root: Path) -> set[str]:
-    return {test for test, outcome in suite_outcomes(root, Path(sys.executable), {}).items() if outcome == "passed"}
+def passing_tests(root: Path, python: Path) -> set[str]:
+    return {test for test, outcome in suite_outcomes(root, python, {}).items() if outcome == "passed"}
 
 
-def measure(title: str, root: Path, targets: list[Target]) -> bool:
-    before = passing_tests(root)
+def measure(title: str, root: Path, python: Path, targets: list[Target]) -> bool:
+    before = passing_tests(root, python)
     count = split_all(targets)
-    broken = before - passing_tests(root)
+    broken = before - passing_tests(root, python)
     print(
         f"{title}: {count} of {len(targets)} long functions split "
         f"({count / len(targets):.0%}); {len(before) - len(broken)} of the {len(before)} tests that passed still pass",
@@ -75,48 +82,36 @@ def measure(title: str, root: Path, targets: list[Target]) -> bool:
     return bool(before) and not broken
 
 
-def run_command(title: str, targets: list[Target], budget: float) -> None:
-    offered = 0
-    for target in targets:
-        report = asyncio.run(
-            decompose(Request(StartAtFunction(target.source, target.line), Settings(sys.executable, budget)))
-        )
-        offered += bool(report.fixes)
-        said = (*report.fixes[0].checks, *report.warnings) if report.fixes else (report.error, *report.warnings)
-        print(f"  {target.qualname}: {'; '.join(filter(None, said))}", file=sys.stderr, flush=True)
-    print(f"{title}: offered for {offered} of {len(targets)} long functions", flush=True)
-
-
-def show(targets: list[Target], count: int, seed: int) -> None:
-    random.Random(seed).shuffle(targets)
-    changes = (minimal_change(target.source, split(target)) for target in targets)
-    for change in islice((change for change in changes if change.edits), count):
-        print(change.diff(change.before.path.name))
+def show(targets: list[Target], python: Path, count: int) -> None:
+    random.Random(0).shuffle(targets)
+    for target in (one for one in targets if split(one) != one.source.text):
+        report = asyncio.run(decompose(Request(StartAtFunction(target.source, target.line), Settings(str(python), 60))))
+        if not report.fixes:
+            print(f"{target.qualname}: {report.error or report.warnings[-1]}", file=sys.stderr)
+            continue
+        after, known = report.fixes[0].candidate.changes[0].after, {one.qualname for one in all_targets(target.source)}
+        helpers = [one for one in all_targets(after) if one.qualname not in known]
+        print(f"### {target.path.name}: {target.qualname}\nBEFORE\n{target.text}AFTER")
+        print(*(one.text for one in (relocate(target, after), *helpers)), sep="\n", flush=True)
+        if not (count := count - 1):
+            return
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--command", action="store_true")
-    parser.add_argument("--budget", type=float, default=60, help="seconds for each function, with --command")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--half", choices=HALVES, default="tune", help="(default: tune)")
     parser.add_argument("--show", type=int, metavar="N")
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--only", choices=list(LIBRARIES))
-    parser.add_argument("--every", type=int, default=1, metavar="N", help="take every n-th long function")
     parser.add_argument("--cache", type=Path, default=DEFAULT_CACHE, help="for downloads")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as temporary:
-        folder, is_sound, every = Path(temporary).resolve(), True, []
-        for library in [arguments.only] if arguments.only else LIBRARIES:
-            version = LIBRARIES[library]
-            root = shutil.copytree(release(library, version, arguments.cache), folder / f"{library}-{version}")
-            targets = list(long_functions(root / library))[:: arguments.every]
-            every += targets
-            if arguments.command:
-                run_command(f"{library} {version}", targets, arguments.budget)
-            elif not arguments.show:
-                is_sound &= measure(f"{library} {version}", root, targets)
+    python, is_sound, every = environment(FOR_THE_SUITES, arguments.cache), True, []
+    with tempfile.TemporaryDirectory() as folder:
+        for library, version in HALVES[arguments.half].items():
+            root = shutil.copytree(release(library, version, arguments.cache), Path(folder, library).resolve())
+            every += (targets := list(long_functions(package_in(root, library))))
+            if not arguments.show:
+                is_sound &= measure(f"{library} {version}", root, python, targets)
         if arguments.show:
-            show(every, arguments.show, arguments.seed)
+            show(every, python, arguments.show)
     return 0 if is_sound else 1
 
 

@@ -28,6 +28,8 @@ PIP_TIMEOUT_SECONDS = 600
 MEMORY_KILOBYTES = 2 << 20
 PLUGIN = Path(__file__).with_name("real_bug_plugin.py")
 BUILD_BACKENDS = ["setuptools", "setuptools-scm", "wheel", "hatchling", "hatch-vcs", "flit-core", "pdm-backend"]
+FOR_THE_SUITES = ["pytest", "freezegun", "hypothesis", "markupsafe", "pyyaml", "trio"]
+"""What the tests need, of the libraries on which Add Assertions and Decompose are measured."""
 
 T = TypeVar("T")
 
@@ -156,6 +158,11 @@ def release(library: str, version: str, cache: Path) -> Path:
                 archive.extractall(Path(folder, "unpacked"), filter="data")
             next(Path(folder, "unpacked").iterdir()).rename(home)
     return home
+
+
+def package_in(root: Path, library: str) -> Path:
+    name = library.replace("-", "_")
+    return next(one for one in (root / "src" / name, root / name) if one.is_dir())
 
 
 def metadata(library: str, version: str, cache: Path) -> Path:

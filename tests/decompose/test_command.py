@@ -65,6 +65,14 @@ def test_a_decomposition_says_what_was_checked_and_keeps_the_bug(project):
     assert project.read("scores.py") == REPORT
 
 
+def test_lines_that_lack_only_a_name_are_pointed_out(project):
+    text = REPORT.replace("    # Drop invalid scores.\n", "").replace("kept", "out").replace("longest", "res")
+
+    report = decomposing(project.write({"scores.py": text}), "scores.py::report")
+
+    assert "lines 3-9, 11-18 could move, but nothing in the code suggests a name" in report.warnings[0]
+
+
 def test_generated_inputs_suffice_where_there_is_no_case(project):
     report = decomposing(project.write({"scores.py": REPORT}), "scores.py::report")
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 from assertdebug.assertions.function_parts import parameter_names
 from assertdebug.assertions.observed_runs import ObservedRuns
 from assertdebug.assertions.relations.forms import OF_FRAMES
+from assertdebug.assertions.relations.promises import OVER_THE_LIMIT
 from assertdebug.assertions.restating import restates
 from assertdebug.source.syntax import body_without_docstring
 from assertdebug.values.code import Assertion
@@ -80,16 +81,17 @@ def _must_have_a_past(observed: ObservedRuns, item: Assertion) -> list[Assertion
 def _must_vary(item: Assertion) -> list[str]:
     """Each of these must be false in some runs: a bound is both reached and left, and what is compared varies."""
     match ast.parse(item.expression, mode="eval").body:
-        case ast.Compare(left=left, ops=operators, comparators=rights):
+        case ast.Compare(left=left, ops=operators, comparators=rights) if " in " not in item.expression:
             sides = list(map(ast.unparse, (left, *rights)))
         case _:
             return []
     terms = [term for side in sides for term in re.split(r" [+-] ", side) if re.fullmatch(_TERM, term)]
-    tests = [
-        f"not {term}" for term in terms if not term.startswith("old_") and type(operators[0]) not in (ast.In, ast.NotIn)
-    ]
+    tests = [f"not {term}" for term in terms if not term.startswith("old_")]
     for operator, one, other in zip(operators, sides, sides[1:], strict=False):
-        if isinstance(operator, ast.LtE | ast.GtE):
+        if item.reason == OVER_THE_LIMIT:
+            # A capacity is seldom met exactly. It is enough that the value comes near it.
+            tests += [f"2 * {one} <= {other}"] * (one != "0")
+        elif isinstance(operator, ast.LtE | ast.GtE):
             tests += [f"{one} != {other}", f"{one} == {other}"]
         elif isinstance(operator, ast.Lt):
             tests.append(f"{one} + 1 != {other}")

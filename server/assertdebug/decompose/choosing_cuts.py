@@ -2,32 +2,35 @@
 
 import ast
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
+from assertdebug.decompose.blemishes import is_awkward
 from assertdebug.decompose.cuts import MAX_STATEMENTS, Cut, Uncuttable, cut_of
-from assertdebug.decompose.effects import grown
 from assertdebug.decompose.naming import Name, names_for
 from assertdebug.decompose.outline import Outline, Region, Suite, first_line
 from assertdebug.decompose.placement import placement_for
 from assertdebug.source.names import usage_of
 
 MIN_HELPER_LINES = 5
-MAX_PARAMETERS = 6
-MAX_RESULTS = 3
+MAX_PARAMETERS = 4
+MAX_RESULTS = 2
 # A helper that takes most of the function only moves the problem.
 _FAIR_SHARE, _MAX_SHARE = 0.4, 0.55
 _MAX_HELPER_LINES = 36
 _LEAST_MOVED = 0.3
+# Long messages and signatures fill lines, and make no function hard to follow.
+_FEWEST_STATEMENTS = 13
 _COST_OF_A_HELPER, _COST_OF_A_PARAGRAPH = 5, 1
 # Once this much has moved, a paragraph that stayed would be the only detail in a summary.
 _MOSTLY_MOVED, _FEWEST_OF_A_SUMMARY = 0.6, 3
 # A cut earns a point for each line that it takes out, up to this many, and much less for the rest.
 _IDEAL_LINES = 14
-_PARAMETER_COSTS = (0, 0, 0, 0.5, 2, 4, 8)
-_RESULT_COSTS = (0, 0, 2.5, 8)
-_SHAPE_COSTS = {"plain": 0, "tail": 0.5, "flag": 3, "optional": 4}
+_COST_OF_A_HIDDEN_TEST = 3
+_PARAMETER_COSTS = (0, 0, 0, 0.5, 2)
+_RESULT_COSTS = (0, 0, 2.5)
+_SHAPE_COSTS = {"plain": 0, "tail": 0.5, "flag": 3}
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _COMPOUND = (ast.If, ast.For, ast.AsyncFor, ast.While, ast.With, ast.AsyncWith, ast.Try, ast.Match)
 
@@ -41,6 +44,8 @@ class Choice:
 
 def plan(outline: Outline) -> list[Choice]:
     """Cuts that do not overlap, in the order of the text."""
+    if sum(len(suite.statements) for suite in outline.suites) < _FEWEST_STATEMENTS:
+        return []
     inside: dict[ast.AST | None, list[Choice]] = defaultdict(list)
     for suite in sorted(outline.suites, key=lambda suite: -len(suite.around)):
         inside[suite.owner] += _best_in(outline, suite, inside)
@@ -90,17 +95,25 @@ def _parameters(outline: Outline, cut: Cut) -> list[str]:
     return [name for name in cut.inputs if name != placement_for(outline.target).receiver]
 
 
-def _named(outline: Outline, region: Region) -> tuple[Cut, list[Name]] | None:
+def _tidy_cut(outline: Outline, region: Region) -> Cut | None:
     try:
         cut = cut_of(outline, region)
     except Uncuttable:
         return None
-    imported = usage_of(*(node for node in region.nodes if isinstance(node, ast.alias))).writes
     is_unwieldy = len(_parameters(outline, cut)) > MAX_PARAMETERS or len(cut.outputs) > MAX_RESULTS
-    if is_unwieldy or imported.intersection(cut.outputs) or region.has(*_DEFINITIONS):
-        return None
-    names = names_for(outline, cut)
-    return (cut, names) if names else None
+    return None if is_unwieldy or region.has(*_DEFINITIONS) or is_awkward(outline, cut) else cut
+
+
+def _named(outline: Outline, region: Region) -> tuple[Cut, list[Name]] | None:
+    cut = _tidy_cut(outline, region)
+    return (cut, names) if cut and (names := names_for(outline, cut)) else None
+
+
+def nameless(outline: Outline) -> list[Region]:
+    """The paragraphs that lack only a name to become helpers."""
+    paragraphs = _paragraphs(outline, Region(outline.suites[0], 0, len(outline.body)))
+    fitting = (one for one in paragraphs if MIN_HELPER_LINES <= _size(outline, one) <= _MAX_SHARE * outline.size)
+    return [one for one in fitting if (cut := _tidy_cut(outline, one)) and not names_for(outline, cut)]
 
 
 def _is_a_paragraph(outline: Outline, region: Region) -> bool:
@@ -121,23 +134,6 @@ def _is_one_job(outline: Outline, region: Region) -> bool:
     return len(paragraphs) == 1 or (len(working) <= 1 and not has_headings)
 
 
-def _parts_a_variable_from_its_start(cut: Cut) -> bool:
-    """As where `rows = []` stays behind, or moves without all the lines that fill it."""
-    region = cut.region
-    for after in region.suite.statements[region.stop : region.stop + 1]:
-        if after.lineno == region.last_line + 1 and set(grown(ast.walk(after))).intersection(cut.outputs):
-            return True
-    before = region.suite.statements[max(0, region.start - 3) : region.start]
-    mentions = Counter(name for statement in region.statements for name in usage_of(statement).mentions)
-    left = _started_by(before) & cut.written.intersection(cut.inputs)
-    return bool(left) or any(mentions[name] == 1 for name in _started_by(region.statements).intersection(cut.outputs))
-
-
-def _started_by(statements: Sequence[ast.stmt]) -> set[str]:
-    usages = (usage_of(one) for one in statements if isinstance(one, ast.Assign | ast.AnnAssign))
-    return {name for usage in usages if not usage.reads for name in usage.writes}
-
-
 def _judged(outline: Outline, region: Region) -> Choice | None:
     size = _size(outline, region)
     if not MIN_HELPER_LINES <= size <= min(_MAX_SHARE * outline.size, _MAX_HELPER_LINES):
@@ -147,8 +143,6 @@ def _judged(outline: Outline, region: Region) -> Choice | None:
     if not (_is_one_job(outline, region) and (named := _named(outline, region))):
         return None
     cut, names = named
-    if _parts_a_variable_from_its_start(cut):
-        return None
     gain = (
         min(size, _IDEAL_LINES)
         + 0.45 * max(0, size - _IDEAL_LINES)
@@ -160,8 +154,16 @@ def _judged(outline: Outline, region: Region) -> Choice | None:
         - _SHAPE_COSTS[cut.shape]
         - _ragged_edges(outline, cut)
         - _extra_jobs(outline, cut)
+        - _COST_OF_A_HIDDEN_TEST * _hides_its_test(region)
     )
     return Choice(cut, names, gain) if gain > 0 else None
+
+
+def _hides_its_test(region: Region) -> bool:
+    """Where one `if` holds all the work, the caller should show the test."""
+    first = region.statements[0]
+    is_lone = len(region.statements) == 1 and isinstance(first, ast.If) and not first.orelse
+    return is_lone and not region.has(ast.Raise)
 
 
 def _ragged_edges(outline: Outline, cut: Cut) -> float:

@@ -10,6 +10,7 @@ from assertdebug.decompose.cuts import Uncuttable, cut_at
 from assertdebug.decompose.extraction import extract
 from assertdebug.decompose.hazards import reads_own_variables
 from assertdebug.decompose.outline import Outline
+from assertdebug.decompose.tidying import tidying_edits
 from assertdebug.present.wording import counted
 from assertdebug.source.importing import with_imports
 from assertdebug.source.names import bound_in
@@ -110,7 +111,17 @@ def with_helpers(target: Target, helpers: Sequence[Helper], seen: SeenTypes | No
             source=done.source,
             lines={other: moved_to[line] for other, line in state.lines.items()} | {helper: done.helper_line},
         )
-    return _with_any_imported(replace(state, parts=tuple(one for one in helpers if one.name in state.lines)))
+    state = replace(state, parts=tuple(one for one in helpers if one.name in state.lines))
+    return _with_any_imported(_tidied(state))
+
+
+def _tidied(state: Decomposition) -> Decomposition:
+    for name in state.helpers:
+        source = state.source.edited(tidying_edits(state.function(name)))
+        lost = len(state.source.lines) - len(source.lines)
+        lines = {other: line - lost * (line > state.lines[name]) for other, line in state.lines.items()}
+        state = replace(state, source=source, lines=lines)
+    return state
 
 
 def _with_any_imported(state: Decomposition) -> Decomposition:

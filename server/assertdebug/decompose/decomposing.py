@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from assertdebug.baseline.survey import Leads, Survey, survey_briefly
+from assertdebug.decompose.choosing_cuts import nameless
 from assertdebug.decompose.decomposer import Decomposition, carry_out, decomposed, obstacle, with_helpers
 from assertdebug.decompose.model_cuts import form_for, numbered, orders_in
 from assertdebug.decompose.outline import Outline
@@ -184,8 +185,8 @@ def _lines_saved(target: Target, source: SourceText) -> int:
 
 
 def _say_no_cut(run: Run, target: Target) -> None:
-    run.remarks.warn(
-        f"{target.qualname} has no useful cut: each part of it is too small, shares too many variables or "
-        "exits with the rest, or suggests no name."
-        + ("" if run.asker else " A comment above a part, or a model, can supply one.")
-    )
+    why = "each part of it is too small, shares too many variables or exits with the rest, or suggests no name."
+    if lines := [f"{one.first_line}-{one.last_line}" for one in nameless(Outline(target))]:
+        why = f"lines {listed(lines)} could move, but nothing in the code suggests a name."
+    hint = " Say what a part does in a comment above it, such as `# Load the rows`"
+    run.remarks.warn(f"{target.qualname} has no useful cut: {why}{hint}{'' if run.asker else ', or choose a model'}.")

@@ -81,8 +81,11 @@ def _above(target: Target, node: ast.stmt) -> Placement:
 def _below(target: Target, path: list[ast.AST]) -> Placement:
     source, line = target.source, last_line(_namesakes(path)[-1])
     indent = source.indent(target.line)
-    while source.line(line + 1).lstrip().startswith("#") and len(source.indent(line + 1)) > len(indent):
-        line += 1
+    for number in range(line + 1, len(source.lines) + 1):
+        if source.line(number).lstrip().startswith("#") and len(source.indent(number)) > len(indent):
+            line = number
+        elif source.line(number).strip():
+            break
     return Placement(line + 1, indent, follows_function=True)
 
 

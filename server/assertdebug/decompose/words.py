@@ -22,6 +22,14 @@ VERBS = frozenset(
         track transform translate trim truncate unpack unwrap update validate verify walk warn wrap write""",
     )
 )
+PRODUCING_VERBS = frozenset(
+    re.findall(
+        r"\w+",
+        """assemble build calculate choose collect compute convert count decode deduplicate drop extract fetch filter
+        find flatten format gather get group load look merge parse pick read remove render select sort split sum""",
+    )
+)
+_CLASSIFYING = ("isinstance", "issubclass", "startswith", "endswith")
 _ARTICLES = frozenset(
     {"a", "an", "the", "all", "any", "each", "every", "our", "its", "their", "this", "these", "those", "some", "out"}
 )
@@ -29,17 +37,23 @@ _OPENERS = frozenset({"now", "then", "first", "next", "finally", "also", "just",
 _CLAUSE_STARTS = frozenset(
     re.findall(
         r"\w+",
-        """according after and are as at based because before between but by can for from if in into is it must not of
-        on only or over per should since so than that them through to unless until using via we what when where whether
-        which while will with within without""",
+        """according after and are as at based because before between but by can for from here if in into is it must
+        not of on only or over per should since so than that them through to unless until using via we what when where
+        whether which while will with within without""",
     )
 )
 _ENDERS = _ARTICLES | _CLAUSE_STARTS
-_NOT_TOPICS = frozenset({"noqa", "todo", "fixme", "xxx", "type", "note", "pragma", "default", "else", "otherwise"})
+_NOT_TOPICS = frozenset(
+    {"noqa", "todo", "fixme", "xxx", "type", "note", "pragma", "default", "else", "otherwise", "return"}
+)
 _VAGUE = frozenset(
     {"self", "result", "results", "res", "ret", "retval", "out", "temp", "val", "obj", "idx", "pos", "iterable"}
-    | {"first", "last", "current", "rest", "new", "old"}
+    | {"first", "last", "current", "rest", "new", "old", "data", "value", "info", "cur", "call"}
 )
+_GENERAL = frozenset(
+    {"node", "item", "target", "source", "module", "part", "symbol", "content", "object", "element", "output", "entry"}
+)
+_CLIPPED = frozenset({"ann", "cur", "curr", "def", "env", "func", "man", "mod", "obj", "orig", "reg", "val", "var"})
 _ACRONYMS = frozenset({"html", "xml", "css", "csv", "sql", "http", "https", "pdf", "ssl", "tls", "dns", "msg", "cmd"})
 
 
@@ -54,6 +68,19 @@ def noun(identifier: str) -> str:
     phrase = "_".join(words_of(identifier)).removeprefix("the_")
     is_word = re.search("[aeiouy]", phrase) or _ACRONYMS.intersection(phrase.split("_"))
     return phrase if is_word and len(phrase) > 2 and phrase not in _VAGUE and phrase.count("_") < 4 else ""
+
+
+def is_telling(phrase: str) -> bool:
+    """Whether it can stand for a helper's whole work. `node` could be anything, and `curr_env` is a riddle."""
+    words = phrase.split("_")
+    has_riddle = any(word in _CLIPPED or not re.fullmatch("[a-z]*[aeiouy][a-z]*", word) for word in words)
+    is_an_adjective = phrase.endswith(("able", "ed", "bool")) or words[-1] in _CLAUSE_STARTS
+    gist = phrase.removeprefix("new_").removesuffix("s")
+    return not has_riddle and not is_an_adjective and gist not in _GENERAL and len(phrase) > 4
+
+
+def is_position(name: str) -> bool:
+    return "".join(words_of(name)).endswith(("idx", "index", "pos", "start", "end", "offset", "len"))
 
 
 def noun_of(node: ast.AST | None) -> str:
@@ -89,6 +116,8 @@ def comment_phrase(comment: str) -> str:
     if not words or words[0] not in VERBS:
         return ""
     verb, *rest = words
+    if verb in ("ensure", "check", "verify") and len(rest) > 3:
+        return ""  # What follows is a sentence, and its subject alone would mislead.
     if rest[:1] in (["for"], ["up"], ["over"]):
         verb = f"{verb}_{rest.pop(0)}"
     elif len(rest) > 1 and rest[0] in ("and", "or") and rest[1] in VERBS:
@@ -108,7 +137,7 @@ def comment_topic(comment: str) -> str:
     ]
     topic = _things(words)
     is_whole = topic == "_".join(words) and not _NOT_TOPICS.intersection(words)
-    return _without_question(topic) if topic and is_whole and words[0] not in VERBS | _OPENERS else ""
+    return topic if topic and is_whole and words[0] not in VERBS | _OPENERS else ""
 
 
 def _first_sentence(comment: str) -> list[str]:
@@ -128,53 +157,57 @@ def _things(words: list[str]) -> str:
         things.pop()
     if len(things) == 1 and words[1:2] == ["of"] and (whole := _things(words[2:])):
         things += ["of", whole]
+    things = [] if {"stuff", "things"} & set(things) else things
     return "_".join(things) if len(things) <= 3 and len("_".join(things)) < 28 and noun("_".join(things[-2:])) else ""
 
 
 def condition_phrase(test: ast.AST) -> str:
     """The case that a test picks out: `json` for `kind == "json"`, `list` for `isinstance(value, list)`."""
-    if isinstance(test, ast.BoolOp):
-        # Of several conditions, only one that names a case can speak for all.
-        labels = (condition_phrase(value) for value in test.values if not (is_presence(value) or _is_type_test(value)))
-        return next(filter(None, labels), "") if isinstance(test.op, ast.And) else ""
-    if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
-        return f"missing_{subject}" if is_presence(test.operand) and (subject := noun_of(test.operand)) else ""
-    if isinstance(test, ast.Compare):
-        left, operator, right = test.left, test.ops[0], test.comparators[0]
-        if isinstance(right, ast.Constant) and right.value is None:
-            subject = noun_of(left)
-            return subject if not subject or isinstance(operator, ast.IsNot | ast.NotEq) else f"missing_{subject}"
-        if isinstance(operator, ast.In):
-            return _label(left) if isinstance(left, ast.Constant) else _label(right) if hasattr(right, "elts") else ""
-        label = _label(right) if isinstance(operator, ast.Eq | ast.Is) else ""
-        return f"{label}_{noun_of(left)}" if len(label) == 3 and noun_of(left) else label
-    if isinstance(test, ast.Call):
-        name = called_name(test)
-        if name in ("isinstance", "issubclass", "startswith", "endswith") and test.args:
-            return _label(test.args[-1], any_name=True)
-        if key := _key_in(test):
-            return noun(key)
-        return _without_question(noun(name)) if _is_question(noun(name)) else ""
-    if isinstance(test, ast.MatchValue):
-        return _label(test.value)
-    if isinstance(test, ast.MatchClass):
-        return noun_of(test.cls)
-    return _without_question(noun_of(test))
+    match test:
+        case ast.Compare(left, [ast.In()], [ast.Tuple() | ast.List() | ast.Set() as right]) | ast.Compare(
+            left, [ast.Eq() | ast.Is()], [right]
+        ):
+            label = _label(right)
+            return f"{label}_{noun_of(left)}" if len(label) == 3 and noun_of(left) else label
+        case ast.Call(args=[*_, last]) if called_name(test) in _CLASSIFYING:
+            return _label(last, any_name=True)
+        case ast.MatchValue(value):
+            return _label(value)
+        case ast.MatchClass(cls):
+            return noun_of(cls)
+    return noun_of(test) if isinstance(test, ast.Name | ast.Attribute) else ""
 
 
-def is_presence(test: ast.AST) -> bool:
-    """Whether the test only asks if there is a value, which says little about what is done with it."""
-    if isinstance(test, ast.Compare):
-        return isinstance(test.ops[0], ast.IsNot)
-    return isinstance(test, ast.Name | ast.Attribute | ast.Subscript) and not _is_question(noun_of(test))
+def subject_of(test: ast.AST) -> str:
+    """The value whose case is picked out. Empty for any other test."""
+    match test:
+        case ast.Compare(left=subject) | ast.Call(func=ast.Attribute(value=subject)) | ast.Call(args=[subject, *_]):
+            return ast.unparse(subject)
+    return ""
 
 
-def _is_type_test(test: ast.AST) -> bool:
-    return isinstance(test, ast.Call) and called_name(test) == "isinstance"
+def plural(phrase: str) -> str:
+    """Empty where adding an s would be wrong."""
+    is_irregular = re.search(r"(child|[^aeiou]y|[cs]h|x|data|ss)$", phrase)
+    return "" if is_irregular or not phrase else f"{phrase.removesuffix('s')}s"
+
+
+def as_an_order(topic: str) -> str:
+    """`send_body` for `sending_body`."""
+    first, _, rest = topic.partition("_")
+    stem = first.removesuffix("ing")
+    return next((f"{verb}_{rest}" for verb in (stem, f"{stem}e", stem[:-1]) if stem != first and verb in VERBS), "")
+
+
+def as_a_question(flag: str) -> str:
+    first = flag.partition("_")[0]
+    if first in ("is", "has", "should", "needs", "can") and is_telling(flag.partition("_")[2]):
+        return flag
+    return f"should_{flag}" if first in VERBS | {"use", "inject"} else f"is_{flag}" if flag.endswith("ed") else ""
 
 
 def _label(node: ast.expr, any_name: bool = False) -> str:
-    if isinstance(node, ast.Tuple | ast.List | ast.Set) and 0 < len(node.elts) <= 2:
+    if isinstance(node, ast.Tuple | ast.List | ast.Set) and len(node.elts) == 1:
         return _label(node.elts[0], any_name)
     if isinstance(node, ast.Name) and node.id in ("str", "int"):
         return {"str": "string", "int": "integer"}[node.id]
@@ -182,11 +215,3 @@ def _label(node: ast.expr, any_name: bool = False) -> str:
         return noun(node.value) if isinstance(node.value, str) else ""
     name = node.id if isinstance(node, ast.Name) else getattr(node, "attr", "")
     return noun(name) if any_name or name[:1].isupper() else ""
-
-
-def _is_question(phrase: str) -> bool:
-    return phrase.startswith(("is_", "has_"))
-
-
-def _without_question(phrase: str) -> str:
-    return phrase.partition("_")[2].removeprefix("a_").removeprefix("an_") if _is_question(phrase) else phrase

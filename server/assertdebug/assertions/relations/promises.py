@@ -21,8 +21,9 @@ from assertdebug.values.code import Assertion
 _MOST_SUBJECTS = 8
 _MOST_OTHERS = 14
 _GOES_THROUGH = re.compile(r"\b(for|while)\b|\b(sorted|sum|list|set|map|filter|join|sort|extend|update)\(")
-_OUT_OF_RANGE, _WRONG_LENGTH, _NOT_KEPT = "out of range", "wrong length", "total not kept"
-OUT_OF_STEP = "out of step"
+_LIMIT = re.compile("max|min|limit|capacity|width|size|count")
+_OUT_OF_RANGE, _WRONG_LENGTH, _NOT_KEPT, _OUT_OF_STEP = "out of range", "wrong length", "total not kept", "out of step"
+OVER_THE_LIMIT = "over the limit"
 
 
 def promises(scope: Scope, kinds: Mapping[str | int, Kinds]) -> list[Assertion]:
@@ -33,15 +34,15 @@ def promises(scope: Scope, kinds: Mapping[str | int, Kinds]) -> list[Assertion]:
     found: list[Relation] = []
     for subject in terms.subjects:
         others = terms.related_to(subject)
+        limits = [each.name for each in others if each.is_number and terms.is_a_limit(each)]
         if subject.has_length:
             # The line that adds or removes an item already says so.
             is_direct = subject.name in scope.mutated
-            limits = [each.name for each in others if each.kind == "int" and terms.is_steady(each)]
             found += _of_length(subject, others, limits, "" if is_direct else terms.on_entry(subject))
             found += _of_members(subject, terms.keys) if subject in terms.changed and not is_direct else ()
-            found += _of_items(subject, others, scope.item) if is_linear else ()
+            found += _of_items(subject, others, limits, scope.item) if is_linear else ()
         elif subject.is_number:
-            found += _of_number(subject, others, bounds, "-" in code)
+            found += _of_number(subject, others, limits, bounds, "-" in code)
     for pair in combinations(terms.subjects, 2):
         found += _of_two(pair, terms)
     own = [Assertion("output", text, 0, "mined", reason, terms.helpers_of(text)) for text, reason in found]
@@ -75,6 +76,7 @@ class _Terms:
             if not (each := described(name, seen)).optional and each.root in usable and not self.is_unsafe(name)
             if name in mentioned or "." not in name or _is_of_interest(each, kinds)
         ]
+        self._compared = {ast.unparse(operand) for node in ast.walk(function) for operand in _compared_in(node)}
         starred = {one.arg for one in (function.args.vararg, function.args.kwarg) if one}
         self.keys = sorted(self._parameters - starred - {"self", "cls"})
         kept = self._parameters - scope.rebound - starred
@@ -92,8 +94,11 @@ class _Terms:
     def _is_number(self, name: str) -> bool:
         return any(each.name == name and not each.is_sized for each in self._scope.arguments)
 
-    def is_steady(self, variable: Variable) -> bool:
-        return variable.root in self._parameters and variable not in self.changed
+    def is_a_limit(self, variable: Variable) -> bool:
+        """One that is given, and that the code compares with or names as one."""
+        is_given = variable.root in self._parameters and variable.name not in self._scope.rebound
+        is_aimed_at = variable.name in self._compared or _LIMIT.search(variable.name.rpartition(".")[2])
+        return is_given and variable not in self.changed and bool(is_aimed_at)
 
     def related_to(self, subject: Variable) -> list[Variable]:
         roots = {subject.root, *self._sources.get(subject.root, ())}
@@ -115,6 +120,15 @@ class _Terms:
         return "\n".join(f"{name} = {self._saved[name]}" for name in names if name in self._saved)
 
 
+def _compared_in(node: ast.AST) -> list[ast.expr]:
+    match node:
+        case ast.Compare(left, [ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE(), *_], rights):
+            return [left, *rights]
+        case ast.Call(ast.Name(id="min" | "max"), operands):
+            return operands
+    return []
+
+
 def _is_of_interest(attribute: Variable, kinds: Mapping[str | int, Kinds]) -> bool:
     """Of those that the function does not mention: what it changes in `self` by a call, and the result's numbers."""
     if attribute.name.count(".") > 1:
@@ -131,9 +145,10 @@ def _wholes(variables: Sequence[Variable]) -> list[str]:
 def _of_length(subject: Variable, others: Sequence[Variable], limits: Sequence[str], before: str) -> Iterator[Relation]:
     length = subject.measure
     for other in (each for each in others if each.has_length or each.kind == "int"):
-        yield f"{length} == {other.measure}", OUT_OF_STEP if other.root == subject.root else _WRONG_LENGTH
+        yield f"{length} == {other.measure}", _OUT_OF_STEP if other.root == subject.root else _WRONG_LENGTH
         yield from ((f"{length} == {other.measure} {step}", _WRONG_LENGTH) for step in ("+ 1", "- 1"))
-    yield from ((f"{length} {order} {limit}", _WRONG_LENGTH) for limit in limits for order in ("<=", ">="))
+    for limit in limits:
+        yield from ((f"{length} <= {limit}", OVER_THE_LIMIT), (f"{length} >= {limit}", _WRONG_LENGTH))
     lengths = [each.measure for each in others if each.has_length and each.root != subject.root]
     yield from ((f"{length} == {a} + {b}", _WRONG_LENGTH) for a, b in combinations(lengths, 2))
     if before:
@@ -148,7 +163,7 @@ def _of_members(subject: Variable, keys: Sequence[str]) -> Iterator[Relation]:
             yield from ((f"{key} in {subject.name}", "not added"), (f"{key} not in {subject.name}", "not removed"))
 
 
-def _of_items(subject: Variable, others: Sequence[Variable], item: str) -> Iterator[Relation]:
+def _of_items(subject: Variable, others: Sequence[Variable], limits: Sequence[str], item: str) -> Iterator[Relation]:
     name = subject.name
     for whole in _wholes(others):
         if subject.kind == "dict":
@@ -157,24 +172,25 @@ def _of_items(subject: Variable, others: Sequence[Variable], item: str) -> Itera
         elif subject.is_sequence and subject.kind != "str" and not subject.has_numbers:
             yield f"sum(map(len, {name})) == {whole}", _NOT_KEPT
             yield f"all(len({item}) == {whole} for {item} in {name})", _WRONG_LENGTH
-            if not whole.startswith("len("):
+            if whole in limits:
                 yield f"all(len({item}) <= {whole} for {item} in {name})", _WRONG_LENGTH
 
 
 def _of_number(
-    subject: Variable, others: Sequence[Variable], bounds: Sequence[float], subtracts: bool
+    subject: Variable, others: Sequence[Variable], limits: Sequence[str], bounds: Sequence[float], subtracts: bool
 ) -> Iterator[Relation]:
-    name, numbers = subject.name, [each.name for each in others if each.is_number]
+    name = subject.name
     if subtracts:
         yield f"{name} >= 0", "negative"
-    for limit in (*(each.measure for each in others if each.measure), *dict.fromkeys((1, *bounds))):
-        yield from ((f"0 <= {name} {order} {limit}", _OUT_OF_RANGE) for order in ("<=", "<"))
-    yield from ((f"{name} <= {limit}", _OUT_OF_RANGE) for limit in numbers)
-    yield from ((f"{low} <= {name} <= {high}", _OUT_OF_RANGE) for low, high in permutations(numbers[:5], 2))
-    for ends in map(", ".join, combinations(numbers[:5], 2)):
+    for end in (*(each.measure for each in others if each.has_length), *dict.fromkeys((1, *bounds))):
+        yield from ((f"0 <= {name} {order} {end}", _OUT_OF_RANGE) for order in ("<=", "<"))
+    for limit in limits:
+        yield from ((f"{start}{name} <= {limit}", OVER_THE_LIMIT) for start in ("0 <= ", ""))
+    yield from ((f"{low} <= {name} <= {high}", _OUT_OF_RANGE) for low, high in permutations(limits[:5], 2))
+    for ends in map(", ".join, combinations(limits[:5], 2)):
         yield f"min({ends}) <= {name} <= max({ends})", _OUT_OF_RANGE
     for other in (each for each in others if each.has_length and each.root == subject.root):
-        yield f"{name} == {other.measure}", OUT_OF_STEP
+        yield f"{name} == {other.measure}", _OUT_OF_STEP
 
 
 def _of_two(pair: tuple[Variable, Variable], terms: _Terms) -> Iterator[Relation]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from assertdebug.assertions.function_parts import parameter_names
 from assertdebug.assertions.observed_runs import ObservedRuns
-from assertdebug.assertions.relations.forms import OF_FRAMES
+from assertdebug.assertions.relations.forms import OF_FRAMES, TELLING
 from assertdebug.assertions.relations.promises import OVER_THE_LIMIT
 from assertdebug.assertions.restating import restates
 from assertdebug.source.syntax import body_without_docstring
@@ -86,12 +86,11 @@ def _must_vary(item: Assertion) -> list[str]:
         case _:
             return []
     terms = [term for side in sides for term in re.split(r" [+-] ", side) if re.fullmatch(_TERM, term)]
-    tests = [f"not {term}" for term in terms if not term.startswith("old_")]
+    tests = [f"not {term}" for term in terms if not (term.startswith("old_") and item.reason in TELLING)]
     for operator, one, other in zip(operators, sides, sides[1:], strict=False):
         if item.reason == OVER_THE_LIMIT:
-            # A capacity is seldom met exactly. It is enough that the value comes near it.
-            tests += [f"2 * {one} <= {other}"] * (one != "0")
-        elif isinstance(operator, ast.LtE | ast.GtE):
+            continue  # A capacity is seldom met exactly.
+        if isinstance(operator, ast.LtE | ast.GtE):
             tests += [f"{one} != {other}", f"{one} == {other}"]
         elif isinstance(operator, ast.Lt):
             tests.append(f"{one} + 1 != {other}")

@@ -72,7 +72,8 @@ class Hints:
         tested = [test.lineno for test in tests if name in names_used(test)]
         is_settled = any(line < first for line in tested) and not any(line >= first for line in tested)
         is_set = any(node.lineno < first and isinstance(node.ctx, ast.Store) for node in uses)
-        return hint is not None and bool(re.search(r"\||Optional|Union", ast.unparse(hint))) and (is_set or is_settled)
+        is_a_union = hint is not None and bool(re.search(r"\||Optional|Union", ast.unparse(hint)))
+        return (hint is not None and is_set) or (is_a_union and is_settled)
 
     def _known(self, name: str) -> str | None:
         function = self._outline.function

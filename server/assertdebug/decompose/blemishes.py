@@ -7,11 +7,12 @@ from collections.abc import Sequence
 
 from assertdebug.decompose.cuts import Cut
 from assertdebug.decompose.effects import grown
-from assertdebug.decompose.outline import Outline
+from assertdebug.decompose.outline import Outline, nodes_in
 from assertdebug.decompose.words import is_position
 from assertdebug.source.names import loaded_names, mutated, usage_of
-from assertdebug.source.syntax import own_nodes
+from assertdebug.source.syntax import FunctionNode, own_nodes
 
+_NODES_OF_A_COINCIDENCE = 25
 _CONTAINERS = (ast.List, ast.Dict, ast.Set)
 
 
@@ -21,6 +22,7 @@ def is_awkward(outline: Outline, cut: Cut) -> bool:
         or _fills_the_callers_container(outline, cut)
         or _lets_go_of_a_value(cut)
         or _splits_a_series(outline, cut)
+        or _has_a_twin(cut)
         or _leaves_debris(outline, cut)
         or _parts_a_variable_from_its_start(cut)
     )
@@ -35,7 +37,9 @@ def _hands_back_its_workings(cut: Cut) -> bool:
 
 def _fills_the_callers_container(outline: Outline, cut: Cut) -> bool:
     """As in `rows = []`, then `_add_rows(rows)`, where a reader expects `rows = _rows()`."""
-    filled = mutated(ast.Module(list(cut.region.statements), [])) & set(cut.inputs) - outline.flow.parameters
+    elsewhere = [node for node in own_nodes(outline.function) if isinstance(node, ast.Expr | ast.Assign)]
+    shared = set().union(*(mutated(node) for node in elsewhere if node not in cut.region.nodes))
+    filled = mutated(ast.Module(list(cut.region.statements), [])) & set(cut.inputs) - outline.flow.parameters - shared
     for node in ast.walk(outline.function):
         match node:
             case ast.Assign(targets=[ast.Name(id=name)], value=value) | ast.AnnAssign(ast.Name(id=name), value=value):
@@ -57,14 +61,27 @@ def _splits_a_series(outline: Outline, cut: Cut) -> bool:
     return False
 
 
+def _has_a_twin(cut: Cut) -> bool:
+    """Two copies of one block want one helper with a parameter, which no cut can give."""
+    region = cut.region
+    main = max(region.statements, key=lambda statement: len(nodes_in(statement)))
+    others = (one for one in region.suite.statements if one not in region.statements)
+    return len(nodes_in(main)) > _NODES_OF_A_COINCIDENCE and any(_shape(one) == _shape(main) for one in others)
+
+
+def _shape(statement: ast.stmt) -> list[type[ast.AST]]:
+    return [type(node) for node in nodes_in(statement)]
+
+
 def _is_a_guard(statement: ast.stmt) -> bool:
     return isinstance(statement, ast.If) and isinstance(statement.body[-1], ast.Raise) and not statement.orelse
 
 
 def _leaves_debris(outline: Outline, cut: Cut) -> bool:
-    """An import passed as an argument, a hint parted from its variable, or a comment that is no longer true."""
+    """An import or a function as an argument, a hint parted from its variable, or a comment that is no longer true."""
     nodes = list(own_nodes(outline.function))
     imported = usage_of(*(node for node in nodes if isinstance(node, ast.alias))).writes
+    imported |= {node.name for node in nodes if isinstance(node, FunctionNode)}
     hints = (node for node in nodes if isinstance(node, ast.AnnAssign) and node not in cut.region.nodes)
     announced = {ast.unparse(node.target) for node in hints if node.value is None}
     comments = " ".join(outline.comments.get(line, "") for line in outline.lines_of(cut.region))

@@ -2,13 +2,13 @@
 
 import ast
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 from assertdebug.decompose.blemishes import is_awkward
 from assertdebug.decompose.cuts import MAX_STATEMENTS, Cut, Uncuttable, cut_of
-from assertdebug.decompose.naming import Name, names_for
+from assertdebug.decompose.naming import PLAIN, Name, names_for
 from assertdebug.decompose.outline import Outline, Region, Suite, first_line
 from assertdebug.decompose.placement import placement_for
 from assertdebug.source.names import usage_of
@@ -49,23 +49,37 @@ def plan(outline: Outline) -> list[Choice]:
     inside: dict[ast.AST | None, list[Choice]] = defaultdict(list)
     for suite in sorted(outline.suites, key=lambda suite: -len(suite.around)):
         inside[suite.owner] += _best_in(outline, suite, inside)
-    if sum(_size(outline, choice.cut.region) for choice in inside[None]) < _LEAST_MOVED * outline.size:
-        return []
-    return sorted(
-        [*inside[None], *_last_details(outline, inside[None])], key=lambda choice: choice.cut.region.first_line
+    choices = [*inside[None], *_last_details(outline, inside[None])]
+    is_worth_it = _moved(outline, choices) >= _LEAST_MOVED * outline.size and (
+        len(choices) >= _FEWEST_OF_A_SUMMARY or _takes_the_deepest_part(outline, choices)
     )
+    return sorted(choices, key=lambda choice: choice.cut.region.first_line) if is_worth_it else []
 
 
-def _last_details(outline: Outline, choices: list[Choice]) -> Iterator[Choice]:
-    regions = [choice.cut.region for choice in choices]
-    moved = sum(_size(outline, region) for region in regions)
-    if len(choices) < _FEWEST_OF_A_SUMMARY or moved < _MOSTLY_MOVED * outline.size:
-        return
+def _moved(outline: Outline, choices: Sequence[Choice]) -> int:
+    return sum(_size(outline, choice.cut.region) for choice in choices)
+
+
+def _takes_the_deepest_part(outline: Outline, choices: Sequence[Choice]) -> bool:
+    """One or two helpers ease nothing while the hardest lines stay."""
+    moved = {node for choice in choices for node in choice.cut.region.nodes}
+    depths = {one: len(outline.source.indent(one.lineno)) for suite in outline.suites for one in suite.statements}
+    return any(one in moved for one, depth in depths.items() if depth == max(depths.values()))
+
+
+def _last_details(outline: Outline, choices: list[Choice]) -> list[Choice]:
+    """The paragraphs that would stand out in a summary. There a plain name will do."""
+    regions, details = [choice.cut.region for choice in choices], []
     for region in _paragraphs(outline, Region(outline.suites[0], 0, len(outline.body))):
         is_free = all(one.last_line < region.first_line or region.last_line < one.first_line for one in regions)
         computes = sum(isinstance(node, ast.BinOp | ast.Call) for node in region.nodes) > 2 * len(region.statements)
-        if is_free and computes and len(region.statements) > 1 and (named := _named(outline, region)):
-            yield Choice(*named, 0)
+        is_work = (computes and len(region.statements) > 1) or _size(outline, region) >= MIN_HELPER_LINES
+        fits = _size(outline, region) <= _FAIR_SHARE * outline.size
+        if is_free and is_work and fits and (cut := _tidy_cut(outline, region)) and (names := names_for(outline, cut)):
+            details.append(Choice(cut, names, 0))
+    every = [*choices, *details]
+    is_a_summary = len(every) >= _FEWEST_OF_A_SUMMARY and _moved(outline, every) >= _MOSTLY_MOVED * outline.size
+    return details if is_a_summary and len(details) <= len(choices) else []
 
 
 def _paragraphs(outline: Outline, region: Region) -> list[Region]:
@@ -104,16 +118,15 @@ def _tidy_cut(outline: Outline, region: Region) -> Cut | None:
     return None if is_unwieldy or region.has(*_DEFINITIONS) or is_awkward(outline, cut) else cut
 
 
-def _named(outline: Outline, region: Region) -> tuple[Cut, list[Name]] | None:
-    cut = _tidy_cut(outline, region)
-    return (cut, names) if cut and (names := names_for(outline, cut)) else None
+def _apt_names(outline: Outline, cut: Cut) -> list[Name]:
+    return [name for name in names_for(outline, cut) if name.aptness > PLAIN]
 
 
 def nameless(outline: Outline) -> list[Region]:
     """The paragraphs that lack only a name to become helpers."""
     paragraphs = _paragraphs(outline, Region(outline.suites[0], 0, len(outline.body)))
     fitting = (one for one in paragraphs if MIN_HELPER_LINES <= _size(outline, one) <= _MAX_SHARE * outline.size)
-    return [one for one in fitting if (cut := _tidy_cut(outline, one)) and not names_for(outline, cut)]
+    return [one for one in fitting if (cut := _tidy_cut(outline, one)) and not _apt_names(outline, cut)]
 
 
 def _is_a_paragraph(outline: Outline, region: Region) -> bool:
@@ -140,9 +153,9 @@ def _judged(outline: Outline, region: Region) -> Choice | None:
         return None
     if not region.has(*_COMPOUND) and sum(isinstance(node, ast.stmt) for node in region.nodes) < 3:
         return None
-    if not (_is_one_job(outline, region) and (named := _named(outline, region))):
+    cut = _tidy_cut(outline, region) if _is_one_job(outline, region) else None
+    if cut is None or not (names := _apt_names(outline, cut)):
         return None
-    cut, names = named
     gain = (
         min(size, _IDEAL_LINES)
         + 0.45 * max(0, size - _IDEAL_LINES)

@@ -18,6 +18,7 @@ from assertdebug.decompose.words import (
     comment_phrase,
     comment_topic,
     condition_phrase,
+    is_general,
     is_telling,
     noun,
     noun_of,
@@ -29,6 +30,8 @@ from assertdebug.decompose.words import (
 from assertdebug.source.names import usage_of
 from assertdebug.source.syntax import called_name, own_nodes
 
+PLAIN = 2
+"""The aptness of a name such as `_build_items`, which will do only among better siblings."""
 _MAX_LENGTH = 38
 _LOOPS = (ast.For, ast.AsyncFor, ast.While)
 _ADDING = re.compile("(add|register)_(?!to_)")
@@ -39,7 +42,7 @@ _CASE_VERBS = frozenset({"parse", "format", "render", "convert", "serialize", "e
 
 @dataclass(frozen=True)
 class Name:
-    """`aptness` runs from 2.5, for a name that will just do, to 4, for one that the author wrote."""
+    """`aptness` runs from PLAIN to 4, for a name that the author wrote."""
 
     text: str
     aptness: float
@@ -51,9 +54,9 @@ def names_for(outline: Outline, cut: Cut) -> list[Name]:
     found = [*_from_checks(cut, effects), *_from_loop(outline, cut, effects)]
     if cut.shape in ("plain", "tail"):
         found += [*_from_comment(outline, cut, cut.region), *_from_case(outline, cut)]
-        found += [*_from_outputs(cut, effects), *_from_effects(cut, effects), *_from_ending(cut)]
-    own = "_".join(words_of(outline.target.name))
-    names = [name for name in found if name.text != own and _reads_well(name.text)]
+        found += [*_from_outputs(outline, cut, effects), *_from_effects(cut, effects), *_from_ending(cut)]
+    own = set(words_of(outline.target.name))
+    names = [name for name in found if _reads_well(name.text) and not own.issuperset(name.text.split("_")[1:])]
     return [Name(f"_{name.text}", name.aptness) for name in sorted(names, key=lambda name: -name.aptness)]
 
 
@@ -73,7 +76,7 @@ def _from_comment(outline: Outline, cut: Cut, region: Region) -> Iterator[Name]:
     phrase = comment_phrase(comment) or (comment_phrase(opening) if len(opening) < 30 else "")
     is_about_all = _speaks_for_all(outline, region, statements)
     if phrase and is_about_all and _accounts_for_the_results(phrase, cut):
-        yield Name(phrase, 4)
+        yield Name(phrase, PLAIN if is_general(phrase.partition("_")[2]) else 4)
     is_case = region.is_whole_suite and statements is region.statements and isinstance(region.suite.owner, ast.If)
     if is_case and len(comment) < 40 and not cut.outputs:
         topic = comment_topic(comment)
@@ -154,7 +157,7 @@ def _has_other_cases(outline: Outline, branch: ast.If) -> bool:
     return bool(subject := subject_of(branch.test)) and asked.count(subject) > 1
 
 
-def _from_outputs(cut: Cut, effects: Counter[str]) -> Iterator[Name]:
+def _from_outputs(outline: Outline, cut: Cut, effects: Counter[str]) -> Iterator[Name]:
     # A name that mentions only the results would hide whatever else the code does.
     nouns = [noun(name) for name in cut.outputs]
     if not nouns or not all(nouns) or effects or not _works_towards(cut):
@@ -171,8 +174,10 @@ def _from_outputs(cut: Cut, effects: Counter[str]) -> Iterator[Name]:
         yield Name(as_a_question(nouns[0]), 3)
     elif verb in ("adjust", "update"):  # They would not say how.
         return
-    elif all(_is_a_sum(cut.region, name) for name in cut.outputs) or (len(nouns) == 1 and is_telling(nouns[0])):
+    elif all(_is_a_sum(cut.region, name) for name in cut.outputs):
         yield Name(f"{verb}_{'_and_'.join(nouns)}", 3 if len(nouns) == 1 else 2.6)
+    elif len(nouns) == 1 and _finishes_its_result(cut):
+        yield Name(f"{verb}_{nouns[0]}", 3 if is_telling(nouns[0]) and _is_in_words(outline, nouns[0]) else PLAIN)
 
 
 def _is_a_sum(region: Region, name: str) -> bool:
@@ -186,6 +191,18 @@ def _is_a_sum(region: Region, name: str) -> bool:
     calls = {called_name(node) for node in parts if isinstance(node, ast.Call)}
     has_data = any(isinstance(node, ast.JoinedStr | ast.List | ast.Dict | ast.Slice) for node in parts)
     return bool(has_numbers or calls) and calls <= _OF_NUMBERS and not has_data
+
+
+def _is_in_words(outline: Outline, phrase: str) -> bool:
+    """A lone word may be a shorthand, such as `fname`, unless the file's prose has it too."""
+    in_a_sentence = rf"(?im)^[^=(\n]*\b(?:the|an?|of|all) {phrase.removesuffix('s')}(?:e?s)?\b"
+    return "_" in phrase or bool(re.search(in_a_sentence, outline.source.text))
+
+
+def _finishes_its_result(cut: Cut) -> bool:
+    following = ast.Module(list(cut.region.suite.statements[cut.region.stop :]), [])
+    added_to = {ast.unparse(node.target) for node in ast.walk(following) if isinstance(node, ast.AugAssign)}
+    return cut.outputs[0] not in {*added_to, *grown(ast.walk(following))}
 
 
 def _works_towards(cut: Cut) -> bool:

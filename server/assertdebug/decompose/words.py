@@ -44,14 +44,29 @@ _CLAUSE_STARTS = frozenset(
 )
 _ENDERS = _ARTICLES | _CLAUSE_STARTS
 _NOT_TOPICS = frozenset(
-    {"noqa", "todo", "fixme", "xxx", "type", "note", "pragma", "default", "else", "otherwise", "return"}
+    {
+        "noqa",
+        "todo",
+        "fixme",
+        "xxx",
+        "type",
+        "note",
+        "pragma",
+        "pylint",
+        "fmt",
+        "default",
+        "else",
+        "otherwise",
+        "return",
+    }
 )
 _VAGUE = frozenset(
     {"self", "result", "results", "res", "ret", "retval", "out", "temp", "val", "obj", "idx", "pos", "iterable"}
     | {"first", "last", "current", "rest", "new", "old", "data", "value", "info", "cur", "call"}
 )
 _GENERAL = frozenset(
-    {"node", "item", "target", "source", "module", "part", "symbol", "content", "object", "element", "output", "entry"}
+    {"content", "element", "entry", "error", "extra", "field", "item", "klass", "module", "node", "object", "output"}
+    | {"param", "part", "result", "source", "symbol", "target"}
 )
 _CLIPPED = frozenset({"ann", "cur", "curr", "def", "env", "func", "man", "mod", "obj", "orig", "reg", "val", "var"})
 _ACRONYMS = frozenset({"html", "xml", "css", "csv", "sql", "http", "https", "pdf", "ssl", "tls", "dns", "msg", "cmd"})
@@ -75,8 +90,12 @@ def is_telling(phrase: str) -> bool:
     words = phrase.split("_")
     has_riddle = any(word in _CLIPPED or not re.fullmatch("[a-z]*[aeiouy][a-z]*", word) for word in words)
     is_an_adjective = phrase.endswith(("able", "ed", "bool")) or words[-1] in _CLAUSE_STARTS
-    gist = phrase.removeprefix("new_").removesuffix("s")
-    return not has_riddle and not is_an_adjective and gist not in _GENERAL and len(phrase) > 4
+    return not has_riddle and not is_an_adjective and not is_general(phrase) and len(phrase) > 4
+
+
+def is_general(phrase: str) -> bool:
+    words = [word for word in phrase.split("_") if len(word) > 2 and word != "new"]
+    return all(word in _GENERAL or word.removesuffix("s") in _GENERAL for word in words)
 
 
 def is_position(name: str) -> bool:
@@ -152,7 +171,8 @@ def _things(words: list[str]) -> str:
     """The noun phrase that the words begin with, if it is short."""
     words = list(dropwhile(_ARTICLES.__contains__, words))
     things = list(takewhile(lambda word: word and word not in _ENDERS and not word.endswith("ly"), words))
-    things[1:] = takewhile(lambda word: word == things[-1] or not word.endswith("ing"), things[1:])
+    if any(word.endswith("ing") for word in things[1:-1]):
+        return ""  # It may end the phrase or be part of it.
     if len(things) > 1 and things[-1].endswith(("able", "ible")) and things[-1] not in ("table", "variable"):
         things.pop()
     if len(things) == 1 and words[1:2] == ["of"] and (whole := _things(words[2:])):

@@ -24,6 +24,8 @@ from mutmut.mutation.file_mutation import create_mutations, deep_replace
 import assertdebug_probe
 from assertdebug.api import add_assertions
 from assertdebug.assertions.writing import write_assertions
+from assertdebug.cli.model_choice import model_from
+from assertdebug.cli.model_options import add_model_options
 from assertdebug.inputs.spelling import is_generator
 from assertdebug.request import Request, StartAtFunction
 from assertdebug.source.files import read_source
@@ -35,6 +37,7 @@ from assertdebug.values.settings import Settings
 from benchmarks.libraries import (
     DEFAULT_CACHE,
     FOR_THE_SUITES,
+    PreparationError,
     environment,
     package_in,
     release,
@@ -90,9 +93,11 @@ def watched(root: Path, python: Path, versions: dict[Target, list[tuple[str, str
     shutil.copy(PLUGIN, root)
     search_path = os.pathsep.join(map(str, (root / "src", Path(assertdebug_probe.__file__).parents[1])))
     arguments = ["-p", PLUGIN.stem, "-q", "--continue-on-collection-errors"]
-    run_pytest(root, python, arguments, 900, {"PYTHONPATH": search_path})
+    _, output = run_pytest(root, python, arguments, 900, {"PYTHONPATH": search_path})
     (root / PLUGIN.name).unlink()
     answers: list[dict[str, Any]] = json.loads((root / "real_calls.json").read_text())
+    if answers and "calls" not in answers[0]:
+        raise PreparationError(f"pytest did not finish: {output[-2000:]}")
     return answers
 
 
@@ -128,11 +133,9 @@ def measure(library: str, version: str, folder: Path, options: argparse.Namespac
     called = [one for one, seen in zip(every, answers, strict=True) if seen["calls"]]
     added: dict[Target, list[Assertion]] = {}
     sizes = []
-    for target in random.Random(0).sample(called, min(len(called), options.count)):
-        request = Request(
-            StartAtFunction(target.source, target.line),
-            Settings(str(python), options.budget, assertion_density=options.density),
-        )
+    settings = Settings(str(python), options.budget, assertion_density=options.density)
+    for target in random.Random(0).sample(called, len(called))[: options.count]:
+        request = Request(StartAtFunction(target.source, target.line), settings, model_from(options))
         report = asyncio.run(add_assertions(request))
         added[target] = list(report.assertions)
         for change in (change for fix in report.fixes for change in fix.candidate.changes):
@@ -158,7 +161,8 @@ def judged(root: Path, python: Path, added: dict[Target, list[Assertion]]) -> Co
         target: [(one.source.text, with_assertions(target, one, assertions)) for one in mutants(target)]
         for target, assertions in added.items()
     }
-    for assertions, seen in zip(added.values(), watched(root, python, versions), strict=True):
+    for (target, assertions), seen in zip(added.items(), watched(root, python, versions), strict=True):
+        print(f"  {target.qualname}: {len(assertions)} added; {seen['caught']} of {seen['silent']} mutants caught")
         counts.update(
             silent=seen["silent"], caught=seen["caught"], silent_where_added=seen["silent"] * bool(assertions)
         )
@@ -176,6 +180,7 @@ def main() -> None:
         "--diffs", type=Path, default=Path(os.devnull), metavar="FILE", help="append the results, to read"
     )
     parser.add_argument("--cache", type=Path, default=DEFAULT_CACHE, help="for downloads")
+    add_model_options(parser)
     options = parser.parse_args()
     options.diffs, total, sizes = options.diffs.absolute(), Counter[str](), list[int]()
     with tempfile.TemporaryDirectory() as folder:

@@ -13,8 +13,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from assertdebug.api import decompose
+from assertdebug.cli.model_choice import model_from
+from assertdebug.cli.model_options import add_model_options
 from assertdebug.decompose.decomposer import decomposed
 from assertdebug.decompose.reserved import reserved_names
+from assertdebug.llm.model import Model
 from assertdebug.request import Request, StartAtFunction
 from assertdebug.source.edits import minimal_change
 from assertdebug.source.files import read_source, write_changes
@@ -82,10 +85,11 @@ def measure(title: str, root: Path, python: Path, targets: list[Target]) -> bool
     return bool(before) and not broken
 
 
-def show(targets: list[Target], python: Path, count: int) -> None:
+def show(targets: list[Target], python: Path, count: int, model: Model | None) -> None:
     random.Random(0).shuffle(targets)
-    for target in (one for one in targets if split(one) != one.source.text):
-        report = asyncio.run(decompose(Request(StartAtFunction(target.source, target.line), Settings(str(python), 60))))
+    for target in (one for one in targets if model or split(one) != one.source.text):
+        request = Request(StartAtFunction(target.source, target.line), Settings(str(python), 120), model)
+        report = asyncio.run(decompose(request))
         if not report.fixes:
             print(f"{target.qualname}: {report.error or report.warnings[-1]}", file=sys.stderr)
             continue
@@ -102,6 +106,7 @@ def main() -> int:
     parser.add_argument("--half", choices=HALVES, default="tune", help="(default: tune)")
     parser.add_argument("--show", type=int, metavar="N")
     parser.add_argument("--cache", type=Path, default=DEFAULT_CACHE, help="for downloads")
+    add_model_options(parser)
     arguments = parser.parse_args()
     python, is_sound, every = environment(FOR_THE_SUITES, arguments.cache), True, []
     with tempfile.TemporaryDirectory() as folder:
@@ -111,7 +116,7 @@ def main() -> int:
             if not arguments.show:
                 is_sound &= measure(f"{library} {version}", root, python, targets)
         if arguments.show:
-            show(every, python, arguments.show)
+            show(every, python, arguments.show, model_from(arguments))
     return 0 if is_sound else 1
 
 

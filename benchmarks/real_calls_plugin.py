@@ -46,15 +46,20 @@ def _compiled(text: str, like: CodeType) -> CodeType | None:
 
 
 def _behaviour(code: CodeType, frame: FrameType, given: dict[str, Any]) -> tuple[str, str]:
-    values, signature = copy.deepcopy(given), inspect.getargs(code)
+    try:
+        return "returned", _digest_of_a_call(code, frame, copy.deepcopy(given))
+    except BaseException as error:
+        return "raised", type(error).__name__
+
+
+def _digest_of_a_call(code: CodeType, frame: FrameType, values: dict[str, Any]) -> str:
+    signature = inspect.getargs(code)
     cells = tuple(CellType(values[name]) for name in code.co_freevars)
     positional = [*(values[name] for name in signature.args[: code.co_argcount]), *values.get(signature.varargs, ())]
     named = {name: values[name] for name in signature.args[code.co_argcount :]} | values.get(signature.varkw, {})
     try:
-        signal.setitimer(signal.ITIMER_PROF, _SECONDS)
-        return "returned", digest_of([FunctionType(code, frame.f_globals, closure=cells)(*positional, **named), values])
-    except BaseException as error:
-        return "raised", type(error).__name__
+        signal.setitimer(signal.ITIMER_PROF, _SECONDS, _SECONDS)
+        return digest_of([FunctionType(code, frame.f_globals, closure=cells)(*positional, **named), values])
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)
 

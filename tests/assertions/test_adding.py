@@ -103,6 +103,51 @@ def test_a_method_gets_what_it_conserves(project):
         loaded(text.replace(".pop(0)", "[0]"), "Queue")("abc").serve(2)
 
 
+INDEX = """
+    class Index:
+        def __init__(self, words):
+            self.__words, self.__lengths = [], []
+            self.extend(words)
+
+        def extend(self, words, loud=False):
+            for word in words:
+                if word.strip():
+                    self.__words.append(word)
+                    self.__lengths.append(len(word))
+            if str(loud)[::-1] == "yrev":
+                print("extended")
+"""
+
+
+def test_a_method_keeps_its_private_collections_in_step_whatever_an_unrelated_branch_does(project):
+    test = "import m\ndef test():\n    for n in range(6):\n        m.Index('ab c'[:n]).extend('x y'[: n % 4])\n"
+    _, text = added(project.write({"test_m.py": test}), INDEX, "Index.extend")
+    assert "assert len(self.__words) == len(self.__lengths)" in text
+    with pytest.raises(AssertionError):
+        loaded(text.replace("self.__lengths.append(len(word))", "pass"), "Index")("abc")
+
+
+def test_what_is_split_in_two_adds_up_and_the_return_stays_as_it_is(project):
+    text = """
+        def parted(xs: list[int]):
+            odd, even = [], []
+            for x in xs:
+                if x % 2:
+                    odd.append(x)
+                else:
+                    even.append(x)
+            return odd, even
+    """
+    _, text = added(project, text, "parted", assertion_density="sparse")
+    assert "assert len(odd) + len(even) == len(xs)" in text and text.endswith("    return odd, even\n")
+
+
+def test_no_length_is_taken_of_what_may_be_an_iterator(project):
+    text = "def doubled(xs):\n    out = []\n    for x in xs:\n        out.append(2 * x)\n    return out\n"
+    report = asyncio.run(add_assertions(project.write({"m.py": text}).request("m.py::doubled", "doubled([1]) == [2]")))
+    assert (report.assertions, report.error) == ((), "")
+
+
 def test_a_short_function_stays_short(project):
     text = "def clamp(x: int, low: int, high: int):\n    if x < low:\n        return low\n    return min(x, high)\n"
     assert len(added(project, text, "clamp")[1].splitlines()) == 6

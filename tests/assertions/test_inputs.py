@@ -143,3 +143,22 @@ async def test_shrinking_can_stay_in_the_domain():
 
     domain = Domain(target_in("def f(xs): ..."), seeds_of({"xs": [3, 2]}))
     assert (await shrink(Input({"xs": "[9, 14, 6]"}), always, domain.fits)).arguments == {"xs": "[1]"}
+
+
+def test_a_dataclass_of_decimals_and_dates_gets_inputs():
+    text = """
+        import datetime as dt
+        from dataclasses import dataclass
+        from decimal import Decimal
+        @dataclass
+        class Bill:
+            amount: Decimal
+            due: dt.date
+        def f(bill: Bill, grace: dt.timedelta): ...
+    """
+    scope = {}
+    exec(dedent(text), scope)
+    inputs = Domain(target_in(text), []).generate(30, wide=True)
+    bills = [eval(given.arguments["bill"], scope) for given in inputs]
+    assert {(type(bill.amount).__name__, type(bill.due).__name__) for bill in bills} == {("Decimal", "date")}
+    assert 0 in [bill.amount for bill in bills]

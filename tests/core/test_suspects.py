@@ -100,3 +100,34 @@ def test_a_start_at_a_function_finds_the_fault_in_one_that_it_never_calls(projec
     report = project.write({"m.py": code, "test_m.py": test}).debug("m.py::top", budget=30)
     assert first(report).function == "parse" and "an edit here mends the failure" in first(report).reason
     assert "def top(xs):\n    return max(xs)" in report.fixes[0].candidate.changes[0].after.text
+
+
+def test_failures_that_crash_on_one_line_have_one_cause_even_where_a_client_catches_it(project):
+    code = """
+        def parse(words):
+            days = []
+            for word in words:
+                if word != "--late":
+                    days.append(int(word) if word.isdigit() else None)
+            return days
+        def latest(days):
+            return max(days)
+        def main(words):
+            print(latest(parse(words)))
+    """
+    tests = """
+        from m import latest, main
+        def exit_code(*words):
+            try:
+                return main(words) or 0
+            except Exception:
+                return 1
+        def test_fine(): assert exit_code("1", "2") == 0
+        def test_option():
+            assert exit_code("--late", "1", "never") == 0
+        def test_direct(): assert latest([1, None]) == 1
+    """
+    report = project.write({"m.py": code, "test_m.py": tests}).debug_tests("test_m.py::test_option")
+    assert any(one.function == "latest" and "TypeError was raised here" in one.reason for one in report.suspects[:2])
+    report = project.debug_tests()
+    assert len(report.causes) <= 1 and first(report).function == "latest"

@@ -7,6 +7,7 @@ import decimal
 import enum
 import io
 import itertools
+import pathlib
 
 import attrs
 import httpx2
@@ -17,6 +18,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from assertdebug.present.wording import call_text
+from assertdebug.values.trace import Call
 from assertdebug_probe.rendering.differences import first_difference
 from assertdebug_probe.rendering.render import MAX_TEXT, render
 from assertdebug_probe.rendering.trees import USUAL_ROOM, Table, freeze
@@ -127,6 +130,22 @@ def test_a_finding_says_where_values_that_look_alike_differ(project):
     project.write({"m.py": "def f():\n    return [*range(100)]\n"})
     [finding] = project.trace("m.py::f", "f() == [*range(50), 0, *range(51, 100)]").findings
     assert finding.message.endswith("(100 items); they differ at [50]: 50 against 0")
+
+
+def test_what_differs_in_each_run_is_not_shown():
+    class Zone(datetime.tzinfo):
+        pass
+
+    path = "/tmp/x/assertdebug-run-a1b2/pytest/test_it0/default"
+    shown = render([path, pathlib.PurePosixPath(path), Zone()])
+    assert shown == "['<tmp>/test_it0/default', PurePosixPath('<tmp>/test_it0/default'), <Zone>]"
+
+
+def test_large_objects_leave_room_for_the_failure():
+    arguments = dict.fromkeys(("context", "option"), f"Context({'parent=None, ' * 20})") | {"day": "'monday'"}
+    assert call_text(Call("parse", pathlib.Path("m.py"), arguments, None, None)) == (
+        "parse(context=Context(…), option=Context(…), day='monday')"
+    )
 
 
 def test_no_user_code_runs():

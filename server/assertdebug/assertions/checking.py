@@ -49,7 +49,6 @@ class Sought:
 
 async def explain(run: Run, function: Target, baseline: Baseline) -> Explained:
     """Finds the first assertion that a failing case breaks. No model is asked: the search goes first."""
-    run.remarks.progress("Checking assertions")
     count = _INPUTS[run.workspace.settings.assertion_density] // 2
     try:
         async with observing(run, function, baseline) as observed:

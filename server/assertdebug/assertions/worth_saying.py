@@ -16,6 +16,7 @@ from assertdebug.values.code import Assertion
 _LONGEST = 80
 _FEWEST_OF_EACH_SIDE = 3
 _TERM = r"len\([\w.]+\)|[A-Za-z_][\w.]*"
+_SUM = re.compile(r"sum\((?:map\(len, )?([\w.]+?)(?:\.values\(\))?\)+")
 _ORDERING = re.compile(r"sort|bisect|heap|\] [<>]=? |[<>]=? \w+\[|range\(")
 
 
@@ -87,6 +88,8 @@ def _must_vary(item: Assertion) -> list[str]:
             return []
     terms = [term for side in sides for term in re.split(r" [+-] ", side) if re.fullmatch(_TERM, term)]
     tests = [f"not {term}" for term in terms if not (term.startswith("old_") and item.reason in TELLING)]
+    # A sum of ones is only a count.
+    tests += [f"{side} == len({summed[1]})" for side in sides if (summed := _SUM.fullmatch(side))]
     for operator, one, other in zip(operators, sides, sides[1:], strict=False):
         if item.reason == OVER_THE_LIMIT:
             continue  # A capacity is seldom met exactly.

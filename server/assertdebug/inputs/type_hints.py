@@ -14,6 +14,15 @@ _ATOMS: dict[str, Shape] = {
     "str": Text(),
     "bytes": Bytes(Text()),
 }
+_DAYS = ("2024, 1, 31", "2024, 2, 29", "2024, 3, 1", "2024, 3, 9", "2024, 3, 10", "2023, 12, 31", "2025, 6, 16")
+_SAMPLES = {
+    "Decimal": ("'1'", "'0'", "'2.50'", "'19.99'", "'0.005'", "'100'", "'-3.25'", "'12345.678'"),
+    "Fraction": ("1", "0", "1, 3", "7, 2", "-2, 5"),
+    "date": _DAYS,
+    "datetime": (*(f"{day}, 9, 30" for day in _DAYS), "2024, 3, 1", "2024, 2, 29, 23, 59, 59"),
+    "timedelta": ("days=1", "", "seconds=90", "hours=36", "days=30", "days=-1"),
+}
+"""The arguments with which to make the standard library's usual values."""
 _COLLECTIONS: dict[str, type] = {
     **dict.fromkeys(("list", "List", "Sequence", "MutableSequence", "Iterable", "Collection"), list),
     **dict.fromkeys(("set", "Set", "AbstractSet", "MutableSet"), set),
@@ -72,6 +81,8 @@ class Hints:
                 )
             case ast.Subscript(slice=inner):
                 return self._generic(last_name(hint), inner.elts if isinstance(inner, ast.Tuple) else [inner], depth)
+        if samples := _SAMPLES.get(last_name(hint)):
+            return Among(tuple(Opaque(f"{ast.unparse(hint)}({arguments})") for arguments in samples))
         return _ATOMS.get(last_name(hint)) or self._generic(last_name(hint), [], depth)
 
     def _generic(self, name: str, arguments: list[ast.expr], depth: int) -> Shape | None:

@@ -81,12 +81,21 @@ def guard_warning(names: Sequence[str], refusal: Refusal) -> str:
 
 
 def call_text(call: Call) -> str:
-    """Long arguments are cut, so that each one shows."""
-    each = max(_SHORTEST_ARGUMENT, _MAX_CALL // max(1, len(call.arguments)))
+    """Long arguments are cut, so that each one shows, and so does what is said after them."""
     brief = brief_arguments(call)
-    arguments = ", ".join(f"{name}={shortened(value, each)}" for name, value in brief.items())
-    is_short = len(call.text) <= _MAX_CALL and brief == call.arguments
-    return call.text if is_short else f"{call.function}({arguments})"
+    if len(call.text) <= _MAX_CALL and brief == call.arguments:
+        return call.text
+    each = max(_SHORTEST_ARGUMENT, _MAX_CALL // max(1, len(brief)))
+    is_crowded = sum(min(len(value), each) for value in brief.values()) > _MAX_CALL // 2 and len(brief) > 2
+    shown = {
+        name: _only_its_class(value) if is_crowded and len(value) > each else value for name, value in brief.items()
+    }
+    return f"{call.function}({', '.join(f'{name}={shortened(value, each)}' for name, value in shown.items())})"
+
+
+def _only_its_class(value: str) -> str:
+    kind, opening, _ = value.partition("(")
+    return f"{kind}(…)" if opening and kind.isidentifier() else value
 
 
 def call_outcome(call: Call) -> str:

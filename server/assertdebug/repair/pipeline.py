@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from assertdebug.concurrency import meanwhile, side_by_side
-from assertdebug.present.wording import counted, tests_named
+from assertdebug.present.wording import tests_named
 from assertdebug.repair.bottom_up.climbing import Climb
 from assertdebug.repair.bottom_up.tree import callees_of, grow_tree
 from assertdebug.repair.conversation.opening import Scene
@@ -189,12 +189,18 @@ class _Pipeline:
                 await self._rank(self._searched.survivors, is_last=False)
             self._has_ranked.set()
             await conversing
-            if can_narrow and not (self._gate.verified or self._repairs.fixes):
-                self._narrow(others)
+            if is_narrowed := can_narrow and not (self._gate.verified or self._repairs.fixes):
+                # The other failures may have the same cause, so no fix is preferred from now on.
+                self._update(baseline=self._repairs.baseline.leaving(others))
                 self._begin(await self._new_pool(self._function, self._repairs.baseline))
                 await self._offer_again()
                 await self._search(share)
             await self._settle(None if converses else model)
+        if is_narrowed and self._repairs.fixes:
+            self._run.remarks.warn(
+                f"No edit was found that mends every failing test. What is offered mends "
+                f"{tests_named(self._aids.focus)}, and may leave {tests_named(others)} failing."
+            )
         if self._repairs.withheld and not self._repairs.fixes:
             self._run.remarks.warn(_too_weak(self._unlike))
         return self._repairs
@@ -330,15 +336,6 @@ class _Pipeline:
         self._update(
             screened=self._repairs.screened + self._searched.screened,
             screening_seconds=self._repairs.screening_seconds + self._searched.seconds,
-        )
-
-    def _narrow(self, others: list[Case]) -> None:
-        """The other failures may have the same cause, so no fix is preferred from now on."""
-        self._update(baseline=self._repairs.baseline.leaving(others))
-        self._run.remarks.warn(
-            f"No small edit was found that mends every failing test, so a fix need mend only "
-            f"{tests_named(self._aids.focus)}. It may leave {counted(len(others), 'other')} failing: "
-            f"{tests_named(others)}."
         )
 
     async def _climb(self, climb: type[Climb]) -> None:

@@ -8,7 +8,7 @@ from assertdebug.trace.clues.coverage import of_coverage
 from assertdebug.trace.clues.recent import Recent, of_changes, recent_changes
 from assertdebug.trace.clues.scene import Clue, Scene
 from assertdebug.trace.clues.shape import of_shape
-from assertdebug.trace.clues.symptoms import of_the_stack, of_the_wrong_value
+from assertdebug.trace.clues.symptoms import of_a_caught_crash, of_the_stack, of_the_wrong_value
 from assertdebug.trace.clues.timing import of_timing
 from assertdebug.trace.clues.words import of_words
 from assertdebug.trace.failing_runs import FailingRun, follow_calls, symptom
@@ -81,6 +81,7 @@ def _clues(scene: Scene, spectrum: Spectrum, recent: Recent, picked: Target | No
         *of_timing(scene),
         *of_changes(scene, recent),
         *of_the_stack(scene),
+        *of_a_caught_crash(scene),
         *of_the_wrong_value(scene),
         *of_words(scene, spectrum.results),
         *([Clue(Place.of(picked), "picked")] if picked and Place.of(picked) in scene.visits else []),
@@ -88,11 +89,20 @@ def _clues(scene: Scene, spectrum: Spectrum, recent: Recent, picked: Target | No
 
 
 def _grouped(examined: Sequence[Examined]) -> list[list[Examined]]:
-    """Two failures go together if the first lead of one is near the top of the other's, and both run it."""
+    """Two failures go together if they crash on one line.
+
+    They also do if the first lead of one is near the top of the other's, and both run it.
+    """
+    crashes = {
+        one: {(clue.place, clue.line) for clue in one.clues if clue.kind in ("crashed", "caught crash")}
+        for one in examined
+    }
     tops = {one: [lead.place for lead in rank([one])[:NEAR_THE_TOP]] for one in examined}
     groups: list[list[Examined]] = []
 
     def go_together(one: Examined, other: Examined) -> bool:
+        if crashes[one] & crashes[other]:
+            return True
         if not (tops[one] and tops[other]):
             return symptom(one.run.result) == symptom(other.run.result)
         return any(tops[a][0] in tops[b] and tops[b][0] in a.visits for a, b in ((one, other), (other, one)))

@@ -26,6 +26,7 @@ WEIGHTS: Mapping[str, float] = {
     "committed": 1.0,
     "miscalled": 2.0,
     "crashed": 1.3,
+    "caught crash": 2.5,
     "raised on purpose": 0.4,
     "on the stack": 1.2,
     "made": 2.0,
@@ -44,7 +45,7 @@ WEIGHTS: Mapping[str, float] = {
 """A place's score is about the logarithm of its odds.
 
 They were fitted on the tuning half of the real bugs and on some 30 bugs of other libraries, and rounded. Those projects
-have no history, so the weights for git are a judgement.
+have no history and no test client, so the weights for git and for a caught crash are a judgement.
 """
 
 NO_REASON = "the failing run comes through it"

@@ -7,7 +7,8 @@ from functools import cached_property
 from itertools import islice
 
 from assertdebug.present.wording import counted
-from assertdebug.source.targets import find_target
+from assertdebug.source.statements import statements_in
+from assertdebug.source.targets import find_target, function_node
 from assertdebug.trace.origins import origins
 from assertdebug.values.cases import CaseResult
 from assertdebug.values.code import Target
@@ -46,6 +47,12 @@ class Suspicion:
 
     def suspects(self, function: Target) -> tuple[Suspect, ...]:
         lines = sorted(self.scores, key=lambda line: (line not in self.raised_at, -self.scores[line], line))
+        statements = statements_in(function_node(function))
+        first_of: dict[tuple[int, Reach], int] = {}
+        for line in lines:  # The lines of one statement that run together are one suspect.
+            start = next((one.line for one in statements if one.line <= line <= one.end_line), line)
+            first_of.setdefault((start, self.observation.lines[line]), line)
+        lines = list(first_of.values())
         inner = (
             (line, find_target(function.source, line).qualname) for line in lines if function.holds(function.path, line)
         )

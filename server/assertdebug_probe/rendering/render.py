@@ -15,6 +15,7 @@ from functools import partial
 from itertools import islice, repeat
 from typing import Any
 
+from assertdebug_probe.protocol.scratch_files import PREFIX
 from assertdebug_probe.rendering.libraries import Verbatim, module_of, name_of, view_of
 
 MAX_TEXT = 240
@@ -34,6 +35,8 @@ _NAMED_TYPES: tuple[type, ...] = (
     types.CoroutineType,
 )
 _MANGLING = re.compile(r"^_[A-Z][A-Za-z0-9]*(?=__)")
+_SCRATCH = re.compile(rf"(?:\b[A-Za-z]:)?[/\\][^\s'\"]*?{PREFIX}\w+[/\\]+pytest(?=[/\\])")
+_LONGEST_WITH_PATHS = 4000
 _VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()), type({}.items()))
 _BRACKETS: dict[Any, str] = {list: "[]", tuple: "()", set: "{}", frozenset: "{}", collections.deque: "[]"}
 _BRACKETS |= dict.fromkeys(_VIEWS, "[]")
@@ -70,6 +73,7 @@ def _text(value: Any, room: int, parents: Parents) -> str:
         return repr(value) if value.bit_length() <= _MAX_INT_BITS else f"<int of {value.bit_length():,} bits>"
     if kind is str or kind is bytes or kind is bytearray:
         shown = max(room, 20)
+        value = _without_scratch(value) if kind is str and len(value) <= _LONGEST_WITH_PATHS else value
         return repr(value) if len(value) <= shown else f"{value[:shown]!r}… (length {len(value):,})"
     if id(kind) in _INERT_TYPES:
         return repr(value)
@@ -78,6 +82,11 @@ def _text(value: Any, room: int, parents: Parents) -> str:
     if id(value) in parents:
         return "<cycle>"
     return _plan(kind).show(value, room, (*parents, id(value)))
+
+
+def _without_scratch(text: str) -> str:
+    """The start of a `tmp_path` is new in each run, and would crowd out the end that tells."""
+    return _SCRATCH.sub("<tmp>", text) if PREFIX in text else text
 
 
 class _Plan:
@@ -145,18 +154,20 @@ def _names_in(kind: type) -> set[str]:
 
 def _as_its_base(base: Any, value: Any, room: int, parents: Parents) -> str:
     """A date, a decimal or a path, also of a class that the user has derived."""
+    if base.__repr__ is object.__repr__:  # Such as a time zone's. It gives an address, which differs in each run.
+        return f"<{name_of(type(value))}>"
     zone = base.tzinfo.__get__(value) if "tzinfo" in vars(base) else None
     if zone is not None and _package_of(type(zone)) not in _INERT_MODULES:
         names = [name for name in ("year", "month", "day", "hour", "minute", "second") if hasattr(base, name)]
         numbers = ", ".join(str(getattr(base, name).__get__(value)) for name in names)
         return f"{name_of(type(value))}({numbers}, tzinfo={_text(zone, _LEAST_ROOM, parents)})"
     if type(value) is base or _package_of(base) == "decimal" or _package_of(base) == "datetime":
-        return str(base.__repr__(value))
+        return _without_scratch(base.__repr__(value))
     # These are written in Python, and would call methods that a subclass may have replaced.
     is_untouched = not any(
         name in vars(base_of) for base_of in type(value).__mro__[: type(value).__mro__.index(base)] for name in _SHOWING
     )
-    return str(base.__repr__(value)) if is_untouched else _object(value, room, parents)
+    return _without_scratch(base.__repr__(value)) if is_untouched else _object(value, room, parents)
 
 
 def _exception(value: Any, room: int, parents: Parents) -> str:

@@ -21,6 +21,7 @@ from assertdebug.values.code import Assertion
 _MOST_SUBJECTS = 8
 _MOST_OTHERS = 14
 _GOES_THROUGH = re.compile(r"\b(for|while)\b|\b(sorted|sum|list|set|map|filter|join|sort|extend|update)\(")
+_OF_A_PART = re.compile(r"result[.\[]")
 _LIMIT = re.compile("max|min|limit|capacity|width|size|count")
 _OUT_OF_RANGE, _WRONG_LENGTH, _NOT_KEPT, _OUT_OF_STEP = "out of range", "wrong length", "total not kept", "out of step"
 OVER_THE_LIMIT = "over the limit"
@@ -49,7 +50,7 @@ def promises(scope: Scope, kinds: Mapping[str | int, Kinds]) -> list[Assertion]:
     telling = [
         item
         for item in candidates.outputs(scope, at_exit)
-        if item.reason in OF_FRAMES or (is_linear and item.reason in TELLING and "result." not in item.expression)
+        if item.reason in OF_FRAMES or (is_linear and item.reason in TELLING and not _OF_A_PART.search(item.expression))
         # A copy on every call is a high price. Only a reordering in place is worth it.
         if not item.helpers or item.expression.count("sorted(") == 2
         if not any(terms.is_unsafe(name.removeprefix("old_")) for name in free_names(ast.parse(item.expression)))

@@ -1,6 +1,8 @@
 """Clues from the failure itself: its stack, and the way that the wrong value came."""
 
+import ast
 import math
+import re
 from collections.abc import Iterator
 
 from assertdebug.present.wording import shortened
@@ -16,6 +18,7 @@ _REASONS: dict[Part, str] = {
     "fed": "it returned the {} that the error names",
     "first raised": "it raised {} just before",
 }
+_OF_AN_ENDING = re.compile(r"\b(exception|exit_code|returncode|status_code)\b")
 
 
 def of_the_stack(scene: Scene) -> Iterator[Clue]:
@@ -30,6 +33,31 @@ def of_the_stack(scene: Scene) -> Iterator[Clue]:
             reason = "the run was stopped here" if scene.run.result.is_stopped else f"{name} was raised here"
         if not depth or place != frames[-1][0]:
             yield Clue(place, kind, 1 / math.sqrt(max(1, depth)), reason, line, calls.get(place))
+
+
+def of_a_caught_crash(scene: Scene) -> Iterator[Clue]:
+    """A test client, such as click's or Django's, turns a crash into a result, and the test fails on that."""
+    tree, failure = scene.run.tree, scene.run.failure
+
+    def is_of_the_tests(number: int | None) -> bool:
+        place = None if number is None else scene.places_of_calls.get(number)
+        return place is None or scene.visits[place].is_of_the_tests
+
+    escaped = [
+        one for one in tree.calls if one.raised and is_of_the_tests(one.parent) and not is_of_the_tests(one.number)
+    ]
+    if failure.kind != "assertion" or not escaped:
+        return
+    call = escaped[-1]
+    while inner := [one for one in tree.children.get(call.number, ()) if one.raised == call.raised]:
+        call = inner[-1]
+    name, place = (call.raised or "").partition("(")[0], scene.places_of_calls.get(call.number)
+    checked = failure.message + "".join(map(ast.unparse, scene.test_statements[-1:]))
+    outline = scene.atlas.outline(call.code.path)
+    is_a_crash = name != "SystemExit" and outline and call.lines and call.lines[-1] not in outline.raising_lines
+    if place and is_a_crash and (name in checked or _OF_AN_ENDING.search(checked)):
+        reason = f"{name} was raised here, and the test saw only its effect"
+        yield Clue(place, "caught crash", 1.0, reason, call.lines[-1], call)
 
 
 def of_the_wrong_value(scene: Scene) -> Iterator[Clue]:

@@ -28,7 +28,7 @@ PIP_TIMEOUT_SECONDS = 600
 MEMORY_KILOBYTES = 2 << 20
 PLUGIN = Path(__file__).with_name("real_bug_plugin.py")
 BUILD_BACKENDS = ["setuptools", "setuptools-scm", "wheel", "hatchling", "hatch-vcs", "flit-core", "pdm-backend"]
-FOR_THE_SUITES = ["pytest", "freezegun", "hypothesis", "markupsafe", "pyyaml", "trio"]
+FOR_THE_SUITES = ["pytest<9", "freezegun", "hypothesis", "markupsafe", "pyyaml", "trio"]
 """What the tests need, of the libraries on which Add Assertions and Decompose are measured."""
 
 T = TypeVar("T")

@@ -166,7 +166,7 @@ async def perform_anywhere(
     if not (has_ended or report.outcome == "failure" or report.fixes):
         return reporter.closed(f"{ending} Raise it: the run had not come to a result.")
     if budget.spent:
-        reporter.warn(f"{ending} Raise it to go further.")
+        reporter.warn(f"{ending} Raise it (--budget) to go further.")
         reporter.record(is_out_of_time=True)
     return reporter.closed()
 

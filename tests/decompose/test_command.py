@@ -101,7 +101,7 @@ def test_it_says_when_there_is_no_useful_cut(project):
     report = decomposing(project.write({"small.py": "def double(x):\n    return 2 * x\n"}), "small.py::double")
 
     assert report.fixes == ()
-    assert report.warnings == ("double has no useful cut: it has only 1 line of code.",)
+    assert report.warnings == ("double was not split: it has only 1 line of code.",)
 
 
 def test_a_cut_that_only_a_run_shows_to_be_wrong_is_refused(project):

@@ -94,7 +94,7 @@ def test_a_failure_that_a_worker_cannot_repeat_is_named_and_the_rest_judge(searc
     """
     report = search(tests)
     [warning] = report.warnings
-    assert report.screened and "did not repeat 2 failures" in warning
+    assert report.screened and "could not repeat 2 failures" in warning
     assert "fails in another way there" in warning and "says `2 != 1` there" in warning
 
 
@@ -108,4 +108,4 @@ def test_with_no_failure_repeated_the_edits_go_straight_to_the_gate(search):
     """
     report = search(tests)
     assert not report.screened
-    assert "could not use a warm process" in report.warnings[0] and "not run the function again" in report.warnings[0]
+    assert "needed a new process" in report.warnings[0] and "not run the function again" in report.warnings[0]

@@ -239,7 +239,7 @@ def test_a_test_file_that_cannot_be_imported_is_mended_without_a_warm_worker(pro
     project.write(NEEDS_THE_IMPORT)
     report = mend(BREAKS_ITS_IMPORT, "last", tests=("test_module.py",))
     assert "items[len(items) - 1]" in mended(report)
-    assert any("could not use a warm process" in warning for warning in report.warnings)
+    assert any("needed a new process" in warning for warning in report.warnings)
 
 
 def test_a_worker_that_an_edit_has_spoilt_is_replaced(mend):

@@ -79,7 +79,7 @@ async def add(run: Run, function: Target, leads: Leads, chosen: Sequence[Asserti
     generated = len(observed.sound([*observed.near, *observed.wide]))
     passed = sum(one.case in found.baseline.results for one in verdict.those("passes"))
     evidence = [f"hold on {counted(generated, 'generated input')}"] * bool(generated)
-    evidence += [f"catch {caught} of {counted(faults, 'trial fault')}"] * bool(faults and assertions == selected)
+    evidence += [f"catch {caught} of {counted(faults, 'planted bug')}"] * bool(faults and assertions == selected)
     change = write_assertions(function, assertions)
     candidate = Candidate(
         f"Add {counted(len(assertions), 'assertion')} to {name}", "assertions", (change,), parts=tuple(assertions)
@@ -102,7 +102,7 @@ async def _select(observed: ObservedRuns) -> tuple[list[Assertion], int, int]:
     intended = [*await observed.stated(), *await ask_for_assertions(observed, ROOM[density], run.share(0.7))]
     is_dense = density == "dense"
     intended = [item for item in intended if is_dense or item.origin != "types"]
-    run.remarks.progress("Mining relations from the runs")
+    run.remarks.progress("Looking for what holds in every run")
     runs = [*observed.passing, *observed.zeros, *observed.sound(observed.runs)]
     mined = await mine_promises(observed, runs)
     if is_dense:

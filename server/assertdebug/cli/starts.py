@@ -47,7 +47,7 @@ def choice_of(text: str) -> CallChoice:
 def place_of(arguments: argparse.Namespace) -> Location:
     named = re.fullmatch(r"(.+):(\d+)", arguments.at or "")
     if not (named and (arguments.eval or arguments.origin)):
-        raise RunError("--eval and --origin each need a line.", "Write such as --at cart.py:12 --eval 'len(items)'.")
+        raise RunError("--eval and --origin each need a line.", "Add one, as in --at cart.py:12 --eval 'len(items)'.")
     return Location(read_source(Path(named[1]).resolve()).path, int(named[2]))
 
 

@@ -41,9 +41,9 @@ _MODEL_SHARE = 0.6
 async def decompositions(run: Run, target: Target, leads: Leads, chosen: Sequence[Helper] = ()) -> tuple[Fix, ...]:
     """Best first. Where there is none, a warning or the error says why. The user may have `chosen` the helpers."""
     if reason := obstacle(target):
-        run.remarks.warn(f"{target.qualname} has no useful cut: {reason}.")
+        run.remarks.warn(f"{target.qualname} was not split: {reason}.")
         return ()
-    run.remarks.progress(f"Looking for cuts in {target.qualname}")
+    run.remarks.progress(f"Looking for helpers in {target.qualname}")
     taken = reserved_names(target, run.workspace.project)
     _check_names(target, chosen, taken)
     own = with_helpers(target, chosen) if chosen else decomposed(target, taken)
@@ -140,7 +140,7 @@ async def _model_version(run: Run, target: Target, taken: frozenset[str]) -> Dec
     """The model is asked for cuts, which are made for it. If it writes the code itself, that is taken."""
     if not run.can_ask:
         return None
-    run.remarks.progress("Asking the model for cuts and names")
+    run.remarks.progress("Asking the model for helpers and their names")
     reply = await run.ask("decompose", 400, code=numbered(target), form=form_for(target))
     if reply is None:
         return None
@@ -189,4 +189,4 @@ def _say_no_cut(run: Run, target: Target) -> None:
     if lines := [f"{one.first_line}-{one.last_line}" for one in nameless(Outline(target))]:
         why = f"lines {listed(lines)} could move, but nothing in the code suggests a name."
     hint = " Say what a part does in a comment above it, such as `# Load the rows`"
-    run.remarks.warn(f"{target.qualname} has no useful cut: {why}{hint}{'' if run.asker else ', or choose a model'}.")
+    run.remarks.warn(f"{target.qualname} was not split: {why}{hint}{'' if run.asker else ', or choose a model'}.")

@@ -9,6 +9,7 @@ _PHRASES = {
     "such as --example ": "with Debug with an Example, such as ",
     "(--python, or the setting assertdebug.python)": "(the setting assertdebug.python)",
     "(--python)": "(the setting assertdebug.python)",
+    "(--budget)": "(the setting assertdebug.budget)",
     "name a test (--test)": "start from one test",
     "name tests with --test": "start from one test or one file of tests",
     "name other tests with --test": "start from another test",

@@ -234,7 +234,7 @@ def _parsed(expression: str, variables: Mapping[str, str]) -> Path:
     except (SyntaxError, ValueError):
         path = None
     if path is None:
-        raise RunError(f"{expression} is not a variable, or a part of one.", "Write it such as cart.items[0].price.")
+        raise RunError(f"{expression} is not a variable, or a part of one.", "Write it as in cart.items[0].price.")
     return (RETURNED, *path[1:]) if is_of_the_result else path
 
 

@@ -89,7 +89,7 @@ async def search(
         if pool.strays:
             failures = counted(len(pool.strays), "failure")
             run.remarks.warn(
-                f"A warm process did not repeat {failures}, so edits were screened on the rest. {_of_strays(pool)}"
+                f"The search could not repeat {failures}, so it tried edits on the rest. {_of_strays(pool)}"
             )
         return await _Search(
             run,
@@ -101,7 +101,7 @@ async def search(
         ).run(enough)
     if not budget.spent:
         tried = counted(await search_cold(studied.student, studied.prospects, gate, budget), "edit")
-        run.remarks.warn(f"The search could not use a warm process, so it tried only {tried}. {studied.trouble}")
+        run.remarks.warn(f"Each edit needed a new process, so the search tried only {tried}. {studied.trouble}")
     # It stops at the first fix, which is therefore never singled out.
     return Searched(searched_to=min((candidate.cost - 0.5 for candidate in gate.verified), default=0.0))
 

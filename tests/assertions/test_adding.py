@@ -206,6 +206,16 @@ assert all(result == result for _ in range(10**12))
     assert [loaded(text, "total")(xs) for xs in ([], [-3], [1] * 600)] == [0, -3, 600]
 
 
+def test_a_model_may_say_what_a_method_does_to_its_object(project):
+    text = "class Tally:\n    total = 0\n    def add(self, xs):\n        for x in xs:\n            self.total += x\n"
+    project.write({"test_m.py": "import m\ndef test():\n    t = m.Tally()\n    for n in range(9): t.add([n, 2])\n"})
+    with ScriptedModel(fenced("# output\nassert self.total - old_total == sum(xs)\n")) as server:
+        _, text = added(project, text, "Tally.add", model=server.model())
+    assert "old_total = self.total" in text
+    with pytest.raises(AssertionError):
+        loaded(text.replace("+= x", "= x"), "Tally")().add([1, 2])
+
+
 def test_a_function_that_nothing_can_call_gets_an_error(project):
     project.write({"m.py": "def f(db):\n    return db.query()\n"})
     report = asyncio.run(add_assertions(project.request("m.py::f")))

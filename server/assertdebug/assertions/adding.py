@@ -13,6 +13,7 @@ from assertdebug.assertions.relations.candidates import is_echo, result_type, sa
 from assertdebug.assertions.relations.forms import OF_FRAMES
 from assertdebug.assertions.relations.influence import may_depend_on
 from assertdebug.assertions.removing import has_added_assertions, strip_assertions
+from assertdebug.assertions.restating import restates
 from assertdebug.assertions.worth_saying import worth_saying
 from assertdebug.assertions.writing import asserted, write_assertions
 from assertdebug.baseline.survey import Leads, survey_briefly
@@ -128,7 +129,11 @@ async def _select(observed: ObservedRuns) -> tuple[list[Assertion], int, int]:
     demands = _demands(observed, [item for item in intended if item.kind == "input"])
     promises = [item for item in intended if item.kind != "input"]
     types = [item for item in promises if item.origin == "types"]
-    kept = list({item.expression: item for item in promises if item not in types}.values())[: _WRITTEN[density]]
+    # A model's are weighed by what they catch, like the mined ones.
+    guessed = [item for item in promises if item.origin == "model" and not is_dense]
+    mined = [*(item for item in guessed if not restates(observed.function, item)), *mined]
+    stated = (item for item in promises if item not in types and item not in guessed)
+    kept = list({item.expression: item for item in stated}.values())[: _WRITTEN[density]]
     run.remarks.progress("Choosing those that would catch a bug")
     room = _WRITTEN[density] - len(kept)
     chosen, caught, faults = await choose(observed, kept, [*types, *mined], room, run.budget.share(0.4, 15))

@@ -57,7 +57,7 @@ async def choose(
         for other in (*kept, *chosen):
             fresh &= ~breaks[other]
         gain += _WORTH_OF_A_RUN * fresh.bit_count() * (fresh.bit_count() >= _RUNS_A_FAULT // 2)
-        gain *= _WORTH_OF_TELLING if option.reason in TELLING else 1
+        gain *= _WORTH_OF_TELLING if option.reason in TELLING or option.origin == "model" else 1
         gain *= _WORTH_OF_AN_INVARIANT if option.kind == "invariant" and not is_dense else 1
         return gain * (1 - _WORTH_OF_A_CHARACTER * len(option.expression))
 

@@ -4,6 +4,7 @@ import ast
 import re
 import textwrap
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from assertdebug.assertions import function_parts
 from assertdebug.assertions.side_effects import objection_to, side_effect
@@ -32,12 +33,19 @@ _RAISES = re.compile(r"with (?:pytest\.raises|raises|self\.assertRaises)\(([\w.]
 _HEADING = re.compile(r"(?i)\s*#.*?\b(input|output|loop|invariant|precondition|postcondition)s?\b\D*(\d*)")
 
 
+class _Heading(NamedTuple):
+    """Under one about a loop, `loop_number` is that loop's, or 0."""
+
+    loop_number: int | None = None
+    is_output: bool = False
+
+
 def assertions_in(target: Target, reply: str, pure: frozenset[str] = frozenset()) -> tuple[list[Assertion], list[str]]:
     """Those that pass vetting, and why each of the others does not."""
     function, helpers = function_node(target), _helpers(reply, target.name)
     accepted, refusals = [], []
-    for text, statement, loop_number in _asserts(reply):
-        assertion = statement and _placed(function, statement, loop_number, helpers)
+    for text, statement, heading in _asserts(reply):
+        assertion = statement and _placed(function, statement, heading, helpers)
         objection = (
             objection_to(assertion.expression, assertion.helpers, pure) if assertion else "it is not valid Python"
         )
@@ -74,19 +82,20 @@ def _raising(call: str, error: str) -> Case:
     return Case("example", f"{call} raises {error}", code, "model")
 
 
-def _asserts(reply: str) -> Iterator[tuple[str, ast.Assert | None, int | None]]:
-    """Each statement's text and tree, and under a heading about a loop, that loop's number or 0."""
-    lines, loop_number, count = reply.splitlines(), None, 0
+def _asserts(reply: str) -> Iterator[tuple[str, ast.Assert | None, _Heading]]:
+    """Each statement's text and tree, and the heading above it."""
+    lines, heading, count = reply.splitlines(), _Heading(), 0
     for index, line in enumerate(lines):
-        if heading := _HEADING.match(line):
-            loop_number = int(heading[2] or 0) if heading[1].lower() in ("loop", "invariant") else None
+        if words := _HEADING.match(line):
+            loop_number = int(words[2] or 0) if words[1].lower() in ("loop", "invariant") else None
+            heading = _Heading(loop_number, words[1].lower() in ("output", "postcondition"))
         elif (found := _ASSERT.fullmatch(line)) and count < _MOST_READ:
             count += 1
             texts = (
                 "\n".join([found[1], *lines[index + 1 : index + size]]) for size in range(1, _LONGEST_STATEMENT_LINES)
             )
             statement = next((node for text in texts for node in _statements(text)[:1]), None)
-            yield found[1][:120], _as_assert(statement), loop_number
+            yield found[1][:120], _as_assert(statement), heading
 
 
 def _as_assert(statement: ast.stmt | None) -> ast.Assert | None:
@@ -118,11 +127,9 @@ def _helpers(reply: str, name: str) -> dict[str, str]:
     return found
 
 
-def _placed(
-    function: FunctionNode, statement: ast.Assert, loop_number: int | None, helpers: dict[str, str]
-) -> Assertion:
+def _placed(function: FunctionNode, statement: ast.Assert, heading: _Heading, helpers: dict[str, str]) -> Assertion:
     """The names in it tell its kind more reliably than a small model's headings do."""
-    expression, every = function_parts.unparsed(statement.test), loops(function)
+    expression, every, loop_number = function_parts.unparsed(statement.test), loops(function), heading.loop_number
     names, parameters = set(free_names(statement.test)), function_parts.parameter_names(function)
     own = names & rebound(function) - set(parameters)
     returned = {ast.unparse(node.value) for node in function_parts.returns(function) if node.value}
@@ -130,13 +137,16 @@ def _placed(
         statement.msg.value if isinstance(statement.msg, ast.Constant) and isinstance(statement.msg.value, str) else ""
     )
     needed = [text for name, text in helpers.items() if name in names and name not in all_names(function)]
-    saved = function_parts.saved_values(function, parameters)
-    needed += [saved.get(name, f"old_{name} = {name}") for name in parameters if f"old_{name}" in names]
+    attributes = sorted({ast.unparse(node) for node in ast.walk(function) if isinstance(node, ast.Attribute)})
+    given = [*(name for name in attributes if re.fullmatch(r"self\.\w+", name)), *parameters]
+    saved, olds = function_parts.saved_values(function, given), {function_parts.old_name(name): name for name in given}
+    needed += [saved.get(name, f"{old} = {name}") for old, name in olds.items() if old in names]
     changing = [loop for loop in every if names & (rebound(loop) | mutated(loop))]
     if changing and (loop_number is not None or own - returned - {"result"}):
         loop = every[loop_number - 1] if loop_number and loop_number <= len(every) else changing[-1]
         return Assertion("invariant", expression, loop.lineno, "model", reason, "\n".join(needed))
-    if "result" in names or own or any(name.startswith("old_") for name in names):
+    is_of_a_change = heading.is_output and bool(names & {"self", *mutated(function)})
+    if "result" in names or own or is_of_a_change or any(name.startswith("old_") for name in names):
         expression = function_parts.renamed(expression, dict.fromkeys(own & returned, "result"))
         return Assertion("output", expression, 0, "model", reason, "\n".join(needed))
     return Assertion("input", expression, 0, "model", reason, "\n".join(needed))

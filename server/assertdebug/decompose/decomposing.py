@@ -142,7 +142,7 @@ async def _model_version(run: Run, target: Target, taken: frozenset[str]) -> Dec
         return None
     run.remarks.progress("Asking the model for helpers and their names")
     reply = await run.ask("decompose", 400, code=numbered(target), form=form_for(target))
-    if reply is None:
+    if reply is None or reply.strip(" \n`*.") == "NONE":
         return None
     orders, refusals = orders_in(reply, target)
     if refusals:

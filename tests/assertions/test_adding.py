@@ -176,6 +176,8 @@ def test_the_docstring_may_name_an_argument(project):
     [
         "def f(part: int, total: int) -> int:\n    if total <= 0:\n        return 0\n    return 100 * part // total\n",
         "def f(out: list[str], s: str) -> None:\n    out.append(s)\n",
+        "def f(scheme: str, host: str) -> str:\n    out = [scheme]\n    if host:\n        out += ['/', host]\n"
+        "    return ''.join(out)\n",
     ],
 )
 def test_types_coincidences_and_the_line_above_are_not_asserted(project, text):

@@ -47,10 +47,12 @@ def promises(scope: Scope, kinds: Mapping[str | int, Kinds]) -> list[Assertion]:
     for pair in combinations(terms.subjects, 2):
         found += _of_two(pair, terms)
     own = [Assertion("output", text, 0, "mined", reason, terms.helpers_of(text)) for text, reason in found]
+    texts = [name for name, seen in at_exit.items() if "str" in seen]  # Nobody means a text's letters, one by one.
     telling = [
         item
         for item in candidates.outputs(scope, at_exit)
         if item.reason in OF_FRAMES or (is_linear and item.reason in TELLING and not _OF_A_PART.search(item.expression))
+        if not any(f"for {scope.item} in {name})" in item.expression for name in texts)
         # A copy on every call is a high price. Only a reordering in place is worth it.
         if not item.helpers or item.expression.count("sorted(") == 2
         if not any(terms.is_unsafe(name.removeprefix("old_")) for name in free_names(ast.parse(item.expression)))
@@ -139,6 +141,11 @@ def _is_of_interest(attribute: Variable, kinds: Mapping[str | int, Kinds]) -> bo
     return attribute.root == "self" and attribute.name in kinds.get("changed", ())
 
 
+def _beyond(limit: str) -> str:
+    """Only what is named as a capacity is taken for one without being reached."""
+    return OVER_THE_LIMIT if re.search("max|limit|capacity", limit.rpartition(".")[2]) else _OUT_OF_RANGE
+
+
 def _wholes(variables: Sequence[Variable]) -> list[str]:
     return [each.measure for each in variables if each.has_length or each.kind == "int"]
 
@@ -149,7 +156,7 @@ def _of_length(subject: Variable, others: Sequence[Variable], limits: Sequence[s
         yield f"{length} == {other.measure}", _OUT_OF_STEP if other.root == subject.root else _WRONG_LENGTH
         yield from ((f"{length} == {other.measure} {step}", _WRONG_LENGTH) for step in ("+ 1", "- 1"))
     for limit in limits:
-        yield from ((f"{length} <= {limit}", OVER_THE_LIMIT), (f"{length} >= {limit}", _WRONG_LENGTH))
+        yield from ((f"{length} <= {limit}", _beyond(limit)), (f"{length} >= {limit}", _WRONG_LENGTH))
     lengths = [each.measure for each in others if each.has_length and each.root != subject.root]
     yield from ((f"{length} == {a} + {b}", _WRONG_LENGTH) for a, b in combinations(lengths, 2))
     if before:
@@ -186,7 +193,7 @@ def _of_number(
     for end in (*(each.measure for each in others if each.has_length), *dict.fromkeys((1, *bounds))):
         yield from ((f"0 <= {name} {order} {end}", _OUT_OF_RANGE) for order in ("<=", "<"))
     for limit in limits:
-        yield from ((f"{start}{name} <= {limit}", OVER_THE_LIMIT) for start in ("0 <= ", ""))
+        yield from ((f"{start}{name} <= {limit}", _beyond(limit)) for start in ("0 <= ", ""))
     yield from ((f"{low} <= {name} <= {high}", _OUT_OF_RANGE) for low, high in permutations(limits[:5], 2))
     for ends in map(", ".join, combinations(limits[:5], 2)):
         yield f"min({ends}) <= {name} <= max({ends})", _OUT_OF_RANGE

@@ -46,15 +46,9 @@ from benchmarks.libraries import (
 )
 
 HALVES = {
-    "tune": {
-        "toolz": "1.2.0",
-        "sqlparse": "0.6.1",
-        "tabulate": "0.10.0",
-        "cachetools": "8.0.5",
-        "tomlkit": "0.15.3",
-        "pyrsistent": "0.20.0",
-    },
-    "score": {"boltons": "25.0.0", "humanize": "4.12.3", "more-itertools": "10.7.0"},
+    "tune": {"toolz": "1.2.0", "sqlparse": "0.6.1", "tabulate": "0.10.0", "cachetools": "8.0.5", "tomlkit": "0.15.3"}
+    | {"pyrsistent": "0.20.0", "boltons": "25.0.0", "humanize": "4.12.3", "more-itertools": "10.7.0"},
+    "score": {"h11": "0.16.0", "isodate": "0.7.2", "schedule": "1.2.2", "tinydb": "4.8.2"},
 }
 PLUGIN = Path(__file__).with_name("real_calls_plugin.py")
 _MOST_MUTANTS = 40

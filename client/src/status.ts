@@ -1,4 +1,4 @@
-/** The status bar item: the last result in this file, with the interpreter and the model in its tooltip. */
+/** The status bar item: the result in this file that is nearest the cursor, with the interpreter and the model in its tooltip. */
 
 import * as vscode from "vscode";
 import { NAME } from "./log";
@@ -41,8 +41,11 @@ export function registerStatus(server: Server): vscode.Disposable {
       return;
     }
     const uri = document.uri.toString();
-    const last = server.runs.findLast(({ place }) => vscode.Uri.parse(place.uri).toString() === uri);
-    item.text = `$(beaker) ${last ? inert(`${last.name}: ${last.status}`) : NAME}`;
+    const here = server.runs.filter(({ place }) => vscode.Uri.parse(place.uri).toString() === uri);
+    const cursor = vscode.window.activeTextEditor?.selection.active.line ?? 0;
+    const distance = (run: (typeof here)[number]): number => Math.abs(run.place.line - cursor);
+    const nearest = here.toReversed().sort((one, other) => distance(one) - distance(other))[0];
+    item.text = `$(beaker) ${nearest ? inert(`${nearest.name}: ${nearest.status}`) : NAME}`;
     const python = server.pythons.get(uri) ?? configuredPython(document.uri) ?? (await selectedPython(document.uri));
     item.tooltip = `Python: ${python ?? "the project's own, found when you run"}\nModel: ${chosenModel()?.name ?? "none"}`;
   }

@@ -195,6 +195,7 @@ assert len(xs) < 500
 # output
 assert no_larger(result, sum(map(abs, xs))), "too large"
 assert result >= 0
+assert len(xs) >= 0 or result == 0
 assert result == 4
 assert xs.pop() is not None
 assert result ==== sum(xs)

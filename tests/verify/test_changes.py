@@ -63,6 +63,22 @@ def test_a_boundary_that_no_test_has_is_shown_and_nothing_is_changed(shop):
     assert shop.files() == before
 
 
+def test_an_object_that_notes_when_it_was_made_can_be_compared(project):
+    text = """
+import time
+class Meter:
+    def __init__(self):
+        self.made, self.alarms = time.time_ns(), 0
+    def read(self, level: int) -> None:
+        if level >= 10:
+            self.alarms += 1
+"""
+    project.commit({"m.py": text, "test_m.py": "import m\ndef test():\n    m.Meter().read(1)\n"})
+    shown = project.write({"m.py": text.replace(">=", ">")}).cli("verify", "--python", sys.executable).stdout
+    [difference] = [line for line in shown.splitlines() if "difference: " in line]
+    assert "read(10)" in difference and "self.alarms" in difference and "made" not in difference
+
+
 @pytest.mark.parametrize(
     "text",
     [

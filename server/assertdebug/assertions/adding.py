@@ -13,8 +13,7 @@ from assertdebug.assertions.relations.candidates import is_echo, result_type, sa
 from assertdebug.assertions.relations.forms import OF_FRAMES
 from assertdebug.assertions.relations.influence import may_depend_on
 from assertdebug.assertions.removing import has_added_assertions, strip_assertions
-from assertdebug.assertions.restating import restates
-from assertdebug.assertions.worth_saying import worth_saying
+from assertdebug.assertions.worth_saying import worth_keeping, worth_saying
 from assertdebug.assertions.writing import asserted, write_assertions
 from assertdebug.baseline.survey import Leads, survey_briefly
 from assertdebug.present.verdicts import tested
@@ -131,7 +130,7 @@ async def _select(observed: ObservedRuns) -> tuple[list[Assertion], int, int]:
     types = [item for item in promises if item.origin == "types"]
     # A model's are weighed by what they catch, like the mined ones.
     guessed = [item for item in promises if item.origin == "model" and not is_dense]
-    mined = [*(item for item in guessed if not restates(observed.function, item)), *mined]
+    mined = [*await worth_keeping(observed, guessed, runs), *mined]
     stated = (item for item in promises if item not in types and item not in guessed)
     kept = list({item.expression: item for item in stated}.values())[: _WRITTEN[density]]
     run.remarks.progress("Choosing those that would catch a bug")

@@ -76,6 +76,9 @@ async def _objection(observed: ObservedRuns, assertion: Assertion) -> str | None
     if assertion.kind == "input":
         if tally.false or not await observed.snapshots.holding([assertion], [*observed.failing.values()]):
             return "it rules out inputs that the function handles"
+        refused = [run.number for run in observed.runs if observed.is_refusal(run)]
+        if not await observed.snapshots.holding([assertion], refused):
+            return "the function refuses such inputs itself"
         if await observed.snapshots.holding([assertion], [run.number for run in observed.runs]):
             return "nothing shows that the function needs it"
     elif re.fullmatch(r"isinstance\([^ ]+, [\w(), ]+\)|type\(.*", assertion.expression):

@@ -74,10 +74,13 @@ def old_name(variable: str) -> str:
 
 
 def saved_values(function: FunctionNode, variables: list[str]) -> dict[str, str]:
-    """For each variable that the function changes, the statement that keeps its value on entry."""
+    """For each variable that the function changes, the statement that keeps its value on entry.
+
+    One that is assigned to may have come as anything, such as a tuple, and so is not copied.
+    """
     in_place, assigned, taken = mutated(function), rebound(function), all_names(function)
     return {
-        variable: f"{old_name(variable)} = {variable}{'.copy()' * (variable in in_place)}"
+        variable: f"{old_name(variable)} = {variable}{'.copy()' * (variable in in_place - assigned)}"
         for variable in variables
         if variable in in_place | assigned and old_name(variable) not in taken
     }

@@ -5,15 +5,16 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from assertdebug.assertions.function_parts import parameter_names
+from assertdebug.assertions.function_parts import number_of_the_exit, parameter_names
 from assertdebug.assertions.observed_runs import ObservedRuns
 from assertdebug.assertions.relations.forms import OF_FRAMES, TELLING
 from assertdebug.assertions.relations.promises import OVER_THE_LIMIT
 from assertdebug.assertions.restating import restates
+from assertdebug.source.names import free_names
 from assertdebug.source.syntax import body_without_docstring
 from assertdebug.values.code import Assertion
 
-_LONGEST = 80
+_LONGEST, _LONGEST_OF_A_MODEL = 80, 90
 _FEWEST_OF_EACH_SIDE = 3
 _TERM = r"len\([\w.]+\)|[A-Za-z_][\w.]*"
 _SUM = re.compile(r"sum\((?:map\(len, )?([\w.]+?)(?:\.values\(\))?\)+")
@@ -39,6 +40,23 @@ async def worth_saying(observed: ObservedRuns, mined: Sequence[Assertion], runs:
         if tally.false.bit_count() < _FEWEST_OF_EACH_SIDE and item.reason not in OF_FRAMES
     }
     return await _whatever_the_object(observed, [item for item in plain if item not in loose])
+
+
+async def worth_keeping(observed: ObservedRuns, guessed: Sequence[Assertion], runs: Sequence[int]) -> list[Assertion]:
+    """Of a model's, those that are short and still say something at the one place where they will stand."""
+    function, scope = observed.function, observed.scope
+    varying = {"result", "self", *(name.partition(".")[0] for name in scope.rebound | scope.mutated)}
+    kept = []
+    for item in guessed:
+        test = ast.parse(item.expression, mode="eval").body
+        ways = test.values if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.Or) else [test]
+        # A way out that speaks only of the arguments, and is always taken, has been settled by the code above.
+        excuses = [replace(item, expression=ast.unparse(way)) for way in ways if varying.isdisjoint(free_names(way))]
+        has_a_place = item.kind == "invariant" or number_of_the_exit(function) is not None
+        is_fit = has_a_place and len(item.expression) <= _LONGEST_OF_A_MODEL and not restates(function, item)
+        if is_fit and not await observed.snapshots.holding(excuses, runs):
+            kept.append(item)
+    return kept
 
 
 async def _whatever_the_object(observed: ObservedRuns, mined: list[Assertion]) -> list[Assertion]:

@@ -47,6 +47,8 @@ def conclusion(review: Review) -> str:
     if differing:
         return f"{tests} {counted(differing, 'function')} now behave{'s' * (differing == 1)} differently."
     compared = sum(bool(one.compared.calls) for one in review.functions)
+    if review.functions and not compared:
+        return f"{tests} No changed function could be compared with its old self."
     if compared < len(review.functions):
         share = f"{compared} of {counted(len(review.functions), 'function')}"
         return f"{tests} No difference was found, but only {share} could be compared."

@@ -180,7 +180,7 @@ class Outcome:
     """What one call did.
 
     `shown` is the result or the exception as bounded text, and `literal` the result as an expression where it has one.
-    Equal `result_digest`s mean equal results or exception types; `effect_digest` covers the arguments afterwards,
+    Equal `result_digest`s mean equal results or exception types; `effect_digest` covers changes to arguments,
     what was printed, what changed in the modules, and `refusals`. The kind is "blocked" only where a refusal ended
     the call. `raised_at` counts lines from the function's first. `lines` are those that it ran, counted from the
     outermost `def`, of the function that was swapped in if one was.

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from assertdebug.inputs.literals import read, spell
 from assertdebug.values.cases import CaseResult, Outcome
+from assertdebug_probe.protocol.scratch_files import PREFIX
 
 
 class Behaviour(NamedTuple):
-    """`effects` covers the arguments and the module's state afterwards, and what was printed."""
+    """`effects` covers what changed in the arguments and the module's state, and what was printed."""
 
     result: str
     effects: str
@@ -55,5 +56,5 @@ def _rounded(value: object) -> object:
 
 
 def _steady(message: str) -> str:
-    """Without addresses, and without Python's own remarks on where it was: in which function, doing what."""
-    return re.sub(r"0x[0-9a-fA-F]+|\w+(?=\.<locals>)|(?<=recursion depth exceeded).*", "", message)
+    """Without addresses and scratch folders, or Python's own remarks on where it was: in which function, doing what."""
+    return re.sub(rf"0x[0-9a-fA-F]+|{PREFIX}\w+|\w+(?=\.<locals>)|(?<=recursion depth exceeded).*", "", message)

@@ -306,10 +306,10 @@ class _Pair:
     async def _explained(self, row: _Row, difference: Difference) -> Difference:
         own = self._new.own(self._old.calls, row.given)
         assert own
-        (old_trace, old), (new_trace, new) = [
+        (old_trace, old), (_, old_again), (new_trace, new) = [
             await direct_calls.record_call(caller.worker, given, SECONDS_A_CALL_THAT_ENDED)
-            for caller, given in ((self._old, row.given), (self._new, own))
+            for caller, given in ((self._old, row.given), (self._old, row.given), (self._new, own))
         ]
         parts = ((name, old.get(name, "nothing"), new.get(name, "nothing")) for name in {**old, **new})
-        effect = next((part for part in parts if part[1] != part[2]), None)
+        effect = next((part for part in parts if part[2] != part[1] == old_again.get(part[0], "nothing")), None)
         return replace(difference, effect=effect, traces=(old_trace, new_trace))

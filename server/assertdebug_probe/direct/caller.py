@@ -16,7 +16,7 @@ from assertdebug_probe.guard.audit_hook import Blocked
 from assertdebug_probe.host.places import Places
 from assertdebug_probe.process_context import Context
 from assertdebug_probe.protocol.direct_operations import Input, Outcome, Recorded, Swap
-from assertdebug_probe.rendering.digests import digest_of, literal_of, parts_of
+from assertdebug_probe.rendering.digests import digest_of, digests_by_attribute, literal_of, parts_of
 from assertdebug_probe.rendering.render import render
 from assertdebug_probe.swap.live_code import FILENAME, LINE_OF_DEF, CannotSwap, LiveCode, LiveFunctions, no_collections
 from assertdebug_probe.watchdog import Stopped
@@ -99,6 +99,7 @@ class Caller:
         try:
             with context.watchdog.limit(max(seconds, 1)):
                 function, bound = self._bind(given)
+                as_given = digests_by_attribute(bound.arguments)
         except BaseException as error:
             return {"kind": "invalid", "shown": render(error)}
         output, result, form = io.StringIO(), None, ""
@@ -124,7 +125,9 @@ class Caller:
             outcome = _raised(error, function.__code__, context.places)
         refusals = context.guard.take_refusals()
         self._left_behind = {"result": result, "its result": form, "the output": output.getvalue(), **bound.arguments}
-        effects = [form, digest_of(dict(bound.arguments)), output.getvalue(), sorted(refusals), state_changes()]
+        as_left = digests_by_attribute(bound.arguments)
+        changed = [sorted(as_left.items() - as_given.items()), sorted(as_given.keys() - as_left.keys())]
+        effects = [form, changed, output.getvalue(), sorted(refusals), state_changes()]
         return {**outcome, "refusals": refusals, "effect_digest": digest_of(effects)}
 
     def _bind(self, given: Input) -> tuple[FunctionType, inspect.BoundArguments]:

@@ -21,6 +21,8 @@ _MAX_DIGESTED = 20_000
 _MAX_PARTS, _SMALL = 2000, 12
 _ATOMS = (str, bytes, int, float, complex, bool, range, type(None))
 _HEAP_TYPE = 1 << 9
+_MAX_ATTRIBUTES = 30
+_BUILT_IN = (dict, list, tuple, set, frozenset, str, bytes, int, float, BaseException)
 _SCRATCH_NAME = re.compile(rf"{PREFIX}\w+")
 
 
@@ -47,6 +49,19 @@ def _is_plain(value: Any, room: list[int]) -> bool:
 def digest_of(value: Any) -> str:
     text = _SCRATCH_NAME.sub("", _canonical(value, [_MAX_DIGESTED], 0))  # It is in every `tmp_path`.
     return hashlib.sha1(text.encode("utf-8", "replace")).hexdigest()[:16]
+
+
+def digests_by_attribute(variables: dict[str, object]) -> dict[str, str]:
+    """To tell what a call changes. What it leaves alone, such as a time of creation, may differ in each call."""
+    found: dict[str, str] = {}
+    for name, value in variables.items():
+        is_whole = (
+            issubclass(type(value), _BUILT_IN) or type(value).__module__.partition(".")[0] in sys.stdlib_module_names
+        )
+        attributes = {} if is_whole or callable(value) else stored_attributes(value)
+        parts = attributes if 0 < len(attributes) <= _MAX_ATTRIBUTES else {"": value}
+        found |= {f"{name}.{attribute}": digest_of(part) for attribute, part in parts.items()}
+    return found
 
 
 def parts_of(variables: dict[str, object]) -> dict[str, str]:

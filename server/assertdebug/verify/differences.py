@@ -145,7 +145,7 @@ class _Pair:
         if self.has_lost_the_old:
             return "a call of it hung, or ended the process"
         if self._unmatched:
-            return "the change also alters the objects that it is given, so only the tests can judge it"
+            return "its objects differ in the two runs, by chance or by the change, so only the tests can judge it"
         if not self._old.seeds and Domain(self._function, ()).unknown:
             has_cases = self._old.calls.cases
             return "its arguments could not be copied" if has_cases else "no test that ran calls it with what it needs"
@@ -238,7 +238,9 @@ class _Pair:
     async def _made_up(self) -> list[Input]:
         """Each sort gets its turn, as the time may not be enough for all."""
         versions, nearest = (self._function, self._edited), self._nearest()
-        domains = [Domain(version, self._old.seeds) for version in versions]
+        # Objects that hold a time or a random id differ in each run. Then new ones are built, where hints allow.
+        shared = [seed for seed in self._old.seeds if self._new.own(self._old.calls, seed.input)]
+        domains = [Domain(version, shared) for version in versions]
         sorts = [
             neighbours(versions, nearest, _NEIGHBOURS),
             await self._varied(nearest, _INPUTS_OF_EACH_SORT),

@@ -104,7 +104,9 @@ class Candidate:
                 is_at_an_end = is_an_addition and len(change.before.indent(same + 1)) < len(
                     change.after.indent(same + 1)
                 )
-                return Location(change.before.path, max(1, min(same + 1 - is_at_an_end, len(change.before.lines))))
+                line = max(1, min(same + 1 - is_at_an_end, len(change.before.lines)))
+                with_code = (at for at, text in enumerate(change.before.lines[line - 1 :], line) if text.strip())
+                return Location(change.before.path, line if is_an_addition else next(with_code, line))
         return None
 
 

@@ -147,8 +147,12 @@ def judged(root: Path, python: Path, added: dict[Target, list[Assertion]]) -> Co
     for target, assertions in sorted(added.items(), key=lambda pair: -pair[0].line):
         texts[target.path] = write_assertions(relocate(target, texts.get(target.path, target.source)), assertions).after
     files = {path.relative_to(root).as_posix(): source.text for path, source in texts.items()}
-    before, after = (suite_outcomes(root, python, one) for one in ({}, files))
-    broken = [test for test, outcome in before.items() if outcome == "passed" != after.get(test)]
+    # Tests are counted by their function, as parameters from a set are numbered anew in each run.
+    before, after = (
+        Counter(test.partition("[")[0] for test, end in suite_outcomes(root, python, one).items() if end == "passed")
+        for one in ({}, files)
+    )
+    broken = list((before - after).elements())
     print(*broken, sep="\n")
     counts = Counter(functions=len(added), with_assertions=sum(map(bool, added.values())), broken_tests=len(broken))
     versions = {

@@ -73,6 +73,16 @@ def test_lines_that_lack_only_a_name_are_pointed_out(project):
     assert "lines 3-9, 11-18 could move, but nothing in the code suggests a name" in report.warnings[0]
 
 
+def test_a_helper_that_supplies_a_default_does_not_return_none(project):
+    default = "    # Choose the limit.\n    if limit is None:\n        limit = 0\n        for score in scores:\n"
+    default += "            if score % 2:\n                limit += 50\n\n    # Drop"
+    text = REPORT.replace("limit: int", "limit: int | None").replace("    # Drop", default)
+
+    (fix,) = decomposing(project.write({"scores.py": text}), "scores.py::report").fixes
+
+    assert "def _choose_limit(limit: int | None, scores: list[int]) -> int:" in new_text(fix)
+
+
 def test_generated_inputs_suffice_where_there_is_no_case(project):
     report = decomposing(project.write({"scores.py": REPORT}), "scores.py::report")
 

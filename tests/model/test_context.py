@@ -1,3 +1,4 @@
+import subprocess
 import sys
 
 import pytest
@@ -69,3 +70,16 @@ def test_a_definition_is_read_by_name(context, name, part):
 @pytest.mark.parametrize("name", ["math.ceil", "nothing", "tax", "", "self.items.x"])
 def test_only_the_projects_definitions_are_read(context, name):
     assert context().definition(name) is None
+
+
+def test_a_decorated_method_may_be_the_first_that_a_process_reads(tmp_path):
+    (tmp_path / "m.py").write_text("class Job:\n    @property\n    def due(self):\n        return self\n")
+    code = """if True:
+        from pathlib import Path
+        from assertdebug.source.context import Context, Project, read_source
+        from assertdebug.source.targets import find_target
+        here = Path.cwd()
+        print(Context(find_target(read_source(here / "m.py"), "Job.due"), Project(here, here, "m")).versions()[0])
+    """
+    finished = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
+    assert "class Job" in finished.stdout, finished.stderr

@@ -56,12 +56,20 @@ class Hints:
             is_short_of_none = cut.shape == "optional" and not re.search(r"\b(None|Optional|Any)\b", whole)
             return self._written(whole.strip("'\"") + " | None") if is_short_of_none else whole
         hints = [
-            self._known(name) or self._fallback(one, name)
+            self._narrowed(name, one) or self._known(name) or self._fallback(one, name)
             for name, one in zip(cut.outputs, _fields(seen, len(cut.outputs)), strict=True)
         ]
         if None in hints:
             return None
         return f"tuple[{', '.join(map(str, hints))}]" if len(hints) > 1 else (hints or ["None"])[0]
+
+    def _narrowed(self, name: str, seen: str) -> str | None:
+        """Lines that give a parameter its default hand back less than its hint allows."""
+        is_given = any(one.arg == name and one.annotation for one in parameters(self._outline.function))
+        may_be_none = any(isinstance(one, ast.Constant) and one.value is None for one in self._values_of(name))
+        is_sure = is_given and not may_be_none and UNKNOWN not in seen and "None" not in seen
+        is_optional = re.search("None|Optional", self._known(name) or "")
+        return self._written(seen) if is_sure and is_optional else None
 
     def _may_have_changed(self, name: str) -> bool:
         """A parameter that has been tested for None, or set anew, is no longer just what its hint says."""

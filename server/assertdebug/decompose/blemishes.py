@@ -9,7 +9,7 @@ from assertdebug.decompose.cuts import Cut
 from assertdebug.decompose.effects import grown
 from assertdebug.decompose.outline import Outline, nodes_in
 from assertdebug.decompose.words import is_position
-from assertdebug.source.names import loaded_names, mutated, usage_of
+from assertdebug.source.names import loaded_names, mutated, rebound, usage_of
 from assertdebug.source.syntax import FunctionNode, own_nodes
 
 _NODES_OF_A_COINCIDENCE = 25
@@ -23,6 +23,7 @@ def is_awkward(outline: Outline, cut: Cut) -> bool:
         or _lets_go_of_a_value(cut)
         or _splits_a_series(outline, cut)
         or _has_a_twin(cut)
+        or _hides_an_attribute(outline, cut)
         or _leaves_debris(outline, cut)
         or _parts_a_variable_from_its_start(cut)
     )
@@ -59,6 +60,12 @@ def _splits_a_series(outline: Outline, cut: Cut) -> bool:
         if type(before) is type(after) is ast.If and mutated(before) & mutated(after):
             return True
     return False
+
+
+def _hides_an_attribute(outline: Outline, cut: Cut) -> bool:
+    """Readers and linters look for an object's attributes in `__init__`."""
+    assigned = rebound(ast.Module(list(cut.region.statements), []))
+    return outline.target.name == "__init__" and any(name.startswith("self.") for name in assigned)
 
 
 def _has_a_twin(cut: Cut) -> bool:

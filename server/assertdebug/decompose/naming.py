@@ -177,7 +177,9 @@ def _from_outputs(outline: Outline, cut: Cut, effects: Counter[str]) -> Iterator
     elif all(_is_a_sum(cut.region, name) for name in cut.outputs):
         yield Name(f"{verb}_{'_and_'.join(nouns)}", 3 if len(nouns) == 1 else 2.6)
     elif len(nouns) == 1 and _finishes_its_result(cut):
-        yield Name(f"{verb}_{nouns[0]}", 3 if is_telling(nouns[0]) and _is_in_words(outline, nouns[0]) else PLAIN)
+        # Lines that only supply a default are clearer where they are.
+        is_apt = verb != "resolve" and is_telling(nouns[0]) and _is_in_words(outline, nouns[0])
+        yield Name(f"{verb}_{nouns[0]}", 3 if is_apt else PLAIN)
 
 
 def _is_a_sum(region: Region, name: str) -> bool:

@@ -37,6 +37,7 @@ class Context:
         self, target: Target, project: Project, buffers: Sequence[SourceText] = (), called: Iterable[Location] = ()
     ) -> None:
         """`called` has the functions that a run was seen to call, which covers receivers of unknown type."""
+        astroid.builtin_lookup("property")  # It loads the built-ins, without which a decorator's look-up fails.
         self._target, self._project = target, project
         self._sources = {source.path: source for source in (*buffers, target.source)}
         self._modules: dict[Path, nodes.Module | None] = {}

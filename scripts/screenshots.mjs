@@ -64,8 +64,9 @@ try {
   await frame(2.5);
   await wholeHover();
   await inBothThemes("hover", async () => {
+    await window.press("Escape"); // An open hover keeps the colours of the other theme.
     await window.page.waitForTimeout(2000);
-    if (!(await window.find(".monaco-hover .monaco-tokenized-source").isVisible())) await window.hoverOnSquiggle();
+    await window.hoverOnSquiggle();
   });
   await window.press("Escape");
 

@@ -4,6 +4,7 @@ import ast
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 
 from assertdebug.decompose.cuts import Cut
 from assertdebug.decompose.effects import grown
@@ -14,6 +15,28 @@ from assertdebug.source.syntax import FunctionNode, own_nodes
 
 _NODES_OF_A_COINCIDENCE = 25
 _CONTAINERS = (ast.List, ast.Dict, ast.Set)
+_CHANGES = (ast.Expr, ast.Assign, ast.AugAssign)
+
+
+class _Facts:
+    """Of the whole function, so that no cut has to go through it again."""
+
+    def __init__(self, outline: Outline) -> None:
+        nodes = list(own_nodes(outline.function))
+        self.changes = Counter(name for node in nodes if isinstance(node, _CHANGES) for name in mutated(node))
+        self.containers = {name for node in nodes if _starts_a_container(node) for name in usage_of(node).writes}
+        self.defined = {node.name for node in nodes if isinstance(node, FunctionNode)}
+        self.defined |= usage_of(*(node for node in nodes if isinstance(node, ast.alias))).writes
+        self.bare_hints = [node for node in nodes if isinstance(node, ast.AnnAssign) and node.value is None]
+        self.shapes = Counter((suite, _shape(one)) for suite in outline.suites for one in suite.statements)
+
+
+_facts_of = lru_cache(maxsize=4)(_Facts)
+
+
+def _starts_a_container(node: ast.AST) -> bool:
+    value = node.value if isinstance(node, ast.Assign | ast.AnnAssign) else None
+    return isinstance(value, _CONTAINERS) or (isinstance(value, ast.Call) and not value.args)
 
 
 def is_awkward(outline: Outline, cut: Cut) -> bool:
@@ -22,7 +45,7 @@ def is_awkward(outline: Outline, cut: Cut) -> bool:
         or _fills_the_callers_container(outline, cut)
         or _lets_go_of_a_value(cut)
         or _splits_a_series(outline, cut)
-        or _has_a_twin(cut)
+        or _has_a_twin(outline, cut)
         or _hides_an_attribute(outline, cut)
         or _leaves_debris(outline, cut)
         or _parts_a_variable_from_its_start(cut)
@@ -38,16 +61,10 @@ def _hands_back_its_workings(cut: Cut) -> bool:
 
 def _fills_the_callers_container(outline: Outline, cut: Cut) -> bool:
     """As in `rows = []`, then `_add_rows(rows)`, where a reader expects `rows = _rows()`."""
-    elsewhere = [node for node in own_nodes(outline.function) if isinstance(node, ast.Expr | ast.Assign)]
-    shared = set().union(*(mutated(node) for node in elsewhere if node not in cut.region.nodes))
-    filled = mutated(ast.Module(list(cut.region.statements), [])) & set(cut.inputs) - outline.flow.parameters - shared
-    for node in ast.walk(outline.function):
-        match node:
-            case ast.Assign(targets=[ast.Name(id=name)], value=value) | ast.AnnAssign(ast.Name(id=name), value=value):
-                is_new = isinstance(value, _CONTAINERS) or (isinstance(value, ast.Call) and not value.args)
-                if is_new and name in filled:
-                    return True
-    return False
+    facts = _facts_of(outline)
+    here = Counter(name for node in cut.region.nodes if isinstance(node, _CHANGES) for name in mutated(node))
+    given = facts.containers.intersection(cut.inputs) - outline.flow.parameters
+    return any(here[name] == facts.changes[name] > 0 for name in given)
 
 
 def _splits_a_series(outline: Outline, cut: Cut) -> bool:
@@ -68,16 +85,17 @@ def _hides_an_attribute(outline: Outline, cut: Cut) -> bool:
     return outline.target.name == "__init__" and any(name.startswith("self.") for name in assigned)
 
 
-def _has_a_twin(cut: Cut) -> bool:
+def _has_a_twin(outline: Outline, cut: Cut) -> bool:
     """Two copies of one block want one helper with a parameter, which no cut can give."""
     region = cut.region
     main = max(region.statements, key=lambda statement: len(nodes_in(statement)))
-    others = (one for one in region.suite.statements if one not in region.statements)
-    return len(nodes_in(main)) > _NODES_OF_A_COINCIDENCE and any(_shape(one) == _shape(main) for one in others)
+    shape = _shape(main)
+    inside = sum(_shape(one) == shape for one in region.statements)
+    return len(shape) > _NODES_OF_A_COINCIDENCE and _facts_of(outline).shapes[region.suite, shape] > inside
 
 
-def _shape(statement: ast.stmt) -> list[type[ast.AST]]:
-    return [type(node) for node in nodes_in(statement)]
+def _shape(statement: ast.stmt) -> tuple[type[ast.AST], ...]:
+    return tuple(map(type, nodes_in(statement)))
 
 
 def _is_a_guard(statement: ast.stmt) -> bool:
@@ -86,14 +104,11 @@ def _is_a_guard(statement: ast.stmt) -> bool:
 
 def _leaves_debris(outline: Outline, cut: Cut) -> bool:
     """An import or a function as an argument, a hint parted from its variable, or a comment that is no longer true."""
-    nodes = list(own_nodes(outline.function))
-    imported = usage_of(*(node for node in nodes if isinstance(node, ast.alias))).writes
-    imported |= {node.name for node in nodes if isinstance(node, FunctionNode)}
-    hints = (node for node in nodes if isinstance(node, ast.AnnAssign) and node not in cut.region.nodes)
-    announced = {ast.unparse(node.target) for node in hints if node.value is None}
+    facts = _facts_of(outline)
+    announced = {ast.unparse(node.target) for node in facts.bare_hints if node not in cut.region.nodes}
     comments = " ".join(outline.comments.get(line, "") for line in outline.lines_of(cut.region))
     speaks_of_the_whole = re.search(r"(?i)\bthis (method|function)\b", comments)
-    return bool(imported.intersection([*cut.inputs, *cut.outputs]) or announced & cut.written or speaks_of_the_whole)
+    return bool(facts.defined & {*cut.inputs, *cut.outputs} or announced & cut.written or speaks_of_the_whole)
 
 
 def _lets_go_of_a_value(cut: Cut) -> bool:

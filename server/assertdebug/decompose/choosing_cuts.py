@@ -8,9 +8,10 @@ from itertools import pairwise
 
 from assertdebug.decompose.blemishes import is_awkward
 from assertdebug.decompose.cuts import MAX_STATEMENTS, Cut, Uncuttable, cut_of
-from assertdebug.decompose.naming import PLAIN, Name, names_for
+from assertdebug.decompose.naming import names_for
 from assertdebug.decompose.outline import Outline, Region, Suite, first_line
 from assertdebug.decompose.placement import placement_for
+from assertdebug.decompose.words import PLAIN, Name
 from assertdebug.source.names import usage_of
 
 MIN_HELPER_LINES = 5
@@ -44,12 +45,12 @@ class Choice:
 
 def plan(outline: Outline) -> list[Choice]:
     """Cuts that do not overlap, in the order of the text."""
-    if sum(len(suite.statements) for suite in outline.suites) < _FEWEST_STATEMENTS:
-        return []
     inside: dict[ast.AST | None, list[Choice]] = defaultdict(list)
     for suite in sorted(outline.suites, key=lambda suite: -len(suite.around)):
         inside[suite.owner] += _best_in(outline, suite, inside)
     choices = [*inside[None], *_last_details(outline, inside[None])]
+    if len(choices) == 1 and sum(len(suite.statements) for suite in outline.suites) < _FEWEST_STATEMENTS:
+        return []
     is_worth_it = _moved(outline, choices) >= _LEAST_MOVED * outline.size and (
         len(choices) >= _FEWEST_OF_A_SUMMARY or _takes_the_deepest_part(outline, choices)
     )
@@ -64,7 +65,8 @@ def _takes_the_deepest_part(outline: Outline, choices: Sequence[Choice]) -> bool
     """One or two helpers ease nothing while the hardest lines stay."""
     moved = {node for choice in choices for node in choice.cut.region.nodes}
     depths = {one: len(outline.source.indent(one.lineno)) for suite in outline.suites for one in suite.statements}
-    return any(one in moved for one, depth in depths.items() if depth == max(depths.values()))
+    deepest = max(depths.values())
+    return any(one in moved for one, depth in depths.items() if depth == deepest)
 
 
 def _last_details(outline: Outline, choices: list[Choice]) -> list[Choice]:

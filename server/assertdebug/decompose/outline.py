@@ -131,6 +131,12 @@ class Outline:
                 self.string_lines.update(range((first if kind == "STRING" else opened.pop()) + 1, last + 1))
 
 
+def main_statement(region: Region, share: float = 0.6) -> ast.stmt | None:
+    """The statement that takes up most of the region, if one does."""
+    main = max(region.statements, key=lambda statement: last_line(statement) - statement.lineno)
+    return main if last_line(main) - main.lineno + 1 >= share * (region.last_line - region.first_line + 1) else None
+
+
 def first_line(statement: ast.stmt) -> int:
     return min([statement.lineno, *(decorator.lineno for decorator in getattr(statement, "decorator_list", ()))])
 

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from dataclasses import dataclass
 from itertools import dropwhile, takewhile
 
 from assertdebug.source.syntax import called_name
@@ -29,6 +30,9 @@ PRODUCING_VERBS = frozenset(
         find flatten format gather get group load look merge parse pick read remove render select sort split sum""",
     )
 )
+CASE_VERBS = frozenset({"parse", "format", "render", "convert", "serialize", "encode", "decode", "write", "read"})
+PLAIN = 2
+"""The aptness of a name such as `_build_items`, which will do only among better siblings."""
 _CLASSIFYING = ("isinstance", "issubclass", "startswith", "endswith")
 _ARTICLES = frozenset(
     {"a", "an", "the", "all", "any", "each", "every", "our", "its", "their", "this", "these", "those", "some", "out"}
@@ -70,6 +74,14 @@ _GENERAL = frozenset(
 )
 _CLIPPED = frozenset({"ann", "cur", "curr", "def", "env", "func", "man", "mod", "obj", "orig", "reg", "val", "var"})
 _ACRONYMS = frozenset({"html", "xml", "css", "csv", "sql", "http", "https", "pdf", "ssl", "tls", "dns", "msg", "cmd"})
+
+
+@dataclass(frozen=True)
+class Name:
+    """`aptness` runs from PLAIN to 4, for a name that the author wrote."""
+
+    text: str
+    aptness: float
 
 
 def words_of(identifier: str) -> list[str]:

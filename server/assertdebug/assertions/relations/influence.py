@@ -1,12 +1,11 @@
 """Which variables a function's other variables are computed from, and which are sure to be bound where it ends."""
 
 import ast
-import builtins
 import re
 from collections.abc import Iterator
 
 from assertdebug.assertions import function_parts
-from assertdebug.source.names import free_names, names_used, read_by, usage_of, written_by
+from assertdebug.source.names import free_names, names_used, read_by, roots, usage_of, written_by
 from assertdebug.source.syntax import FunctionNode, own_nodes
 
 _OF_LENGTHS = r"len\([\w.]+\)(?: (?:==|\+) len\([\w.]+\))+"
@@ -42,15 +41,18 @@ def may_depend_on(function: FunctionNode, line: int, expression: str) -> bool:
 
     What flows into both sides of an equation of lengths is taken to leave them equal.
     """
-    flows, named = sources(function), set(free_names(ast.parse(expression))) - set(dir(builtins))
-    upstream = [flows.get(name, {name}) for name in named if not name.startswith("old_")]
-    shared = set.intersection(*upstream) if re.fullmatch(_OF_LENGTHS, expression) else set()
+    flows = sources(function)
+    named = {"result", *flows, *function_parts.parameter_names(function)} & set(free_names(ast.parse(expression)))
+    upstream = [flows.get(name, {name}) for name in named]
+    shared = set.intersection(*upstream) if upstream and re.fullmatch(_OF_LENGTHS, expression) else set()
     choice = _choice_at(function, line)
     if _grows_alike(choice) and "len(" in expression and " for " not in expression:
         return False
     nodes = list(ast.walk(choice))
     written = {name for node in nodes if isinstance(node, ast.stmt) for name in written_by(node)}
     written |= {name for node in nodes if isinstance(node, ast.Expr | ast.Delete) for name in names_used(node)}
+    methods = (node.func for node in nodes if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute))
+    written |= {name for method in methods for name in roots(method)}
     jumps = any(isinstance(node, ast.Break | ast.Continue | ast.Return) for node in nodes)
     return jumps or bool(written & (named | set().union(*upstream) - shared))
 

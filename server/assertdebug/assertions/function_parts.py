@@ -59,6 +59,11 @@ def parameter_names(function: FunctionNode) -> list[str]:
     return [parameter.arg for parameter in parameters(function)]
 
 
+@lru_cache(maxsize=16)
+def attributes_in(function: FunctionNode) -> frozenset[str]:
+    return frozenset(ast.unparse(node) for node in ast.walk(function) if isinstance(node, ast.Attribute))
+
+
 def leading_asserts(function: FunctionNode) -> list[ast.Assert]:
     """The function's preconditions."""
     found = []

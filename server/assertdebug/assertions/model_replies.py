@@ -137,7 +137,7 @@ def _placed(function: FunctionNode, statement: ast.Assert, heading: _Heading, he
         statement.msg.value if isinstance(statement.msg, ast.Constant) and isinstance(statement.msg.value, str) else ""
     )
     needed = [text for name, text in helpers.items() if name in names and name not in all_names(function)]
-    attributes = sorted({ast.unparse(node) for node in ast.walk(function) if isinstance(node, ast.Attribute)})
+    attributes = sorted(function_parts.attributes_in(function))
     given = [*(name for name in attributes if re.fullmatch(r"self\.\w+", name)), *parameters]
     saved, olds = function_parts.saved_values(function, given), {function_parts.old_name(name): name for name in given}
     needed += [saved.get(name, f"{old} = {name}") for old, name in olds.items() if old in names]

@@ -66,7 +66,7 @@ class Hints:
     def _narrowed(self, name: str, seen: str) -> str | None:
         """Lines that give a parameter its default hand back less than its hint allows."""
         is_given = any(one.arg == name and one.annotation for one in parameters(self._outline.function))
-        may_be_none = any(isinstance(one, ast.Constant) and one.value is None for one in self._values_of(name))
+        may_be_none = self._is_ever_none(name)
         is_sure = is_given and not may_be_none and UNKNOWN not in seen and "None" not in seen
         is_optional = re.search("None|Optional", self._known(name) or "")
         return self._written(seen) if is_sure and is_optional else None
@@ -103,7 +103,7 @@ class Hints:
         """The runs need not have met the None that the code assigns."""
         if not self._typed or self._seen is None:
             return None
-        may_be_none = any(isinstance(one, ast.Constant) and one.value is None for one in self._values_of(name))
+        may_be_none = self._is_ever_none(name)
         if seen == "None" and name:
             return UNKNOWN
         return self._written(seen + " | None" * (may_be_none and seen != UNKNOWN and not seen.endswith("None")))
@@ -137,6 +137,9 @@ class Hints:
         if self._lazy or ((is_safe or is_there) and not is_hidden):
             return text
         return repr(text) if '"' in text else f'"{text}"'
+
+    def _is_ever_none(self, name: str) -> bool:
+        return any(isinstance(one, ast.Constant) and one.value is None for one in self._values_of(name))
 
     def _values_of(self, name: str) -> list[ast.expr | None]:
         """One for each place that sets the variable. None where it is no plain assignment."""

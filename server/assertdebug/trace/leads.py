@@ -45,7 +45,7 @@ WEIGHTS: Mapping[str, float] = {
 """A place's score is about the logarithm of its odds.
 
 They were fitted on the tuning half of the real bugs and on some 30 bugs of other libraries, and rounded. Those projects
-have no history and no test client, so the weights for git and for a caught crash are a judgement.
+have no history, so the weights for git are a judgement. So is that for a caught crash.
 """
 
 NO_REASON = "the failing run comes through it"

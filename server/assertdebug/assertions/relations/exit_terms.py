@@ -22,7 +22,7 @@ class ExitTerms:
         self._scope, self._sources, self._taken = scope, influence.sources(function), all_names(function)
         self._parameters = set(function_parts.parameter_names(function))
         bound, returned = influence.bound_at_the_exit(function), main.value if main else None
-        mentioned = {ast.unparse(node) for node in ast.walk(function) if isinstance(node, ast.Attribute)}
+        mentioned = function_parts.attributes_in(function)
         parts = returned.elts if isinstance(returned, ast.Tuple) else [returned]
         self._named = {part.id for part in parts if isinstance(part, ast.Name)}
         # What is returned under a name of its own is spoken of by that name.

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from assertdebug.assertions import function_parts
 from assertdebug.source.names import free_names, names_used, read_by, roots, usage_of, written_by
@@ -11,6 +12,7 @@ from assertdebug.source.syntax import FunctionNode, own_nodes
 _OF_LENGTHS = r"len\([\w.]+\)(?: (?:==|\+) len\([\w.]+\))+"
 
 
+@lru_cache(maxsize=16)
 def sources(function: FunctionNode) -> dict[str, set[str]]:
     """For each variable, and for "result", all that may flow into it or decide whether it is set. Order is ignored."""
     found: dict[str, set[str]] = {}

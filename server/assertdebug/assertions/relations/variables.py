@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import islice
 
 from assertdebug.assertions import function_parts
@@ -70,7 +70,7 @@ class Variable:
 
 def variables_in(function: FunctionNode, kinds: Kinds) -> list[Variable]:
     """Of an object's attributes, those of the result and those that the function mentions."""
-    mentioned = _attributes_in(function)
+    mentioned = function_parts.attributes_in(function)
     return [
         each
         for name, seen in kinds.items()
@@ -86,11 +86,6 @@ def described(name: str, seen: Sequence[str]) -> Variable:
     if kind == "frame":
         return Variable(name, kind, "", "NoneType" in seen, tuple(sorted(items)))
     return Variable(name, kind, "str" if kind == "str" else _common(items), "NoneType" in seen)
-
-
-@lru_cache(maxsize=16)
-def _attributes_in(function: FunctionNode) -> set[str]:
-    return {ast.unparse(node) for node in ast.walk(function) if isinstance(node, ast.Attribute)}
 
 
 def _common(kinds: set[str]) -> str:

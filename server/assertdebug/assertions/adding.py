@@ -99,8 +99,9 @@ def _what_would_help(observed: ObservedRuns) -> str:
 async def _select(observed: ObservedRuns) -> tuple[list[Assertion], int, int]:
     """The assertions; then how many trial faults they catch, and of how many."""
     run, density = observed.run, observed.run.workspace.settings.assertion_density
-    intended = [*await observed.stated(), *await ask_for_assertions(observed, ROOM[density], run.share(0.7))]
     is_dense = density == "dense"
+    intended = await observed.stated()
+    intended += await ask_for_assertions(observed, ROOM[density], run.share(0.7), to_write=not is_dense)
     intended = [item for item in intended if is_dense or item.origin != "types"]
     run.remarks.progress("Looking for what holds in every run")
     runs = [*observed.passing, *observed.zeros, *observed.sound(observed.runs)]

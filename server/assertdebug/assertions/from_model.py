@@ -3,22 +3,24 @@
 import ast
 import re
 
+from assertdebug.assertions.function_parts import main_exit, returns
 from assertdebug.assertions.mining import visits
 from assertdebug.assertions.model_replies import assertions_in, called_in
 from assertdebug.assertions.observed_runs import ObservedRuns
 from assertdebug.assertions.purity import pure_functions
 from assertdebug.assertions.specification import dedented
 from assertdebug.llm.replies import has_closed_block
-from assertdebug.present.wording import counted, listed
+from assertdebug.present.wording import counted, listed, shortened
 from assertdebug.run import Run
-from assertdebug.source.syntax import loops
+from assertdebug.source.context import Context
+from assertdebug.source.syntax import loops, text_of
 from assertdebug.values.code import Assertion
 
 _TOKENS_AN_ASSERTION = 45
 _SHORTEST_QUOTE = 5
 
 
-async def ask_for_assertions(observed: ObservedRuns, count: int, run: Run) -> list[Assertion]:
+async def ask_for_assertions(observed: ObservedRuns, count: int, run: Run, to_write: bool = False) -> list[Assertion]:
     """They may still break on generated inputs, or on failing cases: that is what they are for."""
     source = observed.target.source
     if run.asker is None:
@@ -36,6 +38,8 @@ async def ask_for_assertions(observed: ObservedRuns, count: int, run: Run) -> li
         expect=run.expect,
         count=str(count),
         loops="\n".join(headings),
+        context=_context(observed) if to_write else "",
+        place=_place(observed) if to_write else "",
     )
     if reply is None:
         return []
@@ -60,6 +64,22 @@ async def ask_for_assertions(observed: ObservedRuns, count: int, run: Run) -> li
     withdrawn = f"; withdrew {listed(refusals)}" * bool(refusals)
     run.remarks.checked(f"The model proposed {counted(count, 'assertion')}{withdrawn}")
     return kept
+
+
+def _context(observed: ObservedRuns) -> list[str]:
+    workspace, target = observed.run.workspace, observed.target
+    return Context(target, workspace.project_of(target.path), workspace.texts).versions()
+
+
+def _place(observed: ObservedRuns) -> str:
+    """Where output assertions are written, in words."""
+    main = main_exit(observed.function)
+    if main is None:
+        return "at the end of the function"
+    code = shortened(" ".join(text_of(observed.target.source, main).split()), 80)
+    alike = [one for one in returns(observed.function) if ast.dump(one) == ast.dump(main)]
+    number = sum(one.lineno <= main.lineno for one in alike)
+    return f"just before `{code}`" + f" (number {number} of the {len(alike)} such lines)" * (len(alike) > 1)
 
 
 async def _objection(observed: ObservedRuns, assertion: Assertion) -> str | None:

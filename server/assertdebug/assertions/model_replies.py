@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from assertdebug.assertions import function_parts
+from assertdebug.assertions.relations.influence import bound_at_the_exit
 from assertdebug.assertions.side_effects import objection_to, side_effect
 from assertdebug.inputs.literals import parse_expression
 from assertdebug.llm.replies import code_blocks
@@ -142,7 +143,8 @@ def _placed(function: FunctionNode, statement: ast.Assert, heading: _Heading, he
     saved, olds = function_parts.saved_values(function, given), {function_parts.old_name(name): name for name in given}
     needed += [saved.get(name, f"{old} = {name}") for old, name in olds.items() if old in names]
     changing = [loop for loop in every if names & (rebound(loop) | mutated(loop))]
-    if changing and (loop_number is not None or own - returned - {"result"}):
+    at_the_exit = {"result", *returned, *(bound_at_the_exit(function) if heading.is_output else ())}
+    if changing and (loop_number is not None or own - at_the_exit):
         loop = every[loop_number - 1] if loop_number and loop_number <= len(every) else changing[-1]
         return Assertion("invariant", expression, loop.lineno, "model", reason, "\n".join(needed))
     is_of_a_change = heading.is_output and bool(names & {"self", *mutated(function)})

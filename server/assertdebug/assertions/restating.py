@@ -20,6 +20,8 @@ def restates(function: FunctionNode, assertion: Assertion) -> bool:
     else:
         straight = _before_the_exit(function)
     spoken = _terms(assertion.expression)
+    if _compares_the_result_with_itself(function, assertion):
+        return True
     for statement in straight:
         if not (setting := _set_by(statement) & spoken):
             continue
@@ -29,6 +31,16 @@ def restates(function: FunctionNode, assertion: Assertion) -> bool:
         elif spoken <= read | setting:
             return True
     return False
+
+
+def _compares_the_result_with_itself(function: FunctionNode, assertion: Assertion) -> bool:
+    """As `result is default` does, in front of `return default`."""
+    main = function_parts.main_exit(function)
+    returned = ast.unparse(main.value) if main and main.value else "result"
+    comparisons = (node for node in ast.walk(ast.parse(assertion.expression)) if isinstance(node, ast.Compare))
+    return any(
+        {ast.unparse(one) for one in (node.left, *node.comparators)} == {"result", returned} for node in comparisons
+    )
 
 
 def _is_simple(statement: ast.stmt) -> bool:

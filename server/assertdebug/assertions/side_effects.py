@@ -3,6 +3,7 @@
 import ast
 import builtins
 import math
+from datetime import datetime, timedelta
 
 from assertdebug.inputs.literals import parse_expression
 from assertdebug.source.names import free_names, mutated
@@ -12,8 +13,9 @@ _FUNCTION_NAMES = """abs all any bin bool bytes callable chr complex dict divmod
 int isinstance len list map max min oct ord pow range repr reversed round set sorted str sum tuple type zip Counter"""
 _FUNCTIONS = frozenset(_FUNCTION_NAMES.split())
 _METHODS = frozenset(
-    {*dir(str), *dir(frozenset), *dir(int), *dir(float), *dir(math), "get", "items", "keys", "values", "fullmatch"}
-) - {"format", "format_map"}
+    {name for kind in (str, bytes, frozenset, int, float, math, datetime, timedelta) for name in dir(kind)}
+    | {"get", "items", "keys", "values", "fullmatch"}
+) - {"format", "format_map", "now", "today", "utcnow", "time"}
 _EFFECTS = (ast.NamedExpr, ast.Await, ast.Yield, ast.YieldFrom)
 _HELPER_STATEMENTS = (ast.Return, ast.If, ast.For, ast.While, ast.Assign, ast.AugAssign, ast.Break, ast.Continue)
 

@@ -31,7 +31,12 @@ class Style:
         comment = f"  {mark}" * bool(mark)
         lines = (f"{indent}assert {test}{message}{comment}" for message in (*messages, ""))
         fitting = next((line for line in lines if len(line) <= self.width), None)
-        return [fitting] if fitting else [f"{indent}assert (", f"{indent}{self.step}{test}", f"{indent}){comment}"]
+        if fitting:
+            return [fitting]
+        opening, inside = f"{indent}assert {test}, (", f"{self.quote}{reason}{self.quote}"
+        if not reason or len(opening) > self.width:
+            opening, inside = f"{indent}assert (", test
+        return [opening, f"{indent}{self.step}{inside}", f"{indent}){comment}"]
 
     def helper(self, indent: str, statement: ast.stmt) -> list[str]:
         lines = []

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from assertdebug.llm.asker import Asker, Prompt
-from assertdebug.llm.model import ModelError
+from assertdebug.llm.model import LARGE_WINDOW, ModelError
 from assertdebug.values.conversation import FollowUp, Message, Variable
 from assertdebug.values.settings import Budget
 from assertdebug.values.text import Location
@@ -51,6 +51,10 @@ class Run:
     def can_ask(self) -> bool:
         """False when no model is chosen, when it has failed for good, or when the budget is spent."""
         return self.asker is not None and self.asker.can_ask(self.budget)
+
+    @property
+    def has_a_large_model(self) -> bool:
+        return self.asker is not None and self.asker.window >= LARGE_WINDOW
 
     async def ask(
         self, template: str, max_tokens: int = 600, is_whole: Callable[[str], bool] = bool, /, **variables: Variable

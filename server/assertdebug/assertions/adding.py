@@ -124,7 +124,9 @@ async def _select(observed: ObservedRuns) -> tuple[list[Assertion], int, int]:
     ]
     mined = [item for item in mined if not is_echo(observed.scope, item)]
     mined = mined if is_dense else await worth_saying(observed, mined, runs)
-    unsure = await _unsure(observed, [item for item in (*intended, *mined) if item.kind != "input"], runs)
+    # A large model reasons from the code, so its claims do not rest on which ways the runs took.
+    from_runs = [item for item in (*intended, *mined) if item.origin != "model" or not run.has_a_large_model]
+    unsure = await _unsure(observed, [item for item in from_runs if item.kind != "input"], runs)
     intended, mined = ([item for item in items if item not in unsure] for items in (intended, mined))
     demands = _demands(observed, [item for item in intended if item.kind == "input"])
     promises = [item for item in intended if item.kind != "input"]

@@ -8,12 +8,12 @@ from assertdebug.assertions.mining import visits
 from assertdebug.assertions.model_replies import assertions_in, called_in
 from assertdebug.assertions.observed_runs import ObservedRuns
 from assertdebug.assertions.purity import pure_functions
-from assertdebug.assertions.specification import dedented
 from assertdebug.llm.replies import has_closed_block
 from assertdebug.present.wording import counted, listed, shortened
 from assertdebug.run import Run
 from assertdebug.source.context import Context
 from assertdebug.source.syntax import loops, text_of
+from assertdebug.source.targets import dedented
 from assertdebug.values.code import Assertion
 
 _TOKENS_AN_ASSERTION = 45

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from assertdebug.inputs.literals import is_plain, value_of
 from assertdebug.source.names import all_names, free_names, mutated, rebound
-from assertdebug.source.syntax import FunctionNode, body_without_docstring, own_nodes, parameters
+from assertdebug.source.syntax import FunctionNode, blocks_in, body_without_docstring, own_nodes, parameters
 
 _LAZY_HINTS = ("Iterable", "Iterator", "Generator")
 
@@ -26,8 +26,7 @@ def main_exit(function: FunctionNode) -> ast.Return | None:
     starts = Counter(node.lineno for node in ast.walk(function) if isinstance(node, ast.stmt | ast.ExceptHandler))
     starts[function.lineno] -= 1  # A body on the line of the `def` is moved down.
     valued = (node for node in returns(function) if node.value and not is_plain(value_of(node.value)))
-    blocks = [value for node in (function, *own_nodes(function)) for _, value in ast.iter_fields(node)]
-    after_loops = [one[-1] for one in blocks if isinstance(one, list) and any(map(_has_a_loop, one))]
+    after_loops = [block[-1] for block in blocks_in(function) if any(map(_has_a_loop, block))]
     alone = (node for node in valued if starts[node.lineno] == 1)
     return max(alone, key=lambda node: (node in after_loops, node.lineno), default=None)
 

@@ -12,7 +12,7 @@ from assertdebug.assertions.old_checkers import was_generated
 from assertdebug.assertions.writing import starts_line
 from assertdebug.source.edits import minimal_change
 from assertdebug.source.names import rebound
-from assertdebug.source.syntax import SCOPES, extent, own_nodes
+from assertdebug.source.syntax import blocks_in, extent
 from assertdebug.source.targets import all_targets, function_node, outermost, relocate
 from assertdebug.values.code import MARK, Target
 from assertdebug.values.text import FileChange, SourceText, TextEdit
@@ -59,7 +59,7 @@ class _Remover:
         self._source, self._function = target.source, function_node(target)
         self._marked_lines = _marked_lines(target)
         self._returned = [node.value for node in function_parts.returns(self._function) if node.value]
-        self._blocks = list(_blocks(self._function))
+        self._blocks = list(blocks_in(self._function))
 
     def edits(self) -> Iterator[TextEdit]:
         added = [statement for block in self._blocks for statement in self._added_in(block)]
@@ -147,13 +147,6 @@ def _marked_lines(target: Target) -> set[int]:
     text = "".join(f"{target.source.line(number)}\n" for number in range(target.line, target.last_line + 1))
     comments = (word for word in tokenize.generate_tokens(io.StringIO(text).readline) if word.type == tokenize.COMMENT)
     return {word.start[0] + target.line - 1 for word in comments if word.string.rstrip().endswith(MARK)}
-
-
-def _blocks(function: ast.AST) -> Iterator[list[ast.stmt]]:
-    for owner in (function, *(node for node in own_nodes(function) if not isinstance(node, SCOPES))):
-        for field in ("body", "orelse", "finalbody"):
-            if isinstance(block := vars(owner).get(field), list):
-                yield block
 
 
 def _only_computes(helper: ast.FunctionDef) -> bool:

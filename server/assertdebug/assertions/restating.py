@@ -2,11 +2,12 @@
 
 import ast
 import builtins
+import re
 from itertools import takewhile
 
 from assertdebug.assertions import function_parts
 from assertdebug.source.names import free_names, mutated, rebound
-from assertdebug.source.syntax import FunctionNode, loops, own_nodes
+from assertdebug.source.syntax import FunctionNode, blocks_in, loops
 from assertdebug.values.code import Assertion
 
 _SIMPLE = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Expr, ast.Delete)
@@ -22,6 +23,8 @@ def restates(function: FunctionNode, assertion: Assertion) -> bool:
     spoken = _terms(assertion.expression)
     if _compares_the_result_with_itself(function, assertion):
         return True
+    if assertion.origin == "model" and not re.search(r" (==|is|in) ", assertion.expression):
+        return False  # `left >= 0` says more than `left -= taken`.
     for statement in straight:
         if not (setting := _set_by(statement) & spoken):
             continue
@@ -52,8 +55,7 @@ def _before_the_exit(function: FunctionNode) -> list[ast.stmt]:
     main = function_parts.main_exit(function)
     if main is None:
         return list(takewhile(_is_simple, reversed(function.body)))
-    blocks = (value for node in (function, *own_nodes(function)) for _, value in ast.iter_fields(node))
-    block = next(one for one in blocks if isinstance(one, list) and main in one)
+    block = next(one for one in blocks_in(function) if main in one)
     return [main, *takewhile(_is_simple, reversed(block[: block.index(main)]))]
 
 

@@ -8,13 +8,6 @@ from assertdebug.source.targets import function_node
 from assertdebug.values.code import Target
 
 
-def dedented(target: Target) -> str:
-    indent = target.source.indent(target.line)
-    return "\n".join(
-        target.source.line(line).removeprefix(indent) for line in range(target.first_line, target.last_line + 1)
-    )
-
-
 def specification(target: Target) -> str:
     """The signature and the docstring, so that a test written from them cannot copy the body's mistakes."""
     function = copy.copy(function_node(target))

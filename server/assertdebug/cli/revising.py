@@ -17,7 +17,8 @@ async def decompose_revised(
     first = await api.decompose(request)
     if not first.fixes:
         return first
-    helpers = {one.name: one for one in first.fixes[0].candidate.parts if isinstance(one, Helper)}
+    made = next((fix.candidate.parts for fix in first.fixes if fix.candidate.parts), ())
+    helpers = {one.name: one for one in made if isinstance(one, Helper)}
     if unknown := next((name for name in (*names, *dropped) if name not in helpers), None):
         raise RunError(f"There is no helper {unknown}.", f"Name one of these: {', '.join(helpers)}.")
     parts = tuple(replace(one, name=names.get(name, name)) for name, one in helpers.items() if name not in dropped)

@@ -111,8 +111,10 @@ def with_helpers(target: Target, helpers: Sequence[Helper], seen: SeenTypes | No
             source=done.source,
             lines={other: moved_to[line] for other, line in state.lines.items()} | {helper: done.helper_line},
         )
-    state = replace(state, parts=tuple(one for one in helpers if one.name in state.lines))
-    return _with_any_imported(_tidied(state))
+    state = _tidied(replace(state, parts=tuple(one for one in helpers if one.name in state.lines)))
+    source = with_any_imported(target.source, state.source)
+    added = len(source.lines) - len(state.source.lines)
+    return replace(state, source=source, lines={name: line + added for name, line in state.lines.items()})
 
 
 def _tidied(state: Decomposition) -> Decomposition:
@@ -124,13 +126,10 @@ def _tidied(state: Decomposition) -> Decomposition:
     return state
 
 
-def _with_any_imported(state: Decomposition) -> Decomposition:
-    mentions = (len(re.findall(rf"\b{UNKNOWN}\b", one.text)) for one in (state.source, state.original.source))
-    if next(mentions) == next(mentions) or UNKNOWN in bound_in(parse(state.source)):
-        return state
-    source = with_imports(state.source, "typing", [UNKNOWN])
-    added = len(source.lines) - len(state.source.lines)
-    return replace(state, source=source, lines={name: line + added for name, line in state.lines.items()})
+def with_any_imported(before: SourceText, after: SourceText) -> SourceText:
+    mentions = (len(re.findall(rf"\b{UNKNOWN}\b", one.text)) for one in (after, before))
+    is_needed = next(mentions) != next(mentions) and UNKNOWN not in bound_in(parse(after))
+    return with_imports(after, "typing", [UNKNOWN]) if is_needed else after
 
 
 def _gist(name: str) -> str:

@@ -4,31 +4,28 @@ import ast
 import builtins
 import contextlib
 import keyword
-import re
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from assertdebug.baseline.survey import Leads, Survey, survey_briefly
 from assertdebug.decompose.choosing_cuts import nameless
-from assertdebug.decompose.decomposer import Decomposition, carry_out, decomposed, obstacle, with_helpers
-from assertdebug.decompose.model_cuts import form_for, numbered, orders_in
+from assertdebug.decompose.decomposer import Decomposition, decomposed, obstacle, with_helpers
+from assertdebug.decompose.model_versions import lines_saved, model_version, review
 from assertdebug.decompose.outline import Outline
 from assertdebug.decompose.reserved import reserved_names
+from assertdebug.decompose.reviewed import reworded, with_new_helpers
 from assertdebug.decompose.seen_types import types_seen
-from assertdebug.llm.reply_edits import edit_from_reply
 from assertdebug.present.verdicts import difference_text, tested, why_not
 from assertdebug.present.wording import counted, listed, shortened
 from assertdebug.run import Run
-from assertdebug.source.drafts import UnusableCode
 from assertdebug.source.edits import minimal_change
 from assertdebug.source.names import all_names
 from assertdebug.source.syntax import parse
-from assertdebug.source.targets import all_targets, relocate
 from assertdebug.values.baseline import Baseline
 from assertdebug.values.code import Helper, Target
 from assertdebug.values.errors import RunError
 from assertdebug.values.report import Candidate, Fix, Origin
-from assertdebug.values.text import SourceText
+from assertdebug.values.text import Location, SourceText
 from assertdebug.values.verdict import Compared, Verdict
 from assertdebug.verify.behaviour import end_alike
 from assertdebug.verify.judge import verify
@@ -36,6 +33,16 @@ from assertdebug.workspace.inspection import private_names
 from assertdebug.workspace.worker import WorkerLost
 
 _MODEL_SHARE = 0.6
+_MOST_OFFERED = 2
+
+
+@dataclass(frozen=True)
+class _Draft:
+    """Analysis vouches for lines that were only moved. Each of the `reworded` statements has to run."""
+
+    candidate: Candidate
+    reworded: Sequence[range] = ()
+    kind: str = "decomposition"
 
 
 async def decompositions(run: Run, target: Target, leads: Leads, chosen: Sequence[Helper] = ()) -> tuple[Fix, ...]:
@@ -55,18 +62,45 @@ async def decompositions(run: Run, target: Target, leads: Leads, chosen: Sequenc
     _check_names(target, chosen, taken)
     if taken.intersection(own.helpers):
         own = decomposed(target, taken)
-    candidates = [await _typed(run, own, found.baseline, "decomposition")] if own.helpers else []
-    if not chosen and (suggested := await _model_version(run.share(_MODEL_SHARE), target, taken)):
+    own = await _with_hints(run, own, found.baseline)
+    drafts = [_Draft(_candidate(target, own.source, "decomposition", own.parts))] if own.helpers else []
+    suggested = [] if chosen else await _from_the_model(run, target, taken, found.baseline)
+    if suggested is None and not drafts:
+        run.remarks.warn(f"{target.qualname} was not split: the model finds it best left whole.")
+    elif suggested:
         # A model that finds one small cut where the analysis finds several has not done better.
-        is_thorough = _lines_saved(target, suggested.source) >= _lines_saved(target, own.source) / 2
-        candidates.insert(0 if is_thorough else 1, await _typed(run, suggested, found.baseline, "model"))
-    if not candidates:
+        is_thorough = (
+            lines_saved(target, suggested[0].candidate.changes[0].after) >= lines_saved(target, own.source) / 2
+        )
+        drafts = [*suggested, *drafts] if is_thorough else [*drafts, *suggested]
+    elif not drafts:
         _say_no_cut(run, target)
     fixes: list[Fix] = []
-    for at, candidate in enumerate(candidates):
-        if fix := await _judged(run.share(1 / (len(candidates) - at)), target, found, candidate, is_first=not fixes):
+    for at, draft in enumerate(drafts):
+        share = run.share(1 / min(_MOST_OFFERED - len(fixes), len(drafts) - at))
+        if fix := await _judged(share, target, found, draft, is_first=not fixes):
             fixes.append(fix)
+        if len(fixes) == _MOST_OFFERED:
+            break
     return tuple(fixes)
+
+
+async def _from_the_model(run: Run, target: Target, taken: frozenset[str], baseline: Baseline) -> list[_Draft] | None:
+    """The version that it has reviewed, and then its cuts as they were made. None if it advises against any."""
+    made = await model_version(run.share(_MODEL_SHARE), target, taken)
+    if made is None or made.source == target.source:
+        return None if made else []
+    typed = await _with_hints(run, made, baseline)
+    moved = typed.source if typed.parts else target.source
+    drafts = [_Draft(_candidate(target, typed.source, "model", typed.parts), reworded(target, typed.source, moved))]
+    reviewed = await review(run.share(_MODEL_SHARE), made, typed.source, taken)
+    if reviewed == target.source:
+        return None
+    if reviewed != typed.source:
+        candidate = _candidate(target, reviewed, "model")
+        candidate = replace(candidate, title=f"{candidate.title}, reworded by the model")
+        drafts.insert(0, _Draft(candidate, reworded(target, reviewed, moved), "rewording"))
+    return drafts
 
 
 def _check_names(target: Target, chosen: Sequence[Helper], taken: frozenset[str]) -> None:
@@ -88,9 +122,10 @@ async def _names_in_use(run: Run, target: Target) -> frozenset[str]:
     return frozenset()
 
 
-async def _judged(run: Run, target: Target, found: Survey, candidate: Candidate, is_first: bool) -> Fix | None:
+async def _judged(run: Run, target: Target, found: Survey, draft: _Draft, is_first: bool) -> Fix | None:
     run.remarks.progress("Comparing the old function with the new")
-    verdict = await verify(run.workspace, found.baseline, candidate.changes, run.budget)
+    candidate, covering = draft.candidate, [Location(target.path, line) for lines in draft.reworded for line in lines]
+    verdict = await verify(run.workspace, found.baseline, candidate.changes, run.budget, covering=covering)
     alike = [one for one in verdict.those("passes", "still_failing") if one.case in found.baseline.results]
     # A call of the function around a nested one need not run the nested one.
     compared = next(
@@ -103,19 +138,24 @@ async def _judged(run: Run, target: Target, found: Survey, candidate: Candidate,
         raise RunError(cause, found.unreached.next_step)
     if not refusal and (verdict.unloaded or not (alike or calls)):
         refusal = "no case or input gives the same result twice under the guard, so it cannot be checked"
+    ran = compared.lines.union(one.line for one in verdict.covered)
+    if not refusal and (unrun := next((lines for lines in draft.reworded if ran.isdisjoint(lines)), None)):
+        refusal = f"no test runs its `{shortened(candidate.changes[0].after.line(unrun.start).strip(), 80)}`"
     if refusal:
         whose = "The model's" if candidate.origin == "model" else "The"
-        run.remarks.warn(f"{whose} decomposition was refused: {refusal.rstrip('.')}.")
+        run.remarks.warn(f"{whose} {draft.kind} was refused: {refusal.rstrip('.')}.")
         return None
     if not calls:
         run.remarks.warn(f"{target.qualname}: {compared.why_none}, so only its cases were compared.")
     failing = sum(one.state == "still_failing" for one in alike)
     kept = f", of which {failing:,} still fail{'s' * (failing == 1)}" if failing else ""
     same = f"same results, exceptions, argument changes and output on {counted(calls, 'input')}"
+    evidence = [f"{same}, of which {returned:,} returned"] * bool(calls)
+    evidence += ["every reworded statement ran"] * bool(draft.reworded)
     return Fix(
         candidate,
         tested(verdict, f"same outcome on {counted(len(alike), 'case')}{kept}" if alike else ""),
-        (f"{same}, of which {returned:,} returned",) if calls else (),
+        tuple(evidence),
         is_first,
     )
 
@@ -136,52 +176,18 @@ def _difference(baseline: Baseline, verdict: Verdict) -> str:
     return verdict.objection
 
 
-async def _model_version(run: Run, target: Target, taken: frozenset[str]) -> Decomposition | None:
-    """The model is asked for cuts, which are made for it. If it writes the code itself, that is taken."""
-    if not run.can_ask:
-        return None
-    run.remarks.progress("Asking the model for helpers and their names")
-    reply = await run.ask("decompose", 400, code=numbered(target), form=form_for(target))
-    if reply is None or reply.strip(" \n`*.") == "NONE":
-        return None
-    orders, refusals = orders_in(reply, target)
-    if refusals:
-        run.remarks.warn(f"Some of the model's cuts were refused: {'; '.join(refusals[:3])}.")
-    made = carry_out(target, orders, taken)
-    try:
-        return made if made.helpers else replace(made, source=_rewritten(target, reply))
-    except UnusableCode as problem:
-        run.remarks.warn(f"The model gave no usable decomposition. {problem}")
-        return None
+async def _with_hints(run: Run, made: Decomposition, baseline: Baseline) -> Decomposition:
+    return (
+        with_helpers(made.original, made.parts, await types_seen(run.share(0.25), made, baseline))
+        if made.parts
+        else made
+    )
 
 
-def _rewritten(target: Target, reply: str) -> SourceText:
-    if "def " not in reply:
-        raise UnusableCode("It named no lines that can move.")
-    source = edit_from_reply(target, reply).after
-    if not _new_functions(target, source) or _lines_saved(target, source) <= 0:
-        raise UnusableCode("Its code does not split the function.")
-    if any(comment not in source.text for comment in re.findall(r"#.*\S", target.text)):
-        raise UnusableCode("Its code loses comments.")
-    return source
-
-
-async def _typed(run: Run, made: Decomposition, baseline: Baseline, origin: Origin) -> Candidate:
-    target = made.original
-    if made.parts:
-        made = with_helpers(target, made.parts, await types_seen(run.share(0.25), made, baseline))
-    helpers = _new_functions(target, made.source)
+def _candidate(target: Target, source: SourceText, origin: Origin, parts: tuple[Helper, ...] = ()) -> Candidate:
+    helpers = [one.name for one in with_new_helpers(target, source)[1:]]
     title = f"Split {target.name} into {counted(len(helpers), 'helper')}: {listed(helpers)}"
-    return Candidate(title, origin, (minimal_change(target.source, made.source.text),), parts=made.parts)
-
-
-def _new_functions(target: Target, source: SourceText) -> list[str]:
-    known = {function.qualname for function in all_targets(target.source)}
-    return [function.name for function in all_targets(source) if function.qualname not in known]
-
-
-def _lines_saved(target: Target, source: SourceText) -> int:
-    return Outline(target).size - Outline(relocate(target, source)).size
+    return Candidate(title, origin, (minimal_change(target.source, source.text),), parts=parts)
 
 
 def _say_no_cut(run: Run, target: Target) -> None:

@@ -48,6 +48,14 @@ def text_of(source: SourceText, node: ast.stmt | ast.expr | ast.arg | ast.keywor
     return source.text[start:end]
 
 
+def blocks_in(node: ast.AST) -> Iterator[list[ast.stmt]]:
+    """Each run of statements in it, less those of inner scopes."""
+    for owner in (node, *(one for one in own_nodes(node) if not isinstance(one, SCOPES))):
+        for field in ("body", "orelse", "finalbody"):
+            if isinstance(block := vars(owner).get(field), list) and block:
+                yield block
+
+
 def own_nodes(function: ast.AST) -> Iterator[ast.AST]:
     """The nodes below `function` in source order, without the insides of nested functions, lambdas and classes."""
     waiting = [ast.iter_child_nodes(function)]

@@ -114,3 +114,10 @@ def _suggestion(wanted: str, targets: list[Target]) -> str:
     if close:
         return f"Did you mean {' or '.join(close[:3])}?"
     return f"Pick one of: {', '.join(names[:12])}." if names else "Pick a file that defines a function."
+
+
+def dedented(target: Target) -> str:
+    indent = target.source.indent(target.line)
+    return "\n".join(
+        target.source.line(line).removeprefix(indent) for line in range(target.first_line, target.last_line + 1)
+    )

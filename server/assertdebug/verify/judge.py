@@ -39,7 +39,12 @@ class Depth(IntEnum):
 
 
 async def verify(
-    workspace: Workspace, baseline: Baseline, patch: Patch, budget: Budget, depth: Depth = Depth.CALLS
+    workspace: Workspace,
+    baseline: Baseline,
+    patch: Patch,
+    budget: Budget,
+    depth: Depth = Depth.CALLS,
+    covering: Sequence[Location] = (),
 ) -> Verdict:
     """Loads that exact text in fresh, guarded processes, with no debugger and no instrumentation."""
     try:
@@ -47,7 +52,7 @@ async def verify(
             parse(change.after)
     except RunError as error:
         return Verdict(objection=error.cause)
-    judge = _Judge(workspace, baseline, patch, budget)
+    judge = _Judge(workspace, baseline, patch, budget, tuple(covering))
     await judge.run_chosen(stop_at_failure=depth == Depth.FIRST_FAILURE)
     if depth >= Depth.CALLS and not judge.verdict().does_harm:
         await judge.compare()
@@ -74,7 +79,7 @@ class _Judge:
         baseline: Baseline,
         patch: Patch,
         budget: Budget,
-        covering: tuple[Location, ...] = (),
+        covering: tuple[Location, ...],
     ) -> None:
         self._covering, self._covered = covering, set[Location]()
         self._workspace, self._baseline, self._patch, self._budget = workspace, baseline, patch, budget

@@ -25,8 +25,18 @@ def copied(value: _Value, memo: dict[int, Any] | None = None) -> _Value:
     copiers = vars(copy)["_deepcopy_dispatch"]
     added = _COPIERS.keys() - copiers.keys()
     copiers.update((kind, _COPIERS[kind]) for kind in added)
+    vars(copy)["setattr"] = _fill_slot
     try:
         return copy.deepcopy(value, memo)
     finally:
         for kind in added:
             del copiers[kind]
+        vars(copy).pop("setattr", None)
+
+
+def _fill_slot(owner: object, name: str, value: object) -> None:
+    """A frozen class refuses even `copy`."""
+    try:
+        setattr(owner, name, value)
+    except AttributeError:
+        object.__setattr__(owner, name, value)

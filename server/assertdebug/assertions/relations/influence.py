@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from assertdebug.assertions import function_parts
 from assertdebug.source.names import free_names, names_used, read_by, roots, usage_of, written_by
-from assertdebug.source.syntax import FunctionNode, own_nodes
+from assertdebug.source.syntax import FunctionNode, blocks_in, own_nodes
 
 _OF_LENGTHS = r"len\([\w.]+\)(?: (?:==|\+) len\([\w.]+\))+"
 
@@ -63,7 +63,7 @@ def _choice_at(function: FunctionNode, line: int) -> ast.stmt:
     """A way is known by a line in the statement that chooses, or by that of the last statement in one of its blocks."""
     statements = (node for node in (function, *own_nodes(function)) if isinstance(node, ast.stmt))
     *outer, inner = (node for node in statements if node.lineno <= line <= (node.end_lineno or 0))
-    is_last = outer[1:] and any(block[-1:] == [inner] for block in _blocks_of(outer[-1]))
+    is_last = outer[1:] and any(block[-1] is inner for block in blocks_in(outer[-1]))
     return outer[-1] if is_last and inner.lineno == line else inner
 
 
@@ -76,20 +76,12 @@ def _grows_alike(choice: ast.AST) -> bool:
 
 
 def bound_at_the_exit(function: FunctionNode) -> set[str]:
-    main, block = function_parts.main_exit(function), function.body
-    found = set(function_parts.parameter_names(function))
-    while main and main not in block:
-        holder = next(statement for statement in block if main in ast.walk(statement))
-        found |= _bound_by(block[: block.index(holder)])
-        block = next(inner for inner in _blocks_of(holder) if any(main in ast.walk(one) for one in inner))
-    found |= _bound_by(block[: block.index(main)] if main else block)
+    main, found = function_parts.main_exit(function), set(function_parts.parameter_names(function))
+    for block in blocks_in(function):
+        holders = [at for at, statement in enumerate(block) if main and main in ast.walk(statement)]
+        found |= _bound_by(block[: holders[0]]) if holders else set()
+    found |= set() if main else _bound_by(function.body)
     return found - {node.id for node in own_nodes(function) if isinstance(node, ast.Name) and type(node.ctx) is ast.Del}
-
-
-def _blocks_of(statement: ast.stmt) -> list[list[ast.stmt]]:
-    clauses = [*getattr(statement, "handlers", ()), *getattr(statement, "cases", ())]
-    own = [getattr(statement, field, []) for field in ("body", "orelse", "finalbody")]
-    return [*own, *(clause.body for clause in clauses)]
 
 
 def _bound_by(block: list[ast.stmt]) -> set[str]:

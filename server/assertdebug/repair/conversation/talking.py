@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from assertdebug.llm.asker import Prompt
-from assertdebug.llm.model import CHARACTERS_PER_TOKEN, LARGE_WINDOW
+from assertdebug.llm.model import CHARACTERS_PER_TOKEN
 from assertdebug.llm.replies import has_closed_block
 from assertdebug.present.listings import clipped
 from assertdebug.present.wording import counted, relative_name
@@ -131,7 +131,7 @@ class Conversation:
         run.remarks.progress("Asking the model")
         variables = {**transcript.opening, "expect": run.expect.strip(), "tools": tools.AS_CALLS}
         prompt = Prompt("conversation", variables, transcript.turns, tools.TOOLS, {"tools": tools.AS_LINES})
-        is_large = bool(run.asker and run.asker.window >= LARGE_WINDOW)
+        is_large = run.has_a_large_model
         # A small model often runs on once it has answered.
         return await run.say(
             prompt,

@@ -10,8 +10,8 @@ from assertdebug.source.names import free_names, mutated
 
 MAX_LENGTH = 300
 _FUNCTION_NAMES = """abs all any bin bool bytes callable chr complex dict divmod enumerate filter float frozenset
-hasattr hex id int isinstance len list map max min oct ord pow range repr reversed round set sorted str sum tuple type zip
-Counter"""
+hasattr hex id int isinstance len list map max min oct ord pow range repr reversed round set sorted str sum tuple type
+zip Counter"""
 _FUNCTIONS = frozenset(_FUNCTION_NAMES.split())
 _METHODS = frozenset(
     {name for kind in (str, bytes, frozenset, int, float, math, datetime, timedelta) for name in dir(kind)}

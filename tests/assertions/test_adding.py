@@ -219,6 +219,15 @@ def test_a_model_may_say_what_a_method_does_to_its_object(project):
         loaded(text.replace("+= x", "= x"), "Tally")().add([1, 2])
 
 
+def test_a_model_is_told_where_its_assertions_will_stand_and_may_not_say_the_obvious(project):
+    reply = fenced("# output\nassert result == s\nassert abs(result) <= sum(map(abs, xs))\n")
+    with ScriptedModel(reply) as server:
+        report, _ = added(project, TOTAL, "total", model=server.model())
+    assert "will stand just before `return s`" in server.prompts[0]
+    from_model = [item.expression for item in report.assertions if item.origin == "model"]
+    assert from_model == ["abs(result) <= sum(map(abs, xs))"]
+
+
 def test_a_function_that_nothing_can_call_gets_an_error(project):
     project.write({"m.py": "def f(db):\n    return db.query()\n"})
     report = asyncio.run(add_assertions(project.request("m.py::f")))

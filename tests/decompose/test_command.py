@@ -177,6 +177,30 @@ def test_a_models_decomposition_that_changes_behaviour_is_refused(project, reply
     assert report.warnings[0].startswith("The model's decomposition was refused") and reason in report.warnings[0]
 
 
+def reviewed(project, review):
+    with ScriptedModel("3-10 clamp_scores: Keep the valid scores.", review) as server:
+        model = server.model(context_window=32_000)
+        return decomposing(project.write({"scores.py": REPORT}), "scores.py::report", EXAMPLE, model=model)
+
+
+def test_a_large_models_review_comes_before_the_plain_cuts(project):
+    reworded, moved = reviewed(project, rewrite()).fixes
+
+    assert "kept = _valid(scores, limit)" in new_text(reworded) and "every reworded statement ran" in reworded.checks
+    assert "kept = _clamp_scores(scores, limit)" in new_text(moved)
+
+
+def test_a_reworded_statement_that_never_ran_is_refused(project):
+    report = reviewed(project, rewrite(extra="if str(limit)[::-1] == 'x':\n                return []"))
+
+    assert report.warnings == ("The model's rewording was refused: no test runs its `return []`.",)
+    assert "kept = _clamp_scores(scores, limit)" in new_text(report.fixes[0])
+
+
+def test_a_model_may_advise_against_its_own_cuts(project):
+    assert [fix.candidate.origin for fix in reviewed(project, "NONE").fixes] == ["decomposition"]
+
+
 INVOICE = '''from decimal import Decimal
 
 

@@ -74,9 +74,10 @@ def relative_name(path: Path, root: Path | None) -> str:
 
 
 def guard_warning(names: Sequence[str], refusal: Refusal) -> str:
+    value = {"allow-write": '["FOLDER"]', "allow-connect": '["HOST:PORT"]'}.get(refusal.setting, "true")
     return (
-        f"Fixes cannot be verified against {listed(names)}: edited code runs guarded, and the guard "
-        f"refuses to {refusal}. Settings go under [tool.assertdebug] in pyproject.toml."
+        f"Fixes cannot be verified against {listed(names)}: edited code runs guarded, and the guard refuses to "
+        f"{refusal}. If that is safe, put `{refusal.setting} = {value}` under [tool.assertdebug] in pyproject.toml."
     )
 
 

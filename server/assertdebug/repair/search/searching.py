@@ -101,7 +101,9 @@ async def search(
         ).run(enough)
     if not budget.spent:
         tried = counted(await search_cold(studied.student, studied.prospects, gate, budget), "edit")
-        run.remarks.warn(f"Each edit needed a new process, so the search tried only {tried}. {studied.trouble}")
+        # Where the guard stops the failing cases, that has been said, and is all that the user needs to know.
+        if any(result.case not in baseline.with_effects for result in baseline.failing):
+            run.remarks.warn(f"Each edit needed a new process, so the search tried only {tried}. {studied.trouble}")
     # It stops at the first fix, which is therefore never singled out.
     return Searched(searched_to=min((candidate.cost - 0.5 for candidate in gate.verified), default=0.0))
 

@@ -1,6 +1,6 @@
 """Decomposes every long function of some PyPI libraries with no model, and runs their tests before and after.
 
-With --show, it runs the whole command on a seeded sample instead, and prints each result for a reviewer.
+With --show, it runs the whole command on a seeded sample instead, with any model, and prints each result for a reviewer.
 """
 
 import argparse
@@ -17,6 +17,7 @@ from assertdebug.cli.model_choice import model_from
 from assertdebug.cli.model_options import add_model_options
 from assertdebug.decompose.decomposer import decomposed
 from assertdebug.decompose.reserved import reserved_names
+from assertdebug.decompose.reviewed import with_new_helpers
 from assertdebug.llm.model import Model
 from assertdebug.request import Request, StartAtFunction
 from assertdebug.source.edits import minimal_change
@@ -93,10 +94,12 @@ def show(targets: list[Target], python: Path, count: int, model: Model | None) -
         if not report.fixes:
             print(f"{target.qualname}: {report.error or report.warnings[-1]}", file=sys.stderr)
             continue
-        after, known = report.fixes[0].candidate.changes[0].after, {one.qualname for one in all_targets(target.source)}
-        helpers = [one for one in all_targets(after) if one.qualname not in known]
+        after = report.fixes[0].candidate.changes[0].after
+        imports = [one for one in after.lines if one.startswith(("import ", "from ")) and one not in target.source.lines]
+        functions = with_new_helpers(target, after)
+        outer = (one for one in functions if sum(other.holds(one.path, one.line) for other in functions) == 1)
         print(f"### {target.path.name}: {target.qualname}\nBEFORE\n{target.text}AFTER")
-        print(*(one.text for one in (relocate(target, after), *helpers)), sep="\n", flush=True)
+        print(*imports, *(one.text for one in outer), sep="\n", flush=True)
         if not (count := count - 1):
             return
 

@@ -100,6 +100,11 @@ def test_each_line_of_a_block_has_its_own_values_and_calls_come_in_their_order(p
     ]
 
 
+def test_a_filter_in_a_comprehension_is_named(project):
+    code = "def f(rows):\n    return [row for row in rows if row['on']]\n"
+    assert "row['on'] → False" in traced(project, code, "f([{'on': False}]) != []")[-1]
+
+
 def test_a_condition_is_asked_for_its_truth_only_once(project):
     code = """
         class Once:

@@ -99,6 +99,9 @@ class LineProbes(ast.NodeTransformer):
             terms = ["not", term]
         elif isinstance(node, ast.Call):
             terms, node = [ast.unparse(node)], self.visit(node)
+        elif self._depth and isinstance(node, ast.Attribute | ast.Subscript):
+            # Among the notes of a comprehension's passes, a bare `True` would belong to nothing.
+            terms, node = [ast.unparse(node)], self._inside(node)
         else:
             node, term = self._operand(node)
             terms = [term]

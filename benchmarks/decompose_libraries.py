@@ -95,7 +95,9 @@ def show(targets: list[Target], python: Path, count: int, model: Model | None) -
             print(f"{target.qualname}: {report.error or report.warnings[-1]}", file=sys.stderr)
             continue
         after = report.fixes[0].candidate.changes[0].after
-        imports = [one for one in after.lines if one.startswith(("import ", "from ")) and one not in target.source.lines]
+        imports = [
+            one for one in after.lines if one.startswith(("import ", "from ")) and one not in target.source.lines
+        ]
         functions = with_new_helpers(target, after)
         outer = (one for one in functions if sum(other.holds(one.path, one.line) for other in functions) == 1)
         print(f"### {target.path.name}: {target.qualname}\nBEFORE\n{target.text}AFTER")

@@ -34,6 +34,14 @@ def first(report):
     return report.suspects[0]
 
 
+def test_what_a_page_does_hold_is_not_called_wrong_when_something_is_missing(project):
+    code = "def head():\n    return '<html><head>'\ndef page(name):\n    return head() + name[1:]\n"
+    test = "from m import page\ndef test_it():\n    assert 'Ann' in page('Ann')\n"
+    report = project.write({"m.py": code, "test_m.py": test}).debug_tests()
+    assert not any("first appears" in one.reason for one in report.suspects if one.function == "head")
+    assert first(report).function == "page"
+
+
 def test_the_wrong_value_is_followed_three_calls_down(project):
     report = project.write(SHOP).debug_tests()
     suspect, (finding,) = first(report), report.findings

@@ -197,6 +197,15 @@ def test_a_reworded_statement_that_never_ran_is_refused(project):
     assert "kept = _clamp_scores(scores, limit)" in new_text(report.fixes[0])
 
 
+def test_a_review_may_move_a_nested_function_out_under_its_name(project):
+    nested = "    def _valid(score):\n        return score >= 0\n\n    longest = run"
+    with ScriptedModel("3-10 clamp_scores: Keep the valid scores.", rewrite()) as server:
+        project.write({"scores.py": REPORT.replace("    longest = run", nested)})
+        report = decomposing(project, "scores.py::report", EXAMPLE, model=server.model(context_window=32_000))
+
+    assert report.warnings == () and "\ndef _valid(scores, limit):" in new_text(report.fixes[0])
+
+
 def test_a_model_may_advise_against_its_own_cuts(project):
     assert [fix.candidate.origin for fix in reviewed(project, "NONE").fixes] == ["decomposition"]
 

@@ -11,8 +11,8 @@ from assertdebug.llm.redaction import has_placeholder
 from assertdebug.llm.replies import code_blocks
 from assertdebug.source.additions import additions
 from assertdebug.source.drafts import Draft, UnusableCode
-from assertdebug.source.names import free_names
-from assertdebug.source.syntax import blocks_in, body_without_docstring, parameters
+from assertdebug.source.names import free_names, module_names
+from assertdebug.source.syntax import blocks_in, body_without_docstring, parameters, parse
 from assertdebug.source.targets import all_targets, function_node, outermost, relocate
 from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError
@@ -30,7 +30,7 @@ def as_reviewed(made: Decomposition, reply: str, taken: frozenset[str]) -> Sourc
     helpers = [one for one in draft.functions if one == outermost(one) != main]
     if main is None or not helpers or not Outline(main).body or has_placeholder(draft.source.text):
         raise UnusableCode("Its code does not split the function.")
-    if clashes := {one.name for one in helpers} & {*taken, *re.findall(r"\w+", target.source.text)}:
+    if clashes := {one.name for one in helpers} & {*taken, *_words_in_use(target)}:
         raise UnusableCode(f"The name {min(clashes)} is taken.")
     source, old = made.source, [made.function(name) for name in made.helpers]
     indent, function = source.indent(old[0].line), made.function(target.name)
@@ -51,6 +51,13 @@ def as_reviewed(made: Decomposition, reply: str, taken: frozenset[str]) -> Sourc
     return source
 
 
+def _words_in_use(target: Target) -> set[str]:
+    """A function that is nested in the target may move out under its name."""
+    nested = {one.name for one in function_node(target).body if isinstance(one, ast.FunctionDef)}
+    elsewhere = target.source.text.replace(target.text, "")
+    return {*re.findall(r"\w+", elsewhere), *({*re.findall(r"\w+", target.text)} - nested)}
+
+
 def _start_of_the_body(function: Target) -> int:
     outline = Outline(function)
     return outline.heading_start(first_line(outline.body[0]))
@@ -63,12 +70,13 @@ def _lines(function: Target, first: int, indent: str, newline: str) -> str:
 
 
 def _check_names(made: Decomposition, source: SourceText) -> None:
-    """A variable that a helper is no longer given would fail only on the way that reads it."""
+    """A variable that a helper is no longer given would fail only on the way that reads it. One may move to the module."""
     before, after = (
         {name for one in with_new_helpers(made.original, text) for name in free_names(function_node(one))}
         for text in (made.source, source)
     )
-    if unbound := (after - before) & Outline(made.original).flow.variables:
+    old, new = (module_names(parse(text).body).keys() for text in (made.source, source))
+    if unbound := (after - before - (new - old)) & Outline(made.original).flow.variables:
         raise UnusableCode(f"Its code reads `{min(unbound)}`, which is not set there.")
 
 

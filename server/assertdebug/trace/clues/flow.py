@@ -14,6 +14,7 @@ _TOKEN = re.compile(r"\\.|\w+|\S|\s+")
 _MAX_FRAGMENTS = 4
 _MAX_HOPS = 12
 _SHORTEST_FRAGMENT = 3
+_SEARCHES = ("it to contain ", "it to match ")
 _QUOTED = re.compile(r"'([^']{2,})'|\"([^\"]{2,})\"|(-?\d{2,}(?:\.\d+)?)")
 
 Part = Literal["made", "relayed", "lost", "mutated", "fed", "first raised"]
@@ -61,7 +62,8 @@ class Flow:
         if actual is not None:
             yield from self._back_from(lambda text: text == actual, actual, self.stack[-1] if self.stack else None)
             surplus, missing = _differences(actual, expected or actual)
-            for fragment in surplus:
+            # Where a test only looks for something in a value, nothing that the value does hold is wrong.
+            for fragment in () if (expected or "").startswith(_SEARCHES) else surplus:
                 yield from self._makers(fragment)
             for fragment in missing:
                 yield from self._losers(fragment)

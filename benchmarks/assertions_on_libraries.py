@@ -1,4 +1,4 @@
-"""Adds assertions to functions of three libraries with half of their tests hidden, and judges them with all the tests.
+"""Adds assertions to functions of libraries with half of their tests hidden, and judges them with all the tests.
 
 The functions are a seeded sample of those that the visible half calls, and that have a branch or a loop and 6 to 40
 lines. A mutant of mutmut's counts if it changes a real call's result, and makes no call crash. It needs mutmut.
@@ -37,8 +37,10 @@ from assertdebug.values.settings import Settings
 from benchmarks.libraries import (
     DEFAULT_CACHE,
     FOR_THE_SUITES,
+    UNTUNED,
     PreparationError,
     environment,
+    modules_of,
     package_in,
     release,
     run_pytest,
@@ -47,8 +49,9 @@ from benchmarks.libraries import (
 
 HALVES = {
     "tune": {"toolz": "1.2.0", "sqlparse": "0.6.1", "tabulate": "0.10.0", "cachetools": "8.0.5", "tomlkit": "0.15.3"}
-    | {"pyrsistent": "0.20.0", "boltons": "25.0.0", "humanize": "4.12.3", "more-itertools": "10.7.0"},
-    "score": {"h11": "0.16.0", "isodate": "0.7.2", "schedule": "1.2.2", "tinydb": "4.8.2"},
+    | {"pyrsistent": "0.20.0", "boltons": "25.0.0", "humanize": "4.12.3", "more-itertools": "10.7.0"}
+    | {"h11": "0.16.0", "isodate": "0.7.2", "schedule": "1.2.2", "tinydb": "4.8.2"},
+    "score": UNTUNED,
 }
 PLUGIN = Path(__file__).with_name("real_calls_plugin.py")
 _MOST_MUTANTS = 40
@@ -65,9 +68,7 @@ def pytest_hide_half(items):
 
 
 def candidates(package: Path) -> Iterator[Target]:
-    for path in sorted(
-        one for one in package.rglob("*.py") if not {"test", "tests"} & set(one.relative_to(package).parts)
-    ):
+    for path in modules_of(package):
         for target in all_targets(read_source(path)):
             node = function_node(target)
             body = body_without_docstring(node)

@@ -1,6 +1,6 @@
 """Decomposes every long function of some PyPI libraries with no model, and runs their tests before and after.
 
-With --show, it runs the whole command on a seeded sample instead, with any model, and prints each result for a reviewer.
+With --show, it runs the whole command on a seeded sample instead, with any model, and prints the results.
 """
 
 import argparse
@@ -27,25 +27,29 @@ from assertdebug.source.syntax import body_without_docstring
 from assertdebug.source.targets import all_targets, function_node, relocate
 from assertdebug.values.code import Target
 from assertdebug.values.settings import Settings
-from benchmarks.libraries import DEFAULT_CACHE, FOR_THE_SUITES, environment, package_in, release, suite_outcomes
+from benchmarks.libraries import (
+    DEFAULT_CACHE,
+    FOR_THE_SUITES,
+    UNTUNED,
+    environment,
+    modules_of,
+    package_in,
+    release,
+    suite_outcomes,
+)
 
 LONG = 25
 LIBRARIES = {"tabulate": "0.10.0", "sqlparse": "0.6.1", "markdown": "3.11.4"}
 HALVES = {
-    "tune": LIBRARIES,
-    "score": {
-        "boltons": "25.0.0",
-        "click": "8.5.1",
-        "jinja2": "3.1.6",
-        "more-itertools": "10.7.0",
-        "pyparsing": "3.3.4",
-    },
+    "tune": LIBRARIES
+    | {"boltons": "25.0.0", "click": "8.5.1", "jinja2": "3.1.6", "more-itertools": "10.7.0", "pyparsing": "3.3.4"},
+    "score": UNTUNED,
 }
 
 
 def long_functions(package: Path) -> Iterator[Target]:
     """A docstring does not count: no cut could shorten a function that is long only because of one."""
-    for path in sorted(package.rglob("*.py")):
+    for path in modules_of(package):
         for target in all_targets(read_source(path)):
             node = function_node(target)
             docstring = node.body[0] if body_without_docstring(node) is not node.body else None

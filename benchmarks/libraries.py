@@ -28,6 +28,8 @@ PIP_TIMEOUT_SECONDS = 600
 MEMORY_KILOBYTES = 2 << 20
 PLUGIN = Path(__file__).with_name("real_bug_plugin.py")
 BUILD_BACKENDS = ["setuptools", "setuptools-scm", "wheel", "hatchling", "hatch-vcs", "flit-core", "pdm-backend"]
+UNTUNED = {"hpack": "4.2.0", "petl": "1.8.2", "pycparser": "3.12", "wtforms": "3.3.2"}
+"""Add Assertions and Decompose are scored on these."""
 FOR_THE_SUITES = ["pytest<9", "freezegun", "hypothesis", "markupsafe", "pyyaml", "trio"]
 """What the tests need, of the libraries on which Add Assertions and Decompose are measured."""
 
@@ -163,6 +165,10 @@ def release(library: str, version: str, cache: Path) -> Path:
 def package_in(root: Path, library: str) -> Path:
     name = library.replace("-", "_")
     return next(one for one in (root / "src" / name, root / name) if one.is_dir())
+
+
+def modules_of(package: Path) -> list[Path]:
+    return sorted(one for one in package.rglob("*.py") if not {"test", "tests"} & set(one.relative_to(package).parts))
 
 
 def metadata(library: str, version: str, cache: Path) -> Path:

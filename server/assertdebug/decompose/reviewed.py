@@ -70,11 +70,12 @@ def _lines(function: Target, first: int, indent: str, newline: str) -> str:
 
 
 def _check_names(made: Decomposition, source: SourceText) -> None:
-    """A variable that a helper is no longer given would fail only on the way that reads it. One may move to the module."""
+    """A variable that a helper is no longer given would fail only on the way that reads it."""
     before, after = (
         {name for one in with_new_helpers(made.original, text) for name in free_names(function_node(one))}
         for text in (made.source, source)
     )
+    # A nested function or an import may have moved to the module.
     old, new = (module_names(parse(text).body).keys() for text in (made.source, source))
     if unbound := (after - before - (new - old)) & Outline(made.original).flow.variables:
         raise UnusableCode(f"Its code reads `{min(unbound)}`, which is not set there.")

@@ -3,6 +3,8 @@
 import subprocess
 from dataclasses import replace
 
+import pytest
+
 from assertdebug.source.files import read_source
 
 SHOP = {
@@ -34,12 +36,20 @@ def first(report):
     return report.suspects[0]
 
 
-def test_what_a_page_does_hold_is_not_called_wrong_when_something_is_missing(project):
-    code = "def head():\n    return '<html><head>'\ndef page(name):\n    return head() + name[1:]\n"
-    test = "from m import page\ndef test_it():\n    assert 'Ann' in page('Ann')\n"
+@pytest.mark.parametrize("check", ["'Ann' in", "'<b>nn' not in"])
+def test_a_search_of_a_page_blames_the_view_that_made_that_page(project, check):
+    code = """
+        def home(name):
+            return "<html><head>" * 40 + "Welcome"
+        def card(name):
+            return "<html><head>" * 9 + "<b>" + name[1:]
+        def serve(view, name):
+            return view(name).encode()
+    """
+    test = f"from m import *\ndef test_it():\n    serve(home, '')\n    assert {check} serve(card, 'Ann').decode()\n"
     report = project.write({"m.py": code, "test_m.py": test}).debug_tests()
-    assert not any("first appears" in one.reason for one in report.suspects if one.function == "head")
-    assert first(report).function == "page"
+    assert [one.function for one in report.suspects if "first appears" in one.reason] == ["card"]
+    assert first(report).function == "card"
 
 
 def test_the_wrong_value_is_followed_three_calls_down(project):

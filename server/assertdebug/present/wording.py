@@ -121,6 +121,8 @@ def failure_message(case: Case, failure: Failure, call: Call | None, is_handed_o
     if failure.difference:  # It says more than the whole values do.
         actual, expected = (shortened(one or "", _LONGEST_ASIDE) for one in (actual, expected))
         expected += f"; they differ at {failure.difference}"
+    elif failure.is_a_search:  # A whole page would bury what was sought in it.
+        actual = shortened(actual or "", _LONGEST_ASIDE)
     if is_compared and result == failure.actual and is_handed_on:
         return f"{subject} returned {actual}, which reached the test. The test expected {expected}"
     if is_compared and result == failure.actual:
@@ -140,7 +142,8 @@ def failure_message(case: Case, failure: Failure, call: Call | None, is_handed_o
 def first_word_of(case: Case, failure: Failure) -> str:
     """All that is known of a failure before it has been followed."""
     is_compared = failure.ordered and failure.expected is not None and failure.actual is not None
-    how = f"got {failure.actual}, expected {failure.expected}" if is_compared else failure.message
+    actual = shortened(failure.actual or "", _LONGEST_ASIDE)
+    how = f"got {actual}, expected {failure.expected}" if is_compared else failure.message
     return f"{shortened(case.id.split('::', 1)[-1], 120)} fails: {shortened(how, 300)}"
 
 

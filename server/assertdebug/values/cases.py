@@ -113,6 +113,11 @@ class Failure:
     difference: str = ""
     """Where large values first differ."""
 
+    @property
+    def is_a_search(self) -> bool:
+        """The check looks for something in the value, so no other part of the value is known to be wrong."""
+        return (self.expected or "").startswith(("it to contain ", "it to match ", "it not to "))
+
 
 @dataclass(frozen=True)
 class CaseResult:

@@ -14,7 +14,7 @@ _TOKEN = re.compile(r"\\.|\w+|\S|\s+")
 _MAX_FRAGMENTS = 4
 _MAX_HOPS = 12
 _SHORTEST_FRAGMENT = 3
-_SEARCHES = ("it to contain ", "it to match ")
+_UNWANTED = re.compile(r"^it not to contain ['\"](.{3,})['\"]$")
 _QUOTED = re.compile(r"'([^']{2,})'|\"([^\"]{2,})\"|(-?\d{2,}(?:\.\d+)?)")
 
 Part = Literal["made", "relayed", "lost", "mutated", "fed", "first raised"]
@@ -60,10 +60,14 @@ class Flow:
         failure = self._failure
         actual, expected = failure.actual, failure.expected
         if actual is not None:
-            yield from self._back_from(lambda text: text == actual, actual, self.stack[-1] if self.stack else None)
+            way = list(self._back_from(lambda text: text == actual, actual, self.stack[-1] if self.stack else None))
+            yield from way
             surplus, missing = _differences(actual, expected or actual)
-            # Where a test only looks for something in a value, nothing that the value does hold is wrong.
-            for fragment in () if (expected or "").startswith(_SEARCHES) else surplus:
+            if failure.is_a_search:
+                # A framework may stand between the test and the call that made the whole value.
+                unwanted = _UNWANTED.findall(expected or "")
+                surplus = unwanted + [actual] * (not way and len(actual) >= _SHORTEST_FRAGMENT)
+            for fragment in surplus:
                 yield from self._makers(fragment)
             for fragment in missing:
                 yield from self._losers(fragment)

@@ -47,6 +47,13 @@ def test_the_class_callees_types_and_constants_are_found_without_importing(conte
     assert "store" not in sys.modules
 
 
+@pytest.mark.parametrize("name", ["__name__", "__file__", "__doc__", "__package__"])
+def test_a_name_that_python_supplies_has_no_definition(tmp_path, name):
+    source = SourceText(tmp_path / "a.py", f"LIMIT = 1\ndef f():\n    return {name}, LIMIT\n")
+    context = Context(find_target(source, "f"), Project(tmp_path, tmp_path, "a"))
+    assert context.versions()[0] == "LIMIT = 1"
+
+
 def test_versions_shrink_to_nothing(context):
     versions = context().versions()
     assert versions[-1] == ""

@@ -122,7 +122,7 @@ class Context:
                     yield module
                 elif hops and (module := self._imported(node.modname, base)):
                     yield from self._resolved(module.locals.get(real, ()), real, hops - 1)
-            elif node.root().file and Path(node.root().file) in self._modules:
+            elif node.lineno and node.root().file and Path(node.root().file) in self._modules:  # `__name__` has none.
                 yield node
 
     def _members(self, scope: nodes.NodeNG, name: str) -> list[nodes.NodeNG]:

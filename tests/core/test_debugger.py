@@ -77,3 +77,10 @@ def test_a_function_with_no_return_is_on_the_stack_too(project):
     report = project.debug("m.py::fill", "items = []; fill(items); assert items == [2]", strategy=WITH_DEBUGPY)
     frame = report.findings[0].stack[-1]
     assert (frame.function, frame.line, frame.values) == ("fill", 2, {"items": "[1]"})
+
+
+def test_a_later_call_that_raised_is_not_shown_as_the_caller(project):
+    project.write({"m.py": "def make():\n    return 0\ndef use(x):\n    return 1 / x\ndef both():\n    use(make())\n"})
+    project.write({"test_m.py": "import m\ndef test_both():\n    m.both()\n"})
+    report = project.debug("m.py::make", strategy=WITH_DEBUGPY)
+    assert [frame.function for frame in report.findings[0].stack] == ["test_both", "both", "make"]

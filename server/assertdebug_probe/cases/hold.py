@@ -107,10 +107,12 @@ def _stack(error: BaseException, last_return: Sequence[tuple[FrameType, int]]) -
     """After a wrong result, the function's frame and its callers' go on top, as they were when it returned."""
     frames = list(traceback.walk_tb(error.__traceback__))
     if last_return and all(frame.f_code is not last_return[0][0].f_code for frame, _ in frames):
-        known = {frame for frame, _ in frames}
-        way = list(takewhile(lambda one: one[0] not in known, last_return))
-        # It may have been called by a fixture, or in another thread.
-        frames += reversed(way if len(way) < len(last_return) else way[:1])
+        depths = {frame: depth for depth, (frame, _) in enumerate(frames, 1)}
+        way = list(takewhile(lambda one: one[0] not in depths, last_return))
+        if len(way) == len(last_return):  # It was called by a fixture, or in another thread.
+            frames += way[:1]
+        else:  # What its caller called later would seem to have called it.
+            frames[depths[last_return[len(way)][0]] :] = reversed(way)
     stack = None
     for frame, line in reversed(frames):
         if not frame.f_code.co_filename.startswith(PROBE_FOLDER) or len(frames) == 1:

@@ -4,6 +4,7 @@ import pytest
 
 from assertdebug.bench.experiment import Strategy
 from assertdebug.request import StartAtTest
+from assertdebug.source.inherited_tests import ids_of
 from tests.support.projects import TRACE_ONLY
 
 SEARCH = Strategy(debugpy=False, assertions=False, hierarchy=False)
@@ -72,3 +73,27 @@ def test_other_failures_of_the_same_bug_must_be_mended_too(project):
     report = from_test(project.write({"m.py": PRICES, "test_m.py": tests}), "test_m.py::test_two", SEARCH)
     assert report.findings[0].case.id == "test_m.py::test_two"
     assert {fix.checks[0] for fix in report.fixes} == {"passes 2 tests, 2 of which failed before"}
+
+
+CHECK = "    def test_it(self):\n        assert m.double(self.x) == 2 * self.x\n"
+
+
+@pytest.mark.parametrize(
+    ("base", "name", "heirs", "classes"),
+    [
+        (f"class Checks:\n{CHECK}", "Checks", "class TestA(base.Checks):\n    x = 1\n", ["TestA"]),
+        (f"class TestA:\n    x = 0\n{CHECK}", "TestA", "class TestB(base.TestA):\n    x = 1\n", ["TestA", "TestB"]),
+        (
+            f"class Hidden:\n  class Checks(TestCase):\n{CHECK}",
+            "Hidden.Checks",
+            "class A(base.Hidden.Checks):\n    x = 0\nclass B(A): x = 1\nclass C(A):\n    def test_it(self): pass\n",
+            ["A", "B"],
+        ),
+    ],
+)
+def test_an_inherited_test_runs_in_each_class_that_has_it(project, base, name, heirs, classes):
+    project.write({"m.py": "def double(x):\n    return x * 3\n", "test_heirs.py": f"import test_base as base\n{heirs}"})
+    project.write({"test_base.py": f"import m\nfrom unittest import TestCase\n{base}"})
+    start = project.request(f"test_base.py::{name}.test_it", start=StartAtTest)
+    assert [one.split("::")[1] for one in ids_of(start.function, project.root, ())] == classes
+    assert from_test(project, f"test_base.py::{name}.test_it").target.qualname == "double"

@@ -29,12 +29,12 @@ _PYTEST_CONFIGURATION = re.compile(r"^\[(?:tool[.:])?pytest", re.MULTILINE)
 
 def suite_files_of(root: Path, buffers: Sequence[SourceText]) -> SuiteFiles:
     """With no function to go by, none is likelier than another."""
-    texts = _test_texts(root, buffers)
+    texts = texts_of_tests(root, buffers)
     return _suite_files(root, texts, tuple(texts), tuple(texts))
 
 
 def find_suite_files(target: Target, project: Project, buffers: Sequence[SourceText]) -> SuiteFiles:
-    texts = _test_texts(project.root, buffers)
+    texts = texts_of_tests(project.root, buffers)
     if _HAS_TESTS.search(target.source.text):
         texts[target.path] = target.source.text
     names = [outermost(target).name, target.qualname.partition(".")[0], project.module.rpartition(".")[2]]
@@ -45,7 +45,7 @@ def find_suite_files(target: Target, project: Project, buffers: Sequence[SourceT
     return replace(files, likely=likely, naming=tuple(path for path in likely if not misses[path][0]))
 
 
-def _test_texts(root: Path, buffers: Sequence[SourceText]) -> dict[Path, str]:
+def texts_of_tests(root: Path, buffers: Sequence[SourceText]) -> dict[Path, str]:
     paths = sorted(root.glob("*.py")) if is_shared_folder(root) else python_files(root)
     unsaved = {buffer.path: buffer.text for buffer in buffers}
     texts = {path: unsaved.get(path) or read_leniently(path) for path in paths if may_hold_tests(path)}

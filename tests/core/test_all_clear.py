@@ -105,10 +105,12 @@ def test_the_budget_ends_a_stage_that_never_yields(project):
 @pytest.mark.skipif(sys.platform == "win32", reason="it sends SIGINT")
 def test_ctrl_c_ends_a_stage_that_never_yields(project):
     script = """
-        import sys
+        import signal, sys
         from assertdebug.cli.main import main
         from assertdebug.reporting import perform
         from assertdebug import api
+
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # A job in the background inherits it ignored.
 
         async def busy(*_):
             print("busy", flush=True)

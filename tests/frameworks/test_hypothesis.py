@@ -35,3 +35,28 @@ def test_the_shrunk_example_is_traced_and_judges_edits(mend):
     scope = {}
     exec(fixed_text(report), scope)
     assert scope["drain"]([1, 2, 3]) == [3, 2, 1]
+
+
+def test_a_fix_may_change_results_that_only_a_weak_property_saw(mend):
+    code = """
+        def pairs(items):
+            out = []
+            for at in range(len(items) - 2):
+                out.append((items[at], items[at + 1]))
+            return out
+    """
+    tests = """
+        from hypothesis import given, settings, strategies as st
+        from m import pairs
+        @settings(max_examples=30)
+        @given(st.lists(st.integers(), min_size=2))
+        def test_each_follows(items):
+            assert [second for _, second in pairs(items)] == items[1:]
+        @settings(max_examples=30)
+        @given(st.lists(st.integers(), min_size=3))
+        def test_all_are_pairs(items):
+            assert all(len(one) == 2 for one in pairs(items))
+    """
+    report = mend("m.py::pairs", {"m.py": code, "test_m.py": tests}, PLUGIN)
+    assert "range(len(items) - 1)" in fixed_text(report)
+    assert not any("passing test" in line for line in report.fixes[0].evidence)

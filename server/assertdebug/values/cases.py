@@ -178,6 +178,12 @@ class Seed:
     passed: bool
     digest: str = ""
     objects: str = ""
+    is_drawn: bool = False
+
+    @property
+    def is_vouched_for(self) -> bool:
+        """Whether its result is probably right. A property test lets many results pass."""
+        return self.passed and not self.is_drawn
 
 
 @dataclass(frozen=True)

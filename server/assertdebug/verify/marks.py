@@ -53,7 +53,7 @@ def marks_of_text(rival: Rival) -> Marks:
 def marks_of_calls(showing: Showing, sample: Sample, has_only_crashes: bool) -> Marks:
     rows = list(zip(sample.original, showing.outcomes, strict=False))
     changed = [behaviour_of(before) != behaviour_of(after) for before, after in rows]
-    passing = [changed[at] for at, seed in sample.real.items() if seed.passed and at < len(rows)]
+    passing = [changed[at] for at, seed in sample.real.items() if seed.is_vouched_for and at < len(rows)]
     working = [is_changed for is_changed, (before, _) in zip(changed, rows, strict=True) if before.kind == "returned"]
     crashes = sum(is_crash(after) and not is_crash(before) for before, after in rows[: sample.usual])
     return {

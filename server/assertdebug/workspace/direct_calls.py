@@ -72,5 +72,5 @@ async def call(
 
 
 def _seed(worker: Worker, data: operations.Seed) -> Seed:
-    given = Input(data["literals"], data["number"])
-    return Seed(given, data["shown"], worker.cases[data["case"]], data["passed"], data["digest"], data["objects"])
+    given, case = Input(data["literals"], data["number"]), worker.cases[data["case"]]
+    return Seed(given, data["shown"], case, data["passed"], data["digest"], data["objects"], data["drawn"])

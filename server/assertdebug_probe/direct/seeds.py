@@ -102,7 +102,17 @@ class Seeds:
 
     def _keep(self, arguments: dict[str, Any], digest: str, case: int, passed: bool) -> Seed:
         shown, number = {name: render(arguments[name]) for name in self._parameters}, len(self._kept)
-        seed = Seed(number=number, literals={}, shown=shown, digest=digest, objects=digest, case=case, passed=passed)
+        drawn = self._suite.cases[case].hypothesis is not None
+        seed = Seed(
+            number=number,
+            literals={},
+            shown=shown,
+            digest=digest,
+            objects=digest,
+            case=case,
+            passed=passed,
+            drawn=drawn,
+        )
         self._kept.append((seed, arguments))
         return seed
 

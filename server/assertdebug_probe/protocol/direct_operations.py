@@ -18,7 +18,7 @@ class Input(TypedDict):
 class Seed(TypedDict):
     """The worker keeps its arguments under `number`. `literals` are those that an expression can spell.
 
-    `objects` is the digest of the others.
+    `objects` is the digest of the others. It was `drawn` if its case is a Hypothesis test.
     """
 
     number: int
@@ -28,6 +28,7 @@ class Seed(TypedDict):
     objects: str
     case: int
     passed: bool
+    drawn: bool
 
 
 class Swap(TypedDict):

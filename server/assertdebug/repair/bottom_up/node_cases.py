@@ -51,7 +51,7 @@ async def recorded(run: Run, target: Target, parents: Baseline) -> Recorded:
                 for seed in await seeds(worker)
                 if (text := call_text(target, seed.input)) and len(text) <= _MAX_CALL
             }
-            sound = [text for text, seed in calls.items() if seed.passed][:_MAX_PINS]
+            sound = [text for text, seed in calls.items() if seed.is_vouched_for][:_MAX_PINS]
             outcomes = await call(worker, [calls[text].input for text in sound])
     except WorkerLost:
         return Recorded()

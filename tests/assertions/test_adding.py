@@ -270,3 +270,31 @@ def test_rounding_in_a_sum_of_equal_floats_breaks_no_added_assertion(project):
     exec(project.read("m.py"), scope)
     assert "assert" in project.read("m.py")
     assert [scope["f"]([x] * 3) for x in (0.1, 0.7)] == pytest.approx([0.1, 0.7])
+
+
+@pytest.mark.parametrize(
+    ("length", "is_asserted"), [("len(self.cells)", True), ("sum(1 for _ in self)", False), ("self.count()", False)]
+)
+def test_a_length_is_mined_only_where_asking_for_it_does_no_work(project, length, is_asserted):
+    text = f"""
+        class Row:
+            def __init__(self, cells): self.cells = list(cells)
+            def __iter__(self): return iter(self.cells)
+            def count(self): return len(self.cells)
+            def __len__(self): return {length}
+            def add(self, cell): self.cells.append(cell)
+            def take(self): return self.cells.pop(0)
+
+        class Queue:
+            def __init__(self, waiting):
+                self.waiting, self.served = Row(waiting), Row("")
+
+            def serve(self, count):
+                while self.waiting and count > 0:
+                    self.served.add(self.waiting.take())
+                    count -= 1
+    """
+    test = "from m import Queue\ndef test():\n    for n in range(12):\n        Queue('abcde'[: n % 6]).serve(n % 4)\n"
+    project.write({"m.py": text, "test_m.py": test})
+    report = asyncio.run(add_assertions(project.request("m.py::Queue.serve")))
+    assert any("len(self.waiting)" in one.expression for one in report.assertions) == is_asserted, report.assertions

@@ -3,6 +3,7 @@
 import ast
 import builtins
 import contextlib
+import dis
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Iterator, Sequence
 from types import FunctionType
@@ -124,8 +125,18 @@ def _has_fields(value: Any) -> bool:
 def _measure(value: Any) -> object:
     """Enough to tell that a number or a length has changed."""
     with contextlib.suppress(Exception):
-        return repr(value) if type(value) in (int, float) else len(value)
+        return repr(value) if type(value) in (int, float) else _has_a_ready_length(type(value)) and len(value)
     return None
+
+
+def _has_a_ready_length(kind: Any) -> bool:
+    """A lazy collection's `__len__` may read all its source, or send a query. One that calls only `len` is safe."""
+    method = getattr(kind, "__len__", None)
+    if not isinstance(method, FunctionType):
+        return method is not None
+    steps = list(dis.get_instructions(method))
+    work = sum(step.opname.startswith(("CALL", "FOR_ITER")) for step in steps)
+    return work == sum(step.argval == "len" for step in steps)
 
 
 def _is_a_frame(value: Any) -> bool:
@@ -140,4 +151,4 @@ def _kind(value: Any) -> str:
     if kind in (list, tuple, set, dict):
         items = {type(item).__name__ for item in value}
         return f"{kind.__name__}[{'|'.join(sorted(items))}]"
-    return kind.__name__ if kind in _SIMPLE else "sized" if hasattr(kind, "__len__") else "object"
+    return kind.__name__ if kind in _SIMPLE else "sized" if _has_a_ready_length(kind) else "object"

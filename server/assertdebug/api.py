@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from assertdebug.concurrency import meanwhile
-from assertdebug.debug.first_run import files_of, first_run
+from assertdebug.debug.first_run import first_run
 from assertdebug.reporting import Reporter, perform, perform_anywhere
 from assertdebug.request import Listener, Request, StartAtChanges, StartAtFunction, StartAtTest
 from assertdebug.run import Run
@@ -57,7 +57,7 @@ async def debug(request: Request, listener: Listener | None = None, stages: "Sta
         if isinstance(request.start, StartAtTest):
             reporter.record(target=request.function)
         async with meanwhile(chosen_stages()) as choosing:
-            selection = await first_run(request, run, files := files_of(run))
+            selection, files = await first_run(request, run)
             chosen = await choosing
         from assertdebug.debug.starting import go_on_from
 

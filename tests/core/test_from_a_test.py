@@ -4,6 +4,7 @@ import pytest
 
 from assertdebug.bench.experiment import Strategy
 from assertdebug.request import StartAtTest
+from assertdebug.source.discovery import texts_of_tests
 from assertdebug.source.inherited_tests import ids_of
 from tests.support.projects import TRACE_ONLY
 
@@ -95,5 +96,5 @@ def test_an_inherited_test_runs_in_each_class_that_has_it(project, base, name, h
     project.write({"m.py": "def double(x):\n    return x * 3\n", "test_heirs.py": f"import test_base as base\n{heirs}"})
     project.write({"test_base.py": f"import m\nfrom unittest import TestCase\n{base}"})
     start = project.request(f"test_base.py::{name}.test_it", start=StartAtTest)
-    assert [one.split("::")[1] for one in ids_of(start.function, project.root, ())] == classes
+    assert [one.split("::")[1] for one in ids_of(start.function, texts_of_tests(project.root, ()))] == classes
     assert from_test(project, f"test_base.py::{name}.test_it").target.qualname == "double"

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from assertdebug.baseline.selection import Selection
-from assertdebug.debug.first_run import files_of, first_run
+from assertdebug.debug.first_run import first_run
 from assertdebug.debug.from_failures import debug_failures
 from assertdebug.debug.stages import Stages
 from assertdebug.reporting import Reporter
@@ -43,7 +43,8 @@ async def first_case(request: Request, run: Run) -> Case:
         return request.start.case
     if request.examples:
         return request.examples[0]
-    results = (await first_run(request, run, files_of(run))).results
+    selection, _ = await first_run(request, run)
+    results = selection.results
     failing = [result for result in results if result.failure]
     if not failing and len(results) > 1:
         raise RunError("No test fails, so it is not clear whose calls are meant.", "Name one test with --test.")

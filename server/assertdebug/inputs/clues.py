@@ -9,8 +9,7 @@ from typing import Any
 from assertdebug.inputs.literals import is_plain, parse_expression, value_of
 from assertdebug.inputs.shapes import Collection, Number, Shape, Table
 from assertdebug.inputs.string_shapes import Text
-from assertdebug.inputs.type_hints import last_name
-from assertdebug.source.syntax import FunctionNode, body_without_docstring
+from assertdebug.source.syntax import FunctionNode, body_without_docstring, last_name
 
 _LONGEST_EXAMPLE = 400
 _STRING_METHODS = frozenset(dir(str)) - frozenset(dir(list))

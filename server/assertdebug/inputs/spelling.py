@@ -4,8 +4,7 @@ import ast
 from functools import lru_cache
 
 from assertdebug.inputs.literals import read, spell
-from assertdebug.inputs.type_hints import last_name
-from assertdebug.source.syntax import FunctionNode, own_nodes, parameters
+from assertdebug.source.syntax import FunctionNode, last_name, own_nodes, parameters
 from assertdebug.source.targets import function_node, outermost
 from assertdebug.values.cases import Input
 from assertdebug.values.code import Target

@@ -6,6 +6,7 @@ from typing import Any
 from assertdebug.inputs.literals import Opaque, parse_expression, value_of
 from assertdebug.inputs.shapes import Among, Collection, Number, Record, Shape, Table, either
 from assertdebug.inputs.string_shapes import Bytes, Text
+from assertdebug.source.syntax import last_name
 
 _ATOMS: dict[str, Shape] = {
     "int": Number(int),
@@ -31,16 +32,6 @@ _COLLECTIONS: dict[str, type] = {
 }
 _TABLES = ("dict", "Dict", "Mapping", "MutableMapping")
 _DEEPEST = 6
-
-
-def last_name(node: ast.expr) -> str:
-    """`List` for `typing.List[int]`, and `dataclass` for `dataclass(frozen=True)`."""
-    match node:
-        case ast.Name(id=name) | ast.Attribute(attr=name):
-            return name
-        case ast.Subscript(value=inner) | ast.Call(func=inner):
-            return last_name(inner)
-    return ""
 
 
 class Hints:

@@ -28,8 +28,11 @@ _PYTEST_CONFIGURATION = re.compile(r"^\[(?:tool[.:])?pytest", re.MULTILINE)
 
 
 def suite_files_of(root: Path, buffers: Sequence[SourceText]) -> SuiteFiles:
+    return suite_files_among(texts_of_tests(root, buffers), root)
+
+
+def suite_files_among(texts: Mapping[Path, str], root: Path) -> SuiteFiles:
     """With no function to go by, none is likelier than another."""
-    texts = texts_of_tests(root, buffers)
     return _suite_files(root, texts, tuple(texts), tuple(texts))
 
 

@@ -2,12 +2,12 @@
 
 import ast
 import contextlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from assertdebug.source.discovery import imported_words, texts_of_tests
-from assertdebug.source.syntax import FunctionNode, parse
+from assertdebug.source.discovery import imported_words
+from assertdebug.source.syntax import FunctionNode, last_name, parse
 from assertdebug.values.code import Target
 from assertdebug.values.errors import RunError
 from assertdebug.values.text import SourceText
@@ -21,16 +21,16 @@ class _Class:
 
     @property
     def bases(self) -> list[str]:
-        return [ast.unparse(base).partition("[")[0].rpartition(".")[2] for base in self.node.bases]
+        return [last_name(base) for base in self.node.bases]
 
     def defines(self, method: str) -> bool:
         return any(isinstance(one, FunctionNode) and one.name == method for one in self.node.body)
 
 
-def ids_of(test: Target, root: Path, buffers: Sequence[SourceText]) -> list[str]:
+def ids_of(test: Target, texts_of_tests: Mapping[Path, str]) -> list[str]:
     """It goes by the names of classes, and by pytest's usual rules for what is collected."""
     *owner, method = test.qualname.split(".")
-    texts = {**texts_of_tests(root, buffers), test.path: test.source.text} if owner else {}
+    texts = {**texts_of_tests, test.path: test.source.text}
     family = [one for one in _classes(test.source) if list(one.names) == owner][:1]
     for known in family:
         heirs = (one for one in _heirs(known, texts) if not one.defines(method))

@@ -92,3 +92,13 @@ def parameters(function: FunctionNode) -> list[ast.arg]:
 
 def body_without_docstring(function: FunctionNode) -> list[ast.stmt]:
     return function.body[1:] if ast.get_docstring(function, clean=False) is not None else function.body
+
+
+def last_name(node: ast.expr) -> str:
+    """`List` for `typing.List[int]`, and `dataclass` for `dataclass(frozen=True)`."""
+    match node:
+        case ast.Name(id=name) | ast.Attribute(attr=name):
+            return name
+        case ast.Subscript(value=inner) | ast.Call(func=inner):
+            return last_name(inner)
+    return ""

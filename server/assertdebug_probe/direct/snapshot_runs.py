@@ -4,9 +4,10 @@ import ast
 import builtins
 import contextlib
 import dis
+import functools
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Iterator, Sequence
-from types import FunctionType
+from types import CodeType, FunctionType
 from typing import Any
 
 from assertdebug_probe.cases.runnable import Suite
@@ -132,9 +133,12 @@ def _measure(value: Any) -> object:
 def _has_a_ready_length(kind: Any) -> bool:
     """A lazy collection's `__len__` may read all its source, or send a query. One that calls only `len` is safe."""
     method = getattr(kind, "__len__", None)
-    if not isinstance(method, FunctionType):
-        return method is not None
-    steps = list(dis.get_instructions(method))
+    return _calls_only_len(method.__code__) if isinstance(method, FunctionType) else method is not None
+
+
+@functools.cache
+def _calls_only_len(code: CodeType) -> bool:
+    steps = list(dis.get_instructions(code))
     work = sum(step.opname.startswith(("CALL", "FOR_ITER")) for step in steps)
     return work == sum(step.argval == "len" for step in steps)
 

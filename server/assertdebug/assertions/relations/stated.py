@@ -8,9 +8,8 @@ from assertdebug.assertions import function_parts
 from assertdebug.assertions.relations.variables import Kinds, Scope, Variable, variables_in
 from assertdebug.assertions.side_effects import objection_to
 from assertdebug.inputs.literals import parse_expression
-from assertdebug.inputs.type_hints import last_name
 from assertdebug.source.names import free_names
-from assertdebug.source.syntax import FunctionNode, parameters
+from assertdebug.source.syntax import FunctionNode, last_name, parameters
 from assertdebug.values.code import Assertion
 
 # An int is a float to a type checker.

@@ -243,3 +243,11 @@ def test_a_result_that_happens_to_equal_the_expected_value_swaps_nothing(project
     test = "import unittest, m\nclass Test(unittest.TestCase):\n  def test(self):\n    box = [5]; m.clear(box)\n"
     project.write({"m.py": "def clear(box):\n    return []\n", "test_m.py": f"{test}    {check}\n"})
     assert messages(project.trace("m.py::clear")) == ["clear(box=[5]) returned [], and the test got [5], expected []"]
+
+
+@pytest.mark.parametrize("sides", [("list('ab')", "box"), ("box", "list('ab')")])
+def test_neither_side_is_called_the_expected_one_where_nothing_tells(project, sides):
+    test = f"import m\ndef test():\n    box = []; m.fill(box)\n    assert {' == '.join(sides)}\n"
+    project.write({"m.py": "def fill(box):\n    box.append('a')\n", "test_m.py": test})
+    first, second = ("['a']" if side == "box" else "['a', 'b']" for side in sides)
+    assert messages(project.trace("m.py::fill")) == [f"After fill(box=[]), the test expected {first} to equal {second}"]

@@ -69,4 +69,4 @@ def test_the_setting_lets_a_fix_be_screened_and_verified(mend, project, port):
 @pytest.mark.skipif(landlock_version() < 4, reason="only Landlock's rule for ports stops C code")
 def test_another_port_does_not_and_the_refusal_names_the_setting(mend, port):
     report = mend("m.py::older", FILES, allow_connect=(("127.0.0.1", port - 1),), searches=False)
-    assert f"connect to 127.0.0.1:{port} (the setting allow-connect allows it)" in report.warnings[0]
+    assert f"connect to 127.0.0.1:{port} (the setting allow-connect would allow it)" in report.warnings[0]

@@ -63,6 +63,16 @@ def test_a_boundary_that_no_test_has_is_shown_and_nothing_is_changed(shop):
     assert shop.files() == before
 
 
+def test_a_test_that_changes_its_outcome_rules_out_saying_that_nothing_differs(project):
+    text = "import os\n\ndef fee(weight: int):\n    return weight + int(os.environ.get('TAX', 0))\n"
+    test = (
+        "import fees\ndef test_levy(monkeypatch):\n    monkeypatch.setenv('LEVY', '1')\n    assert fees.fee(1) == 2\n"
+    )
+    project.commit({"fees.py": text, "test_fees.py": test}).write({"fees.py": text.replace("TAX", "LEVY")})
+    shown = " ".join(project.cli("verify", "--python", sys.executable, "--budget", "120").stdout.split())
+    assert shown.endswith("No test broke. Behaviour has changed in 1 test, though in no call that was compared.")
+
+
 def test_an_object_that_notes_when_it_was_made_can_be_compared(project):
     text = """
 import time

@@ -22,7 +22,7 @@ with contextlib.suppress(OSError): os.system('true')
         await run_examples(workspace, swallowing, "open('log', 'a')", "import no.such")
     ).results
     write = Refusal(f"change {project.root / 'log'}", "allow-write")
-    assert str(write) == f"change {project.root / 'log'} (the setting allow-write allows it)"
+    assert str(write) == f"change {project.root / 'log'} (the setting allow-write would allow it)"
     assert [swallowed.refusals[0], *(one.setting for one in swallowed.refusals[1:])] == [write, "allow-programs"]
     assert (raised.failure.kind, raised.failure.refusal, raised.failure.missing_module) == ("blocked", write, "")
     assert (missing.failure.refusal, missing.failure.missing_module, missing.refusals) == (None, "no", ())

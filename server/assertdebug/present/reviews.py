@@ -29,7 +29,7 @@ def compared_text(changed: Changed) -> str:
     compared = changed.compared
     if not compared.calls:
         return f"{changed.function.qualname} was not compared: {compared.why_none}"
-    ending = ", and differs" if compared.difference else ", and behaves as before"
+    ending = ", and differs" if compared.difference else ", and no difference was seen"
     return f"{changed.function.qualname} ran on {counted(compared.calls, 'call')} through the change{ending}"
 
 
@@ -49,6 +49,8 @@ def conclusion(review: Review) -> str:
     compared = sum(bool(one.compared.calls) for one in review.functions)
     if review.functions and not compared:
         return f"{tests} No changed function could be compared with its old self."
+    if compared and (changed := len(review.verdict.those("broken", "mended"))):
+        return f"{tests} Behaviour has changed in {counted(changed, 'test')}, though in no call that was compared."
     if compared < len(review.functions):
         share = f"{compared} of {counted(len(review.functions), 'function')}"
         return f"{tests} No difference was found, but only {share} could be compared."

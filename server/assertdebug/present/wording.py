@@ -134,8 +134,10 @@ def failure_message(case: Case, failure: Failure, call: Call | None, is_handed_o
     )
     if call and call.raised:
         opening = f"{subject} raised {call.raised}, and"
-    if is_compared:
+    if is_compared and failure.ordered:
         return f"{opening} the test got {actual}, expected {expected}"
+    if is_compared:  # Either may be the one that the test wants.
+        return f"{opening} the test expected {actual} to equal {expected}"
     return f"{opening} this failed: {failure.message}"
 
 

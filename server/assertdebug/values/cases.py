@@ -89,7 +89,7 @@ class Refusal:
     setting: str
 
     def __str__(self) -> str:
-        return f"{self.action} (the setting {self.setting} allows it)"
+        return f"{self.action} (the setting {self.setting} would allow it)"
 
 
 @dataclass(frozen=True)

@@ -139,7 +139,7 @@ class _Pair:
 
     def _why_none(self) -> str:
         if self._rows:
-            return "no call reached the changed lines"
+            return "no call that could be repeated reached the changed lines"
         if self._budget.spent:
             return "no time was left"
         if self.has_lost_the_old:

@@ -132,7 +132,7 @@ class Guard:
 
     def _refusal(self, action: str, setting: str) -> Blocked:
         action = action[:200]
-        error = Blocked(f"The guard refused to {action} (the setting {setting} allows it)")
+        error = Blocked(f"The guard refused to {action} (the setting {setting} would allow it)")
         error.refusal = action, setting
         is_flood = len(self.refusals) >= _MAX_REFUSALS
         self.refusals[("do more things than can be listed", setting) if is_flood else error.refusal] = None

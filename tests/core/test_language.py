@@ -243,7 +243,7 @@ def test_a_block_ends_at_the_line_that_raised(project):
 
 
 def test_an_exception_that_the_test_caught_is_not_the_failure(project):
-    example = "try: f()\nexcept KeyError as error: assert error.args == ('b',)"
+    example = "try: f()\nexcept KeyError as error:\n    assert error.args == ('b',)"
     [finding] = project.write({"m.py": "def f():\n    raise KeyError('a')\n"}).trace("m.py::f", example).findings
     assert finding.message == "f() raised KeyError('a'), and the test got ('a',), expected ('b',)"
 

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 
 from assertdebug.repair.search.edits.catalogue import OMISSIONS, SLIPS, mutations
 from assertdebug.repair.search.edits.editable import EditableFunction
+from assertdebug.repair.search.edits.synthesis import Synthesis
 from assertdebug.source.targets import all_targets
-from assertdebug.values.facts import Facts, Hints, Shape
+from assertdebug.values.facts import Facts, Hints, Sample, Shape, Visits
 from assertdebug.values.text import SourceText, apply_edits
 
 KINDS = {"n": "int", "m": "int", "rate": "float", "name": "str", "items": "list", "table": "dict", "seen": "set"}
@@ -129,6 +130,26 @@ def test_assertions_docstrings_and_annotations_are_never_edited():
     kept = ('"""Takes 1 number."""', "assert n > 1, 'small'", "n: list[int]")
     wrong = f"def f({kept[2]}):\n    {kept[0]}\n    {kept[1]}\n    return n + 1\n"
     assert all(part in text for text in edits_of(wrong) for part in kept)
+
+
+def synthesised(code, is_true):
+    """The edits for one failing visit to each place, on which every test comes out alike."""
+    synthesis, sample = Synthesis(code, {}), Sample(int(is_true), 0, 0, "bool")
+    own = Sample(int(not is_true), 0, 1, "bool")
+    sampled = [Visits(1, (1,), 0, own, dict.fromkeys(texts, sample)) for *_, texts in synthesis.wanted()]
+    return list(synthesis.mutations(sampled))
+
+
+@pytest.mark.parametrize("is_true", [True, False])
+@pytest.mark.parametrize(
+    "place", ["{}", "if n:\n    m = 1\nelse:\n    {}", "for x in items:\n    {}", "try:\n    {}\nfinally:\n    m = 1"]
+)
+def test_a_function_with_an_assertion_gets_guards_and_keeps_it(place, is_true):
+    text = function(place.format("assert n > 1, 'small'") + "\nreturn n")
+    code = EditableFunction(all_targets(SourceText(Path("module.py"), text))[0], FACTS)
+    edits = synthesised(code, is_true)
+    assert all("assert n > 1, 'small'" in ast.unparse(ast.parse(apply_edits(text, one.edits))) for one in edits)
+    assert any(one.title.endswith("before `return n`") for one in edits) == is_true
 
 
 def test_a_title_shows_a_bare_name_in_its_context():

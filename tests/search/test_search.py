@@ -94,7 +94,7 @@ def test_a_missing_check_raises_what_the_test_asks_for(project, mend):
                 """
         }
     )
-    report = mend("def repeat(text, count):\n    return text * count\n", "repeat")
+    report = mend("def repeat(text, count):\n    assert text is not None\n    return text * count\n", "repeat")
     assert "    if count < 0:\n        raise ValueError('negative count')\n" in mended(report)
 
 

@@ -31,7 +31,8 @@ _ELSE = re.compile(r"(?m)^[ \t]*(else)\b")
 class Synthesis:
     def __init__(self, code: EditableFunction, suspicion: Mapping[int, float]) -> None:
         self._code = code
-        statements = [node for _, block in code.layout.blocks() for node in block if code.ran(node)]
+        ran = (node for _, block in code.layout.blocks() for node in block if code.ran(node))
+        statements = [node for node in ran if not isinstance(node, ast.Assert)]
         builders = (ast.ListComp, ast.SetComp, ast.GeneratorExp)
         filters = [node.elt for node in code.values if isinstance(node, builders) and code.ran(node.elt)]
         conditions = set(code.conditions)

@@ -96,7 +96,7 @@ class Synthesis:
 
     def _guards(self, statement: ast.stmt, tests: dict[Term, float], visits: Visits) -> Iterator[Mutation]:
         code = self._code
-        is_first = statement is code.body[0]
+        is_first = all(isinstance(one, ast.Assert) for one in code.body if one.lineno < statement.lineno)
         for test, size in _telling(tests, visits, when_true=-1)[:MAX_GUARDS_A_PLACE]:
             for action, cost in self._actions(statement, test):
                 yield code.layout.add_before(

@@ -11,7 +11,8 @@ from tests.support.lsp_client import PATIENCE
 @pytest.fixture
 async def shop(project, start):
     """The editor after a run, and what the extension is sent of the failure."""
-    editor, path = await start(), project.write(SHOP).root / "cart.py"
+    editor = await start(settings=lambda _: {"budget": 8})  # No test waits for a fix.
+    path = project.write(SHOP).root / "cart.py"
     await editor.debug(path, "total = 0")
     run = (await editor.lens(path, "Run again"))["arguments"][0]["run"]
     finding = (await editor.private("run", run=run))["findings"][0]

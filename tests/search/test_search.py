@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import pytest
+
 from assertdebug.repair.search.frontier import Frontier
 from assertdebug.source.files import read_source
 
@@ -78,7 +80,8 @@ def test_a_missing_condition_is_synthesised(mend):
     assert scope["initials"](["", "", "mn", "", "op"]) == ["m", "o"]
 
 
-def test_a_missing_check_raises_what_the_test_asks_for(project, mend):
+@pytest.mark.parametrize("opening", ["", "    assert text is not None\n"], ids=["plain", "after an assertion"])
+def test_a_missing_check_raises_what_the_test_asks_for(project, mend, opening):
     project.write(
         {
             "test_module.py": """
@@ -94,7 +97,7 @@ def test_a_missing_check_raises_what_the_test_asks_for(project, mend):
                 """
         }
     )
-    report = mend("def repeat(text, count):\n    assert text is not None\n    return text * count\n", "repeat")
+    report = mend(f"def repeat(text, count):\n{opening}    return text * count\n", "repeat")
     assert "    if count < 0:\n        raise ValueError('negative count')\n" in mended(report)
 
 

@@ -10,7 +10,8 @@ prepare() {
   fi
   if ! cmp -s "$root/pyproject.toml" "$stamp"; then
     echo "Installing into $venv" >&2
-    "$python" -m venv "$venv"
+    # Made again by another interpreter, it would link to the first and take the library of the second.
+    "$venv/bin/python" -m pip --version &>/dev/null || "$python" -m venv "$venv"
     "$venv/bin/python" -m pip install --quiet --editable "$root$1" >&2
     cp "$root/pyproject.toml" "$stamp"
   fi

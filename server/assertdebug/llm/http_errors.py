@@ -1,5 +1,6 @@
 """What a server's failure means: whether to try again, and what to tell the user."""
 
+import html
 import math
 import re
 import time
@@ -19,6 +20,7 @@ _OVERFLOW = re.compile(r"context[ _](length|window|size)|prompt is too long|inpu
 _WINDOW = re.compile(r"(?:context (?:length|window|size) (?:is |of (?:only )?|\()|n_ctx\W+|tokens > )(\d{3,})", re.I)
 _QUOTA = re.compile(r"insufficient_quota|exceeded your current quota|credit balance|insufficient credits", re.I)
 _BY_THE_MINUTE = re.compile(r"per ?minute", re.I)
+_PAGE = re.compile(r"\s*<(?:!doctype html|html)(?:.*?<title>([^<]*))?", re.I | re.S)
 _DELAY = re.compile(r"(?:retry in|retryDelay\W+) ?([\d.]+)s")
 
 
@@ -81,6 +83,8 @@ def explain(endpoint: Endpoint, error: "openai.APIError") -> ModelError:
         return ModelError(f"{where} redirects elsewhere (HTTP {status}), which is not followed. Give the final URL.")
     if status >= 500:
         return ModelError(f"The model server at {where} failed ({said}). Read its log, or try again later.")
+    if _PAGE.match(detail):
+        return not_an_api(endpoint)
     return ModelError(f"{where} rejected the request ({said}). Check that {endpoint.model!r} is a chat model.")
 
 
@@ -108,6 +112,8 @@ def reported(endpoint: Endpoint, error: object) -> ModelError:
 def quoted(endpoint: Endpoint, body: object) -> str:
     """The server's own words: on one line, short, and without the key, which some servers echo."""
     text = str(body.get("message", body) if isinstance(body, dict) else body)
+    if page := _PAGE.match(text):
+        text = f'a web page, "{html.unescape(page[1]).strip()}"' if page[1] else "a web page"
     text = text.replace(endpoint.key, "<key>") if endpoint.key else text
     return "".join(filter(str.isprintable, " ".join(text.split())))[:200]
 

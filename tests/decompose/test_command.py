@@ -121,7 +121,7 @@ def test_a_cut_that_only_a_run_shows_to_be_wrong_is_refused(project):
     report = decomposing(project, "scores.py::report", EXAMPLE)
 
     assert report.fixes == ()
-    assert "prints something else" in report.warnings[0]
+    assert "differs in what it prints" in report.warnings[0]
 
 
 def test_a_helper_takes_no_name_from_a_base_class_or_a_subclass(project):
@@ -165,7 +165,7 @@ def test_a_models_own_code_is_offered_if_it_behaves_alike(project):
     [
         (rewrite(condition="score < 20"), "ends differently"),
         (rewrite(condition="score <= 0"), "before, and now returned"),
-        (rewrite(extra="scores.sort()"), "leaves its arguments in another state"),
+        (rewrite(extra="scores.sort()"), "in how it changes its arguments"),
     ],
     ids=["on a case", "only on a generated input", "only in its arguments"],
 )

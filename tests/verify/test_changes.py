@@ -63,6 +63,13 @@ def test_a_boundary_that_no_test_has_is_shown_and_nothing_is_changed(shop):
     assert shop.files() == before
 
 
+def test_functions_of_one_name_are_told_apart_by_their_files(project):
+    project.commit({"air.py": FEES, "sea.py": FEES})
+    project.write(dict.fromkeys(["air.py", "sea.py"], FEES.replace(">=", ">")))
+    shown = project.cli("verify", "--python", sys.executable, "--budget", "120").stdout
+    assert "fee in air.py ran on" in shown and "fee in sea.py ran on" in shown
+
+
 def test_a_test_that_changes_its_outcome_rules_out_saying_that_nothing_differs(project):
     text = "import os\n\ndef fee(weight: int):\n    return weight + int(os.environ.get('TAX', 0))\n"
     test = (

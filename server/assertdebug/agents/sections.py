@@ -175,7 +175,7 @@ def _of_a_review(review: Review, root: Path | None) -> Iterator[Section]:
     )
     yield _section("differences", "Calls that now differ. Is each what you meant?", differences)
     yield _section("unrun", "Changed lines that nothing ran", (lines_text(one, root) for one in review.unrun))
-    yield _section("compared", "Compared", map(compared_text, review.functions))
+    yield _section("compared", "Compared", (compared_text(one, root) for one in review.functions))
     for changed, _ in review.differing:
         stories = (
             line

@@ -33,6 +33,6 @@ def review_parts(review: Review, root: Path | None) -> Iterator[RenderableType]:
     for state, title in (("mended", "Mended"), ("still_failing", "Still failing"), ("not_run", "Not run")):
         if names := [one.case.id for one in review.verdict.cases if one.state == state]:
             yield plain(f"  {title}: {listed(names)}", "dim")
-    yield from (plain(compared_text(one)) for one in review.functions)
+    yield from (plain(compared_text(one, root)) for one in review.functions)
     if review.unrun:
         yield plain(f"Changed, and never run: {listed([lines_text(one, root) for one in review.unrun], _SHOWN_NAMES)}")

@@ -25,12 +25,12 @@ def tests_text(review: Review) -> str:
     return f"Tests: {', '.join(parts)}" if parts else "No test ran"
 
 
-def compared_text(changed: Changed) -> str:
-    compared = changed.compared
+def compared_text(changed: Changed, root: Path | None) -> str:
+    compared, name = changed.compared, f"{changed.function.qualname} in {relative_name(changed.function.path, root)}"
     if not compared.calls:
-        return f"{changed.function.qualname} was not compared: {compared.why_none}"
+        return f"{name} was not compared: {compared.why_none}"
     ending = ", and differs" if compared.difference else ", and no difference was seen"
-    return f"{changed.function.qualname} ran on {counted(compared.calls, 'call')} through the change{ending}"
+    return f"{name} ran on {counted(compared.calls, 'call')} through the change{ending}"
 
 
 def lines_text(lines: Lines, root: Path | None) -> str:

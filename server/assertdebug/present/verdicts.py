@@ -62,7 +62,9 @@ def difference_text(difference: Difference, room: int = 300) -> str:
         return f"`{call}` left {name} as {old} before, and now as {new}"
     if difference.before.result_digest != difference.after.result_digest:
         return f"`{call}` gives a result that differs deep inside"
-    return f"`{call}` prints something else, or leaves its arguments in another state, or its module"
+    return (
+        f"`{call}` gives the same result, but differs in what it prints, or in how it changes its arguments or module"
+    )
 
 
 def told(outcome: Outcome) -> str:

@@ -24,16 +24,21 @@ _TESTS_OF_FARES = """
 _SLOW_LIBRARY = "import time\nend = time.process_time() + 5\nwhile time.process_time() < end:\n    pass\n"
 _TESTS_A_FILE = 100
 _PLAIN = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+# Linux counts a parent's peak memory as its child's too, so a small process stands between.
+_WEIGHER = """
+import os, sys
+child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ)
+print("", os.wait4(child, 0)[2].ru_maxrss, sep="\\n")
+"""
 
 
 def _timed(root: Path, *arguments: str) -> tuple[float, float, str]:
     """Seconds, the megabytes of the largest process, and the output."""
     started = time.monotonic()
-    with subprocess.Popen([sys.executable, "-m", *arguments], cwd=root, stdout=subprocess.PIPE, text=True) as process:
-        assert process.stdout
-        output, (_, _, usage) = process.stdout.read(), os.wait4(process.pid, 0)
-        process.returncode = 0
-    return time.monotonic() - started, usage.ru_maxrss / 1024, output
+    command = [sys.executable, "-S", "-c", _WEIGHER, sys.executable, "-m", *arguments]
+    printed = subprocess.run(command, cwd=root, stdout=subprocess.PIPE, text=True, check=True).stdout
+    output, _, kilobytes = printed.rstrip().rpartition("\n")
+    return time.monotonic() - started, int(kilobytes) / 1024, output
 
 
 def slow_imports() -> None:

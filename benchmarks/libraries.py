@@ -13,7 +13,7 @@ import tarfile
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache as once
 from pathlib import Path
 from typing import Any, TypeVar
@@ -142,11 +142,21 @@ def versions(library: str, cache: Path) -> list[str]:
     return listing.partition("Available versions: ")[2].splitlines()[0].split(", ")
 
 
+@contextlib.contextmanager
+def _making(home: Path) -> Iterator[None]:
+    """Workers share the cache, so only one at a time looks for `home` and makes it."""
+    home.parent.mkdir(parents=True, exist_ok=True)
+    with home.with_name(f"{home.name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
 def release(library: str, version: str, cache: Path) -> Path:
     """The unpacked source distribution."""
     home = cache / "releases" / f"{library}-{version}"
-    if not home.exists():
-        home.parent.mkdir(parents=True, exist_ok=True)
+    with _making(home):
+        if home.exists():
+            return home
         with tempfile.TemporaryDirectory(dir=home.parent) as folder:
             download = ["download", "--no-deps", "--no-binary", library, "--dest", folder, f"{library}=={version}"]
             try:
@@ -174,12 +184,12 @@ def modules_of(package: Path) -> list[Path]:
 def metadata(library: str, version: str, cache: Path) -> Path:
     """The `.dist-info` folder that installing the release gives."""
     home = cache / "metadata" / f"{library}-{version}"
-    if not home.exists():
-        home.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=home.parent) as folder:
-            _pip("install", "--no-deps", "--no-compile", "--target", folder, f"{library}=={version}")
-            installed = next(Path(folder).glob("*.dist-info"))
-            shutil.copytree(installed, home / installed.name, ignore=shutil.ignore_patterns("RECORD"))
+    with _making(home):
+        if not home.exists():
+            with tempfile.TemporaryDirectory(dir=home.parent) as folder:
+                _pip("install", "--no-deps", "--no-compile", "--target", folder, f"{library}=={version}")
+                installed = next(Path(folder).glob("*.dist-info"))
+                shutil.copytree(installed, home / installed.name, ignore=shutil.ignore_patterns("RECORD"))
     return next(home.iterdir())
 
 
@@ -197,9 +207,7 @@ def environment(requirements: list[str], cache: Path) -> Path:
     """The interpreter of a virtual environment that holds the requirements and nothing else, not even pip."""
     home = cache / "environments" / digest(sorted(requirements))[:12]
     python, ready = home / "bin" / "python", home / "ready"
-    home.parent.mkdir(parents=True, exist_ok=True)
-    with home.with_suffix(".lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with _making(home):
         if not ready.exists():
             subprocess.run([sys.executable, "-m", "venv", "--clear", "--without-pip", home], check=True)
             _pip("--python", str(python), "install", *requirements)
